@@ -1,0 +1,35 @@
+//! What a check says about itself: the text behind `explain` and the check reference.
+
+use super::Severity;
+
+/// Input that shows a check. Tests lint it, so it must be complete.
+pub struct Example {
+    /// Flags after `ha-rules lint .`, such as `--nodes 3`.
+    pub flags: &'static str,
+    /// Each file's path and text.
+    pub files: &'static [(&'static str, &'static str)],
+}
+
+/// Platforms that share a code each describe it in their own terms.
+pub struct CheckDoc {
+    pub code: &'static str,
+    pub severity: Severity,
+    /// When it fires: one line, without a full stop.
+    pub summary: &'static str,
+    /// Why that hurts and how to mend it, in paragraphs of Markdown.
+    pub explanation: &'static str,
+    /// Raises this code.
+    pub bad: Example,
+    /// The same, mended.
+    pub good: Example,
+}
+
+/// A check of one platform, whose checks all have the function type `Run`.
+///
+/// The platform calls `inventory::collect!(Check<Run>)` once, and each check's file calls
+/// `inventory::submit!`, so that its `mod` line is all that adding it takes. The order of
+/// registration is not fixed: sort by code before running them.
+pub struct Check<Run> {
+    pub doc: &'static CheckDoc,
+    pub run: Run,
+}

@@ -1,0 +1,109 @@
+//! A finding as plain data, the description of a check, and notes.
+
+mod check;
+mod notes;
+
+pub use check::{Check, CheckDoc, Example};
+pub use notes::Notes;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+        }
+    }
+}
+
+/// A few words on a place. The labels of a finding should read as one sentence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// Text to paste.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    /// The object or rule that the text is merged into, or `None` if it stands alone.
+    pub target: Option<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub code: &'static str,
+    pub severity: Severity,
+    /// What is wrong, in one sentence on one line.
+    pub message: String,
+    /// Further sentences: how it follows, what the platform will do, what was assumed.
+    pub details: Vec<String>,
+    /// How to mend it.
+    pub help: String,
+    pub fix: Option<Fix>,
+    /// The rules or objects at fault. With the code they identify the finding in a baseline.
+    pub subjects: Vec<String>,
+    /// The main place first.
+    pub labels: Vec<Label>,
+}
+
+impl Finding {
+    pub fn new(check: &CheckDoc, message: impl Into<String>) -> Self {
+        Self {
+            code: check.code,
+            severity: check.severity,
+            message: message.into(),
+            details: Vec::new(),
+            help: String::new(),
+            fix: None,
+            subjects: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+
+    pub fn severity(mut self, severity: Severity) -> Self {
+        self.severity = severity;
+        self
+    }
+
+    pub fn subject(self, subject: impl Into<String>) -> Self {
+        self.subjects([subject])
+    }
+
+    pub fn subjects<S: Into<String>>(mut self, subjects: impl IntoIterator<Item = S>) -> Self {
+        self.subjects.extend(subjects.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn detail(mut self, sentence: impl Into<String>) -> Self {
+        self.details.push(sentence.into());
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = help.into();
+        self
+    }
+
+    pub fn fix(mut self, target: Option<String>, text: impl Into<String>) -> Self {
+        self.fix = Some(Fix { target, text: text.into() });
+        self
+    }
+
+    pub fn main_span(&self) -> Option<Span> {
+        self.labels.first().map(|label| label.span)
+    }
+}

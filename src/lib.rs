@@ -1,0 +1,10 @@
+//! The `ha-rules` command: a type checker for placement.
+//!
+//! The command line and its JSON are the interface. `docs/architecture.md` maps the modules.
+
+mod answer;
+mod finding;
+mod platform;
+mod sim;
+mod source;
+mod words;

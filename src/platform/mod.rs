@@ -1,0 +1,96 @@
+//! What the commands need of a platform. `proxmox`, `kube` and `fleet` each implement it.
+
+mod intake;
+mod options;
+
+use std::fmt;
+
+pub use intake::{Definition, IgnoreText, Intake, Standing};
+pub use options::{Options, StandIn};
+
+use crate::answer::{RuleSet, Why};
+use crate::finding::{CheckDoc, Finding, Notes};
+use crate::sim::{LookupError, Simulation};
+use crate::source::{Node, Result, SourceFile};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PlatformKind {
+    Proxmox,
+    Kubernetes,
+    KubeFleet,
+}
+
+impl fmt::Display for PlatformKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            PlatformKind::Proxmox => "Proxmox",
+            PlatformKind::Kubernetes => "Kubernetes",
+            PlatformKind::KubeFleet => "KubeFleet",
+        })
+    }
+}
+
+/// A platform's entry in the list that `cli` keeps.
+pub struct Registration {
+    pub kind: PlatformKind,
+    pub reader: fn() -> Box<dyn Reader>,
+    pub checks: fn() -> Vec<&'static CheckDoc>,
+}
+
+/// Whether a reader took what it was offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Taken,
+    NotMine,
+}
+
+/// Collects one platform's input. Files and documents are offered to Proxmox, KubeFleet and
+/// Kubernetes in turn, until one takes them. After an error, reading goes on with the next.
+pub trait Reader {
+    /// Offered every file before it is parsed as YAML or JSON. It must tell quickly, by content.
+    fn read_text(&mut self, _file: &SourceFile, _intake: &mut Intake) -> Result<Claim> {
+        Ok(Claim::NotMine)
+    }
+
+    /// Offered each document, or each item of a `List`. The tree is dropped afterwards.
+    fn read_document(
+        &mut self,
+        root: &Node,
+        file: &SourceFile,
+        intake: &mut Intake,
+    ) -> Result<Claim>;
+
+    /// Whether text that does not parse was surely meant for this platform.
+    fn shows_marks(&self, text: &str) -> bool;
+
+    /// What is read from now on is not the input, but what the event `apply NAME` brings.
+    fn begin_change(&mut self, name: &str);
+
+    /// `None` if neither the input nor a change held anything for this platform.
+    fn finish(
+        self: Box<Self>,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Option<Box<dyn Platform>>>;
+}
+
+/// One platform's cluster as the input gives it.
+pub trait Platform: Sync {
+    fn kind(&self) -> PlatformKind;
+
+    /// In any order. `duplicate-definition` comes from what readers tell the [`Intake`].
+    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>>;
+
+    /// `None` on a platform that has no such rules.
+    fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>>;
+
+    /// The declared rules as a `rules.cfg`.
+    fn rules_cfg(&self, _notes: &mut Notes) -> Option<String> {
+        None
+    }
+
+    fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError>;
+
+    /// `None`, with a note, if the input has no nodes for this platform.
+    fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>>;
+}

@@ -1,0 +1,27 @@
+//! Settings that change what the input means.
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Stands in on each platform whose input lists no nodes.
+    pub stand_in: Option<StandIn>,
+    /// Flagger's `-selector-labels`; empty for its default.
+    pub flagger_selector_labels: Vec<String>,
+}
+
+/// The made-up nodes of `--nodes`, `--zones` and `--node-size`.
+#[derive(Clone, Debug, Default)]
+pub struct StandIn {
+    /// At least one, all different.
+    pub names: Vec<String>,
+    /// At least one, and no more than there are nodes.
+    pub zones: Option<usize>,
+    /// Resource names and their amounts as Kubernetes quantities, rounded up to thousandths.
+    pub size: Vec<(String, i128)>,
+}
+
+impl StandIn {
+    /// The zone that the node at `index` is dealt to: `zone1`, `zone2`...
+    pub fn zone(&self, index: usize) -> Option<String> {
+        self.zones.map(|zones| format!("zone{}", index % zones + 1))
+    }
+}

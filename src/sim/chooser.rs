@@ -1,0 +1,129 @@
+//! The one place where chance is decided. `simulate` seeds it, and `verify` explores it.
+
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum TieKind {
+    /// Which of the equally good nodes the subject goes to, or preempts on.
+    Node,
+    /// Which of the waiting pods is taken next. Option 0 has waited longest.
+    Order,
+    /// Which of the equally ranked pods is removed or evicted next.
+    Victim,
+}
+
+impl TieKind {
+    pub const NAMES: [(&str, TieKind); 3] =
+        [("node", TieKind::Node), ("order", TieKind::Order), ("victim", TieKind::Victim)];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+}
+
+/// A question with two or more answers, listed in an order that the state alone fixes.
+pub struct Tie<'a> {
+    pub kind: TieKind,
+    /// The id of what the question is about: a pod, a workload, a node. Empty for the whole queue.
+    pub subject: &'a str,
+    pub options: usize,
+    /// Names an option. Only called to record or replay, so that a wide tie costs nothing.
+    pub name: &'a dyn Fn(usize) -> String,
+}
+
+pub trait Chooser {
+    /// An index below `tie.options`.
+    fn pick(&mut self, tie: &Tie) -> usize;
+}
+
+/// Takes pods in the order they came, and settles other ties by a fixed hash of seed and subject.
+/// There is no stream of numbers, so one more pod does not reshuffle all the others.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seeded(pub u64);
+
+impl Chooser for Seeded {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        if tie.kind == TieKind::Order {
+            return 0;
+        }
+        // FNV-1a, then the SplitMix64 finaliser. Stored scenarios rely on this never changing.
+        let bytes = self.0.to_le_bytes().into_iter().chain(tie.subject.bytes());
+        let mut hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+        });
+        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((hash ^ (hash >> 31)) % tie.options.max(1) as u64) as usize
+    }
+}
+
+/// The answer to the `nth` tie (from 1) of this kind and subject in a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub kind: TieKind,
+    pub subject: String,
+    pub nth: u32,
+    pub pick: String,
+}
+
+/// Follows a scenario's choices, and the seed where they are silent.
+pub struct Replay {
+    seeded: Seeded,
+    questions: FxHashMap<(TieKind, String), Question>,
+}
+
+#[derive(Default)]
+struct Question {
+    times_asked: u32,
+    picks: FxHashMap<u32, String>,
+}
+
+impl Replay {
+    pub fn new(seed: u64, choices: &[Choice]) -> Self {
+        let mut questions: FxHashMap<_, Question> = FxHashMap::default();
+        for choice in choices {
+            let question = questions.entry((choice.kind, choice.subject.clone())).or_default();
+            question.picks.insert(choice.nth, choice.pick.clone());
+        }
+        Self { seeded: Seeded(seed), questions }
+    }
+
+    /// How many choices met no tie, or named no option of it.
+    pub fn unused(&self) -> usize {
+        self.questions.values().map(|question| question.picks.len()).sum()
+    }
+
+    fn recorded(&mut self, tie: &Tie) -> Option<usize> {
+        let question = self.questions.get_mut(&(tie.kind, tie.subject.to_owned()))?;
+        question.times_asked += 1;
+        let pick = question.picks.get(&question.times_asked)?;
+        let index = (0..tie.options).find(|&option| (tie.name)(option) == *pick)?;
+        question.picks.remove(&question.times_asked);
+        Some(index)
+    }
+}
+
+impl Chooser for Replay {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        self.recorded(tie).unwrap_or_else(|| self.seeded.pick(tie))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tie(subject: &str) -> Tie<'_> {
+        Tie { kind: TieKind::Node, subject, options: 1000, name: &|option| format!("n{option}") }
+    }
+
+    #[test]
+    fn a_choice_settles_only_its_own_tie() {
+        let choice = Choice { kind: TieKind::Node, subject: "a".into(), nth: 2, pick: "n7".into() };
+        let mut replay = Replay::new(0, &[choice]);
+        assert_eq!(replay.pick(&tie("a")), Seeded(0).pick(&tie("a")));
+        assert_eq!(replay.unused(), 1);
+        assert_eq!(replay.pick(&tie("a")), 7);
+        assert_eq!(replay.unused(), 0);
+    }
+}

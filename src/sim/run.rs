@@ -1,0 +1,104 @@
+//! Plays events on the clusters of an input.
+
+use super::{Chooser, Event, LookupError, Outcome, ScenarioEvent, Snapshot, Step};
+use crate::finding::Notes;
+use crate::source::{InputError, Result};
+
+/// One platform's cluster in motion.
+pub trait Simulation {
+    /// Lets the input as given settle. Called once, before any event.
+    fn settle(&mut self, chooser: &mut dyn Chooser) -> Step;
+
+    /// Plays one event until the cluster settles. An error leaves the cluster as it was.
+    fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError>;
+
+    fn snapshot(&self) -> Snapshot;
+
+    /// What the run so far assumed or left out.
+    fn notes(&self, notes: &mut Notes);
+}
+
+/// Which states a run keeps. Each costs as much as the cluster is large.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    Last,
+    FirstAndLast,
+    Every,
+}
+
+pub struct Stage {
+    /// `None` for the first settling.
+    pub event: Option<Event>,
+    pub step: Step,
+    /// The state afterwards, one snapshot a platform; empty where it was not kept.
+    pub state: Vec<Snapshot>,
+}
+
+pub struct Run {
+    /// The first settling, then one stage an event.
+    pub stages: Vec<Stage>,
+}
+
+impl Run {
+    pub fn end_state(&self) -> &[Snapshot] {
+        self.stages.last().map_or(&[], |stage| &stage.state)
+    }
+
+    /// Whether it ends with nothing unplaced, and nothing was stuck or blocked.
+    pub fn went_well(&self) -> bool {
+        self.end_state().iter().all(Snapshot::is_whole)
+            && self.stages.iter().all(|stage| stage.step.outcome <= Outcome::Refused)
+    }
+}
+
+/// Each event goes to every platform that knows what it names.
+pub fn run(
+    clusters: &mut [Box<dyn Simulation + '_>],
+    events: &[ScenarioEvent],
+    chooser: &mut dyn Chooser,
+    keep: Keep,
+) -> Result<Run> {
+    let state = |clusters: &[Box<dyn Simulation + '_>], index: usize| {
+        let kept = index == events.len() || keep == Keep::Every || index == 0 && keep != Keep::Last;
+        clusters.iter().filter(|_| kept).map(|cluster| cluster.snapshot()).collect()
+    };
+    let step = join(clusters.iter_mut().map(|cluster| cluster.settle(chooser)));
+    let mut stages = vec![Stage { event: None, step, state: state(clusters, 0) }];
+    for ScenarioEvent { event, span } in events {
+        let step = play(clusters, event, chooser).map_err(|mut error| {
+            error.message = format!("`{event}`: {}", error.message);
+            error.span = error.span.or(*span);
+            error
+        })?;
+        let state = state(clusters, stages.len());
+        stages.push(Stage { event: Some(event.clone()), step, state });
+    }
+    Ok(Run { stages })
+}
+
+fn play(
+    clusters: &mut [Box<dyn Simulation + '_>],
+    event: &Event,
+    chooser: &mut dyn Chooser,
+) -> Result<Step> {
+    let steps = LookupError::gather(clusters.iter_mut().map(|c| c.apply(event, chooser)))?;
+    match event.id() {
+        Some(id) if steps.len() > 1 => Err(ambiguous(id)),
+        _ => Ok(join(steps)),
+    }
+}
+
+pub fn ambiguous(id: &str) -> InputError {
+    InputError::new(format!("`{id}` names something on more than one platform"))
+        .help("write it in full, with its kind")
+}
+
+fn join(steps: impl IntoIterator<Item = Step>) -> Step {
+    let joined = steps.into_iter().reduce(|mut all, step| {
+        all.outcome = all.outcome.max(step.outcome);
+        all.actions.extend(step.actions);
+        all.details.extend(step.details);
+        all
+    });
+    joined.unwrap_or_default()
+}

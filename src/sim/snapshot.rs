@@ -1,0 +1,88 @@
+//! A settled cluster, as output needs it.
+
+/// Lists are in the order to show them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Snapshot {
+    pub nodes: Vec<NodeState>,
+    /// Proxmox resources and Kubernetes pods.
+    pub units: Vec<UnitState>,
+    pub workloads: Vec<WorkloadState>,
+    pub placements: Vec<PlacementState>,
+}
+
+impl Snapshot {
+    /// Whether everything that should be placed is.
+    pub fn is_whole(&self) -> bool {
+        !self.units.iter().any(|unit| unit.unplaced)
+            && self.workloads.iter().all(|workload| workload.running >= workload.desired)
+            && self.placements.iter().all(|placement| placement.satisfied)
+    }
+}
+
+/// A node, or a member cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NodeState {
+    pub name: String,
+    pub zone: Option<String>,
+    pub status: NodeStatus,
+    /// `None` if the node's size is unknown.
+    pub load: Option<Load>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeStatus {
+    Up,
+    /// Cordoned, or in maintenance.
+    Drained,
+    Failed,
+}
+
+impl NodeStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            NodeStatus::Up => "up",
+            NodeStatus::Drained => "drained",
+            NodeStatus::Failed => "failed",
+        }
+    }
+}
+
+/// Shares of a node that are taken, where 1 is full.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Load {
+    pub cpu: f64,
+    pub memory: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnitState {
+    pub id: String,
+    /// The platform's own word: `started`, `recovery`, `running`, `pending`...
+    pub state: &'static str,
+    pub node: Option<String>,
+    /// It should run, and does not.
+    pub unplaced: bool,
+    pub workload: Option<String>,
+    pub nominated: Option<String>,
+    /// Why it is unplaced.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorkloadState {
+    pub id: String,
+    pub desired: u32,
+    pub running: u32,
+    pub pending: u32,
+    /// Why pods are missing that are not even pending.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PlacementState {
+    pub id: String,
+    pub clusters: Vec<String>,
+    pub satisfied: bool,
+    /// Why it is not satisfied.
+    pub reason: Option<String>,
+}

@@ -1,0 +1,117 @@
+//! Cuts a file into documents and list items, so that a dump is never held as one tree.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde_json::value::RawValue;
+
+use super::span::range_in;
+
+/// A document, and where its top-level `items` lie if it has any.
+pub(super) struct Cut {
+    pub whole: Range<usize>,
+    pub items: Vec<Range<usize>>,
+    /// The `kind` and `apiVersion` beside the items.
+    pub header: Header,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Header {
+    pub kind: String,
+    pub api_version: String,
+}
+
+impl Cut {
+    fn new(start: usize) -> Self {
+        Self { whole: start..start, items: Vec::new(), header: Header::default() }
+    }
+}
+
+/// Where the YAML cutter is with respect to a top-level `items:`.
+#[derive(Clone, Copy)]
+enum Items {
+    Outside,
+    Opened,
+    Indented(usize),
+}
+
+/// Cuts at each `---` and each item of a top-level `items:`. It reads lines, not YAML: a wrong
+/// cut leaves a piece that does not parse, and that document is then read whole.
+pub(super) fn cut_yaml(text: &str) -> Vec<Cut> {
+    let (mut cuts, mut current) = (Vec::new(), Cut::new(0));
+    let (mut items, mut after_directive) = (Items::Outside, false);
+    let mut end = 0;
+    for line in text.split_inclusive('\n') {
+        let start = end;
+        end += line.len();
+        let content = line.trim_start_matches(' ');
+        let indent = line.len() - content.len();
+        if starts_word(line, "---") && !std::mem::take(&mut after_directive) {
+            cuts.push(std::mem::replace(&mut current, Cut::new(start)));
+            items = Items::Outside;
+        }
+        current.whole.end = end;
+        after_directive |= line.starts_with("%YAML") || line.starts_with("%TAG");
+        let is_blank = content.starts_with(['#', '\r', '\n']);
+        items = match items {
+            Items::Opened if starts_word(content, "-") => {
+                current.items.push(start..end);
+                Items::Indented(indent)
+            }
+            Items::Indented(level) if indent == level && starts_word(content, "-") => {
+                current.items.push(start..end);
+                items
+            }
+            Items::Indented(_) if is_blank || indent > 0 => {
+                current.items.last_mut().into_iter().for_each(|item| item.end = end);
+                items
+            }
+            _ if is_blank => items,
+            _ if indent == 0 => read_top_level_line(line, &mut current),
+            _ => Items::Outside,
+        };
+    }
+    cuts.push(current);
+    cuts
+}
+
+fn read_top_level_line(line: &str, cut: &mut Cut) -> Items {
+    let Some((key, value)) = line.split_once(':') else { return Items::Outside };
+    let value = value.trim().trim_matches(['"', '\'']);
+    match key {
+        "kind" => value.clone_into(&mut cut.header.kind),
+        "apiVersion" => value.clone_into(&mut cut.header.api_version),
+        "items" => {
+            // Of two `items`, the last counts.
+            cut.items.clear();
+            if value.is_empty() {
+                return Items::Opened;
+            }
+        }
+        _ => {}
+    }
+    Items::Outside
+}
+
+fn starts_word(line: &str, word: &str) -> bool {
+    line.strip_prefix(word).is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+}
+
+/// Cuts a stream of JSON values, and each at its top-level `items`.
+pub(super) fn cut_json(text: &str) -> Result<Vec<Cut>, serde_json::Error> {
+    let place = |value: &RawValue| range_in(text, value.get()).unwrap_or_default();
+    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let cut = |value: &RawValue| {
+        let fields: BTreeMap<String, &RawValue> =
+            serde_json::from_str(value.get()).unwrap_or_default();
+        let field = |name: &str| fields.get(name).map_or("", |value| value.get());
+        let word = |name: &str| serde_json::from_str(field(name)).unwrap_or_default();
+        let items: Vec<&RawValue> = serde_json::from_str(field("items")).unwrap_or_default();
+        Cut {
+            whole: place(value),
+            items: items.into_iter().map(place).collect(),
+            header: Header { kind: word("kind"), api_version: word("apiVersion") },
+        }
+    };
+    values.map(|value| value.map(cut)).collect()
+}

@@ -1,0 +1,78 @@
+//! Reads a file's bytes as text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::{InputError, Result, limits};
+
+/// How much of a file's start shows whether it is binary.
+const HEAD_BYTES: u64 = 4096;
+
+/// The file's text, or `None` if it is binary.
+pub fn read_path(path: &Path) -> Result<Option<String>> {
+    let name = path.display().to_string();
+    let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    read(file, size, &name)
+}
+
+pub fn read_standard_input() -> Result<Option<String>> {
+    read(io::stdin().lock(), 0, "standard input")
+}
+
+pub(super) fn unreadable(name: &str, error: &io::Error) -> InputError {
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "no such file or folder".to_owned(),
+        kind => kind.to_string(),
+    };
+    InputError::new(format!("cannot read {name}: {cause}"))
+}
+
+fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<String>> {
+    let too_large = || limits::passed(&format!("the size of {name}"), "1 GiB");
+    let mut bytes = Vec::new();
+    let mut take = |most: u64, bytes: &mut Vec<u8>| {
+        input.by_ref().take(most).read_to_end(bytes).map_err(|error| unreadable(name, &error))
+    };
+    take(HEAD_BYTES, &mut bytes)?;
+    if Encoding::for_bom(&bytes).is_none() && bytes.contains(&0) {
+        return Ok(None);
+    }
+    if known_size > limits::FILE_BYTES as u64 {
+        return Err(too_large());
+    }
+    bytes.reserve_exact((known_size as usize).saturating_sub(bytes.len()));
+    take((limits::FILE_BYTES + 1 - bytes.len()) as u64, &mut bytes)?;
+    if bytes.len() > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    Ok(Some(decode(bytes)))
+}
+
+fn decode(bytes: Vec<u8>) -> String {
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.starts_with('\u{feff}') => text,
+        Ok(text) => UTF_8.decode(text.as_bytes()).0.into_owned(),
+        Err(error) => UTF_8.decode(error.as_bytes()).0.into_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_order_marks_pick_the_encoding() {
+        for bytes in [&b"\xEF\xBB\xBFa:"[..], b"\xFF\xFEa\0:\0", b"\xFE\xFF\0a\0:"] {
+            assert_eq!(read(bytes, 0, "f"), Ok(Some("a:".to_owned())));
+        }
+    }
+
+    #[test]
+    fn binary_files_are_no_text() {
+        assert_eq!(read(&b"\x7FELF\0\0"[..], 0, "f"), Ok(None));
+    }
+}

@@ -1,0 +1,200 @@
+//! The text of the files that were read, kept so that output can point into them.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::span::range_in;
+use super::{FileId, Span};
+
+/// Positions are counted from the nearest of these checkpoints, so that a huge line is no slower.
+const CHECKPOINT_BYTES: usize = 1024;
+
+/// Line and column in characters, both from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    const START: Position = Position { line: 1, column: 1 };
+
+    fn after(self, bytes: &[u8]) -> Position {
+        let characters = |bytes: &[u8]| bytes.iter().filter(|&&b| b & 0xC0 != 0x80).count();
+        match memchr::memrchr(b'\n', bytes) {
+            Some(last) => Position {
+                line: self.line + memchr::memchr_iter(b'\n', bytes).count(),
+                column: 1 + characters(&bytes[last + 1..]),
+            },
+            None => Position { line: self.line, column: self.column + characters(bytes) },
+        }
+    }
+}
+
+pub struct SourceFile {
+    id: FileId,
+    name: String,
+    real_path: PathBuf,
+    text: String,
+    checkpoints: OnceLock<Vec<Position>>,
+    /// Named parts, sorted: a Helm template, or a Terraform resource's address.
+    origins: Vec<(Range<usize>, String)>,
+    quotable: bool,
+}
+
+impl SourceFile {
+    pub fn id(&self) -> FileId {
+        self.id
+    }
+
+    /// The path as the user would write it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The path with links resolved; empty for standard input.
+    pub fn real_path(&self) -> &Path {
+        &self.real_path
+    }
+
+    /// UTF-8 without a byte-order mark. Line endings are as they were saved.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span {
+        Span::new(self.id, range)
+    }
+
+    /// The span of `part`, a slice of [`Self::text`]; the file's start for any other string.
+    pub fn span_of(&self, part: &str) -> Span {
+        self.span(range_in(&self.text, part).unwrap_or(0..0))
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let bytes = self.text.as_bytes();
+        let checkpoints = self.checkpoints.get_or_init(|| {
+            let ends = bytes.chunks(CHECKPOINT_BYTES).scan(Position::START, |position, chunk| {
+                *position = position.after(chunk);
+                Some(*position)
+            });
+            std::iter::once(Position::START).chain(ends).collect()
+        });
+        let offset = offset.min(bytes.len());
+        let index = offset / CHECKPOINT_BYTES;
+        checkpoints[index].after(&bytes[index * CHECKPOINT_BYTES..offset])
+    }
+
+    /// Whether output may show lines of this file.
+    pub fn is_quotable(&self) -> bool {
+        self.quotable
+    }
+
+    pub fn forbid_quoting(&mut self) {
+        self.quotable = false;
+    }
+
+    pub fn set_origins(&mut self, origins: Vec<(Span, String)>) {
+        self.origins = origins.into_iter().map(|(span, name)| (span.range(), name)).collect();
+        self.origins.sort_by_key(|(range, _)| range.start);
+    }
+
+    /// Overwrites a secret, leaving every offset, line and column as it was.
+    pub fn erase(&mut self, span: Span) {
+        let Some(secret) = self.text.get(span.range()) else { return };
+        let blank = |c: char| match c.len_utf8() {
+            _ if c == '\n' => c,
+            1 => ' ',
+            2 => '\u{a0}',
+            3 => '\u{2002}',
+            _ => '\u{1d159}',
+        };
+        let blanked: String = secret.chars().map(blank).collect();
+        self.text.replace_range(span.range(), &blanked);
+    }
+
+    /// Frees the text of a file that nothing points into.
+    pub fn forget(&mut self) {
+        self.text = String::new();
+        self.checkpoints = OnceLock::new();
+    }
+}
+
+#[derive(Default)]
+pub struct Sources {
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub fn add(&mut self, name: String, real_path: PathBuf, text: String) -> FileId {
+        let id = FileId(self.files.len() as u32);
+        self.files.push(SourceFile {
+            id,
+            name,
+            real_path,
+            text,
+            checkpoints: OnceLock::new(),
+            origins: Vec::new(),
+            quotable: true,
+        });
+        id
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id.0 as usize]
+    }
+
+    pub fn file_mut(&mut self, id: FileId) -> &mut SourceFile {
+        &mut self.files[id.0 as usize]
+    }
+
+    pub fn position(&self, span: Span) -> Position {
+        self.file(span.file).position(span.range().start)
+    }
+
+    /// `rules.cfg:12`
+    pub fn file_and_line(&self, span: Span) -> String {
+        format!("{}:{}", self.file(span.file).name, self.position(span).line)
+    }
+
+    /// What generated the text at `span`: a Helm template, or a Terraform resource.
+    pub fn origin(&self, span: Span) -> Option<&str> {
+        let (origins, offset) = (&self.file(span.file).origins, span.range().start);
+        let before = origins.partition_point(|(range, _)| range.start <= offset);
+        let (range, name) = origins[..before].last()?;
+        range.contains(&offset).then_some(name)
+    }
+}
+
+#[cfg(test)]
+impl Sources {
+    /// One file with this text, for unit tests.
+    pub fn of(name: &str, text: &str) -> (Sources, FileId) {
+        let mut sources = Sources::default();
+        let id = sources.add(name.to_owned(), name.into(), text.to_owned());
+        (sources, id)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters_on_lines_of_any_length() {
+        let text = format!("a\n{}x", "é".repeat(3000));
+        let (sources, id) = Sources::of("f", &text);
+        assert_eq!(sources.file(id).position(text.len() - 1), Position { line: 2, column: 3001 });
+    }
+
+    #[test]
+    fn erasing_moves_nothing() {
+        let (mut sources, id) = Sources::of("f", "pä\n€😀 x");
+        let file = sources.file_mut(id);
+        let x = file.text().len() - 1;
+        file.erase(file.span(0..x));
+        assert_eq!(file.position(x), Position { line: 2, column: 4 });
+        assert!(!file.text().contains(['p', 'ä', '€', '😀']));
+    }
+}

@@ -1,0 +1,22 @@
+//! Limits on input, set far above real use. `docs/input.md` lists them.
+
+use super::InputError;
+
+pub const FILE_BYTES: usize = 1 << 30;
+/// One YAML document, or one item of a list. The parser needs many times its size.
+pub const DOCUMENT_BYTES: usize = 64 << 20;
+/// Values in one document or list item, counted as its lines and commas.
+pub const DOCUMENT_VALUES: usize = 4_000_000;
+/// Levels of lists and mappings inside one another, as the parsers allow.
+pub const NESTING: usize = 128;
+/// Values that aliases may add to one document.
+pub const ALIAS_VALUES: usize = 1_000_000;
+/// Bytes of text that aliases may add to one document.
+pub const ALIAS_BYTES: usize = 64 << 20;
+/// Nodes, or member clusters, of one platform.
+pub const NODES: usize = 20_000;
+
+/// The refusal for anything past a limit: `passed("the number of nodes", NODES)`.
+pub fn passed(what: &str, limit: impl std::fmt::Display) -> InputError {
+    InputError::new(format!("{what} is past the limit of {limit}"))
+}

@@ -1,0 +1,131 @@
+//! Finds the files under the paths given: each once, in a fixed order.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+use rustc_hash::FxHashSet;
+
+use super::Result;
+use super::decode::unreadable;
+
+/// Proxmox keeps its keys and passwords in `priv`.
+const NEVER_ENTERED: [&str; 2] = ["priv", ".git"];
+
+pub struct Found {
+    /// As the user would write it; `-` is standard input.
+    pub path: PathBuf,
+    /// With links resolved; empty for standard input.
+    pub real_path: PathBuf,
+    /// Named on the command line, rather than met in a folder.
+    pub named: bool,
+}
+
+impl Found {
+    pub fn is_standard_input(&self) -> bool {
+        self.named && self.path == Path::new("-")
+    }
+}
+
+/// Tells by real path, and whether it is a folder, what to leave out of a folder.
+pub type Excluded<'a> = &'a dyn Fn(&Path, bool) -> bool;
+
+/// The files in `paths`, and an error for each path that could not be read.
+pub fn walk(paths: &[PathBuf], excluded: Excluded) -> Vec<Result<Found>> {
+    let mut walker = Walker { excluded, found: Vec::new(), seen: FxHashSet::default() };
+    for path in paths {
+        if path == Path::new("-") {
+            walker.add(Found { path: path.clone(), real_path: PathBuf::new(), named: true });
+            continue;
+        }
+        // A pipe, as from `<(helm template ...)`, has no real path.
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
+        match path.metadata() {
+            Ok(metadata) if metadata.is_dir() => walker.folder(path, real_path),
+            Ok(_) => walker.add(Found { path: path.clone(), real_path, named: true }),
+            Err(error) => walker.found.push(Err(unreadable(&path.display().to_string(), &error))),
+        }
+    }
+    walker.found
+}
+
+struct Walker<'a> {
+    excluded: Excluded<'a>,
+    found: Vec<Result<Found>>,
+    seen: FxHashSet<PathBuf>,
+}
+
+impl Walker<'_> {
+    fn add(&mut self, found: Found) {
+        if self.seen.insert(found.real_path.clone()) {
+            self.found.push(Ok(found));
+        }
+    }
+
+    fn add_met(&mut self, path: &Path, real_path: PathBuf) {
+        if !(self.excluded)(&real_path, false) {
+            let path = path.strip_prefix(".").unwrap_or(path).to_owned();
+            self.add(Found { path, real_path, named: false });
+        }
+    }
+
+    /// Links come after all else, so that a file goes by its own name and a loop leads nowhere new.
+    fn folder(&mut self, path: &Path, real_path: PathBuf) {
+        let mut walked = vec![real_path.clone()];
+        let mut links = VecDeque::from(self.files_under(path, &real_path));
+        while let Some(link) = links.pop_front() {
+            let Ok(target) = link.canonicalize() else { continue };
+            let shared =
+                target.components().zip(real_path.components()).take_while(|(a, b)| a == b);
+            let mut beyond = target.components().skip(shared.count());
+            if beyond.any(|part| NEVER_ENTERED.iter().any(|name| part.as_os_str() == *name)) {
+                continue;
+            }
+            let overlaps = |root: &PathBuf| target.starts_with(root) || root.starts_with(&target);
+            if target.is_file() {
+                self.add_met(&link, target);
+            } else if target.is_dir() && !walked.iter().any(overlaps) {
+                links.extend(self.files_under(&link, &target));
+                walked.push(target);
+            }
+        }
+    }
+
+    /// Adds the plain files, and returns the links.
+    fn files_under(&mut self, root: &Path, real_root: &Path) -> Vec<PathBuf> {
+        let mut entries = list(root, true);
+        if entries.is_empty() {
+            // A folder that git ignores whole, such as rendered output, was named on purpose.
+            entries = list(root, false);
+        }
+        let mut links = Vec::new();
+        for entry in entries {
+            match entry {
+                Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),
+                Ok(entry) => {
+                    let inside = entry.path().strip_prefix(root).unwrap_or(entry.path());
+                    self.add_met(entry.path(), real_root.join(inside));
+                }
+                Err(error) => self.found.push(Err(super::InputError::new(error.to_string()))),
+            }
+        }
+        links
+    }
+}
+
+fn list(root: &Path, obey_gitignore: bool) -> Vec<Result<DirEntry, ignore::Error>> {
+    let is_read = |entry: &DirEntry| {
+        let file_or_link = entry.file_type().is_some_and(|t| t.is_file() || t.is_symlink());
+        entry.depth() > 0 && file_or_link && entry.file_name() != ".gitignore"
+    };
+    WalkBuilder::new(root)
+        .standard_filters(false)
+        .git_ignore(obey_gitignore)
+        .parents(obey_gitignore)
+        .require_git(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name))
+        .build()
+        .filter(|entry| entry.as_ref().map_or_else(ignore::Error::is_io, is_read))
+        .collect()
+}

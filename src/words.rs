@@ -1,0 +1,91 @@
+//! Wording that every message shares: counts, lists and suggestions.
+
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+/// How many items [`list`] names before it counts the rest.
+const MOST_LISTED: usize = 6;
+
+/// `1 node`, `3 nodes`. Only for nouns whose plural adds an `s`.
+pub fn count<N: Display>(number: N, noun: &str) -> String {
+    let number = number.to_string();
+    let ending = if number == "1" { "" } else { "s" };
+    format!("{number} {noun}{ending}")
+}
+
+/// `a`, `a and b`, `a, b and c`; a long list ends in `and 40 more`.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items = items.into_iter();
+    let mut named = items.by_ref().take(MOST_LISTED + 1).map(|item| item.to_string()).collect_vec();
+    let rest = items.count();
+    if rest > 0 {
+        named[MOST_LISTED] = format!("{} more", rest + 1);
+    }
+    match named.split_last() {
+        None => String::new(),
+        Some((only, [])) => only.clone(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+/// The known name that `typed` is most likely a slip for, if any is close.
+pub fn closest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    let typed = typed.to_lowercase();
+    let tolerance = (typed.chars().count() / 3).clamp(1, 4);
+    known
+        .into_iter()
+        .filter(|name| name.as_ref().len().abs_diff(typed.len()) <= tolerance)
+        .map(|name| (strsim::osa_distance(&typed, &name.as_ref().to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
+/// Help for an unknown name: the closest known one, or else what there is to choose from.
+pub fn suggest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> String {
+    let known = known.into_iter().collect_vec();
+    let names = || known.iter().map(AsRef::as_ref);
+    match closest(typed, names()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if known.is_empty() => "the input has none".to_owned(),
+        None => format!("there {} {}", if known.len() == 1 { "is" } else { "are" }, list(names())),
+    }
+}
+
+/// One word of a suggested command, quoted so that a shell takes it literally.
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| "''".to_owned(), String::from)
+}
+
+/// The start of a value from the input, short enough to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_read_as_english() {
+        assert_eq!(list(["a"]), "a");
+        assert_eq!(list(["a", "b", "c"]), "a, b and c");
+        assert_eq!(list(1..=7), "1, 2, 3, 4, 5, 6 and 7");
+        assert_eq!(list(1..=50), "1, 2, 3, 4, 5, 6 and 44 more");
+    }
+
+    #[test]
+    fn only_near_names_are_suggested() {
+        assert_eq!(suggest("afinity", ["nodes", "affinity"]), "did you mean `affinity`?");
+        assert_eq!(suggest("colour", ["nodes", "affinity"]), "there are nodes and affinity");
+    }
+
+    #[test]
+    fn shell_words_stay_one_word() {
+        assert_eq!(shell_word("a b;rm"), "'a b;rm'");
+    }
+}
