@@ -6,5 +6,6 @@ mod answer;
 mod finding;
 mod platform;
 mod sim;
+mod solve;
 mod source;
 mod words;
