@@ -4,6 +4,8 @@
 
 mod answer;
 mod finding;
+mod kube;
+mod meta;
 mod platform;
 mod sim;
 mod solve;

@@ -1,0 +1,194 @@
+//! All the objects of an input, and what the API server works out from several of them.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Autoscaler, Budget, Claim, HOSTNAME, Namespace, Node, OS, Pod, PodSpec, PriorityClass,
+    Resources, Room, RuntimeClass, Service, Volume, Workload, ZONE,
+};
+use crate::meta::{Definitions, Labels, Object, ObjectName, Quantity, Text};
+use crate::platform::StandIn;
+
+const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
+    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
+
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    pub nodes: Definitions<Node>,
+    pub namespaces: Definitions<Namespace>,
+    /// ReplicaSets too, whether or not a Deployment owns them.
+    pub workloads: Definitions<Workload>,
+    pub pods: Definitions<Pod>,
+    pub budgets: Definitions<Budget>,
+    pub autoscalers: Definitions<Autoscaler>,
+    pub priority_classes: Definitions<PriorityClass>,
+    pub runtime_classes: Definitions<RuntimeClass>,
+    pub services: Definitions<Service>,
+    pub volumes: Definitions<Volume>,
+    pub claims: Definitions<Claim>,
+    pub others: Definitions<Other>,
+    /// The labels that stand-in nodes are known to have; `None` with real nodes.
+    stand_in_labels: Option<Vec<&'static str>>,
+    autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
+    default_priority: Option<Arc<PriorityClass>>,
+}
+
+/// An object of a kind that is not modelled. Nothing of it is kept but its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Other {
+    /// A Job or CronJob.
+    Job,
+    /// It has a number of replicas, so some controller makes pods for it.
+    MakesPods,
+    Inert,
+}
+
+impl Object for Other {}
+
+/// What admission gives a pod. It stays when the classes change later.
+#[derive(Clone, Debug)]
+pub struct Admitted {
+    pub priority: i32,
+    pub preempts: bool,
+    pub overhead: Resources,
+}
+
+/// Does the same to the table of each kind.
+macro_rules! each_kind {
+    ($kind:ident => $step:expr) => {
+        each_kind!($kind => $step; nodes namespaces workloads pods budgets autoscalers priority_classes runtime_classes services volumes claims others)
+    };
+    ($kind:ident => $step:expr; $($table:ident)*) => {$({
+        macro_rules! $kind { ($of:expr) => { $of.$table } }
+        $step;
+    })*};
+}
+
+impl Objects {
+    /// To be called once the tables are filled or changed.
+    pub fn link(&mut self) {
+        self.autoscaler_of = self
+            .autoscalers
+            .iter()
+            .map(|scaler| (scaler.target.value.clone(), scaler.clone()))
+            .collect();
+        let defaults = self.priority_classes.iter().filter(|class| class.global_default);
+        self.default_priority = defaults.min_by_key(|class| class.value).cloned();
+    }
+
+    pub fn names(&self) -> Vec<&ObjectName> {
+        let mut names = Vec::new();
+        each_kind!(table => names.extend(table!(self).names()));
+        names
+    }
+
+    /// Creates or updates each object of `change`.
+    pub fn apply(&mut self, change: &Self) {
+        each_kind!(table => table!(self).apply(&table!(change)));
+        self.link();
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&ObjectName) -> bool) {
+        each_kind!(table => table!(self).retain(&keep));
+        self.link();
+    }
+
+    /// Adds the made-up nodes of `--nodes`.
+    pub fn add_stand_ins(&mut self, stand_in: &StandIn) {
+        let mut room = Room::unlimited();
+        for (name, millis) in &stand_in.size {
+            room.set(name, Resources::amount(name, Quantity::from_millis(*millis)));
+        }
+        for (index, name) in stand_in.names.iter().enumerate() {
+            let name = Text::from(name.as_str());
+            let mut labels = Labels::default().with(HOSTNAME, name.clone()).with(OS, "linux");
+            if let Some(zone) = stand_in.zone(index) {
+                labels = labels.with(ZONE, zone);
+            }
+            let (span, cordon, room_span) = (None, None, None);
+            let node = Node {
+                name,
+                span,
+                labels,
+                live: true,
+                cordon,
+                taints: Vec::new(),
+                room: room.clone(),
+                room_span,
+                images: Vec::new(),
+            };
+            self.nodes.insert(ObjectName::cluster_scoped("node", node.name.clone()), true, node);
+        }
+        self.stand_in_labels =
+            Some([HOSTNAME, OS].into_iter().chain(stand_in.zones.map(|_| ZONE)).collect());
+    }
+
+    pub fn has_stand_in_nodes(&self) -> bool {
+        self.stand_in_labels.is_some()
+    }
+
+    /// False for a label that stand-in nodes may or may not have.
+    pub fn knows_node_label(&self, key: &str) -> bool {
+        self.stand_in_labels.as_ref().is_none_or(|known| known.contains(&key))
+    }
+
+    pub fn autoscaler(&self, workload: &ObjectName) -> Option<&Arc<Autoscaler>> {
+        self.autoscaler_of.get(workload)
+    }
+
+    /// `replicas` as written, or else the minimum of the workload's autoscaler, or else 1.
+    pub fn replicas(&self, workload: &Workload) -> u32 {
+        let minimum = || self.autoscaler(&workload.meta.name).map(|scaler| scaler.min);
+        workload.replicas.or_else(minimum).map_or(1, |replicas| replicas.value)
+    }
+
+    /// The value of a priority class and whether its pods preempt, if the class is known.
+    pub fn priority_class(&self, name: &Text) -> Option<(i32, bool)> {
+        let defined =
+            self.priority_classes.get(&ObjectName::cluster_scoped("priorityclass", name.clone()));
+        let built_in = || {
+            BUILT_IN_PRIORITIES
+                .iter()
+                .find(|(known, _)| *known == &**name)
+                .map(|(_, value)| (*value, true))
+        };
+        defined.map(|class| (class.value, class.preempts)).or_else(built_in)
+    }
+
+    pub fn runtime_class(&self, spec: &PodSpec) -> Option<&Arc<RuntimeClass>> {
+        self.runtime_classes.get(&ObjectName::cluster_scoped(
+            "runtimeclass",
+            spec.runtime_class.as_ref()?.value.clone(),
+        ))
+    }
+
+    pub fn admit(&self, spec: &PodSpec) -> Admitted {
+        let class = match &spec.priority_class {
+            Some(name) => self.priority_class(name),
+            None => self.default_priority.as_ref().map(|class| (class.value, class.preempts)),
+        };
+        let (priority, preempts) = class.unwrap_or((0, true));
+        let overhead =
+            spec.overhead.as_ref().or_else(|| self.runtime_class(spec)?.overhead.as_ref());
+        Admitted {
+            priority: spec.priority.unwrap_or(priority),
+            preempts: spec.preempts.unwrap_or(preempts),
+            overhead: overhead.cloned().unwrap_or_default(),
+        }
+    }
+
+    pub fn claim(&self, namespace: &Text, name: &Text) -> Option<&Arc<Claim>> {
+        self.claims.get(&ObjectName::namespaced(
+            "persistentvolumeclaim",
+            namespace.clone(),
+            name.clone(),
+        ))
+    }
+
+    pub fn bound_volume(&self, namespace: &Text, claim: &Text) -> Option<&Arc<Volume>> {
+        let volume = self.claim(namespace, claim)?.volume.clone()?;
+        self.volumes.get(&ObjectName::cluster_scoped("persistentvolume", volume))
+    }
+}

@@ -1,0 +1,127 @@
+//! The smaller objects that bear on placement: budgets, autoscalers, classes, services and volumes.
+
+use super::{NodeSelector, Portion, Resources};
+use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text, Toleration};
+
+#[derive(Clone, Debug)]
+pub struct Namespace {
+    pub meta: Metadata,
+}
+
+/// A PodDisruptionBudget.
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub meta: Metadata,
+    /// `None` selects no pod.
+    pub selector: Option<Located<Selector>>,
+    pub limit: Option<Located<BudgetLimit>>,
+    /// `status.disruptionsAllowed`, as a dump reports it.
+    pub reported_allowance: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BudgetLimit {
+    MinAvailable(Portion),
+    MaxUnavailable(Portion),
+}
+
+impl BudgetLimit {
+    /// How many pods must stay healthy, of the number that their workloads want.
+    pub fn needed(self, expected: u32) -> u32 {
+        match self {
+            Self::MinAvailable(portion) => portion.rounded_up(expected),
+            Self::MaxUnavailable(portion) => expected.saturating_sub(portion.rounded_up(expected)),
+        }
+    }
+}
+
+impl std::fmt::Display for BudgetLimit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::MinAvailable(portion) => write!(f, "minAvailable: {portion}"),
+            Self::MaxUnavailable(portion) => write!(f, "maxUnavailable: {portion}"),
+        }
+    }
+}
+
+/// A HorizontalPodAutoscaler.
+#[derive(Clone, Debug)]
+pub struct Autoscaler {
+    pub meta: Metadata,
+    pub target: Located<ObjectName>,
+    /// Located at the autoscaler's name when left out.
+    pub min: Located<u32>,
+    pub max: Located<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PriorityClass {
+    pub meta: Metadata,
+    pub value: i32,
+    pub global_default: bool,
+    pub preempts: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RuntimeClass {
+    pub meta: Metadata,
+    pub overhead: Option<Resources>,
+    pub node_selector: Vec<Located<Requirement>>,
+    pub tolerations: Vec<Located<Toleration>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Service {
+    pub meta: Metadata,
+    /// `None` if it has none, or is an `ExternalName`.
+    pub selector: Option<Located<Selector>>,
+}
+
+/// A PersistentVolume.
+#[derive(Clone, Debug)]
+pub struct Volume {
+    pub meta: Metadata,
+    pub node_affinity: Option<Located<NodeSelector>>,
+    /// What its zone and region labels ask of a node.
+    pub zones: Vec<Located<Requirement>>,
+}
+
+/// A PersistentVolumeClaim.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub meta: Metadata,
+    pub volume: Option<Text>,
+    pub access_modes: Vec<Located<AccessMode>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AccessMode {
+    OneNode,
+    OnePod,
+    ManyReaders,
+    ManyWriters,
+}
+
+impl Object for Budget {}
+impl Object for Autoscaler {}
+impl Object for PriorityClass {}
+impl Object for RuntimeClass {}
+impl Object for Service {}
+impl Object for Volume {}
+
+impl Object for Namespace {
+    fn applied_over(mut self, live: &Self) -> Self {
+        if live.meta.live {
+            self.meta.labels = live.meta.labels.merged(&self.meta.labels);
+            self.meta.live = true;
+        }
+        self
+    }
+}
+
+impl Object for Claim {
+    fn applied_over(mut self, live: &Self) -> Self {
+        self.volume = self.volume.or_else(|| live.volume.clone());
+        self
+    }
+}

@@ -1,0 +1,160 @@
+//! The objects that make pods, and how each replaces them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Template;
+use crate::meta::{Located, Metadata, Object, Selector, Text};
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub meta: Metadata,
+    /// As written; [`super::Objects::replicas`] fills in what is left out.
+    pub replicas: Option<Located<u32>>,
+    pub selector: Located<Selector>,
+    pub template: Arc<Template>,
+    pub controller: Controller,
+    /// Orders the ReplicaSets of one Deployment, from its revision annotation.
+    pub revision: Option<u64>,
+    /// A StatefulSet's `status.updateRevision`.
+    pub update_revision: Option<Text>,
+    /// The workload in the dump, when this manifest is a proposed change to it.
+    pub live: Option<Arc<Workload>>,
+}
+
+impl Workload {
+    /// Whether a new template reaches every pod with nobody's help.
+    pub fn rolls_by_itself(&self) -> bool {
+        match &self.controller {
+            Controller::Deployment { paused, .. } => paused.is_none(),
+            Controller::ReplicaSet => false,
+            Controller::StatefulSet(set) => set.on_delete.is_none() && set.partition.is_none(),
+            Controller::DaemonSet { strategy } => matches!(strategy.value, Strategy::Rolling(_)),
+        }
+    }
+
+    pub fn is_daemon_set(&self) -> bool {
+        matches!(self.controller, Controller::DaemonSet { .. })
+    }
+}
+
+impl Object for Workload {
+    fn applied_over(mut self, existing: &Self) -> Self {
+        let live = existing.live.as_deref().unwrap_or(existing);
+        if !live.meta.live {
+            return self;
+        }
+        self.replicas = self.replicas.or(live.replicas);
+        self.meta.owner = self.meta.owner.or_else(|| live.meta.owner.clone());
+        self.live = Some(Arc::new(live.clone()));
+        self
+    }
+}
+
+/// A strategy that is left out is located at the workload's name.
+#[derive(Clone, Debug)]
+pub enum Controller {
+    Deployment { strategy: Located<Strategy>, paused: Option<Span> },
+    ReplicaSet,
+    StatefulSet(StatefulSet),
+    DaemonSet { strategy: Located<Strategy> },
+}
+
+#[derive(Clone, Debug)]
+pub enum Strategy {
+    Rolling(Rolling),
+    /// Deployments only.
+    Recreate,
+    /// DaemonSets only.
+    OnDelete,
+}
+
+/// The fields of `rollingUpdate`, as written.
+#[derive(Clone, Debug, Default)]
+pub struct Rolling {
+    pub max_surge: Option<Located<Portion>>,
+    pub max_unavailable: Option<Located<Portion>>,
+}
+
+/// How many pods a rolling update may add and take away at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pace {
+    pub surge: u32,
+    pub unavailable: u32,
+}
+
+impl Rolling {
+    pub fn deployment_pace(&self, replicas: u32) -> Pace {
+        let or_default = |field: Option<Located<Portion>>| {
+            field.map_or(Portion::Percent(25), |field| field.value)
+        };
+        let surge = or_default(self.max_surge).rounded_up(replicas);
+        let unavailable = or_default(self.max_unavailable).rounded_down(replicas);
+        let pace = Pace::moving(surge, unavailable);
+        Pace { unavailable: pace.unavailable.min(replicas), ..pace }
+    }
+
+    pub fn daemon_set_pace(&self, nodes: u32) -> Pace {
+        let surge = self.max_surge.map_or(0, |field| field.rounded_up(nodes));
+        Pace::moving(surge, self.max_unavailable.map_or(1, |field| field.rounded_up(nodes)))
+    }
+}
+
+impl Pace {
+    /// Where both come to nothing, the controllers take one pod away all the same.
+    fn moving(surge: u32, unavailable: u32) -> Self {
+        Self { surge, unavailable: if surge == 0 { unavailable.max(1) } else { unavailable } }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StatefulSet {
+    /// `podManagementPolicy: Parallel`.
+    pub parallel: bool,
+    pub on_delete: Option<Span>,
+    /// A partition above 0: that many of the lowest pods keep the old revision.
+    pub partition: Option<Located<u32>>,
+    pub first_ordinal: u32,
+    pub claim_templates: Vec<Located<Text>>,
+}
+
+/// A number of pods, or a percentage of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    Count(u32),
+    Percent(u32),
+}
+
+impl Portion {
+    pub fn rounded_up(self, total: u32) -> u32 {
+        self.of(total, 99)
+    }
+
+    pub fn rounded_down(self, total: u32) -> u32 {
+        self.of(total, 0)
+    }
+
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Count(0) | Self::Percent(0))
+    }
+
+    fn of(self, total: u32, rounding: u64) -> u32 {
+        match self {
+            Self::Count(count) => count,
+            Self::Percent(percent) => {
+                let exact = (u64::from(percent) * u64::from(total) + rounding) / 100;
+                exact.min(i32::MAX as u64) as u32
+            }
+        }
+    }
+}
+
+impl fmt::Display for Portion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => write!(f, "{count}"),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}

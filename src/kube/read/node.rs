@@ -1,0 +1,40 @@
+//! Reads a Node.
+
+use super::{Context, containers};
+use crate::kube::model::{self, Resources, Room, UNLIMITED};
+use crate::meta::{Located, Metadata, Taint};
+use crate::source::{Node, Result};
+
+pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model::Node> {
+    let texts = &mut context.texts;
+    let mut node = model::Node {
+        name: meta.name.name,
+        span: Some(meta.span),
+        labels: meta.labels,
+        live: meta.live,
+        cordon: None,
+        taints: Vec::new(),
+        room: Room::unlimited(),
+        room_span: None,
+        images: Vec::new(),
+    };
+    if let Some(spec) = root.field("spec")? {
+        node.cordon = Located::optional(spec, "unschedulable", Node::bool)?
+            .filter(|flag| flag.value)
+            .map(|flag| flag.span);
+        node.taints = Located::list(spec, "taints", |taint| Taint::read(taint, texts))?;
+    }
+    let Some(status) = root.field("status")? else { return Ok(node) };
+    if let Some(size) = status.field("allocatable")?.or(status.field("capacity")?) {
+        node.room = Room { resources: Resources::default(), pods: UNLIMITED, unlisted: 0 };
+        node.room_span = Some(size.span());
+        for entry in size.entries()? {
+            node.room.set(entry.key(), containers::amount(entry)?);
+        }
+    }
+    for image in status.items_of("images")? {
+        let size = image.optional("sizeBytes", Node::int::<i64>)?.unwrap_or(0);
+        node.images.extend(texts.list(image, "names")?.into_iter().map(|name| (name, size.into())));
+    }
+    Ok(node)
+}

@@ -1,0 +1,116 @@
+//! Reads Pods and pod templates.
+
+use std::sync::Arc;
+
+use super::{Context, affinity, containers, digest};
+use crate::kube::model::{Pod, PodSpec, Template};
+use crate::meta::{Interner, Labels, Located, Metadata, Operator, Requirement, Text, Toleration};
+use crate::source::{Node, Result};
+
+const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+
+pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
+    let written = root.require("spec")?;
+    let mut spec = spec(written, &mut context.texts)?;
+    let of_daemon_set = meta.owner.as_ref().is_some_and(|owner| &*owner.kind == "daemonset");
+    let pinned = if of_daemon_set { take_pin(&mut spec) } else { None };
+    let mut spec = Arc::new(spec);
+    if let Some(owner) = &meta.owner {
+        let entry = (owner.clone(), spec.clone());
+        match context.specs.get(&entry) {
+            Some((_, shared)) => spec = shared.clone(),
+            None => drop(context.specs.insert(entry)),
+        }
+    }
+    let text = |path: &[&str]| root.at(path).and_then(Node::as_str);
+    let conditions =
+        root.field("status")?.map_or(Ok(&[][..]), |status| status.items_of("conditions"))?;
+    let holds = |kind: &str| {
+        let says =
+            |condition: &Node, key, value| condition.get(key).and_then(Node::as_str) == Some(value);
+        conditions
+            .iter()
+            .find(|condition| says(condition, "type", kind) && says(condition, "status", "True"))
+    };
+    let disruption =
+        holds("DisruptionTarget").and_then(|condition| condition.get("reason")?.as_str());
+    Ok(Pod {
+        spec: Located::new(spec, written.span()),
+        node: context.texts.optional(written, "nodeName")?,
+        pinned,
+        nominated: root
+            .optional("status", |status| context.texts.optional(status, "nominatedNodeName"))?
+            .flatten(),
+        finished: matches!(text(&["status", "phase"]), Some("Succeeded" | "Failed")),
+        ready: holds("Ready").is_some(),
+        preempted: meta.terminating && disruption == Some("PreemptionByScheduler"),
+        started: text(&["status", "startTime"]).and_then(sortable_time),
+        deletion_cost: text(&["metadata", "annotations", DELETION_COST])
+            .and_then(|cost| cost.parse().ok())
+            .unwrap_or(0),
+        meta,
+    })
+}
+
+/// The digits of a time down to its seconds. The API server writes all times in UTC.
+fn sortable_time(time: &str) -> Option<u64> {
+    time.chars().filter(char::is_ascii_digit).take(14).collect::<String>().parse().ok()
+}
+
+/// Takes out the node affinity by which a DaemonSet ties a pod to its node, so that its pods share a spec.
+fn take_pin(spec: &mut PodSpec) -> Option<Text> {
+    let [term] = spec.node_affinity.as_ref()?.terms.as_slice() else { return None };
+    let ([], [rule]) = (term.labels.as_slice(), term.names.as_slice()) else { return None };
+    let name = rule.values.first().filter(|_| rule.operator == Operator::In)?.clone();
+    spec.node_affinity = None;
+    Some(name)
+}
+
+pub fn template(node: &Node, texts: &mut Interner) -> Result<Template> {
+    let written = node.require("spec")?;
+    let labels =
+        node.optional("metadata", |metadata| Labels::read(metadata, texts))?.unwrap_or_default();
+    Ok(Template {
+        labels: Located::new(labels, node.at(&["metadata", "labels"]).unwrap_or(node).span()),
+        spec: Located::new(Arc::new(spec(written, texts)?), written.span()),
+        node: texts.optional(written, "nodeName")?,
+        digest: digest::of(node),
+    })
+}
+
+pub fn preempts(parent: &Node) -> Result<Option<bool>> {
+    parent.optional("preemptionPolicy", |policy| {
+        policy.one_of(&[("PreemptLowerPriority", true), ("Never", false)])
+    })
+}
+
+fn spec(node: &Node, texts: &mut Interner) -> Result<PodSpec> {
+    let mut spec = PodSpec {
+        node_selector: Requirement::read_equalities(node, "nodeSelector", texts)?,
+        tolerations: Located::list(node, "tolerations", |item| Toleration::read(item, texts))?,
+        host_network: node.optional("hostNetwork", Node::bool)?.unwrap_or(false),
+        overhead: node.optional("overhead", containers::resources)?,
+        priority: node.optional("priority", Node::int)?,
+        priority_class: texts.optional(node, "priorityClassName")?,
+        preempts: preempts(node)?,
+        runtime_class: texts.optional(node, "runtimeClassName")?,
+        other_scheduler: texts
+            .optional(node, "schedulerName")?
+            .filter(|name| &*name.value != "default-scheduler"),
+        resource_claims: node.items_of("resourceClaims")?.first().map(Node::span),
+        scheduling_gates: node
+            .items_of("schedulingGates")?
+            .iter()
+            .map(|gate| texts.required(gate, "name"))
+            .collect::<Result<_>>()?,
+        ..PodSpec::default()
+    };
+    for volume in node.items_of("volumes")? {
+        spec.claims.extend(
+            volume.optional("persistentVolumeClaim", |claim| texts.required(claim, "claimName"))?,
+        );
+    }
+    containers::read(node, &mut spec, texts)?;
+    affinity::read(node, &mut spec, texts)?;
+    Ok(spec)
+}

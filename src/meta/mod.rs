@@ -1,0 +1,21 @@
+//! What Kubernetes and KubeFleet share: object names, labels, selectors, taints and quantities.
+
+mod definitions;
+mod labels;
+mod located;
+mod name;
+mod object;
+mod quantity;
+mod selector;
+mod taint;
+mod text;
+
+pub use definitions::{Definitions, Object};
+pub use labels::Labels;
+pub use located::Located;
+pub use name::ObjectName;
+pub use object::{Metadata, TypeMeta};
+pub use quantity::Quantity;
+pub use selector::{Operator, Requirement, Selector};
+pub use taint::{Effect, Taint, Toleration};
+pub use text::{Interner, Text};

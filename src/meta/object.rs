@@ -1,0 +1,73 @@
+//! What every object starts with: its type and its metadata.
+
+use super::{Interner, Labels, ObjectName};
+use crate::platform::{Intake, Standing};
+use crate::source::{Node, Result, Span};
+
+/// An object's `apiVersion` and `kind`.
+#[derive(Clone, Copy, Debug)]
+pub struct TypeMeta<'a> {
+    /// Empty for the core group.
+    pub group: &'a str,
+    pub kind: &'a str,
+}
+
+impl<'a> TypeMeta<'a> {
+    /// `None` if the document is no object.
+    pub fn of(root: &'a Node) -> Option<Self> {
+        let version = root.get("apiVersion")?.as_str()?;
+        let group = version.split_once('/').map_or("", |(group, _)| group);
+        Some(Self { group, kind: root.get("kind")?.as_str()? })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Metadata {
+    pub name: ObjectName,
+    /// Where the name is written.
+    pub span: Span,
+    pub labels: Labels,
+    /// It has a `uid`, so it comes from a dump.
+    pub live: bool,
+    /// Its controller.
+    pub owner: Option<ObjectName>,
+    /// It has a `deletionTimestamp`.
+    pub terminating: bool,
+}
+
+impl Metadata {
+    /// Reads an object's `metadata`. `kind` is as written; `namespaced` says whether that kind is.
+    pub fn read(root: &Node, kind: &str, namespaced: bool, texts: &mut Interner) -> Result<Self> {
+        let metadata = root.require("metadata")?;
+        let generated = metadata.field("name")?.is_none() && metadata.get("generateName").is_some();
+        let written = texts.required(metadata, if generated { "generateName" } else { "name" })?;
+        let namespace = match texts.optional(metadata, "namespace")? {
+            _ if !namespaced => None,
+            Some(namespace) => Some(namespace.value),
+            None => Some(texts.text(ObjectName::DEFAULT_NAMESPACE)),
+        };
+        let name =
+            ObjectName { kind: texts.text(&kind.to_lowercase()), namespace, name: written.value };
+        let mut owner = None;
+        for reference in metadata.items_of("ownerReferences")? {
+            if reference.optional("controller", Node::bool)? == Some(true) {
+                let kind = texts.text(&reference.require("kind")?.str()?.to_lowercase());
+                owner = Some(name.sibling(kind, texts.required(reference, "name")?.value));
+            }
+        }
+        Ok(Self {
+            name,
+            span: written.span,
+            labels: Labels::read(metadata, texts)?,
+            live: metadata.get("uid").is_some(),
+            owner,
+            terminating: metadata.get("deletionTimestamp").is_some(),
+        })
+    }
+
+    /// Tells the loader of the object, for `duplicate-definition` and ignores.
+    pub fn define(&self, intake: &mut Intake) {
+        let standing = if self.live { Standing::Live } else { Standing::Written };
+        intake.define(self.name.to_string(), self.span, standing);
+    }
+}

@@ -1,0 +1,94 @@
+//! Taints and tolerations.
+
+use std::fmt;
+
+use super::{Interner, Text};
+use crate::source::{Node, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+}
+
+const EFFECTS: [(&str, Effect); 3] = [
+    ("NoSchedule", Effect::NoSchedule),
+    ("PreferNoSchedule", Effect::PreferNoSchedule),
+    ("NoExecute", Effect::NoExecute),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Taint {
+    pub key: Text,
+    /// Empty if there is none.
+    pub value: Text,
+    pub effect: Effect,
+}
+
+impl Taint {
+    pub fn new(key: &str, effect: Effect) -> Self {
+        Self { key: key.into(), value: Text::default(), effect }
+    }
+
+    pub fn read(node: &Node, texts: &mut Interner) -> Result<Self> {
+        Ok(Self {
+            key: texts.required(node, "key")?.value,
+            value: texts.optional(node, "value")?.map(|text| text.value).unwrap_or_default(),
+            effect: node.require("effect")?.one_of(&EFFECTS)?,
+        })
+    }
+}
+
+/// As `kubectl taint` takes it.
+impl fmt::Display for Taint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let equals = if self.value.is_empty() { "" } else { "=" };
+        write!(f, "{}{equals}{}:{:?}", self.key, self.value, self.effect)
+    }
+}
+
+/// A field that is `None` matches any.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Toleration {
+    pub key: Option<Text>,
+    /// What the operator `Equal` asks for; `None` with `Exists`.
+    pub taint_value: Option<Text>,
+    pub effect: Option<Effect>,
+    /// It has `tolerationSeconds`.
+    pub temporary: bool,
+}
+
+impl Toleration {
+    /// Tolerates the key, or every key, with any value.
+    pub fn of(key: Option<&str>, effect: Effect) -> Self {
+        Self { key: key.map(Text::from), taint_value: None, effect: Some(effect), temporary: false }
+    }
+
+    pub fn read(node: &Node, texts: &mut Interner) -> Result<Self> {
+        let written = |key| Ok(node.field(key)?.filter(|field| field.as_str() != Some("")));
+        let key = texts.optional(node, "key")?.map(|key| key.value);
+        let value = texts.optional(node, "value")?.map(|text| text.value);
+        let operator = written("operator")?
+            .map(|field: &Node| field.one_of(&[("Exists", true), ("Equal", false)]));
+        let exists = operator.transpose()?.unwrap_or(false);
+        if exists && value.is_some() {
+            return Err(node.error("a toleration with the operator `Exists` takes no `value`"));
+        }
+        if !exists && key.is_none() {
+            return Err(node.error("a toleration without a `key` needs the operator `Exists`"));
+        }
+        Ok(Self {
+            key,
+            taint_value: (!exists).then(|| value.unwrap_or_default()),
+            effect: written("effect")?.map(|field| field.one_of(&EFFECTS)).transpose()?,
+            temporary: node.optional("tolerationSeconds", Node::int::<i64>)?.is_some(),
+        })
+    }
+
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.effect.is_none_or(|effect| effect == taint.effect)
+            && self.key.as_ref().is_none_or(|key| *key == taint.key)
+            && self.taint_value.as_ref().is_none_or(|value| *value == taint.value)
+    }
+}
