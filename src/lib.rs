@@ -3,11 +3,17 @@
 //! The command line and its JSON are the interface. `docs/architecture.md` maps the modules.
 
 mod answer;
+mod cli;
 mod finding;
 mod kube;
 mod meta;
 mod platform;
+mod report;
 mod sim;
 mod solve;
 mod source;
+mod stable_hash;
+mod triage;
 mod words;
+
+pub use cli::main;

@@ -58,6 +58,12 @@ pub fn shell_word(text: &str) -> String {
     shlex::try_quote(text).map_or_else(|_| "''".to_owned(), String::from)
 }
 
+/// A path as one word of a command, which cannot be taken for a flag.
+pub fn shell_path(path: &std::path::Path) -> String {
+    let path = path.display().to_string();
+    shell_word(&if path.starts_with('-') { format!("./{path}") } else { path })
+}
+
 /// The start of a value from the input, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {

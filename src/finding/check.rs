@@ -10,6 +10,12 @@ pub struct Example {
     pub files: &'static [(&'static str, &'static str)],
 }
 
+impl Example {
+    pub fn command(&self) -> String {
+        format!("ha-rules lint . {}", self.flags).trim_end().to_owned()
+    }
+}
+
 /// Platforms that share a code each describe it in their own terms.
 pub struct CheckDoc {
     pub code: &'static str,

@@ -1,14 +1,16 @@
 //! A finding as plain data, the description of a check, and notes.
 
+mod catalogue;
 mod check;
 mod notes;
 
+pub use catalogue::{Catalogue, Entry};
 pub use check::{Check, CheckDoc, Example};
 pub use notes::Notes;
 
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Error,
     Warning,

@@ -20,13 +20,19 @@ pub enum PlatformKind {
     KubeFleet,
 }
 
-impl fmt::Display for PlatformKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
+impl PlatformKind {
+    pub fn name(self) -> &'static str {
+        match self {
             PlatformKind::Proxmox => "Proxmox",
             PlatformKind::Kubernetes => "Kubernetes",
             PlatformKind::KubeFleet => "KubeFleet",
-        })
+        }
+    }
+}
+
+impl fmt::Display for PlatformKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::stable_hash;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum TieKind {
     /// Which of the equally good nodes the subject goes to, or preempts on.
@@ -46,14 +48,8 @@ impl Chooser for Seeded {
         if tie.kind == TieKind::Order {
             return 0;
         }
-        // FNV-1a, then the SplitMix64 finaliser. Stored scenarios rely on this never changing.
-        let bytes = self.0.to_le_bytes().into_iter().chain(tie.subject.bytes());
-        let mut hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
-        });
-        hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((hash ^ (hash >> 31)) % tie.options.max(1) as u64) as usize
+        let hash = stable_hash::hash(self.0.to_le_bytes().into_iter().chain(tie.subject.bytes()));
+        (hash % tie.options.max(1) as u64) as usize
     }
 }
 

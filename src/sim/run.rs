@@ -34,6 +34,12 @@ pub struct Stage {
     pub state: Vec<Snapshot>,
 }
 
+impl Stage {
+    pub fn title(&self) -> String {
+        self.event.as_ref().map_or("settle".to_owned(), Event::to_string)
+    }
+}
+
 pub struct Run {
     /// The first settling, then one stage an event.
     pub stages: Vec<Stage>,

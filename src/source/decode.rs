@@ -11,15 +11,28 @@ use super::{InputError, Result, limits};
 /// How much of a file's start shows whether it is binary.
 const HEAD_BYTES: u64 = 4096;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SavedAs {
+    Utf8,
+    Utf8WithBom,
+    Utf16,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Text {
+    pub(super) content: String,
+    pub(super) saved_as: SavedAs,
+}
+
 /// The file's text, or `None` if it is binary.
-pub fn read_path(path: &Path) -> Result<Option<String>> {
+pub fn read_path(path: &Path) -> Result<Option<Text>> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
     let size = file.metadata().map_or(0, |metadata| metadata.len());
     read(file, size, &name)
 }
 
-pub fn read_standard_input() -> Result<Option<String>> {
+pub fn read_standard_input() -> Result<Option<Text>> {
     read(io::stdin().lock(), 0, "standard input")
 }
 
@@ -31,7 +44,7 @@ pub(super) fn unreadable(name: &str, error: &io::Error) -> InputError {
     InputError::new(format!("cannot read {name}: {cause}"))
 }
 
-fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<String>> {
+fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Text>> {
     let too_large = || limits::passed(&format!("the size of {name}"), "1 GiB");
     let mut bytes = Vec::new();
     let mut take = |most: u64, bytes: &mut Vec<u8>| {
@@ -49,14 +62,23 @@ fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Stri
     if bytes.len() > limits::FILE_BYTES {
         return Err(too_large());
     }
-    Ok(Some(decode(bytes)))
+    Ok(Some(bytes.into()))
 }
 
-fn decode(bytes: Vec<u8>) -> String {
-    match String::from_utf8(bytes) {
-        Ok(text) if !text.starts_with('\u{feff}') => text,
-        Ok(text) => UTF_8.decode(text.as_bytes()).0.into_owned(),
-        Err(error) => UTF_8.decode(error.as_bytes()).0.into_owned(),
+impl From<Vec<u8>> for Text {
+    fn from(bytes: Vec<u8>) -> Self {
+        let saved_as = match Encoding::for_bom(&bytes) {
+            None => SavedAs::Utf8,
+            Some((encoding, _)) if encoding == UTF_8 => SavedAs::Utf8WithBom,
+            Some(_) => SavedAs::Utf16,
+        };
+        let decode = |bytes: &[u8]| UTF_8.decode(bytes).0.into_owned();
+        let content = match saved_as {
+            // Valid text is taken as it is, without a copy.
+            SavedAs::Utf8 => String::from_utf8(bytes).unwrap_or_else(|e| decode(e.as_bytes())),
+            _ => decode(&bytes),
+        };
+        Text { content, saved_as }
     }
 }
 
@@ -67,7 +89,7 @@ mod tests {
     #[test]
     fn byte_order_marks_pick_the_encoding() {
         for bytes in [&b"\xEF\xBB\xBFa:"[..], b"\xFF\xFEa\0:\0", b"\xFE\xFF\0a\0:"] {
-            assert_eq!(read(bytes, 0, "f"), Ok(Some("a:".to_owned())));
+            assert_eq!(read(bytes, 0, "f").unwrap().unwrap().content, "a:");
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::span::range_in;
-use super::{FileId, Span};
+use super::{FileId, SavedAs, Span, Text};
 
 /// Positions are counted from the nearest of these checkpoints, so that a huge line is no slower.
 const CHECKPOINT_BYTES: usize = 1024;
@@ -37,6 +37,7 @@ pub struct SourceFile {
     name: String,
     real_path: PathBuf,
     text: String,
+    saved_as: SavedAs,
     checkpoints: OnceLock<Vec<Position>>,
     /// Named parts, sorted: a Helm template, or a Terraform resource's address.
     origins: Vec<(Range<usize>, String)>,
@@ -58,9 +59,17 @@ impl SourceFile {
         &self.real_path
     }
 
+    pub fn is_standard_input(&self) -> bool {
+        self.real_path.as_os_str().is_empty()
+    }
+
     /// UTF-8 without a byte-order mark. Line endings are as they were saved.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn saved_as(&self) -> SavedAs {
+        self.saved_as
     }
 
     pub fn span(&self, range: Range<usize>) -> Span {
@@ -127,13 +136,14 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn add(&mut self, name: String, real_path: PathBuf, text: String) -> FileId {
+    pub fn add(&mut self, name: String, real_path: PathBuf, text: Text) -> FileId {
         let id = FileId(self.files.len() as u32);
         self.files.push(SourceFile {
             id,
             name,
             real_path,
-            text,
+            text: text.content,
+            saved_as: text.saved_as,
             checkpoints: OnceLock::new(),
             origins: Vec::new(),
             quotable: true,
@@ -172,7 +182,7 @@ impl Sources {
     /// One file with this text, for unit tests.
     pub fn of(name: &str, text: &str) -> (Sources, FileId) {
         let mut sources = Sources::default();
-        let id = sources.add(name.to_owned(), name.into(), text.to_owned());
+        let id = sources.add(name.to_owned(), name.into(), text.as_bytes().to_vec().into());
         (sources, id)
     }
 }

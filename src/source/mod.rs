@@ -13,7 +13,7 @@ mod span;
 mod visitor;
 mod walk;
 
-pub use decode::{read_path, read_standard_input};
+pub use decode::{SavedAs, Text, read_path, read_standard_input};
 pub use documents::{Document, declared_kinds, for_each_document, single_document};
 pub use error::{InputError, Result};
 pub use files::{Position, SourceFile, Sources};

@@ -155,6 +155,16 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// Checks the `version` of one of our own formats, of which `newest` is the latest known.
+    pub fn format_version(&self, newest: u32) -> Result<()> {
+        match self.int::<u32>()? {
+            version if (1..=newest).contains(&version) => Ok(()),
+            version => Err(self
+                .error(format!("this release of ha-rules does not know version {version}"))
+                .help(format!("it reads up to version {newest}; a later one needs an upgrade"))),
+        }
+    }
+
     /// The meaning of one of a fixed set of words.
     pub fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let word = self.str()?;

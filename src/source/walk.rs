@@ -22,13 +22,21 @@ pub struct Found {
 }
 
 impl Found {
+    /// What output calls it, with `/` between folders on every system.
+    pub fn name(&self) -> String {
+        if self.is_standard_input() {
+            return "<stdin>".to_owned();
+        }
+        self.path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
     pub fn is_standard_input(&self) -> bool {
         self.named && self.path == Path::new("-")
     }
 }
 
-/// Tells by real path, and whether it is a folder, what to leave out of a folder.
-pub type Excluded<'a> = &'a dyn Fn(&Path, bool) -> bool;
+/// Tells by real path what to leave out of a folder.
+pub type Excluded<'a> = &'a dyn Fn(&Path) -> bool;
 
 /// The files in `paths`, and an error for each path that could not be read.
 pub fn walk(paths: &[PathBuf], excluded: Excluded) -> Vec<Result<Found>> {
@@ -63,7 +71,7 @@ impl Walker<'_> {
     }
 
     fn add_met(&mut self, path: &Path, real_path: PathBuf) {
-        if !(self.excluded)(&real_path, false) {
+        if !(self.excluded)(&real_path) {
             let path = path.strip_prefix(".").unwrap_or(path).to_owned();
             self.add(Found { path, real_path, named: false });
         }

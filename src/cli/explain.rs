@@ -1,0 +1,42 @@
+//! `ha-rules explain`
+
+use clap::{Args, ValueEnum};
+
+use super::load;
+use super::output::{CommandResult, Output};
+use super::session::Session;
+use crate::report::{json, markdown, text};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ha-rules explain
+  ha-rules explain rollout-deadlock")]
+pub struct Arguments {
+    /// A check's code, as a finding shows it
+    code: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// How to write the explanation
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
+    session.speaks_json = arguments.format == Format::Json;
+    let catalogue = load::catalogue();
+    let entry = arguments.code.as_ref().map(|code| catalogue.find(code)).transpose()?;
+    Ok(Output::sound(match (arguments.format, entry) {
+        (Format::Text, None) => text::check_list(&catalogue, session.look),
+        (Format::Text, Some(entry)) => text::explain(entry, session.look),
+        (Format::Json, _) => json::explain(entry.map_or(catalogue.entries(), std::slice::from_ref)),
+        (Format::Markdown, None) => markdown::reference(&catalogue),
+        (Format::Markdown, Some(entry)) => markdown::check(entry),
+    }))
+}

@@ -1,0 +1,152 @@
+//! `duplicate-definition`, the one check that is about files rather than a platform.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+
+use crate::finding::{CheckDoc, Example, Finding, Severity};
+use crate::platform::{Definition, Standing};
+use crate::source::{RepeatedKey, Sources, Span};
+use crate::words;
+
+pub static DOC: CheckDoc = CheckDoc {
+    code: "duplicate-definition",
+    severity: Severity::Warning,
+    summary: "A rule, object or YAML key is given twice",
+    explanation: "\
+Only the later definition counts. The earlier one is dropped whole, not merged, so a rule that you
+can see in the file may not be in force.
+
+Folders or files that define the same objects, as environments do, are one finding: all paths of a
+run describe one cluster, so lint each on its own. A manifest for an object of a dump (which has a
+`uid`) is no duplicate, but the proposed change.",
+    bad: Example {
+        flags: "--nodes 3",
+        files: &[(
+            "rules.cfg",
+            "\
+resource-affinity: apart
+\tresources vm:101,vm:102
+\taffinity negative
+
+resource-affinity: apart
+\tresources vm:201,vm:202
+\taffinity negative
+",
+        )],
+    },
+    good: Example {
+        flags: "--nodes 3",
+        files: &[(
+            "rules.cfg",
+            "\
+resource-affinity: db-apart
+\tresources vm:101,vm:102
+\taffinity negative
+
+resource-affinity: web-apart
+\tresources vm:201,vm:202
+\taffinity negative
+",
+        )],
+    },
+};
+
+#[derive(Default)]
+pub struct Definitions {
+    all: Vec<Definition>,
+    repeated_keys: Vec<Finding>,
+}
+
+/// Something defined more than once, and where.
+struct Repeat<'a> {
+    id: &'a str,
+    spans: Vec<Span>,
+    /// The folders or files where its paths part ways; none if it is repeated within one file.
+    sides: Vec<PathBuf>,
+}
+
+impl Definitions {
+    pub fn extend(&mut self, definitions: Vec<Definition>) {
+        self.all.extend(definitions);
+    }
+
+    pub fn add_repeated_keys(&mut self, subject: Option<&str>, keys: &[RepeatedKey]) {
+        // A key inside an anchor is met again at each alias.
+        for RepeatedKey { key, first, second } in keys.iter().unique_by(|key| key.second) {
+            let key = words::excerpt(key);
+            let owner = subject.map(|id| format!(" in {id}")).unwrap_or_default();
+            let finding = Finding::new(&DOC, format!("the key `{key}` is given twice{owner}"))
+                .subjects(subject)
+                .label(*second, "only this counts")
+                .label(*first, "this is dropped")
+                .help(format!("move what you need from the first `{key}` into the second"));
+            self.repeated_keys.push(finding);
+        }
+    }
+
+    pub fn findings(self, sources: &Sources) -> Vec<Finding> {
+        let mut places: IndexMap<(&str, Standing), Vec<Span>> = IndexMap::new();
+        for Definition { id, span, standing } in &self.all {
+            places.entry((id, *standing)).or_default().push(*span);
+        }
+        let repeats = places.into_iter().filter(|(_, spans)| spans.len() > 1);
+        let repeats =
+            repeats.map(|((id, _), spans)| Repeat { id, sides: sides(sources, &spans), spans });
+        let repeats = repeats.collect_vec();
+        let shared = repeats.iter().map(|repeat| &repeat.sides).counts();
+        let (environments, slips): (Vec<&Repeat>, Vec<&Repeat>) =
+            repeats.iter().partition(|repeat| {
+                let are_folders = || repeat.sides.iter().all(|side| side.is_dir());
+                !repeat.sides.is_empty() && (shared[&repeat.sides] > 1 || are_folders())
+            });
+        let findings = slips.into_iter().map(slip).chain(repeated_environments(&environments));
+        findings.chain(self.repeated_keys).collect()
+    }
+}
+
+fn sides(sources: &Sources, spans: &[Span]) -> Vec<PathBuf> {
+    let files = spans.iter().map(|span| Path::new(sources.file(span.file).name())).dedup();
+    let paths = files.map(|path| path.components().collect_vec()).collect_vec();
+    if paths.len() < 2 {
+        return Vec::new();
+    }
+    let agree = |depth: &usize| paths.iter().map(|path| path.get(*depth)).all_equal();
+    let shared = (0..paths[0].len()).take_while(agree).count();
+    paths.iter().map(|path| path.iter().take(shared + 1).collect()).unique().collect()
+}
+
+fn slip(repeat: &Repeat) -> Finding {
+    let times = match repeat.spans.len() {
+        2 => "twice".to_owned(),
+        count => format!("{count} times"),
+    };
+    let finding = Finding::new(&DOC, format!("{} is defined {times}", repeat.id))
+        .subject(repeat.id)
+        .help("delete the one that you do not mean, or give it another name");
+    repeat.spans.iter().rev().enumerate().fold(finding, |finding, (index, span)| {
+        finding.label(*span, if index == 0 { "only this counts" } else { "this is dropped" })
+    })
+}
+
+fn repeated_environments(repeats: &[&Repeat]) -> Option<Finding> {
+    let example = repeats.first()?;
+    let sides: IndexSet<&PathBuf> = repeats.iter().flat_map(|repeat| &repeat.sides).collect();
+    let names = sides.iter().map(|side| side.display().to_string()).collect_vec();
+    let what = match repeats.len() {
+        1 => example.id.to_owned(),
+        count => format!("{count} objects or rules"),
+    };
+    let commands = sides.iter().map(|side| format!("`ha-rules lint {}`", words::shell_path(side)));
+    let finding = Finding::new(&DOC, format!("{} repeat {what}", words::list(&names)))
+        .subjects(names)
+        .detail("All paths of a run describe one cluster, so only the later definitions count.")
+        .help(format!("if these are environments, lint each alone: {}", words::list(commands)));
+    let (last, first) = (*example.spans.last()?, *example.spans.first()?);
+    Some(
+        finding
+            .label(last, format!("{} counts as defined here", example.id))
+            .label(first, "not here"),
+    )
+}

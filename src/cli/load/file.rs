@@ -1,0 +1,203 @@
+//! Offers one file to the readers, and decides what it means if they cannot read it.
+
+use std::path::Path;
+
+use super::Loader;
+use super::unrendered::{self, Unrendered};
+use crate::platform::{Claim, Intake, Reader};
+use crate::source::{
+    self, Document, FileId, Found, InputError, Node, Result, SourceFile, Span, Text,
+};
+use crate::triage::{ANNOTATION, Ignore};
+
+const STRUCTURED: [&str; 3] = ["yaml", "yml", "json"];
+/// In a folder, only these and files without an extension are opened: a README that quotes a
+/// manifest, or the backup of a configuration, is no part of the cluster.
+const OPENED: [&str; 8] = ["yaml", "yml", "json", "cfg", "conf", "txt", "out", "tfstate"];
+
+fn has_extension(path: &Path, among: &[&str]) -> bool {
+    path.extension().is_some_and(|own| among.iter().any(|other| own.eq_ignore_ascii_case(other)))
+}
+
+/// What came of offering a file to the readers.
+#[derive(Default)]
+struct Reading {
+    taken: bool,
+    intake: Intake,
+    secrets: Vec<Span>,
+    /// The file is no YAML or JSON.
+    syntax_error: Option<InputError>,
+    value_errors: Vec<InputError>,
+}
+
+impl Loader<'_> {
+    /// Whether a platform recognised the file.
+    pub(super) fn read_found(&mut self, found: &Found) -> bool {
+        if !found.named && found.path.extension().is_some() && !has_extension(&found.path, &OPENED)
+        {
+            return false;
+        }
+        if let Some(unrendered) = self.kustomizations.judge(found) {
+            self.skipped.unrendered(unrendered, found);
+            return false;
+        }
+        let text = match found.is_standard_input() {
+            true => source::read_standard_input(),
+            false => source::read_path(&found.path),
+        };
+        match text {
+            Ok(Some(text)) => return self.read_text(found, text),
+            Ok(None) if !found.named => {}
+            Ok(None) => self.errors.push(InputError::new(format!("{} is no text", found.name()))),
+            Err(error) => self.errors.push(error),
+        }
+        false
+    }
+
+    pub(super) fn read_text(&mut self, found: &Found, text: Text) -> bool {
+        let id = self.session.sources.add(found.name(), found.real_path.clone(), text);
+        if let Some(chart) = unrendered::helm_template(found, self.session.sources.file(id).text())
+        {
+            self.skipped.unrendered(chart, found);
+            self.session.sources.file_mut(id).forget();
+            return false;
+        }
+        let mut reading = self.offer(id, found);
+        let errors_before = self.errors.len();
+        self.judge_errors(found, id, &mut reading);
+
+        let Reading { taken, intake, secrets, .. } = reading;
+        self.session.notes.extend(&intake.notes);
+        self.definitions.extend(intake.definitions);
+        for comment in intake.comments {
+            self.ignores.extend(Ignore::from_comment(
+                &comment.subject,
+                &comment.text,
+                comment.span,
+            ));
+        }
+        let file = self.session.sources.file_mut(id);
+        file.set_origins(intake.origins);
+        secrets.into_iter().for_each(|secret| file.erase(secret));
+        if intake.holds_secrets {
+            file.forbid_quoting();
+        }
+        if !taken && self.errors.len() == errors_before {
+            file.forget();
+        }
+        taken
+    }
+
+    fn offer(&mut self, id: FileId, found: &Found) -> Reading {
+        let file = self.session.sources.file(id);
+        let mut reading = Reading::default();
+        if reading.offer(&mut self.readers, |reader, intake| reader.read_text(file, intake)) {
+            return reading;
+        }
+        let marked = || self.readers.iter().any(|reader| reader.shows_marks(file.text()));
+        let begins_as_json = file.text().trim_start().starts_with(['{', '[']);
+        if !(found.named || has_extension(&found.path, &STRUCTURED) || begins_as_json || marked()) {
+            return reading;
+        }
+        let visit = |document: Document| {
+            let root = &document.root;
+            let defined_before = reading.intake.definitions.len();
+            reading.offer(&mut self.readers, |r, intake| r.read_document(root, file, intake));
+            if holds_secrets(root) {
+                reading.secrets.push(document.extent);
+            }
+            let defined = &reading.intake.definitions[defined_before..];
+            if !defined.is_empty() {
+                let subject = (defined.len() == 1).then(|| &defined[0].id[..]);
+                self.definitions.add_repeated_keys(subject, &document.repeated_keys);
+                self.ignores.extend(subject.map_or(Vec::new(), |id| annotated_ignores(id, root)));
+                let template = unrendered::helm_source(file, document.extent);
+                reading.intake.origins.extend(template.map(|name| (document.extent, name.into())));
+            }
+        };
+        let parsed = source::for_each_document(file, visit);
+        reading.syntax_error = parsed.err();
+        reading
+    }
+
+    /// In a folder, a file that is not meant to be complete yet, or not meant for us, gets a note.
+    fn judge_errors(&mut self, found: &Found, id: FileId, reading: &mut Reading) {
+        let file = self.session.sources.file(id);
+        for error in reading.value_errors.drain(..) {
+            let placeholder = unrendered::is_placeholder(file, &error);
+            let excuse = placeholder.then_some(Unrendered::Template);
+            match excuse
+                .or_else(|| self.kustomizations.completes(found, &error))
+                .filter(|_| !found.named)
+            {
+                Some(unrendered) => self.skipped.unrendered(unrendered, found),
+                None if placeholder => self.errors.push(error.help(unrendered::RENDER_FIRST)),
+                None => self.errors.push(error),
+            }
+        }
+        let Some(error) = reading.syntax_error.take() else { return };
+        // Where a secret ends cannot be told in text that does not parse.
+        reading.intake.holds_secrets |= may_hold_secrets(file);
+        let is_template = unrendered::has_template_marks(file.text());
+        let marked = self.readers.iter().any(|reader| reader.shows_marks(file.text()));
+        let structured = has_extension(&found.path, &STRUCTURED);
+        if found.named || marked && !is_template && (structured || !file.text().starts_with("#!")) {
+            self.errors.push(if is_template {
+                error.help(unrendered::RENDER_FIRST)
+            } else {
+                error
+            });
+        } else if is_template && marked {
+            self.skipped.unrendered(Unrendered::Template, found);
+        } else if structured && !is_template {
+            self.skipped.unparsed(&self.session.sources, &error);
+        }
+    }
+}
+
+impl Reading {
+    /// Whether one of the readers took what `read` offers.
+    fn offer(
+        &mut self,
+        readers: &mut [Box<dyn Reader>],
+        read: impl Fn(&mut dyn Reader, &mut Intake) -> Result<Claim>,
+    ) -> bool {
+        let taken =
+            readers.iter_mut().any(|reader| match read(reader.as_mut(), &mut self.intake) {
+                Ok(claim) => claim == Claim::Taken,
+                Err(error) => {
+                    self.value_errors.push(error);
+                    true
+                }
+            });
+        self.taken |= taken;
+        taken
+    }
+}
+
+fn is_secret_kind(kind: &str) -> bool {
+    matches!(kind, "Secret" | "ConfigMap")
+}
+
+fn holds_secrets(root: &Node) -> bool {
+    root.get("kind").and_then(Node::as_str).is_some_and(is_secret_kind)
+}
+
+fn may_hold_secrets(file: &SourceFile) -> bool {
+    source::declared_kinds(file.text()).any(is_secret_kind)
+        || file.text().contains("\"terraform_version\"")
+}
+
+/// A controller copies annotations to what it owns, where they would all seem unused.
+fn annotated_ignores(subject: &str, root: &Node) -> Vec<Ignore> {
+    let metadata = root.get("metadata").filter(|_| !is_replica_set_of_deployment(root));
+    let Some(annotation) = metadata.and_then(|m| m.at(&["annotations", ANNOTATION])) else {
+        return Vec::new();
+    };
+    Ignore::from_annotation(subject, annotation.as_str().unwrap_or_default(), annotation.span())
+}
+
+fn is_replica_set_of_deployment(root: &Node) -> bool {
+    root.get("kind").and_then(Node::as_str) == Some("ReplicaSet")
+        && root.at(&["metadata", "ownerReferences"]).is_some()
+}

@@ -1,0 +1,90 @@
+//! The command line: flags, configuration, reading the input, one file a command, exit status.
+
+mod completions;
+mod config;
+mod explain;
+mod flags;
+mod lint;
+mod load;
+mod output;
+mod rules;
+mod session;
+mod simulate;
+mod stand_in;
+mod why;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use output::Status;
+use session::Session;
+
+const VERSION: &str = concat!(
+    env!("CARGO_PKG_VERSION"),
+    "\nModels Proxmox VE pve-ha-manager 5.2.0, Kubernetes 1.34, Flagger 1.44 and KubeFleet e160c1c"
+);
+
+const EXAMPLES: &str = "\
+Examples:
+  ha-rules lint /etc/pve
+  helm template ./chart | ha-rules lint - --nodes 3
+  ha-rules simulate dump.yaml --event 'fail node2'
+  ha-rules why deploy/api dump.yaml
+  ha-rules verify dump.yaml --failures 2
+
+Exit status:
+  0  nothing is wrong
+  1  an error finding; something unplaced, stuck or blocked; a counterexample
+  2  the job could not be done
+  3  verify ran out of its budget";
+
+/// A type checker for placement: Proxmox HA rules, Kubernetes affinity and KubeFleet placements.
+#[derive(Parser)]
+#[command(name = "ha-rules", bin_name = "ha-rules", version = VERSION, after_help = EXAMPLES)]
+#[command(max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Show every row and label, however large the cluster
+    #[arg(long, global = true, display_order = 900)]
+    full: bool,
+    /// When to use colour; auto honours NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", display_order = 901)]
+    color: clap::ColorChoice,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Find what is wrong with rules and manifests, on which line, and how to mend it
+    Lint(lint::Arguments),
+    /// List the rules in force after dropping, merging and inference
+    Rules(rules::Arguments),
+    /// Show where everything ends up after failures, drains and rollouts
+    Simulate(simulate::Arguments),
+    /// Show which nodes can take a resource, pod, workload or placement, and which wins
+    Why(why::Arguments),
+    /// Say what a check means, with examples; without a code, list the checks
+    Explain(explain::Arguments),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
+    /// Print the manual page, in roff
+    Man,
+}
+
+/// Runs the `ha-rules` command with this process's arguments, and returns its exit status.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut session = Session::new(cli.color, cli.full);
+    let result = match &cli.command {
+        Command::Lint(arguments) => lint::run(arguments, &mut session),
+        Command::Rules(arguments) => rules::run(arguments, &mut session),
+        Command::Simulate(arguments) => simulate::run(arguments, &mut session),
+        Command::Why(arguments) => why::run(arguments, &mut session),
+        Command::Explain(arguments) => explain::run(arguments, &mut session),
+        Command::Completions(arguments) => completions::script(arguments),
+        Command::Man => completions::manual(),
+    };
+    let status: Status = session.conclude(result);
+    ExitCode::from(status as u8)
+}

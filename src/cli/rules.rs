@@ -1,0 +1,66 @@
+//! `ha-rules rules`
+
+use clap::{Args, ValueEnum};
+
+use super::flags::InputFlags;
+use super::load::Input;
+use super::output::{CommandResult, Output};
+use super::session::Session;
+use crate::answer::RuleSet;
+use crate::finding::Notes;
+use crate::report::{dot, json, text};
+use crate::source::{InputError, Result};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ha-rules rules rules.cfg --nodes 3
+  ha-rules rules /etc/pve --format dot | dot -Tsvg > rules.svg
+  ha-rules rules plan.yaml --format cfg > rules.cfg")]
+pub struct Arguments {
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+/// How to write the rules; cfg writes the declared ones as a Proxmox rules.cfg
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Dot,
+    Cfg,
+}
+
+pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
+    session.speaks_json = arguments.format == Format::Json;
+    let input = arguments.input.load(&[], session)?;
+    let (sources, notes) = (&session.sources, &mut session.notes);
+    let text = match arguments.format {
+        Format::Text => text::rules(sources, &in_force(&input, notes)?, notes, session.look),
+        Format::Json => json::rules(sources, &in_force(&input, notes)?, notes),
+        Format::Dot => dot::rules(&in_force(&input, notes)?),
+        Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
+            .ok_or_else(|| InputError::new("--format cfg needs Proxmox rules in the input"))?,
+    };
+    if matches!(arguments.format, Format::Dot | Format::Cfg) {
+        session.print_notes_aside();
+    }
+    Ok(Output::sound(text))
+}
+
+fn in_force(input: &Input, notes: &mut Notes) -> Result<RuleSet> {
+    let mut all = RuleSet::default();
+    for platform in &input.platforms {
+        match platform.rules(notes)? {
+            Some(set) => {
+                all.rules.extend(set.rules);
+                all.dropped.extend(set.dropped);
+            }
+            None => notes.add(format!("{} keeps nothing together or apart.", platform.kind())),
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,82 @@
+//! What lasts for one run of a command: the files read, the notes, and where output goes.
+
+use std::io;
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+
+use super::output::{self, CommandResult, Failure, Status};
+use crate::finding::Notes;
+use crate::report::text::Look;
+use crate::report::{json, text};
+use crate::source::{self, FileId, InputError, Result, Sources};
+
+pub struct Session {
+    pub sources: Sources,
+    pub notes: Notes,
+    /// For standard output.
+    pub look: Look,
+    error_look: Look,
+    /// Whether standard output must be JSON, even if the command fails.
+    pub speaks_json: bool,
+}
+
+impl Session {
+    pub fn new(colour: clap::ColorChoice, full: bool) -> Self {
+        let look = |detected: ColorChoice| Look {
+            colour: match colour {
+                clap::ColorChoice::Auto => detected != ColorChoice::Never,
+                chosen => chosen == clap::ColorChoice::Always,
+            },
+            full,
+        };
+        Self {
+            sources: Sources::default(),
+            notes: Notes::default(),
+            look: look(AutoStream::choice(&io::stdout())),
+            error_look: look(AutoStream::choice(&io::stderr())),
+            speaks_json: false,
+        }
+    }
+
+    /// Reads a file that a flag names, such as a scenario or a baseline.
+    pub fn open(&mut self, path: &Path) -> Result<FileId> {
+        let name = path.display().to_string();
+        let binary = || InputError::new(format!("{name} is not a text file"));
+        let text = source::read_path(path)?.ok_or_else(binary)?;
+        Ok(self.sources.add(name, path.to_owned(), text))
+    }
+
+    /// For formats that have no place for notes.
+    pub fn print_notes_aside(&self) {
+        self.print_aside(&text::notes(&self.notes));
+    }
+
+    pub fn print_errors(&self, errors: &[InputError]) {
+        self.print_aside(&text::errors(&self.sources, errors, self.error_look));
+    }
+
+    fn print_aside(&self, text: &str) {
+        // If standard error cannot be written, there is nowhere left to say so.
+        let _ = output::write(AutoStream::always(io::stderr()), text);
+    }
+
+    pub fn conclude(&self, result: CommandResult) -> Status {
+        let (text, status) = match result {
+            Ok(output) => (output.text, output.status),
+            Err(Failure(errors)) => {
+                self.print_errors(&errors);
+                let json =
+                    self.speaks_json.then(|| json::errors(&self.sources, &errors, &self.notes));
+                (json.unwrap_or_default(), Status::CouldNotWork)
+            }
+        };
+        match output::write(AutoStream::always(io::stdout()), &text) {
+            Ok(()) => status,
+            Err(error) => {
+                self.print_errors(&[InputError::new(format!("cannot write the output: {error}"))]);
+                Status::CouldNotWork
+            }
+        }
+    }
+}

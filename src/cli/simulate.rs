@@ -1,0 +1,121 @@
+//! `ha-rules simulate`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+
+use super::flags::InputFlags;
+use super::load::{Change, Input};
+use super::output::{CommandResult, Output, Status};
+use super::session::Session;
+use crate::finding::Notes;
+use crate::report::{json, text};
+use crate::sim::{self, Event, Keep, Replay, Run, Scenario, ScenarioEvent};
+use crate::source::{InputError, Result};
+use crate::words;
+
+#[derive(Args)]
+#[command(after_help = "\
+Events:
+  fail NODES, recover NODES, drain NODES, undrain NODES   NODES is a,b,c or label=value
+  migrate ID NODE, start ID, stop ID                      Proxmox only
+  scale ID N, rollout ID, delete ID, apply FILE
+
+Examples:
+  ha-rules simulate /etc/pve --event 'fail pve2' --event 'recover pve2'
+  ha-rules simulate app.yaml --nodes 3 --event 'rollout deploy/api'
+  ha-rules simulate dump.yaml --scenario counterexample.json")]
+pub struct Arguments {
+    /// What happens; repeat it for a sequence, which follows the scenario's events
+    #[arg(long = "event", value_name = "EVENT")]
+    events: Vec<String>,
+    /// A YAML or JSON file with a list `events`, such as a counterexample from verify
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+    /// Settles the ties that the platform leaves to chance [default: the scenario's, or 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+/// How to write the run
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
+    session.speaks_json = arguments.format == Format::Json;
+    let scenario = arguments.scenario(session)?;
+    let input = arguments.input.load(&arguments.changes(&scenario), session)?;
+    let keep = match arguments.format {
+        Format::Text => Keep::FirstAndLast,
+        Format::Json => Keep::Last,
+    };
+    let run = play(&input, &scenario, keep, &mut session.notes)?;
+    let text = match arguments.format {
+        Format::Text => text::simulate(&run, &session.notes, session.look),
+        Format::Json => json::simulate(&run, &session.notes),
+    };
+    Ok(Output { text, status: Status::sound_if(run.went_well()) })
+}
+
+pub(super) fn play(
+    input: &Input,
+    scenario: &Scenario,
+    keep: Keep,
+    notes: &mut Notes,
+) -> Result<Run> {
+    let mut clusters = Vec::new();
+    for platform in &input.platforms {
+        clusters.extend(platform.simulation(notes)?);
+    }
+    if clusters.is_empty() {
+        return Err(no_nodes());
+    }
+    let mut chooser = Replay::new(scenario.seed.unwrap_or(0), &scenario.choices);
+    let run = sim::run(&mut clusters, &scenario.events, &mut chooser, keep)?;
+    clusters.iter().for_each(|cluster| cluster.notes(notes));
+    if chooser.unused() > 0 {
+        let unused = words::count(chooser.unused(), "choice");
+        notes.add(format!("{unused} of the scenario met no such tie; it may be for other input."));
+    }
+    Ok(run)
+}
+
+pub(super) fn no_nodes() -> InputError {
+    InputError::new("the input has no nodes or member clusters")
+        .help("add them to the input, or stand in for nodes with --nodes 3 or --nodes a,b,c")
+}
+
+impl Arguments {
+    fn scenario(&self, session: &mut Session) -> Result<Scenario> {
+        let mut scenario = Scenario::default();
+        if let Some(path) = &self.scenario {
+            let id = session.open(path)?;
+            scenario = Scenario::read(session.sources.file(id))?;
+        }
+        for text in &self.events {
+            scenario.events.push(ScenarioEvent { event: text.parse()?, span: None });
+        }
+        scenario.seed = self.seed.or(scenario.seed);
+        Ok(scenario)
+    }
+
+    /// The files to `apply`. A scenario's are looked for beside it, then in the working folder.
+    fn changes(&self, scenario: &Scenario) -> Vec<Change> {
+        let folder = self.scenario.as_deref().and_then(Path::parent);
+        let changes = scenario.events.iter().filter_map(|ScenarioEvent { event, span }| {
+            let Event::Apply(name) = event else { return None };
+            let beside = span.and(folder).map(|folder| folder.join(name)).filter(|p| p.exists());
+            Some(Change { name: name.clone(), path: beside.unwrap_or_else(|| name.into()) })
+        });
+        changes.unique_by(|change| change.name.clone()).collect()
+    }
+}

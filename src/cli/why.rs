@@ -1,0 +1,50 @@
+//! `ha-rules why`
+
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+
+use super::flags::InputFlags;
+use super::output::{CommandResult, Output};
+use super::session::Session;
+use crate::finding::Notes;
+use crate::report::{json, text};
+use crate::sim::{self, LookupError};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  ha-rules why vm:101 /etc/pve
+  ha-rules why deploy/api dump.yaml
+  ha-rules why resourceplacement/app/web hub.yaml")]
+pub struct Arguments {
+    /// A resource, pod, workload or placement; any unambiguous short form will do
+    id: String,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+/// How to write the answer
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
+    session.speaks_json = arguments.format == Format::Json;
+    let input = arguments.input.load(&[], session)?;
+    let answers = input.platforms.iter().map(|platform| {
+        let mut notes = Notes::default();
+        platform.why(&arguments.id, &mut notes).map(|why| (why, notes))
+    });
+    let answer = LookupError::gather(answers)?.into_iter().exactly_one();
+    let (why, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;
+    session.notes.extend(&notes);
+    Ok(Output::sound(match arguments.format {
+        Format::Text => text::why(&session.sources, &why, &session.notes, session.look),
+        Format::Json => json::why(&session.sources, &why, &session.notes),
+    }))
+}

@@ -1,0 +1,37 @@
+//! GitHub Actions workflow commands, which become annotations on a pull request.
+
+use super::escape::printable;
+use super::{LintReport, paragraphs};
+use crate::source::{Sources, Span};
+
+pub fn lint(report: &LintReport) -> String {
+    let sources = report.sources;
+    let findings = report.triaged.findings.iter().map(|finding| {
+        let place = place(sources, finding.main_span());
+        command(finding.severity.name(), &place, finding.code, &paragraphs(sources, finding))
+    });
+    let errors = report.errors.iter().map(|error| {
+        command("error", &place(sources, error.span), "ha-rules", &printable(&error.message))
+    });
+    let notes = report.notes.iter().map(|note| command("notice", "", "ha-rules", &printable(note)));
+    findings.chain(errors).chain(notes).collect()
+}
+
+fn command(level: &str, place: &str, title: &str, message: &str) -> String {
+    format!("::{level} {place}title={title}::{}\n", data(message))
+}
+
+/// Properties, each with its trailing comma. Standard input is no file to annotate.
+fn place(sources: &Sources, span: Option<Span>) -> String {
+    let Some(span) = span.filter(|span| !sources.file(span.file).is_standard_input()) else {
+        return String::new();
+    };
+    let file = data(&printable(sources.file(span.file).name()));
+    let file = file.replace(':', "%3A").replace(',', "%2C");
+    let position = sources.position(span);
+    format!("file={file},line={},col={},", position.line, position.column)
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\n', "%0A")
+}

@@ -1,0 +1,73 @@
+//! `lint --format json`
+
+use serde::Serialize;
+
+use super::{Error, Location, document};
+use crate::finding::{self, Severity};
+use crate::report::LintReport;
+use crate::source::Sources;
+
+#[derive(Serialize)]
+struct Body<'a> {
+    findings: Vec<Finding<'a>>,
+    summary: Summary,
+    errors: Vec<Error<'a>>,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    errors: usize,
+    warnings: usize,
+    ignored: usize,
+    baselined: usize,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    code: &'a str,
+    severity: &'a str,
+    message: &'a str,
+    details: &'a [String],
+    help: &'a str,
+    fix: Option<Fix<'a>>,
+    subjects: &'a [String],
+    locations: Vec<Location<'a>>,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    target: Option<&'a str>,
+    text: &'a str,
+}
+
+pub fn lint(report: &LintReport) -> String {
+    let LintReport { sources, triaged, errors, notes } = report;
+    let body = Body {
+        findings: triaged.findings.iter().map(|finding| convert(sources, finding)).collect(),
+        summary: Summary {
+            errors: triaged.count(Severity::Error),
+            warnings: triaged.count(Severity::Warning),
+            ignored: triaged.ignored,
+            baselined: triaged.baselined,
+        },
+        errors: Error::list(sources, errors),
+    };
+    document(body, notes)
+}
+
+fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'a> {
+    let location = |label: &'a finding::Label| Location {
+        label: Some(&label.text),
+        ..Location::new(sources, label.span)
+    };
+    Finding {
+        code: finding.code,
+        severity: finding.severity.name(),
+        message: &finding.message,
+        details: &finding.details,
+        help: &finding.help,
+        fix: finding.fix.as_ref().map(|fix| Fix { target: fix.target.as_deref(), text: &fix.text }),
+        subjects: &finding.subjects,
+        locations: finding.labels.iter().map(location).collect(),
+    }
+}

@@ -1,0 +1,105 @@
+//! The JSON documents. Scripts rely on them: add fields, never rename or drop one.
+
+mod baseline;
+mod explain;
+mod lint;
+mod rules;
+mod simulate;
+mod why;
+
+use serde::Serialize;
+
+pub use baseline::baseline;
+pub use explain::explain;
+pub use lint::lint;
+pub use rules::rules;
+pub use simulate::simulate;
+pub use why::why;
+
+use super::escape::is_unprintable;
+use crate::finding::Notes;
+use crate::source::{InputError, Sources, Span};
+
+#[derive(Serialize)]
+struct Document<'a, Body> {
+    version: u32,
+    #[serde(flatten)]
+    body: Body,
+    notes: Vec<Note<'a>>,
+}
+
+#[derive(Serialize)]
+struct Note<'a> {
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<&'a str>,
+}
+
+impl<'a> Location<'a> {
+    fn new(sources: &'a Sources, span: Span) -> Self {
+        let position = sources.position(span);
+        Self {
+            file: sources.file(span.file).name(),
+            line: position.line,
+            column: position.column,
+            label: None,
+            origin: sources.origin(span),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    message: &'a str,
+    help: Option<&'a str>,
+    location: Option<Location<'a>>,
+}
+
+impl<'a> Error<'a> {
+    fn list(sources: &'a Sources, errors: &'a [InputError]) -> Vec<Self> {
+        let convert = |error: &'a InputError| Error {
+            message: &error.message,
+            help: error.help.as_deref(),
+            location: error.span.map(|span| Location::new(sources, span)),
+        };
+        errors.iter().map(convert).collect()
+    }
+}
+
+/// What any command writes when it could not do its job.
+pub fn errors(sources: &Sources, errors: &[InputError], notes: &Notes) -> String {
+    #[derive(Serialize)]
+    struct Body<'a> {
+        errors: Vec<Error<'a>>,
+    }
+    document(Body { errors: Error::list(sources, errors) }, notes)
+}
+
+fn document(body: impl Serialize, notes: &Notes) -> String {
+    let notes = notes.iter().map(|message| Note { message }).collect();
+    to_text(&Document { version: 1, body, notes })
+}
+
+/// JSON allows some characters raw that a terminal would act on, so those are escaped too.
+pub(super) fn to_text(value: &impl Serialize) -> String {
+    let mut text = serde_json::to_string_pretty(value).expect("every key is a string");
+    text.push('\n');
+    let is_raw = |c: char| c != '\n' && is_unprintable(c);
+    if text.is_ascii() && !text.contains('\u{7f}') {
+        return text;
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_raw(c) { escaped += &format!("\\u{:04x}", u32::from(c)) } else { escaped.push(c) }
+    }
+    escaped
+}

@@ -1,0 +1,39 @@
+//! Draws results. It decides nothing, and it alone knows how text is made safe for each medium.
+
+pub mod dot;
+mod escape;
+pub mod github;
+pub mod json;
+pub mod markdown;
+pub mod sarif;
+pub mod short;
+pub mod text;
+
+use crate::finding::{Finding, Notes};
+use crate::source::{InputError, Sources};
+use crate::triage::Triaged;
+
+/// All that `lint` has to say, in any format.
+pub struct LintReport<'a> {
+    pub sources: &'a Sources,
+    pub triaged: &'a Triaged,
+    /// Files that could not be read. The findings are those of the others.
+    pub errors: &'a [InputError],
+    pub notes: &'a Notes,
+}
+
+/// The Helm template or Terraform address behind a finding's main place.
+fn origin<'a>(sources: &'a Sources, finding: &Finding) -> Option<&'a str> {
+    sources.origin(finding.main_span()?)
+}
+
+/// A finding as plain paragraphs, for media that show no source.
+fn paragraphs(sources: &Sources, finding: &Finding) -> String {
+    let origin = origin(sources, finding).map(|origin| format!("From {origin}."));
+    let sentences = [&finding.message].into_iter().chain(&finding.details).chain(&origin);
+    let mut lines: Vec<String> = sentences.map(|line| escape::printable(line).into()).collect();
+    lines.push(format!("Help: {}", escape::printable(&finding.help)));
+    let fix = finding.fix.iter().flat_map(|fix| fix.text.lines());
+    lines.extend(fix.map(|line| format!("    {}", escape::printable(line))));
+    lines.join("\n")
+}

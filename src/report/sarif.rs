@@ -1,0 +1,109 @@
+//! SARIF 2.1.0, for code scanning.
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::{LintReport, json::to_text, markdown, paragraphs};
+use crate::finding::{Catalogue, Entry, Finding};
+use crate::source::{Sources, Span};
+use crate::triage::Identity;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const NOT_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+
+pub fn lint(report: &LintReport, catalogue: &Catalogue) -> String {
+    let mut seen = FxHashMap::default();
+    let results = report.triaged.findings.iter().map(|finding| {
+        let identity = Identity::of(finding);
+        let hash = identity.hash_value();
+        let nth = seen.entry(identity).and_modify(|nth| *nth += 1).or_insert(1);
+        result(report.sources, finding, &format!("{hash:016x}:{nth}"))
+    });
+    to_text(&json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "ha-rules",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": catalogue.entries().iter().map(rule).collect_vec(),
+            }},
+            "columnKind": "unicodeCodePoints",
+            "invocations": [invocation(report)],
+            "results": results.collect_vec(),
+        }],
+    }))
+}
+
+fn rule(entry: &Entry) -> Value {
+    let explanation = entry.docs.iter().map(|(_, doc)| doc.explanation.trim()).join("\n\n");
+    json!({
+        "id": entry.code,
+        "shortDescription": {"text": entry.summary()},
+        "fullDescription": {"text": explanation},
+        "help": {"text": explanation, "markdown": markdown::check(entry)},
+        "defaultConfiguration": {"level": entry.severity().name()},
+    })
+}
+
+fn invocation(report: &LintReport) -> Value {
+    let errors = report.errors.iter().map(|error| {
+        let locations = error.span.map(|span| location(report.sources, span));
+        json!({
+            "level": "error",
+            "message": message(&error.message),
+            "locations": Vec::from_iter(locations),
+        })
+    });
+    let notes = report.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
+    json!({
+        "executionSuccessful": report.errors.is_empty(),
+        "toolExecutionNotifications": errors.chain(notes).collect_vec(),
+    })
+}
+
+fn result(sources: &Sources, finding: &Finding, fingerprint: &str) -> Value {
+    let mut locations = finding.labels.iter().enumerate().map(|(id, label)| {
+        let mut location = location(sources, label.span);
+        location["id"] = json!(id);
+        location["message"] = message(&label.text);
+        location
+    });
+    json!({
+        "ruleId": finding.code,
+        "level": finding.severity.name(),
+        "message": message(&paragraphs(sources, finding)),
+        "locations": Vec::from_iter(locations.next()),
+        "relatedLocations": locations.collect_vec(),
+        "partialFingerprints": {"haRules/v1": fingerprint},
+    })
+}
+
+/// In a SARIF message `[text](target)` is a link, unless its brackets are escaped.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace("](", "\\](")})
+}
+
+fn location(sources: &Sources, span: Span) -> Value {
+    let file = sources.file(span.file);
+    let (start, end) = (sources.position(span), file.position(span.range().end));
+    let path = utf8_percent_encode(file.name(), NOT_IN_PATHS);
+    let scheme = if file.name().starts_with('/') { "file://" } else { "" };
+    let mut location = json!({"physicalLocation": {
+        "artifactLocation": {"uri": format!("{scheme}{path}")},
+        "region": {
+            "startLine": start.line,
+            "startColumn": start.column,
+            "endLine": end.line,
+            "endColumn": end.column,
+        },
+    }});
+    if let Some(origin) = sources.origin(span) {
+        location["logicalLocations"] = json!([{"fullyQualifiedName": origin}]);
+    }
+    location
+}

@@ -1,0 +1,79 @@
+//! Findings and input errors.
+
+use super::diagnostic::Diagnostic;
+use super::page::{Look, Page, Tone};
+use crate::finding::{Finding, Label, Severity};
+use crate::report::LintReport;
+use crate::source::{InputError, Sources};
+use crate::words;
+
+/// Errors drawn unless `--full` is given.
+const MOST_ERRORS: usize = 20;
+
+pub fn lint(report: &LintReport, look: Look) -> String {
+    let mut page = Page::new(look);
+    for finding in &report.triaged.findings {
+        draw_finding(&mut page, report.sources, finding);
+    }
+    page.notes(report.notes);
+    let (tone, summary) = summary(report);
+    page.heading(tone, &summary);
+    page.finish()
+}
+
+fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
+    let Finding { severity, code, message, labels, .. } = finding;
+    Diagnostic { severity: *severity, code: Some(code), message, labels }.draw(page, sources);
+    for detail in &finding.details {
+        page.paragraph("  ", detail);
+    }
+    if !finding.help.is_empty() {
+        page.paragraph("  help: ", &finding.help);
+    }
+    if let Some(fix) = &finding.fix {
+        let place = fix.target.as_ref().map(|target| format!(", in {target}"));
+        page.paragraph("  ", &format!("fix{}:", place.unwrap_or_default()));
+        page.verbatim("      ", &fix.text);
+    }
+}
+
+fn summary(report: &LintReport) -> (Tone, String) {
+    let triaged = report.triaged;
+    let (errors, warnings) = (triaged.count(Severity::Error), triaged.count(Severity::Warning));
+    let (errors_text, warnings_text) =
+        (words::count(errors, "error"), words::count(warnings, "warning"));
+    let (mut tone, mut text) = match (errors, warnings) {
+        (0, 0) => (Tone::Good, "No findings".to_owned()),
+        (0, _) => (Tone::Doubtful, warnings_text),
+        (_, 0) => (Tone::Bad, errors_text),
+        _ => (Tone::Bad, format!("{errors_text} and {warnings_text}")),
+    };
+    if !report.errors.is_empty() {
+        tone = Tone::Bad;
+        text += " in what could be read";
+    }
+    for (count, what) in [(triaged.ignored, "ignored"), (triaged.baselined, "in the baseline")] {
+        if count > 0 {
+            text += &format!("; {count} {what}");
+        }
+    }
+    (tone, text + ".")
+}
+
+pub fn errors(sources: &Sources, errors: &[InputError], look: Look) -> String {
+    let mut page = Page::new(look);
+    let shown = if look.full { errors.len() } else { MOST_ERRORS };
+    for InputError { message, span, help } in errors.iter().take(shown) {
+        let labels = Vec::from_iter(span.map(|span| Label { span, text: String::new() }));
+        let severity = Severity::Error;
+        Diagnostic { severity, code: None, message, labels: &labels }.draw(&mut page, sources);
+        if let Some(help) = help {
+            page.paragraph("  help: ", help);
+        }
+    }
+    if errors.len() > shown {
+        let more = words::count(errors.len() - shown, "more error");
+        page.heading(Tone::Bad, &format!("... and {more}; --full shows all."));
+    }
+    page.finish()
+}

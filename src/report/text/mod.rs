@@ -1,0 +1,18 @@
+//! Output for a person at a terminal. Its bytes do not depend on the terminal's size.
+
+mod cluster;
+mod diagnostic;
+mod excerpt;
+mod explain;
+mod lint;
+mod page;
+mod rules;
+mod simulate;
+mod why;
+
+pub use explain::{check_list, explain};
+pub use lint::{errors, lint};
+pub use page::{Look, notes};
+pub use rules::rules;
+pub use simulate::simulate;
+pub use why::why;

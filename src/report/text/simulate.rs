@@ -1,0 +1,87 @@
+//! A run: the state before, each step's moves, and the state after.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::cluster;
+use super::page::{Cell, Look, Page, Tone};
+use crate::finding::Notes;
+use crate::sim::{Action, Outcome, Run, Snapshot, Stage};
+use crate::words;
+
+pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
+    let mut page = Page::new(look);
+    let Some((settling, events)) = run.stages.split_first() else { return String::new() };
+    draw_settling(&mut page, settling);
+    page.heading(Tone::Plain, if events.is_empty() { "Settled" } else { "Before" });
+    for snapshot in &settling.state {
+        cluster::draw(&mut page, snapshot, None);
+    }
+    for stage in events {
+        draw_step(&mut page, stage);
+    }
+    if !events.is_empty() {
+        page.heading(Tone::Plain, "After");
+        for (before, after) in settling.state.iter().zip(run.end_state()) {
+            cluster::draw(&mut page, after, Some(before));
+        }
+    }
+    if run.end_state().iter().all(Snapshot::is_whole) {
+        let tone = if run.went_well() { Tone::Good } else { Tone::Doubtful };
+        page.heading(tone, "Everything is placed.");
+    } else {
+        page.heading(Tone::Bad, "Not placed");
+        cluster::draw_unplaced(&mut page, run.end_state());
+    }
+    page.notes(notes);
+    page.finish()
+}
+
+/// Placing what had no place yet shows in the state, so only a settling that moves things is told.
+fn draw_settling(page: &mut Page, stage: &Stage) {
+    let moves = stage.step.actions.iter().any(|action| action.from.is_some());
+    if moves || !stage.step.details.is_empty() {
+        page.heading(Tone::Plain, "The input settles");
+        let actions = stage.step.actions.iter().filter(|_| moves);
+        draw_actions(page, actions.sorted_by_key(|action| action.from.is_none()));
+        stage.step.details.iter().for_each(|detail| page.paragraph("  ", detail));
+    }
+}
+
+fn draw_step(page: &mut Page, stage: &Stage) {
+    let step = &stage.step;
+    let tone = match step.outcome {
+        Outcome::Done => Tone::Plain,
+        Outcome::Refused => Tone::Doubtful,
+        Outcome::Blocked | Outcome::Stuck => Tone::Bad,
+    };
+    page.heading(tone, &format!("{}: {}", stage.title(), step.outcome.name()));
+    draw_actions(page, step.actions.iter());
+    if step.actions.is_empty() && step.details.is_empty() {
+        page.paragraph("  ", "Nothing moves.");
+    }
+    step.details.iter().for_each(|detail| page.paragraph("  ", detail));
+}
+
+/// Alike actions of one workload or placement share a row.
+fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) {
+    let mut rows: IndexMap<_, Vec<&Action>> = IndexMap::new();
+    for (index, action) in actions.enumerate() {
+        let is_move = action.from.is_some() && action.to.is_some();
+        let subject = action.workload.as_ref().unwrap_or(&action.id);
+        let key = (action.verb, subject, &action.reason, is_move.then_some(index));
+        rows.entry(key).or_default().push(action);
+    }
+    let rows = rows.iter().map(|((verb, subject, reason, _), actions)| -> Vec<Cell> {
+        let nodes = |end: fn(&Action) -> &Option<String>| {
+            words::list(actions.iter().filter_map(|action| end(action).as_ref()).unique())
+        };
+        let what = match actions.len() {
+            count if count > 1 && actions[0].workload.is_some() => format!("{subject} ×{count}"),
+            _ => subject.to_string(),
+        };
+        let (from, to) = (nodes(|action| &action.from), nodes(|action| &action.to));
+        vec![(*verb).into(), what.into(), from.into(), to.into(), reason.as_str().into()]
+    });
+    page.table(&["ACTION", "WHAT", "FROM", "TO", "WHY"], rows);
+}

@@ -1,0 +1,13 @@
+//! A hash that is the same on every machine and in every release.
+//!
+//! Stored scenarios and uploaded fingerprints rely on it never changing.
+
+/// FNV-1a, then the SplitMix64 finaliser so that every bit of the result is usable.
+pub fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
+    let mut hash = bytes.into_iter().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3)
+    });
+    hash = (hash ^ (hash >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    hash = (hash ^ (hash >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    hash ^ (hash >> 31)
+}

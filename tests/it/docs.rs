@@ -1,0 +1,52 @@
+//! Runs the commands that the README and the manual show.
+
+use std::path::PathBuf;
+
+use crate::run::{code_blocks, entries, repository, run};
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let manual = entries(&repository().join("docs")).into_iter();
+    let paths = manual.chain(["README.md", "CONTRIBUTING.md"].map(|name| repository().join(name)));
+    let pages = paths.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.filter_map(|path| Some((path.clone(), std::fs::read_to_string(path).ok()?))).collect()
+}
+
+/// A line `...` in `shown` stands for any lines.
+fn shows(shown: &[&str], printed: &[&str]) -> bool {
+    match shown.split_first() {
+        None => printed.is_empty(),
+        Some((&"...", rest)) => (0..=printed.len()).any(|skip| shows(rest, &printed[skip..])),
+        Some((line, rest)) => printed.first() == Some(line) && shows(rest, &printed[1..]),
+    }
+}
+
+#[test]
+fn console_blocks_show_real_output() {
+    for (path, page) in pages() {
+        for block in code_blocks(&page, "console") {
+            for example in format!("\n{block}").split("\n$ ").skip(1) {
+                let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
+                let ran = run(repository(), command.trim_start_matches("cargo run -q -- "));
+                let printed = ran.stderr + &ran.stdout;
+                let lines = |text| str::trim_end(text).lines().collect::<Vec<_>>();
+                let page = path.display();
+                assert!(shows(&lines(shown), &lines(&printed)), "{page}: `{command}`:\n{printed}");
+                if let Some((_, said)) = command.split_once("# exits ") {
+                    assert!(said.starts_with(&ran.status.to_string()), "{page}: `{command}`");
+                } else {
+                    assert_eq!(ran.status, 0, "{page}: `{command}` needs a comment `# exits N`");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn relative_links_lead_somewhere() {
+    for (path, page) in pages() {
+        let targets = page.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next());
+        for target in targets.filter(|target| !target.contains("://")) {
+            assert!(path.with_file_name(target).exists(), "{}: {target}", path.display());
+        }
+    }
+}
