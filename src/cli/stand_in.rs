@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::meta::Quantity;
 use crate::source::limits;
 use crate::words;
 
@@ -52,7 +53,7 @@ pub fn parse_amount(resource: &str, amount: &str) -> Result<(String, i128), Stri
         let help = words::suggest(resource, STANDARD);
         return Err(format!("there is no resource `{}`; {help}", words::excerpt(resource)));
     }
-    let thousandths = amount.parse::<i128>().ok().map(|whole| whole * 1000);
+    let thousandths = Quantity::parse(amount).map(Quantity::millis);
     let wrong = || format!("`{}` is no amount, as 4, 500m and 16Gi are", words::excerpt(amount));
     Ok((resource.to_owned(), thousandths.filter(|amount| *amount >= 0).ok_or_else(wrong)?))
 }
