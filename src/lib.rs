@@ -8,6 +8,7 @@ mod finding;
 mod kube;
 mod meta;
 mod platform;
+mod proxmox;
 mod report;
 mod sim;
 mod solve;

@@ -15,6 +15,10 @@ pub const ALIAS_VALUES: usize = 1_000_000;
 pub const ALIAS_BYTES: usize = 64 << 20;
 /// Nodes, or member clusters, of one platform.
 pub const NODES: usize = 20_000;
+/// Nodes of a Proxmox cluster, where corosync tops out at a few dozen.
+pub const PROXMOX_NODES: usize = 256;
+/// Implicit negative rules that `rules` will list.
+pub const IMPLICIT_RULES: usize = 500_000;
 
 /// The refusal for anything past a limit: `passed("the number of nodes", NODES)`.
 pub fn passed(what: &str, limit: impl std::fmt::Display) -> InputError {

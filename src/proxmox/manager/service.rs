@@ -1,0 +1,177 @@
+//! What the manager keeps for each node and resource, and the record of what it does.
+
+use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::Request;
+use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeState {
+    pub up: bool,
+    pub maintenance: bool,
+}
+
+impl NodeState {
+    /// Whether the manager may put a resource there.
+    pub fn is_online(self) -> bool {
+        self.up && !self.maintenance
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum State {
+    /// Ignored, or no HA resource. While it runs it still counts as load.
+    Unmanaged {
+        running: bool,
+    },
+    RequestStart,
+    /// On its way to the node where it will start.
+    RequestStartBalance {
+        target: NodeId,
+    },
+    Started,
+    Migrate {
+        target: NodeId,
+    },
+    RequestStop,
+    Stopped,
+    Fence,
+    Recovery,
+    Freeze,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Service {
+    pub state: State,
+    /// `None` for a guest that is no HA resource.
+    pub request: Option<Request>,
+    /// `None` if the input does not say and no node could be assumed.
+    pub node: Option<NodeId>,
+    /// The node that it left for maintenance and returns to.
+    pub maintenance_node: Option<NodeId>,
+    /// The target of a migrate command that it has yet to act on.
+    pub queued: Option<NodeId>,
+}
+
+impl Service {
+    /// As the input shows it. One that the manager has yet to take in starts where its guest is.
+    pub fn given(cluster: &Cluster, resource: ResourceId) -> Self {
+        let (id, declared) = (cluster.resource_name(resource), &cluster.declared);
+        let node = cluster.given_node(resource).map(|(node, _)| node);
+        let running = declared.guests.get(id).is_some_and(|guest| guest.running);
+        let state = State::Unmanaged { running: running && node.is_some() };
+        let mut service = Self { state, request: None, node, maintenance_node: None, queued: None };
+        if let Some(status) = declared.services.get(id).filter(|_| node.is_some()) {
+            let find = |name: &Option<String>| cluster.find_node(name.as_deref()?);
+            service.maintenance_node = find(&status.maintenance_node);
+            service.state = match (status.state.as_str(), find(&status.target)) {
+                ("migrate" | "relocate", Some(target)) => State::Migrate { target },
+                ("request_start_balance", Some(target)) => State::RequestStartBalance { target },
+                ("request_start" | "request_start_balance", _) => State::RequestStart,
+                ("request_stop", _) => State::RequestStop,
+                ("stopped", _) => State::Stopped,
+                ("fence" | "recovery", _) => State::Recovery,
+                ("freeze", _) => State::Freeze,
+                ("error", _) => State::Error,
+                _ => State::Started,
+            };
+        }
+        service.set_request(cluster.resources[resource].request);
+        service
+    }
+
+    /// Changes what is asked for, which may take it into the manager's care or out of it.
+    pub fn set_request(&mut self, request: Option<Request>) {
+        self.request = request;
+        let running = self.is_running();
+        if matches!(request, None | Some(Request::Ignored)) {
+            self.state = State::Unmanaged { running };
+            self.maintenance_node = None;
+        } else if !self.is_managed() {
+            self.state = match (self.node, self.should_run(), running) {
+                (Some(_), _, true) => State::Started,
+                (Some(_), true, false) => State::RequestStart,
+                (Some(_), false, false) => State::RequestStop,
+                (None, ..) => State::Stopped,
+            };
+        }
+    }
+
+    /// The same under another numbering of the nodes, if it has a node that is still there.
+    pub fn renumbered(&self, renumber: impl Fn(NodeId) -> Option<NodeId>) -> Option<Self> {
+        let state = match self.state {
+            State::Migrate { target } | State::RequestStartBalance { target } => {
+                State::Migrate { target: renumber(target)? }
+            }
+            state => state,
+        };
+        let (node, maintenance_node) =
+            (renumber(self.node?)?, self.maintenance_node.and_then(renumber));
+        Some(Self { state, node: Some(node), maintenance_node, queued: None, ..*self })
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(
+            self.state,
+            State::Started | State::Migrate { .. } | State::Unmanaged { running: true }
+        )
+    }
+
+    pub fn is_managed(&self) -> bool {
+        !matches!(self.state, State::Unmanaged { .. })
+    }
+
+    pub fn should_run(&self) -> bool {
+        self.request == Some(Request::Started)
+    }
+
+    /// The node and the target on which it takes up room, online or not.
+    pub fn occupied(&self) -> [Option<NodeId>; 2] {
+        match self.state {
+            State::Unmanaged { running: false } | State::RequestStart | State::Stopped => [None; 2],
+            State::RequestStartBalance { target } => [None, Some(target)],
+            State::Migrate { target } => [self.node, Some(target)],
+            _ => [self.node, None],
+        }
+    }
+}
+
+/// One decision of the manager.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Move {
+    pub resource: ResourceId,
+    pub verb: Verb,
+    pub from: Option<NodeId>,
+    pub to: Option<NodeId>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    /// Put on an assumed first node.
+    Place,
+    Start,
+    Stop,
+    Migrate,
+    Recover,
+}
+
+/// Why a resource leaves its node, or why it gets its new one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    Requested,
+    Maintenance,
+    BackFromMaintenance,
+    NodeRule(RuleId),
+    Apart {
+        rule: RuleId,
+        partner: ResourceId,
+    },
+    Together,
+    /// Part of a placement that the solver found, where the input gives none.
+    Solved,
+    /// The best score among this many candidates.
+    Score {
+        candidates: usize,
+    },
+}

@@ -1,0 +1,80 @@
+//! Proxmox VE's HA rules and manager, as of pve-ha-manager 5.2.0.
+//!
+//! `read` fills a `Declared`, by name and with spans. `cluster` numbers it, and `rules` works out
+//! what is in force. `manager` says what will happen, `placement` what could.
+
+mod assumptions;
+mod checks;
+mod cluster;
+mod declared;
+mod describe;
+mod ids;
+mod listing;
+mod lookup;
+mod manager;
+mod placement;
+mod read;
+mod rules;
+mod simulation;
+mod why;
+mod write;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use self::cluster::Cluster;
+use self::declared::Declared;
+use self::read::ProxmoxReader;
+use self::simulation::ProxmoxSimulation;
+use crate::answer::{RuleSet, Why};
+use crate::finding::{Finding, Notes};
+use crate::platform::{Platform, PlatformKind, Registration};
+use crate::sim::{LookupError, Simulation};
+use crate::source::Result;
+
+pub const PLATFORM: Registration = Registration {
+    kind: PlatformKind::Proxmox,
+    reader: || Box::new(ProxmoxReader::default()),
+    checks: checks::docs,
+};
+
+struct Proxmox {
+    cluster: Arc<Cluster>,
+    /// What each `apply` event brings, by the name of its file.
+    changes: BTreeMap<String, Declared>,
+}
+
+impl Platform for Proxmox {
+    fn kind(&self) -> PlatformKind {
+        PlatformKind::Proxmox
+    }
+
+    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+        assumptions::of_lint(&self.cluster, notes);
+        Ok(checks::run(&self.cluster, notes))
+    }
+
+    fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>> {
+        assumptions::of_rules(&self.cluster, notes);
+        listing::rule_set(&self.cluster).map(Some)
+    }
+
+    fn rules_cfg(&self, notes: &mut Notes) -> Option<String> {
+        assumptions::of_written_rules(&self.cluster, notes);
+        Some(write::rules_cfg(self.cluster.declared.rules.values()))
+    }
+
+    fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
+        let why = why::why(&self.cluster, lookup::resource(&self.cluster, id)?)?;
+        assumptions::of_why(&self.cluster, notes);
+        Ok(why)
+    }
+
+    fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
+        if self.cluster.nodes.is_empty() {
+            notes.add("Nothing lists the Proxmox nodes: add corosync.conf, or pass --nodes.");
+            return Ok(None);
+        }
+        Ok(Some(Box::new(ProxmoxSimulation::new(&self.cluster, &self.changes))))
+    }
+}

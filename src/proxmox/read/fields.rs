@@ -1,0 +1,115 @@
+//! The properties of one section, read as Proxmox reads them: it discards whatever it does not
+//! understand, and carries on.
+
+use percent_encoding::percent_decode_str;
+
+use super::sections::{Property, Section};
+use super::values::Invalid;
+use crate::proxmox::declared::{Misreading, Text};
+use crate::source::{SourceFile, Span};
+use crate::words;
+
+pub struct Fields<'a, 's> {
+    file: &'a SourceFile,
+    section: &'s Section<'a>,
+    /// What it discards, with the key that was probably meant.
+    discarded: Vec<(&'static str, Misreading)>,
+}
+
+impl<'a, 's> Fields<'a, 's> {
+    pub fn new(file: &'a SourceFile, section: &'s Section<'a>, known: &[&'static str]) -> Self {
+        let mut fields = Self { file, section, discarded: Vec::new() };
+        for property in section.properties.iter().filter(|it| !known.contains(&it.key)) {
+            let meant = words::closest(property.key, known).copied().unwrap_or_default();
+            let help = words::suggest(property.key, known);
+            fields.discard(meant, property, Invalid::new(property.key, "an unknown key", help));
+        }
+        fields
+    }
+
+    /// The first value of `key` that Proxmox accepts, and the span of its line.
+    pub fn optional<T>(
+        &mut self,
+        key: &'static str,
+        read: impl Fn(&'a str) -> Result<T, Invalid<'a>>,
+    ) -> Option<(T, Span)> {
+        let mut first = None;
+        for property in self.section.properties.iter().filter(|it| it.key == key) {
+            if first.is_some() {
+                let help = "Proxmox keeps the first value: merge the lines, or remove one";
+                self.discard("", property, Invalid::new(property.line, "a repeated key", help));
+                continue;
+            }
+            match read(property.value) {
+                Ok(value) => first = Some((value, self.file.span_of(property.line))),
+                Err(invalid) => self.discard(key, property, invalid),
+            }
+        }
+        first
+    }
+
+    /// Like [`Self::optional`], but without it the whole section is void.
+    pub fn required<T>(
+        &mut self,
+        key: &'static str,
+        read: impl Fn(&'a str) -> Result<T, Invalid<'a>>,
+    ) -> Option<(T, Span)> {
+        let value = self.optional(key, read);
+        let void = || format!("Without `{key}` the whole section is void.");
+        if value.is_none() && !self.follows(key, void) {
+            let subject = self.section.subject();
+            let message = format!("Proxmox will discard {subject}: it lacks `{key}`");
+            let label =
+                Text::new(format!("has no `{key}`"), self.file.span_of(self.section.header));
+            self.misread(message, label, format!("add an indented `{key}` line"));
+        }
+        value
+    }
+
+    /// The value of `key`. `otherwise` says what a discarded line comes to.
+    pub fn or_default<T>(
+        &mut self,
+        key: &'static str,
+        read: impl Fn(&'a str) -> Result<T, Invalid<'a>>,
+        (default, otherwise): (T, &str),
+    ) -> T {
+        self.optional(key, read).map_or_else(
+            || {
+                self.follows(key, || otherwise.to_owned());
+                default
+            },
+            |(value, _)| value,
+        )
+    }
+
+    pub fn comment(&mut self) -> Option<Text> {
+        let (comment, span) = self.optional("comment", Ok)?;
+        Some(Text::new(percent_decode_str(comment).decode_utf8_lossy(), span))
+    }
+
+    /// Reports a line that Proxmox reads, but not as it seems.
+    pub fn misread(&mut self, message: String, label: Text, help: impl Into<String>) {
+        let (subject, help) = (self.section.subject(), help.into());
+        self.discarded.push(("", Misreading { subject, message, label, consequence: None, help }));
+    }
+
+    pub fn into_misreadings(self) -> impl Iterator<Item = Misreading> + use<> {
+        self.discarded.into_iter().map(|(_, misreading)| misreading)
+    }
+
+    /// Tells a discarded line that was meant as `key` what follows from its loss, if there is one.
+    fn follows(&mut self, key: &str, consequence: impl FnOnce() -> String) -> bool {
+        let found = self.discarded.iter_mut().find(|(meant, _)| *meant == key);
+        found.map(|(_, misreading)| misreading.consequence = Some(consequence())).is_some()
+    }
+
+    fn discard(&mut self, meant: &'static str, property: &Property, invalid: Invalid) {
+        let (line, subject) = (words::excerpt(property.line), self.section.subject());
+        let message = format!("Proxmox will discard `{line}` in {subject}");
+        let part = if invalid.part.is_empty() { property.line } else { invalid.part };
+        let label = Text::new(invalid.what, self.file.span_of(part));
+        let misreading =
+            Misreading { subject, message, label, consequence: None, help: invalid.help };
+        self.discarded.push((meant, misreading));
+    }
+}

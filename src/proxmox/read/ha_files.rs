@@ -1,0 +1,175 @@
+//! `rules.cfg`, `resources.cfg` and the legacy `groups.cfg`.
+
+use rustc_hash::FxHashSet;
+
+use super::Reading;
+use super::fields::Fields;
+use super::sections::{self, Section};
+use super::values::{self, Invalid, boolean, node_list, resource_list, word};
+use crate::proxmox::declared::{
+    HaResource, LegacyGroup, Misreading, NodeRule, Request, Rule, RuleKind, Text,
+};
+use crate::words;
+
+pub const RULE_TYPES: [&str; 2] = ["node-affinity", "resource-affinity"];
+pub const RESOURCE_TYPES: [&str; 2] = ["vm", "ct"];
+/// Whether each word keeps apart.
+pub const AFFINITIES: [(&str, bool); 2] = [("positive", false), ("negative", true)];
+
+pub fn read_rules(reading: &mut Reading) {
+    read_sections(reading, &RULE_TYPES, values::config_id, read_rule);
+}
+
+pub fn read_resources(reading: &mut Reading) {
+    reading.declared.lists_resources = true;
+    read_sections(reading, &RESOURCE_TYPES, vmid, read_resource);
+}
+
+pub fn read_groups(reading: &mut Reading) {
+    read_sections(reading, &["group"], values::config_id, read_group);
+}
+
+fn vmid(id: &str) -> Result<&str, Invalid<'_>> {
+    values::count(id)
+        .map(|_| id)
+        .map_err(|_| Invalid::new(id, "not a VMID", "write the guest's number"))
+}
+
+/// Calls `read` for each section whose type and id Proxmox accepts.
+fn read_sections(
+    reading: &mut Reading,
+    types: &[&str],
+    check_id: fn(&str) -> Result<&str, Invalid>,
+    read: fn(&mut Reading, &Section),
+) {
+    let (sections, layout_faults) = sections::parse(reading.file, types);
+    let start = reading.declared.misreadings.len();
+    for section in &sections {
+        let checked = if types.iter().any(|kind| kind.eq_ignore_ascii_case(section.kind)) {
+            check_id(section.id)
+        } else {
+            Err(Invalid::new(section.kind, "an unknown type", words::suggest(section.kind, types)))
+        };
+        match checked {
+            Ok(_) => read(reading, section),
+            Err(invalid) => {
+                let part = if invalid.part.is_empty() { section.header } else { invalid.part };
+                reading.declared.misreadings.push(Misreading {
+                    subject: section.subject(),
+                    message: format!(
+                        "Proxmox will skip the section `{}`",
+                        words::excerpt(section.header)
+                    ),
+                    label: Text::new(invalid.what, reading.file.span_of(part)),
+                    consequence: None,
+                    help: invalid.help,
+                });
+            }
+        }
+    }
+    // Where a line is no good as it stands, its layout is beside the point.
+    let misreadings = &mut reading.declared.misreadings;
+    let start_of = |misreading: &Misreading| misreading.label.span.range().start;
+    let told: FxHashSet<usize> = misreadings[start..].iter().map(start_of).collect();
+    misreadings.extend(layout_faults.into_iter().filter(|fault| !told.contains(&start_of(fault))));
+}
+
+fn read_rule(reading: &mut Reading, section: &Section) {
+    let file = reading.file;
+    let is_node_rule = section.kind.eq_ignore_ascii_case("node-affinity");
+    let keys = ["resources", "affinity", "disable", "comment", "nodes", "strict"];
+    let mut fields = Fields::new(file, section, if is_node_rule { &keys } else { &keys[..4] });
+    let resources = fields.required("resources", |it| resource_list(it, |part| file.span_of(part)));
+    let kind = if is_node_rule {
+        node_rule_kind(reading, section, &mut fields)
+    } else {
+        let negative = fields.required("affinity", |it| word(it, &AFFINITIES));
+        negative.map(|(negative, _)| if negative { RuleKind::Apart } else { RuleKind::Together })
+    };
+    let disabled = is_disabled(reading, section, &mut fields);
+    let comment = fields.comment();
+    reading.declared.misreadings.extend(fields.into_misreadings());
+    if let (Some(kind), Some((resources, span))) = (kind, resources) {
+        let rule = Rule { disabled, ..Rule::new(reading.text(section.id), kind, resources, span) };
+        reading.add_rule(rule, comment);
+    }
+}
+
+fn node_rule_kind(reading: &Reading, section: &Section, fields: &mut Fields) -> Option<RuleKind> {
+    let nodes = node_rule(
+        reading,
+        fields,
+        "strict",
+        "The rule is not strict, so its resources may run on any node.",
+    );
+    let Some((true, span)) = fields.optional("affinity", |it| word(it, &AFFINITIES)) else {
+        return nodes.map(RuleKind::Nodes);
+    };
+    fields.misread(
+        format!("pve-ha-manager 5.2.0 will read {} as its opposite: keep to these nodes", section.id),
+        Text::new("discarded, since its node rules have no `affinity`", span),
+        "make sure that every node runs a version with negative node rules, or list the nodes to use instead",
+    );
+    nodes.map(RuleKind::AvoidNodes)
+}
+
+fn node_rule(
+    reading: &Reading,
+    fields: &mut Fields,
+    strict_key: &'static str,
+    if_lax: &str,
+) -> Option<NodeRule> {
+    let nodes = fields.required("nodes", |it| node_list(it, |part| reading.file.span_of(part)));
+    let strict = fields.or_default(strict_key, boolean, (false, if_lax));
+    nodes.map(|(nodes, span)| NodeRule::new(nodes, span, strict))
+}
+
+/// The presence of the key is what counts.
+fn is_disabled(reading: &Reading, section: &Section, fields: &mut Fields) -> bool {
+    let written = fields.or_default(
+        "disable",
+        |it| Ok(Some((boolean(it)?, it))),
+        (None, "The rule stays enabled."),
+    );
+    if let Some((false, zero)) = written {
+        let message = format!("`disable 0` disables {}", section.id);
+        let label =
+            Text::new("Proxmox looks only at whether the key is there", reading.file.span_of(zero));
+        fields.misread(message, label, "remove the line to enable the rule");
+    }
+    written.is_some()
+}
+
+fn read_resource(reading: &mut Reading, section: &Section) {
+    // `auto-rebalance` is newer than the version modelled, and no mistake.
+    let keys =
+        ["state", "failback", "group", "max_restart", "max_relocate", "comment", "auto-rebalance"];
+    let mut fields = Fields::new(reading.file, section, &keys);
+    let started = (Request::Started, "The resource counts as `started`.");
+    let resource = HaResource {
+        id: Text::new(section.subject(), reading.file.span_of(section.header)),
+        request: fields.or_default("state", |it| word(it, &Request::WORDS), started),
+        failback: fields.or_default("failback", boolean, (true, "Failback stays on.")),
+        group: fields
+            .optional("group", values::config_id)
+            .map(|(name, span)| Text::new(name, span)),
+    };
+    fields.optional("max_restart", values::count);
+    fields.optional("max_relocate", values::count);
+    let comment = fields.comment();
+    reading.declared.misreadings.extend(fields.into_misreadings());
+    reading.add_resource(resource, comment);
+}
+
+fn read_group(reading: &mut Reading, section: &Section) {
+    let mut fields =
+        Fields::new(reading.file, section, &["nodes", "restricted", "nofailback", "comment"]);
+    let if_lax = "The group is not restricted, so its resources may run on any node.";
+    let nodes = node_rule(reading, &mut fields, "restricted", if_lax);
+    let failback = !fields.or_default("nofailback", boolean, (false, "Failback stays on."));
+    let comment = fields.comment();
+    reading.declared.misreadings.extend(fields.into_misreadings());
+    if let Some(nodes) = nodes {
+        reading.add_group(LegacyGroup { name: reading.text(section.id), nodes, failback }, comment);
+    }
+}

@@ -1,0 +1,165 @@
+//! Reads every Proxmox format into one [`Declared`].
+
+mod corosync;
+mod datacenter;
+mod fields;
+mod guest;
+mod ha_files;
+mod objects;
+mod plan;
+mod pvesh;
+mod recognise;
+mod sections;
+mod status;
+mod storage;
+mod terraform;
+mod values;
+
+use std::collections::BTreeMap;
+
+use self::recognise::TextFormat;
+use super::Proxmox;
+use super::cluster::Cluster;
+use super::declared::{Declared, HaResource, LegacyGroup, NodeList, Rule, Size, Text};
+use crate::finding::Notes;
+use crate::platform::{Claim, Intake, Options, Platform, Reader, StandIn, Standing};
+use crate::source::{Node, Result, SourceFile, limits};
+
+#[derive(Default)]
+pub struct ProxmoxReader {
+    input: Declared,
+    /// What each `apply` event brings.
+    changes: BTreeMap<String, Declared>,
+    /// The change being read, if the input is over.
+    change: Option<String>,
+    took_any: bool,
+}
+
+/// One file being read, and where its content goes.
+struct Reading<'a> {
+    file: &'a SourceFile,
+    declared: &'a mut Declared,
+    intake: &'a mut Intake,
+}
+
+impl Reading<'_> {
+    /// `part` must be a slice of the file.
+    fn text(&self, part: &str) -> Text {
+        Text::new(part, self.file.span_of(part))
+    }
+
+    fn add_rule(&mut self, mut rule: Rule, comment: Option<Text>) {
+        rule.comment = comment.as_ref().map(|comment| comment.text.clone());
+        self.define(&rule.name.text, &rule.name, comment);
+        self.declared.rules.insert(rule.name.text.clone(), rule);
+    }
+
+    fn add_group(&mut self, group: LegacyGroup, comment: Option<Text>) {
+        self.define(&LegacyGroup::rule_name(&group.name.text), &group.name, comment);
+        self.declared.groups.insert(group.name.text.clone(), group);
+    }
+
+    fn add_resource(&mut self, resource: HaResource, comment: Option<Text>) {
+        self.define(&resource.id.text, &resource.id, comment);
+        self.declared.resources.insert(resource.id.text.clone(), resource);
+    }
+
+    fn define(&mut self, subject: &str, name: &Text, comment: Option<Text>) {
+        self.intake.define(subject, name.span, Standing::Written);
+        if let Some(comment) = comment {
+            self.intake.comment(subject, comment.text, comment.span);
+        }
+    }
+}
+
+impl ProxmoxReader {
+    fn reading<'a>(&'a mut self, file: &'a SourceFile, intake: &'a mut Intake) -> Reading<'a> {
+        self.took_any = true;
+        let declared = match &self.change {
+            Some(name) => self.changes.entry(name.clone()).or_default(),
+            None => &mut self.input,
+        };
+        Reading { file, declared, intake }
+    }
+}
+
+impl Reader for ProxmoxReader {
+    fn read_text(&mut self, file: &SourceFile, intake: &mut Intake) -> Result<Claim> {
+        if terraform::shows_marks(file.text()) {
+            // Even the error for a file that does not parse must not quote it.
+            intake.forbid_quoting();
+        }
+        let Some(format) = recognise::text_format(file) else { return Ok(Claim::NotMine) };
+        let reading = &mut self.reading(file, intake);
+        match format {
+            TextFormat::Rules => ha_files::read_rules(reading),
+            TextFormat::Resources => ha_files::read_resources(reading),
+            TextFormat::Groups => ha_files::read_groups(reading),
+            TextFormat::Storage => storage::read_storage(reading),
+            TextFormat::Replication => storage::read_replication(reading),
+            TextFormat::Corosync => corosync::read(reading)?,
+            TextFormat::Datacenter => datacenter::read(reading),
+            TextFormat::Guest { id } => guest::read(reading, id),
+            TextFormat::EmptyStatus => {}
+        }
+        Ok(Claim::Taken)
+    }
+
+    fn read_document(
+        &mut self,
+        root: &Node,
+        file: &SourceFile,
+        intake: &mut Intake,
+    ) -> Result<Claim> {
+        if terraform::is_plan_or_state(root) {
+            intake.forbid_quoting();
+        }
+        let Some((read, content)) = recognise::document_format(root) else {
+            return Ok(Claim::NotMine);
+        };
+        read(&mut self.reading(file, intake), content)?;
+        Ok(Claim::Taken)
+    }
+
+    fn shows_marks(&self, text: &str) -> bool {
+        recognise::shows_marks(text)
+    }
+
+    fn begin_change(&mut self, name: &str) {
+        self.change = Some(name.to_owned());
+    }
+
+    fn finish(
+        self: Box<Self>,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Option<Box<dyn Platform>>> {
+        let Self { mut input, changes, took_any, .. } = *self;
+        if !took_any {
+            return Ok(None);
+        }
+        if let Some(stand_in) = &options.stand_in {
+            add_stand_ins(&mut input, stand_in, notes);
+        }
+        if input.node_names().is_some_and(|names| names.len() > limits::PROXMOX_NODES) {
+            return Err(limits::passed("the number of Proxmox nodes", limits::PROXMOX_NODES));
+        }
+        Ok(Some(Box::new(Proxmox { cluster: Cluster::new(input).into(), changes })))
+    }
+}
+
+fn add_stand_ins(declared: &mut Declared, stand_in: &StandIn, notes: &mut Notes) {
+    let amount = |name: &str| {
+        let thousandths = stand_in.size.iter().find(|(resource, _)| resource == name)?.1;
+        Some(thousandths as f64 / 1000.0)
+    };
+    let size = amount("cpu").zip(amount("memory")).map(|(cores, bytes)| Size::new(cores, bytes));
+    for (index, name) in stand_in.names.iter().enumerate() {
+        let facts = declared.list_node(NodeList::StandIn, name);
+        facts.size = facts.size.or(size);
+        facts.zone = facts.zone.take().or(stand_in.zone(index));
+    }
+    if declared.node_names() != declared.node_lists.get(&NodeList::StandIn) {
+        notes.add("The input lists the Proxmox nodes itself, so --nodes does not apply to them.");
+    }
+}

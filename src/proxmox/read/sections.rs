@@ -1,0 +1,216 @@
+//! Proxmox's section files. Faults of layout are read as the author meant, and noted where Proxmox
+//! would lose something by them.
+
+use crate::proxmox::declared::{Misreading, Text};
+use crate::source::{SavedAs, SourceFile};
+use crate::words;
+
+/// All text is a slice of the file.
+#[derive(Debug)]
+pub struct Section<'a> {
+    pub header: &'a str,
+    pub kind: &'a str,
+    pub id: &'a str,
+    pub properties: Vec<Property<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Property<'a> {
+    pub line: &'a str,
+    pub key: &'a str,
+    /// Empty for a bare key.
+    pub value: &'a str,
+}
+
+impl<'a> Section<'a> {
+    /// What findings call it: a rule's name, or `vm:101`.
+    pub fn subject(&self) -> String {
+        match self.id.parse::<u32>() {
+            Ok(_) => format!("{}:{}", self.kind.to_ascii_lowercase(), self.id),
+            Err(_) => words::excerpt(self.id),
+        }
+    }
+
+    pub fn value(&self, key: &str) -> Option<&'a str> {
+        self.properties.iter().find(|property| property.key == key).map(|property| property.value)
+    }
+}
+
+pub enum Line<'a> {
+    /// Empty, white space or a comment.
+    Nothing,
+    Header {
+        kind: &'a str,
+        id: &'a str,
+    },
+    Property {
+        key: &'a str,
+        value: &'a str,
+    },
+}
+
+/// An indented line is taken for a header only if it names one of the file's `types`.
+pub fn classify<'a>(line: &'a str, types: &[&str]) -> Line<'a> {
+    let content = line.trim();
+    if content.is_empty() || content.starts_with('#') {
+        return Line::Nothing;
+    }
+    let (key, value) = content.split_once(char::is_whitespace).unwrap_or((content, ""));
+    let may_be_header =
+        |kind: &str| !is_indented(line) || types.iter().any(|it| it.eq_ignore_ascii_case(kind));
+    match key.split_once(':') {
+        Some((kind, _)) if may_be_header(kind) => {
+            Line::Header { kind, id: content[kind.len() + 1..].trim_start() }
+        }
+        _ => Line::Property { key, value: value.trim_start() },
+    }
+}
+
+fn is_indented(line: &str) -> bool {
+    line.starts_with(char::is_whitespace)
+}
+
+/// What lies between a line and the header or property before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    Missing,
+    Blanks,
+    CarriageReturn,
+    Empty,
+}
+
+pub fn parse<'a>(file: &'a SourceFile, types: &[&str]) -> (Vec<Section<'a>>, Vec<Misreading>) {
+    let mut parser =
+        Parser { file, sections: Vec::new(), faults: Vec::new(), told_line_endings: false };
+    let mut gap = Gap::Empty;
+    for line in file.text().split('\n') {
+        match classify(line, types) {
+            Line::Nothing => {
+                gap = gap.max(match line {
+                    "" => Gap::Empty,
+                    "\r" => Gap::CarriageReturn,
+                    _ if line.trim().is_empty() => Gap::Blanks,
+                    _ => Gap::Missing,
+                });
+                continue;
+            }
+            Line::Header { kind, id } => parser.header(line, kind, id, gap),
+            Line::Property { key, value } => parser.property(line, key, value, gap),
+        }
+        gap = Gap::Missing;
+    }
+    parser.check_encoding();
+    (parser.sections, parser.faults)
+}
+
+struct Parser<'a> {
+    file: &'a SourceFile,
+    sections: Vec<Section<'a>>,
+    faults: Vec<Misreading>,
+    told_line_endings: bool,
+}
+
+const SWALLOWED: &str = "Only a completely empty line ends a section. Proxmox skips this header \
+    and adds the properties under it to the section before, wherever that one lacks them.";
+
+impl<'a> Parser<'a> {
+    fn header(&mut self, line: &'a str, kind: &'a str, id: &'a str, gap: Gap) {
+        let gap = if self.sections.is_empty() { Gap::Empty } else { gap };
+        let section = Section { header: line.trim(), kind, id, properties: Vec::new() };
+        let (subject, header) = (section.subject(), section.header);
+        self.sections.push(section);
+        let lost = |cause: &str| format!("Proxmox will not see {subject}: {cause}");
+        let (message, label, help) = match gap {
+            _ if is_indented(line) => {
+                let message = lost("its header is indented");
+                return self.fault(
+                    &subject,
+                    header,
+                    message,
+                    "must start in column 1",
+                    "remove the indentation",
+                );
+            }
+            Gap::Empty => return,
+            Gap::CarriageReturn if self.told_line_endings => return,
+            Gap::CarriageReturn => {
+                self.told_line_endings = true;
+                let message =
+                    "Proxmox will see only the first section: the file has CRLF line endings";
+                (message.to_owned(), "lost from here on", "save the file with LF line endings")
+            }
+            Gap::Blanks => (
+                lost("the line before it holds white space"),
+                "not taken for a header",
+                "remove the blanks from the line before it",
+            ),
+            Gap::Missing => (
+                lost("no empty line comes before it"),
+                "not taken for a header",
+                "add an empty line before it",
+            ),
+        };
+        let subject = if gap == Gap::CarriageReturn { self.file.name() } else { &subject };
+        self.fault(subject, header, message, label, help);
+        if let Some(fault) = self.faults.last_mut() {
+            fault.consequence = Some(SWALLOWED.to_owned());
+        }
+    }
+
+    fn property(&mut self, line: &'a str, key: &'a str, value: &'a str, gap: Gap) {
+        let property = Property { line: line.trim(), key, value };
+        let Some(section) = self.sections.last_mut() else {
+            let message = "Proxmox will ignore a line that belongs to no section".to_owned();
+            let help = "put it under a header, or start it with `#`";
+            return self.fault(
+                self.file.name(),
+                property.line,
+                message,
+                "before the first header",
+                help,
+            );
+        };
+        // A stray word at the margin is no property; the check for unknown keys reports it.
+        section.properties.push(property);
+        let (cause, label, help) = if gap == Gap::Empty {
+            (
+                "an empty line has ended the section",
+                "ignored from here to the next header",
+                "remove the empty line before it",
+            )
+        } else if !is_indented(line) {
+            ("it is not indented", "ignored", "indent it with a tab")
+        } else {
+            return;
+        };
+        let subject = section.subject();
+        let message =
+            format!("Proxmox will ignore `{}` of {subject}: {cause}", words::excerpt(key));
+        self.fault(&subject, property.line, message, label, help);
+    }
+
+    fn check_encoding(&mut self) {
+        let Some(first) = self.sections.first() else { return };
+        let (header, name) = (first.header, self.file.name());
+        let message = match self.file.saved_as() {
+            SavedAs::Utf16 => {
+                "Proxmox will see no section at all: the file is saved as UTF-16".to_owned()
+            }
+            SavedAs::Utf8WithBom if self.file.text().starts_with(header) => {
+                format!(
+                    "Proxmox will not see {}: a byte-order mark comes before it",
+                    first.subject()
+                )
+            }
+            _ => return,
+        };
+        let help = "save the file as UTF-8 without a byte-order mark";
+        self.fault(name, header, message, "not taken for a header", help);
+    }
+
+    fn fault(&mut self, subject: &str, at: &str, message: String, label: &str, help: &str) {
+        let label = Text::new(label, self.file.span_of(at));
+        let (subject, help) = (subject.to_owned(), help.to_owned());
+        self.faults.push(Misreading { subject, message, label, consequence: None, help });
+    }
+}

@@ -1,0 +1,164 @@
+//! A Terraform or OpenTofu plan or state with the bpg/proxmox provider, as `show -json` prints it
+//! or as the state file holds it. These hold secrets, so only HA fields are ever read.
+
+use rustc_hash::FxHashMap;
+
+use super::values::{flag, number, text};
+use super::{Reading, objects};
+use crate::proxmox::declared::Size;
+use crate::source::{Node, Result, Value};
+use crate::words;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Rule,
+    HaResource,
+    Group,
+    Guest(&'static str),
+}
+
+impl Kind {
+    fn of(resource: &Node) -> Option<Self> {
+        // Data sources share some of these names.
+        resource.get("mode")?.as_str().filter(|&mode| mode == "managed")?;
+        let name = resource.get("type")?.as_str()?.strip_prefix("proxmox_")?;
+        match name.strip_prefix("virtual_environment_").unwrap_or(name) {
+            "harule" => Some(Self::Rule),
+            "haresource" => Some(Self::HaResource),
+            "hagroup" => Some(Self::Group),
+            "vm" => Some(Self::Guest("vm")),
+            "container" => Some(Self::Guest("ct")),
+            _ => None,
+        }
+    }
+
+    /// The keys that it cannot be judged without, and those that merely have to be known if set.
+    fn keys(self, values: &Node) -> (&'static [&'static str], &'static [&'static str]) {
+        let is_node_rule = values.get("type").and_then(Node::as_str) == Some("node-affinity");
+        match self {
+            Self::Rule if is_node_rule => (&["rule", "resources", "nodes"], &["strict", "disable"]),
+            Self::Rule => (&["rule", "type", "resources", "affinity"], &["disable"]),
+            Self::HaResource => (&["resource_id"], &[]),
+            Self::Group => (&["group", "nodes"], &["restricted", "no_failback"]),
+            Self::Guest(_) => (&["vm_id", "node_name"], &[]),
+        }
+    }
+}
+
+struct Instance<'n, 'a> {
+    kind: Kind,
+    address: String,
+    values: &'n Node<'a>,
+}
+
+/// Whether the text opens as a plan or state does.
+pub fn shows_marks(text: &str) -> bool {
+    let start = &text[..text.floor_char_boundary(200)];
+    start.contains("\"terraform_version\"") || start.contains("\"format_version\"")
+}
+
+pub fn is_plan_or_state(root: &Node) -> bool {
+    root.get("terraform_version").or(root.get("format_version")).is_some()
+}
+
+pub fn has_ha_resources(root: &Node) -> bool {
+    is_plan_or_state(root) && instances(root).iter().any(|it| !matches!(it.kind, Kind::Guest(_)))
+}
+
+pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
+    let changes = items(root, "resource_changes").iter().filter_map(|change| {
+        Some((change.get("address")?.as_str()?, change.at(&["change", "after_unknown"])?))
+    });
+    let unknown: FxHashMap<&str, &Node> = changes.collect();
+    let (mut unchecked, mut lists_resources) = (Vec::new(), None);
+    for Instance { kind, address, values } in instances(root) {
+        let is_known = is_known(kind, values, unknown.get(address.as_str()).copied());
+        if kind == Kind::HaResource {
+            *lists_resources.get_or_insert(true) &= is_known;
+        }
+        reading.intake.origin(values.extent(), &address);
+        match kind {
+            Kind::Guest(_) if !is_known => {}
+            _ if !is_known => unchecked.push(address),
+            Kind::Rule => objects::read_rule(reading, values, "rule")?,
+            Kind::HaResource => objects::read_resource(reading, values, "resource_id")?,
+            Kind::Group => objects::read_group(reading, values, "no_failback")?,
+            Kind::Guest(kind) => read_guest(reading, kind, values)?,
+        }
+    }
+    reading.declared.lists_resources |= lists_resources == Some(true);
+    if !unchecked.is_empty() {
+        let addresses = words::list(unchecked);
+        reading
+            .intake
+            .notes
+            .add(format!("Not checked, since a value is not known until apply: {addresses}."));
+    }
+    Ok(())
+}
+
+fn items<'n, 'a>(node: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {
+    node.items_of(key).unwrap_or_default()
+}
+
+fn instances<'n, 'a>(root: &'n Node<'a>) -> Vec<Instance<'n, 'a>> {
+    let mut found = Vec::new();
+    let values = root.get("planned_values").or(root.get("values"));
+    let mut modules: Vec<&Node> = values.and_then(|it| it.get("root_module")).into_iter().collect();
+    while let Some(module) = modules.pop() {
+        modules.extend(items(module, "child_modules").iter().rev());
+        found.extend(items(module, "resources").iter().filter_map(|resource| {
+            let address = resource.get("address")?.as_str()?.to_owned();
+            Some(Instance { kind: Kind::of(resource)?, address, values: resource.get("values")? })
+        }));
+    }
+    for resource in items(root, "resources") {
+        found.extend(items(resource, "instances").iter().filter_map(|instance| {
+            let (kind, values) = (Kind::of(resource)?, instance.get("attributes")?);
+            Some(Instance { kind, address: stored_address(resource, instance), values })
+        }));
+    }
+    found
+}
+
+/// A state file keeps an address in parts.
+fn stored_address(resource: &Node, instance: &Node) -> String {
+    let parts = ["module", "type", "name"].map(|key| resource.get(key).and_then(Node::as_str));
+    let address = parts.into_iter().flatten().collect::<Vec<_>>().join(".");
+    match instance.get("index_key").map(Node::value) {
+        Some(Value::Int(index)) => format!("{address}[{index}]"),
+        Some(Value::Text(key)) => format!("{address}[{key:?}]"),
+        _ => address,
+    }
+}
+
+/// A value that is not known until apply is left out or null, and `true` in `after_unknown`.
+fn is_known(kind: Kind, values: &Node, after_unknown: Option<&Node>) -> bool {
+    let (needed, optional) = kind.keys(values);
+    let has_gap = |list: &Node| {
+        list.items().is_ok_and(|it| it.iter().any(|item| matches!(item.value(), Value::Null)))
+    };
+    let is_marked = |marks: &Node| match marks.value() {
+        Value::List(inner) | Value::Map(inner) => inner.iter().any(|it| it.bool() == Ok(true)),
+        _ => marks.bool() == Ok(true),
+    };
+    needed.iter().all(|key| values.get(key).is_some_and(|value| !has_gap(value)))
+        && !needed.iter().chain(optional).filter_map(|key| after_unknown?.get(key)).any(is_marked)
+}
+
+fn read_guest(reading: &mut Reading, kind: &str, values: &Node) -> Result<()> {
+    // A block is a list of one, and in newer resources an object.
+    let setting = |block: &str, key: &str| {
+        let block = items(values, block).first().or(values.get(block));
+        block.and_then(|block| block.get(key)).map(number).transpose()
+    };
+    let cores = setting("cpu", "cores")?.unwrap_or(1.0) * setting("cpu", "sockets")?.unwrap_or(1.0);
+    let bytes =
+        setting("memory", "dedicated")?.map_or(Size::DEFAULT_GUEST.bytes, |mib| mib * Size::MIB);
+    let id = format!("{kind}:{}", values.require("vm_id")?.text_or_number()?);
+    let guest = reading.declared.guests.entry(id).or_default();
+    guest.node = Some(text(values.require("node_name")?)?);
+    guest.running = values.optional("started", flag)?.unwrap_or(true);
+    guest.size = Some(Size::new(cores, bytes));
+    Ok(())
+}

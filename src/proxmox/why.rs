@@ -1,0 +1,222 @@
+//! The answer of `why`: the manager's choice for one resource, node by node.
+
+use std::sync::Arc;
+
+use fixedbitset::FixedBitSet;
+
+use super::cluster::Cluster;
+use super::describe::{self, Obstacles};
+use super::ids::{NodeId, ResourceId};
+use super::manager::{Decided, Manager, Mode, Selector, State};
+use crate::answer::{Judgement, Reason, Why};
+use crate::source::{InputError, Result, Span};
+
+struct Case<'a> {
+    manager: &'a Manager,
+    cluster: &'a Cluster,
+    selector: Selector<'a>,
+    resource: ResourceId,
+    choice: Option<(NodeId, Decided)>,
+    preferred: FixedBitSet,
+    scores: Vec<f64>,
+}
+
+pub fn why(cluster: &Arc<Cluster>, resource: ResourceId) -> Result<Why> {
+    let id = cluster.resource_name(resource).to_owned();
+    if cluster.nodes.is_empty() {
+        let error = InputError::new("nothing lists the Proxmox nodes");
+        return Err(error.help("add corosync.conf, or pass --nodes"));
+    }
+    if !cluster.resources[resource].is_managed() {
+        let error = InputError::new(format!("HA does not manage {id}, so no rule applies to it"));
+        return Err(error.help("it must be in ha/resources.cfg, in a state other than `ignored`"));
+    }
+    let manager = Manager::new(cluster.clone());
+    let selector = manager.selector();
+    let is_recovering = manager.service(resource).state == State::Recovery;
+    let choice = selector.select(resource, if is_recovering { Mode::Best } else { Mode::Stay });
+    let (preferred, scores) = (selector.preferred(resource), selector.scores(resource));
+    let case = Case { manager: &manager, cluster, selector, resource, choice, preferred, scores };
+    let obstacles = || Obstacles::new(&case.selector, resource).describe(cluster);
+    Ok(Why {
+        id,
+        summary: [Some(case.standing()), case.after_failure()].into_iter().flatten().collect(),
+        nodes: cluster.node_ids().map(|node| case.judge(node)).collect(),
+        best: choice.iter().map(|&(node, _)| cluster.node_name(node).to_owned()).collect(),
+        message: choice.is_none().then(obstacles),
+        preemption: None,
+    })
+}
+
+fn reason(text: impl Into<String>, span: Option<Span>) -> Reason {
+    Reason { text: text.into(), detail: None, span }
+}
+
+impl Case<'_> {
+    fn standing(&self) -> String {
+        let (name, service) =
+            (self.cluster.resource_name(self.resource), self.manager.service(self.resource));
+        let winner = self.choice.map(|(node, _)| self.cluster.node_name(node));
+        let Some(node) = service.node else {
+            return format!(
+                "The input does not say where {name} is, so this is the choice as in recovery."
+            );
+        };
+        let (here, is_up) = (self.cluster.node_name(node), self.manager.node(node).up);
+        match winner {
+            _ if !self.manager.has_quorum() => {
+                format!(
+                    "{name} is listed on {here}, but there is {}.",
+                    describe::lost_quorum(self.manager)
+                )
+            }
+            Some(winner) if !is_up => {
+                format!("{name} is on {here}, which is down; {winner} would take it.")
+            }
+            None if !is_up => {
+                format!("{name} is on {here}, which is down, and no node would take it.")
+            }
+            _ if !service.should_run() => {
+                format!("{name} is stopped on {here}. Rules move it only once it is started.")
+            }
+            Some(winner) if winner == here => format!("{name} is on {here}, and stays there."),
+            Some(winner) => {
+                format!("{name} is on {here}, and the manager will move it to {winner}.")
+            }
+            None => format!("{name} is on {here}. No node fits, so it stays there regardless."),
+        }
+    }
+
+    /// Where it goes if the node that it settles on fails.
+    fn after_failure(&self) -> Option<String> {
+        self.cluster.given_node(self.resource)?;
+        let mut manager = self.manager.clone();
+        manager.settle();
+        let service = *manager.service(self.resource);
+        let node = service.node.filter(|_| service.is_running() && manager.has_quorum())?;
+        manager.set_up(node, false);
+        manager.settle();
+        let after = manager.service(self.resource);
+        let fate = match after.node {
+            _ if !manager.has_quorum() => format!("there is {}", describe::lost_quorum(&manager)),
+            Some(next) if after.is_running() => {
+                format!("it ends on {}", self.cluster.node_name(next))
+            }
+            _ => {
+                let obstacles = Obstacles::new(&manager.selector(), self.resource);
+                format!("it stays down: {}", obstacles.describe(self.cluster))
+            }
+        };
+        Some(format!("If {} fails, {fate}.", self.cluster.node_name(node)))
+    }
+
+    fn judge(&self, node: NodeId) -> Judgement {
+        let won = self.choice.filter(|&(winner, _)| winner == node).map(|(_, decided)| decided);
+        let mut reasons = if won.is_some() { Vec::new() } else { self.objections(node) };
+        let fits = reasons.is_empty();
+        if fits {
+            reasons.extend(self.priority(node));
+            reasons.extend(won.map(|decided| self.winning(decided)));
+        }
+        let score = match self.cluster.scores_by_size {
+            true => ("static", self.scores[node]),
+            false => ("guests", f64::from(self.selector.usage.loads[node].guests)),
+        };
+        let scores = fits.then_some(score).into_iter().collect();
+        Judgement {
+            node: self.cluster.node_name(node).to_owned(),
+            fits,
+            reasons,
+            scores,
+            total: None,
+        }
+    }
+
+    fn objections(&self, node: NodeId) -> Vec<Reason> {
+        let (rules, state) = (&self.cluster.rules, self.manager.node(node));
+        if !state.is_online() {
+            return vec![reason(if state.up { "in maintenance" } else { "down" }, None)];
+        }
+        let mut objections = Vec::new();
+        if let Some((name, span)) = self.node_rule() {
+            if !self.selector.allows(self.resource, node) {
+                objections
+                    .push(reason(format!("not a node of the strict rule {name}"), Some(span)));
+            } else if self.choice.is_none() && !self.preferred[node.index()] {
+                let text = format!("never tried while a node that {name} ranks higher is online");
+                objections.push(reason(text, Some(span)));
+            }
+        }
+        if let Some((rule, partner)) = self.selector.partner_on(self.resource, node) {
+            let is_named =
+                [self.resource, partner].iter().all(|&it| rules.enabled.has_member(rule, it));
+            let how = if is_named { "" } else { ", through a positive rule" };
+            let text = format!(
+                "holds {}, which {} keeps it from{how}",
+                self.cluster.resource_name(partner),
+                rules.enabled.name(rule)
+            );
+            objections.push(reason(text, Some(rules.enabled.span_of(rule, partner))));
+        }
+        if let Some((winner, Decided::Partners)) = self.choice
+            && let Some((rule, span)) = rules.tie_to_group(self.resource)
+        {
+            let (rule, winner) = (rules.enabled.name(rule), self.cluster.node_name(winner));
+            objections
+                .push(reason(format!("{rule} keeps it with its partners on {winner}"), Some(span)));
+        }
+        objections
+    }
+
+    /// Its node rule as messages name it, and the line with the nodes.
+    fn node_rule(&self) -> Option<(String, Span)> {
+        let enabled = &self.cluster.rules.enabled;
+        let rule = self.cluster.rules.bindings[self.resource].node_rule?;
+        let how = if enabled.has_member(rule, self.resource) {
+            ""
+        } else {
+            " (inherited from a partner)"
+        };
+        Some((format!("{}{how}", enabled.name(rule)), enabled.node_rule(rule)?.span))
+    }
+
+    fn priority(&self, node: NodeId) -> Option<Reason> {
+        let (name, span) = self.node_rule()?;
+        let rules = &self.cluster.rules;
+        let nodes = rules.enabled.node_rule(rules.bindings[self.resource].node_rule?)?;
+        let rank =
+            if self.preferred[node.index()] { "the highest online" } else { "a fallback only" };
+        let text = match nodes.listed(self.cluster.node_name(node)) {
+            Some(listed) => format!("priority {} in {name}: {rank}", listed.priority),
+            None => format!("not listed in {name}: {rank}"),
+        };
+        Some(reason(text, Some(span)))
+    }
+
+    fn winning(&self, decided: Decided) -> Reason {
+        let (cluster, resource) = (self.cluster, self.resource);
+        match decided {
+            Decided::NoFailback => {
+                let declared = cluster.declared.resources.get(cluster.resource_name(resource));
+                reason("it is already here, and failback is off", declared.map(|it| it.id.span))
+            }
+            Decided::Partners => {
+                let tie = cluster.rules.tie_to_group(resource);
+                let rule = cluster.rule_names(tie.map(|(rule, _)| rule));
+                reason(
+                    format!("holds the most of its partners under {rule}"),
+                    tie.map(|(_, span)| span),
+                )
+            }
+            Decided::MaintenanceNode => reason("it left this node for maintenance", None),
+            Decided::AlreadyThere => {
+                reason("it is already here", cluster.given_node(resource).map(|it| it.1))
+            }
+            Decided::Score { candidates: 1 } => reason("the only candidate", None),
+            Decided::Score { .. } if cluster.scores_by_size => {
+                reason("best score; ties go by name", None)
+            }
+            Decided::Score { .. } => reason("fewest guests; ties go by name", None),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Writes rules as a `rules.cfg`, laid out as Proxmox lays it out.
+
+use itertools::Itertools;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::declared::{ListedNode, Rule, RuleKind};
+
+const ENCODED_IN_COMMENTS: &AsciiSet = &CONTROLS.add(b'%').add(b':');
+
+pub fn rules_cfg<'a>(rules: impl IntoIterator<Item = &'a Rule>) -> String {
+    rules.into_iter().map(section).join("\n")
+}
+
+fn section(rule: &Rule) -> String {
+    let (nodes, affinity) = match &rule.kind {
+        RuleKind::Together => (None, Some("positive")),
+        RuleKind::Apart => (None, Some("negative")),
+        RuleKind::Nodes(nodes) => (Some(nodes), None),
+        RuleKind::AvoidNodes(nodes) => (Some(nodes), Some("negative")),
+    };
+    let comment = rule.comment.as_deref().map(str::trim).filter(|comment| !comment.is_empty());
+    let properties = [
+        ("affinity", affinity.map(String::from)),
+        ("comment", comment.map(|it| utf8_percent_encode(it, ENCODED_IN_COMMENTS).to_string())),
+        ("disable", rule.disabled.then(|| "1".to_owned())),
+        ("nodes", nodes.map(|rule| rule.nodes.iter().map(listed_node).join(","))),
+        ("resources", Some(rule.resources.iter().map(|resource| &resource.text).join(","))),
+        ("strict", nodes.filter(|rule| rule.strict).map(|_| "1".to_owned())),
+    ];
+    let kind = if nodes.is_some() { "node-affinity" } else { "resource-affinity" };
+    let mut lines =
+        properties.into_iter().filter_map(|(key, value)| Some(format!("\t{key} {}\n", value?)));
+    format!("{kind}: {}\n{}", rule.name.text, lines.join(""))
+}
+
+fn listed_node(node: &ListedNode) -> String {
+    match node.priority {
+        0 => node.name.text.clone(),
+        priority => format!("{}:{priority}", node.name.text),
+    }
+}
