@@ -15,6 +15,7 @@ mod solve;
 mod source;
 mod stable_hash;
 mod triage;
+mod verify;
 mod words;
 
 pub use cli::main;
