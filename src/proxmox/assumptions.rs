@@ -43,7 +43,7 @@ pub fn of_why(cluster: &Cluster, notes: &mut Notes) {
     of_manager(cluster, notes);
     if let Some(unplaced) = names(cluster, |it| lacks_place(cluster, it)) {
         notes.add(format!(
-            "The input gives no place for {unplaced}; what has none is in nobody's way."
+            "The input gives no place for {unplaced}, so no node is taken to hold them."
         ));
     }
 }
@@ -53,7 +53,7 @@ pub fn of_simulation(cluster: &Cluster, notes: &mut Notes) {
     of_manager(cluster, notes);
     if let Some(unplaced) = names(cluster, |it| lacks_place(cluster, it)) {
         notes.add(format!(
-            "The input gives no place for {unplaced}, so one that meets the rules was assumed. \
+            "The input gives no place for {unplaced}, so one was assumed from the rules. \
              ha/manager_status has the real places."
         ));
     }
@@ -139,6 +139,17 @@ fn of_manager(cluster: &Cluster, notes: &mut Notes) {
     if let Some(skipped) = names(cluster, is_skipped) {
         notes.add(format!(
             "Rules name what HA does not manage, which the manager skips: {skipped}."
+        ));
+    }
+    let is_outside = |it: ResourceId| {
+        let guest = declared.guests.get(cluster.resource_name(it));
+        !cluster.resources[it].is_managed() && guest.is_some_and(|guest| !guest.running)
+    };
+    let shows_running = declared.guests.values().any(|guest| guest.running);
+    if let Some(outside) = names(cluster, is_outside).filter(|_| !shows_running) {
+        notes.add(format!(
+            "Guests outside HA count as load while they run. Taken to be off: {outside}. \
+             The output of `pvesh get /cluster/resources --output-format json` tells."
         ));
     }
     of_scheduler(cluster, notes);

@@ -77,24 +77,22 @@ impl Obstacles {
     }
 
     pub fn describe(&self, cluster: &Cluster) -> String {
-        let negative = cluster.rule_names(self.partners.iter().map(|&(_, rule, _)| rule).unique());
+        let node_rule = self.node_rule.map(|rule| cluster.rules.enabled.name(rule));
+        let negative = self.partners.iter().map(|&(_, rule, _)| rule).unique().collect_vec();
+        let keep = if negative.len() == 1 { "keeps" } else { "keep" };
         let partners = words::list(self.partners.iter().map(|&(node, _, partner)| {
             format!("{} on {}", cluster.resource_name(partner), cluster.node_name(node))
         }));
-        let Some(rule) = self.node_rule else {
-            if self.partners.is_empty() {
-                return "no node is online".to_owned();
+        let apart = format!("{} {keep} it from {partners}", cluster.rule_names(negative));
+        match (node_rule, self.partners.is_empty()) {
+            (None, true) => "no node is online".to_owned(),
+            (Some(rule), true) => format!("no node that {rule} allows is online"),
+            (None, false) => apart,
+            (Some(rule), false) => {
+                let nodes = cluster.node_names(self.partners.iter().map(|&(node, ..)| node));
+                format!("{rule} leaves only {nodes} to try, and {apart}")
             }
-            return format!("it is kept from {partners} by {negative}");
-        };
-        let name = cluster.rules.enabled.name(rule);
-        if self.partners.is_empty() {
-            return format!("no node that {name} allows is online");
         }
-        let nodes = cluster.node_names(self.partners.iter().map(|&(node, ..)| node));
-        format!(
-            "under {name} Proxmox tries only {nodes}, and it is kept from {partners} by {negative}"
-        )
     }
 }
 
@@ -102,7 +100,7 @@ pub fn lost_quorum(manager: &Manager) -> String {
     let votes = manager.cluster().votes();
     let present = manager.votes_present();
     format!(
-        "no quorum: {present} of {} left, and it takes {}",
+        "no quorum ({present} of {} left, {} needed)",
         words::count(votes.all, "vote"),
         votes.needed
     )

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use super::cluster::Cluster;
 use super::describe::{self, Obstacles};
@@ -40,7 +41,10 @@ pub fn why(cluster: &Arc<Cluster>, resource: ResourceId) -> Result<Why> {
     let obstacles = || Obstacles::new(&case.selector, resource).describe(cluster);
     Ok(Why {
         id,
-        summary: [Some(case.standing()), case.after_failure()].into_iter().flatten().collect(),
+        summary: [Some(case.standing()), case.partners(), case.after_failure()]
+            .into_iter()
+            .flatten()
+            .collect(),
         nodes: cluster.node_ids().map(|node| case.judge(node)).collect(),
         best: choice.iter().map(|&(node, _)| cluster.node_name(node).to_owned()).collect(),
         message: choice.is_none().then(obstacles),
@@ -87,6 +91,21 @@ impl Case<'_> {
         }
     }
 
+    /// Whom it is kept with and apart from, which the table shows only where they have a place.
+    fn partners(&self) -> Option<String> {
+        let (cluster, rules) = (self.cluster, &self.cluster.rules);
+        let together =
+            rules.kept_with(&self.resource).iter().copied().filter(|&it| it != self.resource);
+        let apart = rules.negative_partners(self.resource).map(|(_, partner)| partner).unique();
+        let sides = [
+            ("with", cluster.resource_names(together)),
+            ("apart from", cluster.resource_names(apart)),
+        ];
+        let sides = sides.iter().filter(|(_, names)| !names.is_empty());
+        let kept = sides.map(|(how, names)| format!("{how} {names}")).join(", and ");
+        (!kept.is_empty()).then(|| format!("It is kept {kept}."))
+    }
+
     /// Where it goes if the node that it settles on fails.
     fn after_failure(&self) -> Option<String> {
         self.cluster.given_node(self.resource)?;
@@ -117,6 +136,9 @@ impl Case<'_> {
         if fits {
             reasons.extend(self.priority(node));
             reasons.extend(won.map(|decided| self.winning(decided)));
+        }
+        if reasons.is_empty() {
+            reasons.push(reason("no rule speaks against it", None));
         }
         let score = match self.cluster.scores_by_size {
             true => ("static", self.scores[node]),
@@ -172,11 +194,7 @@ impl Case<'_> {
     fn node_rule(&self) -> Option<(String, Span)> {
         let enabled = &self.cluster.rules.enabled;
         let rule = self.cluster.rules.bindings[self.resource].node_rule?;
-        let how = if enabled.has_member(rule, self.resource) {
-            ""
-        } else {
-            " (inherited from a partner)"
-        };
+        let how = if enabled.has_member(rule, self.resource) { "" } else { " of its partner" };
         Some((format!("{}{how}", enabled.name(rule)), enabled.node_rule(rule)?.span))
     }
 
@@ -184,11 +202,13 @@ impl Case<'_> {
         let (name, span) = self.node_rule()?;
         let rules = &self.cluster.rules;
         let nodes = rules.enabled.node_rule(rules.bindings[self.resource].node_rule?)?;
-        let rank =
-            if self.preferred[node.index()] { "the highest online" } else { "a fallback only" };
+        let rank = if self.preferred[node.index()] { "" } else { ", so only a fallback" };
         let text = match nodes.listed(self.cluster.node_name(node)) {
-            Some(listed) => format!("priority {} in {name}: {rank}", listed.priority),
-            None => format!("not listed in {name}: {rank}"),
+            Some(listed) if nodes.has_priorities() => {
+                format!("priority {} in {name}{rank}", listed.priority)
+            }
+            Some(_) => format!("listed in {name}"),
+            None => format!("not listed in {name}{rank}"),
         };
         Some(reason(text, Some(span)))
     }

@@ -16,7 +16,7 @@ pub const ALIAS_BYTES: usize = 64 << 20;
 /// Nodes, or member clusters, of one platform.
 pub const NODES: usize = 20_000;
 /// Nodes of a Proxmox cluster, where corosync tops out at a few dozen.
-pub const PROXMOX_NODES: usize = 256;
+pub const PROXMOX_NODES: usize = 1_000;
 /// Implicit negative rules that `rules` will list.
 pub const IMPLICIT_RULES: usize = 500_000;
 

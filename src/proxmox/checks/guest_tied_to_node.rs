@@ -127,15 +127,17 @@ fn finding(
         .collect_vec();
     let (lacking, fit): (Vec<NodeId>, Vec<NodeId>) =
         targets.iter().partition(|&&node| ties.iter().any(|it| lacks(cluster, node, id, it)));
-    let first = cluster.node_name(*lacking.first()?);
+    if ties.is_empty() {
+        return None;
+    }
     let keys = words::list(ties.iter().map(|it| &it.key.text));
     let message = format!(
-        "HA may move {id} to {}, where its {keys} cannot be had",
+        "HA may move {id} to {} without its {keys}",
         cluster.node_names(lacking.iter().copied())
     );
-    let mut finding = Finding::new(&DOC, message)
-        .subject(id)
-        .detail(format!("Proxmox chooses a node without looking at disks or devices. Recovered to {first}, it cannot start."));
+    let mut finding = Finding::new(&DOC, message).subject(id).detail(
+        "Proxmox chooses a node without looking at disks or devices. The start then fails.",
+    );
     let mut remedies = Vec::new();
     for tie in ties.iter().take(MOST_LABELS) {
         let (label, remedy) = describe(cluster, tie);
@@ -171,7 +173,7 @@ fn describe(cluster: &Cluster, attachment: &Attachment) -> (String, &'static str
             ),
             _ => (
                 format!("{name} is local to each node"),
-                "move the disk to shared storage, or replicate it",
+                "replicate the disk or move it to shared storage",
             ),
         },
     }

@@ -188,16 +188,23 @@ fn finding(cluster: &Cluster, rules: &[RuleId], room: Room, weakness: &Weakness)
         losing(cluster, weakness.nodes.iter().copied()),
         cluster.resource_names(weakness.resources.iter().copied()),
     );
-    let mut finding = with_rules(Finding::new(&DOC, message), cluster, rules).detail(match room {
-        Room::None => "No placement on the other nodes meets these rules, so it waits in `recovery` until the node is back.",
-        Room::Missed => "A placement exists if running resources make way, but the manager never moves them for that: it waits in `recovery`.",
-        Room::Unknown => "It waits in `recovery`. The search ran out before telling whether a placement exists.",
-    });
-    if !lax.is_empty() {
-        finding = finding.detail(format!(
-            "Not being strict does not help {lax}: Proxmox tries no other node while a listed one is online."
-        ));
-    }
+    let cause = match room {
+        Room::None if lax.is_empty() => {
+            "No placement on the other nodes meets these rules.".to_owned()
+        }
+        Room::None => format!(
+            "Strict or not, Proxmox tries only the nodes of {lax} while one of them is online."
+        ),
+        Room::Missed => "There would be room if running resources made way, but the manager never \
+                         moves them for that."
+            .to_owned(),
+        Room::Unknown => {
+            "The search ran out before telling whether there would be room.".to_owned()
+        }
+    };
+    let finding = with_rules(Finding::new(&DOC, message), cluster, rules)
+        .detail(cause)
+        .detail("What finds no node waits in `recovery` until the failed one is back.");
     let help = match (limiting.is_empty(), negative.is_empty()) {
         (true, _) => format!("add a spare node, or keep fewer resources apart in {negative}"),
         (false, true) => format!("add another node to {limiting}, or make it not strict"),

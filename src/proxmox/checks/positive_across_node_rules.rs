@@ -72,11 +72,11 @@ fn finding(cluster: &Cluster, group: &Group, node_rules: &[RuleId]) -> Finding {
         node_rules.len()
     );
     let mut finding = with_rules(Finding::new(&DOC, message), cluster, &group.rules);
-    for (position, &rule) in node_rules.iter().enumerate().take(MOST_LABELS) {
+    for &rule in node_rules.iter().take(MOST_LABELS) {
         let held = named_by(cluster, rule, &group.members);
-        let lead = if position == 0 { "but" } else { "and" };
+
         let label = format!(
-            "{lead} {} holds {}",
+            "the node rule {} holds {}",
             enabled.name(rule),
             cluster.resource_names(held.iter().copied())
         );

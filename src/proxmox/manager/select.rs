@@ -39,6 +39,12 @@ impl Selector<'_> {
     pub fn select(&self, resource: ResourceId, mode: Mode) -> Option<(NodeId, Decided)> {
         let service = &self.services[resource];
         let current = service.node.filter(|_| mode == Mode::Stay);
+        let binding = &self.cluster.rules.bindings[resource];
+        // Most resources are under no rule and at rest, and every pass asks about them.
+        let is_free = binding.is_empty() && service.maintenance_node.is_none();
+        if let Some(node) = current.filter(|&node| is_free && self.usage.is_online(node)) {
+            return Some((node, Decided::AlreadyThere));
+        }
         let separate = self.separate(resource);
         if let Some(node) = current.filter(|_| !self.cluster.resources[resource].failback) {
             let with_partner = self.together(resource).any(|(there, _)| there == node);

@@ -123,7 +123,7 @@ pub fn document_format<'n, 'a>(root: &'n Node<'a>) -> Option<(ReadDocument, &'n 
     let has = |key| content.get(key).is_some();
     let read: ReadDocument = if has("service_status") || has("node_status") && has("master_node") {
         status::read_manager_status
-    } else if has("nodename") && has("version") {
+    } else if has("nodename") && has("nodelist") {
         status::read_members
     } else if status::is_guest_list(content) {
         status::read_guest_list

@@ -17,6 +17,9 @@ use crate::sim::{Action, Chooser, Event, LookupError, Outcome, Simulation, Snaps
 use crate::source::InputError;
 use crate::words;
 
+/// How many resources that block a drain get a sentence of their own.
+const MOST_EXPLAINED: usize = 10;
+
 pub struct ProxmoxSimulation<'a> {
     manager: Manager,
     changes: &'a BTreeMap<String, Declared>,
@@ -80,11 +83,10 @@ impl<'a> ProxmoxSimulation<'a> {
             ));
         }
         match command {
-            Command::SetUp(nodes, up) => {
-                nodes.into_iter().for_each(|node| self.manager.set_up(node, up));
-                Ok(self.settle_after(None))
+            Command::SetUp(nodes, up) => Ok(self.set_up(&nodes, up)),
+            _ if !self.manager.has_quorum() => {
+                Err(format!("there is {}", describe::lost_quorum(&self.manager)))
             }
-            _ if !self.manager.has_quorum() => Err(describe::lost_quorum(&self.manager)),
             Command::SetMaintenance(nodes, maintenance) => {
                 Ok(self.set_maintenance(&nodes, maintenance))
             }
@@ -123,6 +125,16 @@ impl<'a> ProxmoxSimulation<'a> {
             step.outcome = Outcome::Stuck;
             step.details
                 .push(format!("The manager never settles: the rules keep moving {moving}."));
+        }
+        step
+    }
+
+    fn set_up(&mut self, nodes: &[NodeId], up: bool) -> Step {
+        let had_quorum = self.manager.has_quorum();
+        nodes.iter().for_each(|&node| self.manager.set_up(node, up));
+        let mut step = self.settle_after(None);
+        if !had_quorum && self.manager.has_quorum() {
+            step.details.insert(0, "Quorum is back, and the resources start again.".to_owned());
         }
         step
     }
@@ -228,9 +240,6 @@ impl<'a> ProxmoxSimulation<'a> {
         Ok(step)
     }
 }
-
-/// How many resources that block a drain get a sentence of their own.
-const MOST_EXPLAINED: usize = 10;
 
 /// The rules that `new` drops and `old` did not, each with its checks.
 fn newly_dropped(old: &Cluster, new: &Cluster) -> Option<String> {
