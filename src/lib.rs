@@ -18,4 +18,6 @@ mod triage;
 mod verify;
 mod words;
 
+#[cfg(fuzzing)]
+pub use cli::fuzzing;
 pub use cli::main;

@@ -4,6 +4,8 @@ mod completions;
 mod config;
 mod explain;
 mod flags;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod lint;
 mod load;
 mod output;

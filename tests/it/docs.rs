@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::run::{code_blocks, entries, repository, run};
+use crate::samples::MENDED;
+use crate::run::{Scratch, code_blocks, entries, repository, run};
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = entries(&repository().join("docs")).into_iter();
@@ -38,6 +39,33 @@ fn console_blocks_show_real_output() {
                 }
             }
         }
+    }
+}
+
+/// Recipes pipe other tools into ours, so only their flags can be tried: `--help` stops the run.
+#[test]
+fn recipes_use_commands_and_flags_that_exist() {
+    for (path, page) in pages() {
+        let blocks = ["sh", "yaml"].into_iter().flat_map(|language| code_blocks(&page, language));
+        for part in blocks.flat_map(|block| block.split(['\n', '|', '>', '(', ')'])) {
+            let command = part.trim_start_matches([' ', '-']).split(" #").next().unwrap();
+            if command.starts_with("ha-rules ") {
+                let ran = run(repository(), &format!("{command} --help"));
+                assert_eq!(ran.status, 0, "{}: `{command}`: {}", path.display(), ran.stderr);
+            }
+        }
+    }
+}
+
+#[test]
+fn configurations_in_the_manual_are_read() {
+    let pages = pages();
+    let blocks = pages.iter().flat_map(|(_, page)| code_blocks(page, "yaml"));
+    let configs: Vec<_> = blocks.filter(|block| block.starts_with("# .ha-rules.yaml")).collect();
+    assert!(!configs.is_empty());
+    for config in configs {
+        let ran = Scratch::new(&[(".ha-rules.yaml", config), ("app.yaml", MENDED)]).run("lint .");
+        assert_eq!(ran.status, 0, "{ran:?}");
     }
 }
 

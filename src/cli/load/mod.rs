@@ -90,6 +90,15 @@ pub fn load(
     Ok(loader.finish(&options))
 }
 
+/// Like [`load`], for one file that is not on disk.
+#[cfg(fuzzing)]
+pub fn load_bytes(path: &str, bytes: &[u8], options: &Options, session: &mut Session) -> Input {
+    let mut loader = Loader::new(session);
+    let found = Found { path: path.into(), real_path: path.into(), named: true };
+    loader.read_text(&found, bytes.to_vec().into());
+    loader.finish(options)
+}
+
 struct Loader<'s> {
     session: &'s mut Session,
     readers: Vec<Box<dyn Reader>>,

@@ -1,0 +1,65 @@
+//! Seeded inputs. They are streamed to disk: a child's peak memory starts from its parent's.
+
+pub mod fleet;
+pub mod kube;
+pub mod other;
+pub mod proxmox;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use fastrand::Rng;
+
+const SEED: u64 = 1;
+
+type Maker = Box<dyn Fn(&Path) -> io::Result<()>>;
+
+pub enum Input {
+    Stored(PathBuf),
+    Made { name: String, make: Maker },
+}
+
+impl Input {
+    fn file(
+        name: String,
+        write: impl Fn(&mut dyn Write, &mut Rng) -> io::Result<()> + 'static,
+    ) -> Self {
+        let make = move |path: &Path| {
+            let mut out = BufWriter::new(File::create(path)?);
+            write(&mut out, &mut Rng::with_seed(SEED))?;
+            out.flush()
+        };
+        Input::Made { name, make: Box::new(make) }
+    }
+
+    pub fn printed_by(script: PathBuf, arguments: [usize; 2]) -> Self {
+        let arguments = arguments.map(|number| number.to_string());
+        let name = format!("reference-{}.yaml", arguments.join("-"));
+        let make = move |path: &Path| {
+            let mut python = Command::new("python3");
+            python.arg(&script).args(&arguments).stdout(File::create(path)?).status().map(drop)
+        };
+        Input::Made { name, make: Box::new(make) }
+    }
+
+    pub fn make(&self, folder: &Path) -> PathBuf {
+        match self {
+            Input::Stored(path) => path.clone(),
+            Input::Made { name, make } => {
+                let path = folder.join(name);
+                make(&path).expect("the input to be written");
+                path
+            }
+        }
+    }
+}
+
+/// The bytes in a file or folder.
+pub fn size(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
+        Err(_) => path.metadata().map_or(0, |metadata| metadata.len()),
+    }
+}

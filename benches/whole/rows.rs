@@ -1,0 +1,95 @@
+//! What is measured.
+
+use std::path::Path;
+
+use crate::inputs::{Input, fleet, kube, other, proxmox};
+
+pub struct Row {
+    pub name: String,
+    /// `{}` stands for the input.
+    pub command: String,
+    pub input: Input,
+}
+
+/// A row is named by its command and what it runs on.
+fn row(command: &str, what: &str, input: Input) -> Row {
+    let shown = command.replace(" {}", "");
+    Row { name: format!("`{shown}`: {what}"), command: command.to_owned(), input }
+}
+
+pub fn reference_cluster(shared: &Path, nodes: usize, pods: usize) -> Input {
+    Input::printed_by(shared.join("bench/kube.py"), [nodes, pods])
+}
+
+pub fn all(shared: &Path) -> Vec<Row> {
+    let reference = if shared.join("bench").is_dir() { reference(shared) } else { Vec::new() };
+    [reference, ordinary(), shapes_that_hurt()].into_iter().flatten().collect()
+}
+
+fn reference(shared: &Path) -> Vec<Row> {
+    let stored = |path: &str| Input::Stored(shared.join(path));
+    let largest = |command| {
+        row(command, "reference kube.py 5000 150000", reference_cluster(shared, 5000, 150_000))
+    };
+    vec![
+        row("rules {} --nodes 32", "reference pve-rules-3000", stored("bench/pve-rules-3000")),
+        row("simulate {} --event 'fail node3'", "reference pve-1000", stored("bench/pve-1000")),
+        row("verify {} --failures 2", "reference pve-1000", stored("bench/pve-1000")),
+        row("lint {} --nodes 3", "reference argo-cd-ha.yaml", stored("real/argo-cd-ha.yaml")),
+        row("simulate {}", "reference kube.py 500 2000", reference_cluster(shared, 500, 2000)),
+        largest("simulate {}"),
+        largest("lint {}"),
+        largest("verify {} --failures 1 --ties seeded"),
+    ]
+}
+
+/// Most come in two sizes, to show how time and memory grow.
+fn ordinary() -> Vec<Row> {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/tour/app.yaml");
+    let mut rows = vec![row("lint {} --nodes 3", "a small chart", Input::Stored(fixture))];
+    for count in [3000, 30_000] {
+        rows.push(row(
+            "lint {} --nodes 32",
+            &format!("{count} Proxmox rules"),
+            proxmox::rules(count),
+        ));
+    }
+    for (nodes, pods) in [(500, 15_000), (5000, 150_000)] {
+        let what = format!("{nodes} nodes, {pods} pods");
+        rows.push(row("simulate {}", &what, kube::manifests(nodes, pods)));
+        rows.push(row("lint {}", &what, kube::manifests(nodes, pods)));
+    }
+    let placed = kube::dump(5000, 150_000, kube::Dump::Yaml);
+    rows.push(row("verify {} --failures 1", "a dump of 5000 nodes, 150000 pods", placed));
+    for (form, what) in [
+        (kube::Dump::Yaml, "YAML"),
+        (kube::Dump::YamlOfUnknownKinds, "YAML, parsing alone"),
+        (kube::Dump::Json, "JSON"),
+        (kube::Dump::JsonOfUnknownKinds, "JSON, parsing alone"),
+    ] {
+        rows.push(row(
+            "lint {}",
+            &format!("a dump of 30000 pods, {what}"),
+            kube::dump(1000, 30_000, form),
+        ));
+    }
+    rows.push(row("simulate {}", "1000 member clusters, 1000 placements", fleet::hub(1000, 1000)));
+    for count in [1000, 10_000] {
+        rows.push(row("lint {}", &format!("{count} files of other kinds"), other::files(count)));
+    }
+    rows
+}
+
+fn shapes_that_hurt() -> Vec<Row> {
+    let mut rows = Vec::new();
+    for count in [1000, 10_000] {
+        let chain = format!("a positive chain of {count} under a negative rule");
+        rows.push(row("lint {} --nodes 3", &chain, proxmox::chain(count)));
+        rows.push(row("lint {} --nodes 3", &format!("{count} findings"), kube::unspread(count)));
+    }
+    for command in ["simulate {} --nodes 5000", "lint {} --nodes 5000"] {
+        rows.push(row(command, "5000 replicas kept apart", kube::kept_apart(5000)));
+    }
+    rows.push(row("lint {} --nodes 3", "a single line of 20 MB", kube::one_line(20_000_000)));
+    rows
+}

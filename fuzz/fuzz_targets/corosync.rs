@@ -1,0 +1,6 @@
+//! `corosync.conf`.
+#![no_main]
+
+use ha_rules::fuzzing;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| fuzzing::lint("corosync.conf", bytes));

@@ -1,0 +1,6 @@
+//! Kubernetes quantities.
+#![no_main]
+
+use ha_rules::fuzzing;
+
+libfuzzer_sys::fuzz_target!(|text: &str| fuzzing::quantity(text));

@@ -1,0 +1,68 @@
+//! What the targets in `fuzz/` call. Compiled only by `cargo fuzz`.
+
+use super::load::{self, Input};
+use super::session::Session;
+use super::simulate::play;
+use crate::meta::Quantity;
+use crate::platform::{Options, StandIn};
+use crate::report::{LintReport, json, sarif, text};
+use crate::sim::{Event, Keep, Scenario, ScenarioEvent};
+use crate::source::{Sources, for_each_document};
+use crate::triage::Triaged;
+
+fn read(session: &mut Session, path: &str, bytes: &[u8]) -> Input {
+    let names = ["node1", "node2", "node3"].map(str::to_owned).to_vec();
+    let stand_in = Some(StandIn { names, zones: Some(2), size: Vec::new() });
+    load::load_bytes(path, bytes, &Options { stand_in, ..Options::default() }, session)
+}
+
+/// The YAML and JSON cutter, and the tree. Every span must be a slice of the text.
+pub fn documents(bytes: &[u8]) {
+    let mut sources = Sources::default();
+    let id = sources.add("input".to_owned(), "input".into(), bytes.to_vec().into());
+    let file = sources.file(id);
+    let _ = for_each_document(file, |document| {
+        assert!(file.text().get(document.extent.range()).is_some());
+        assert!(file.text().get(document.root.extent().range()).is_some());
+    });
+}
+
+pub fn quantity(text: &str) {
+    Quantity::parse(text).map(|quantity| (quantity.millis(), quantity.units()));
+}
+
+/// An event that parses must print as text that parses to the same event.
+pub fn event(text: &str) {
+    if let Ok(event) = text.parse::<Event>() {
+        assert_eq!(event.to_string().parse(), Ok(event));
+    }
+}
+
+/// Lints `bytes` as the file `path`, and draws the result. No escape may reach the terminal.
+pub fn lint(path: &str, bytes: &[u8]) {
+    let mut session = Session::new(clap::ColorChoice::Never, false);
+    let mut input = read(&mut session, path, bytes);
+    let triaged = Triaged { findings: input.lint(&mut session.notes), ..Triaged::default() };
+    let Session { sources, notes, look, .. } = &session;
+    let report = LintReport { sources, triaged: &triaged, errors: &input.errors, notes };
+    let drawn = text::lint(&report, *look) + &text::errors(sources, &input.errors, *look);
+    assert!(!drawn.contains('\u{1b}'));
+    if !triaged.findings.is_empty() {
+        json::lint(&report);
+        sarif::lint(&report, &load::catalogue());
+    }
+}
+
+/// Simulates a file whose first line holds the events, with `;` between.
+pub fn simulate(bytes: &[u8]) {
+    let (events, file) = bytes.split_at(bytes.iter().position(|&b| b == b'\n').unwrap_or(0));
+    let events = String::from_utf8_lossy(events);
+    let events = events.split(';').filter_map(|text| text.parse().ok());
+    let events = events.map(|event| ScenarioEvent { event, span: None }).collect();
+    let mut session = Session::new(clap::ColorChoice::Never, false);
+    let input = read(&mut session, "input", file);
+    let scenario = Scenario { events, ..Scenario::default() };
+    if let Ok(run) = play(&input, &scenario, Keep::FirstAndLast, &mut session.notes) {
+        assert!(!text::simulate(&run, &session.notes, session.look).contains('\u{1b}'));
+    }
+}

@@ -1,0 +1,116 @@
+//! Whole repositories, with all else that lies in them.
+
+use crate::run::Scratch;
+use crate::samples::{DEADLOCKED, MENDED, lonely_rule, unspread};
+
+const BROKEN_DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: [\n";
+
+#[test]
+fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
+    let patch = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {replicas: 9}\n";
+    let template = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: {{ .Values.n }}\n";
+    let scratch = Scratch::new(&[
+        ("base/app.yaml", MENDED),
+        ("base/kustomization.yaml", "resources: [app.yaml]"),
+        ("my prod/kustomization.yaml", "resources: [../base]\npatches: [{path: more.yaml}]"),
+        ("my prod/more.yaml", patch),
+        ("chart/Chart.yaml", "apiVersion: v2\nname: chart"),
+        ("chart/templates/app.yaml", template),
+        ("ansible/app.yaml", template),
+        ("flux/app.yaml", &unspread("name: web").replace("replicas: 2", "replicas: ${N}")),
+        ("README.md", BROKEN_DEPLOYMENT),
+        ("install", &format!("#!/bin/sh\ncat <<END\n{BROKEN_DEPLOYMENT}END\n")),
+        ("compose.yaml", "services: {web: {image: web, deploy: {replicas: 2}}}"),
+        ("stack.yaml", "Resources: {Queue: {Name: !Ref Name}}"),
+        ("tsconfig.json", "{\n  \"a\": [1 // not JSON\n"),
+        ("logo.yaml", "\u{0}\u{1}"),
+        (".gitignore", "build/"),
+        ("build/app.yaml", BROKEN_DEPLOYMENT),
+    ]);
+    let ran = scratch.json("lint . --nodes 4");
+    assert!(ran.status == 0 && ran.codes().is_empty(), "{ran:?}");
+    for said in [
+        "`helm template chart | ha-rules lint -`",
+        "`kustomize build 'my prod' | ha-rules lint -`",
+        "ansible/app.yaml and flux/app.yaml",
+        "tsconfig.json:",
+    ] {
+        assert!(ran.notes().contains(said), "{said}: {}", ran.notes());
+    }
+    let named = scratch.run("lint chart/templates/app.yaml");
+    assert!(named.status == 2 && named.stderr.contains("render it first"), "{named:?}");
+}
+
+#[test]
+fn a_broken_manifest_is_exit_2_and_the_others_are_still_linted() {
+    let scratch = Scratch::new(&[("a.yaml", BROKEN_DEPLOYMENT), ("rules.cfg", &lonely_rule("one"))]);
+    let ran = scratch.json("lint .");
+    assert_eq!((ran.status, ran.codes()), (2, vec!["too-few-resources".to_owned()]));
+    assert_eq!(ran.json()["errors"][0]["location"]["file"], "a.yaml");
+}
+
+#[test]
+fn a_folder_with_nothing_known_is_exit_2() {
+    let ran = Scratch::new(&[("notes.yaml", "a: 1")]).run("lint .");
+    assert!(ran.status == 2 && ran.stderr.contains("nothing in . was recognised"), "{ran:?}");
+}
+
+#[test]
+fn a_folder_that_git_ignores_is_read_when_named() {
+    let scratch = Scratch::new(&[(".gitignore", "out/*"), ("out/rules.cfg", &lonely_rule("one"))]);
+    assert_eq!(scratch.json("lint out").codes(), ["too-few-resources"]);
+}
+
+#[test]
+fn environments_are_one_finding_that_tells_how_to_lint_each() {
+    let web = unspread("name: web");
+    let scratch = Scratch::new(&[
+        ("envs/dev/api.yaml", MENDED),
+        ("envs/dev/web/all.yaml", &web),
+        ("envs/pr od/api.yaml", MENDED),
+        ("envs/pr od/web/all.yaml", &web),
+    ]);
+    let ran = scratch.json("lint . --nodes 4 --allow replicas-not-spread");
+    assert_eq!(ran.codes(), ["duplicate-definition"]);
+    let help = ran.json()["findings"][0]["help"].to_string();
+    assert!(help.contains("`ha-rules lint envs/dev` and `ha-rules lint 'envs/pr od'`"), "{help}");
+}
+
+#[test]
+fn a_file_to_apply_is_no_part_of_the_folder_it_lies_in() {
+    let scratch = Scratch::new(&[("app.yaml", MENDED), ("new.yaml", &unspread("name: web"))]);
+    let run = scratch.json("simulate . --nodes 3 --event 'apply new.yaml'").json();
+    let placed = |step: usize| run["steps"][step]["actions"].as_array().unwrap().len();
+    assert_eq!([placed(0), placed(1)], [3, 2]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_lead_to_each_file_once_and_never_into_priv() {
+    let scratch = Scratch::new(&[
+        ("pve/ha/rules.cfg", lonely_rule("one")),
+        ("pve/priv/rules.cfg", lonely_rule("secret")),
+        ("elsewhere/rules.cfg", lonely_rule("two")),
+    ]);
+    let targets = [".", "..", "ha", "ha/rules.cfg", "priv", "priv/rules.cfg", "../elsewhere", "gone"];
+    for (index, target) in targets.iter().enumerate() {
+        std::os::unix::fs::symlink(target, scratch.path().join(format!("pve/a{index}"))).unwrap();
+    }
+    let lines = scratch.run("lint pve --format short").stdout;
+    let files: Vec<_> = lines.lines().map(|line| line.split(':').next().unwrap()).collect();
+    assert_eq!(files, ["pve/ha/rules.cfg", "pve/a6/rules.cfg"]);
+}
+
+#[test]
+fn secrets_are_never_printed() {
+    let secret = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "data": {"k": "hunter2"}}"#;
+    let pod = r#"{"spec": {"containers": 1}, "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}}"#;
+    for text in [
+        format!(r#"{{"kind": "List", "items": [{secret}, {pod}, {secret}]}}"#),
+        format!("{{kind: List, items: [{secret}, {pod}, {secret}]}}"),
+        format!("{DEADLOCKED}---\napiVersion: v1\nkind: Secret\ndata:\n  k: hunter2: x\n"),
+    ] {
+        let ran = Scratch::new(&[("all.yaml", &text)]).run("lint all.yaml --nodes 3");
+        assert!(ran.status == 2 && !format!("{ran:?}").contains("hunter2"), "{ran:?}");
+    }
+}
