@@ -15,11 +15,11 @@ Examples:
 pub struct Arguments {
     /// A check's code, as a finding shows it
     code: Option<String>,
+    /// How to write the explanation
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
 
-/// How to write the explanation
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]

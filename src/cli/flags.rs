@@ -16,6 +16,7 @@ use crate::source::Result;
 pub struct InputFlags {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", required = true, value_hint = clap::ValueHint::AnyPath)]
+    #[arg(help_heading = None::<&str>)]
     paths: Vec<PathBuf>,
     /// Stand-in nodes where the input lists none: a number, or names with commas between
     #[arg(long, value_name = "N|NAMES", value_parser = stand_in::parse_names)]

@@ -23,6 +23,7 @@ Examples:
   kustomize build overlays/prod | ha-rules lint - --nodes 6 --zones 3 --deny warnings
   ha-rules lint . --baseline .ha-rules-baseline.json --format github")]
 pub struct Arguments {
+    /// How to write the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Do not report this check
@@ -44,7 +45,6 @@ pub struct Arguments {
     input: InputFlags,
 }
 
-/// How to write the findings
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]

@@ -10,6 +10,7 @@ mod lint;
 mod load;
 mod output;
 mod rules;
+mod schema;
 mod session;
 mod simulate;
 mod stand_in;
@@ -70,6 +71,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
+    /// Print the JSON Schema of one of our own files, for editors
+    Schema(schema::Arguments),
     /// Print the manual page, in roff
     Man,
 }
@@ -85,6 +88,7 @@ pub fn main() -> ExitCode {
         Command::Why(arguments) => why::run(arguments, &mut session),
         Command::Explain(arguments) => explain::run(arguments, &mut session),
         Command::Completions(arguments) => completions::script(arguments),
+        Command::Schema(arguments) => schema::run(arguments),
         Command::Man => completions::manual(),
     };
     let status: Status = session.conclude(result);

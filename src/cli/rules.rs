@@ -18,13 +18,13 @@ Examples:
   ha-rules rules /etc/pve --format dot | dot -Tsvg > rules.svg
   ha-rules rules plan.yaml --format cfg > rules.cfg")]
 pub struct Arguments {
+    /// How to write the rules; cfg writes the declared ones as a Proxmox rules.cfg
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     input: InputFlags,
 }
 
-/// How to write the rules; cfg writes the declared ones as a Proxmox rules.cfg
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]

@@ -36,13 +36,13 @@ pub struct Arguments {
     /// Settles the ties that the platform leaves to chance [default: the scenario's, or 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// How to write the run
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     input: InputFlags,
 }
 
-/// How to write the run
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]

@@ -19,13 +19,13 @@ Examples:
 pub struct Arguments {
     /// A resource, pod, workload or placement; any unambiguous short form will do
     id: String,
+    /// How to write the answer
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
     input: InputFlags,
 }
 
-/// How to write the answer
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     #[default]

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::samples::MENDED;
 use crate::run::{Scratch, code_blocks, entries, repository, run};
+use crate::samples::MENDED;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = entries(&repository().join("docs")).into_iter();

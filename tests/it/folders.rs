@@ -7,7 +7,8 @@ const BROKEN_DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata
 
 #[test]
 fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
-    let patch = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {replicas: 9}\n";
+    let patch =
+        "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {replicas: 9}\n";
     let template = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: {{ .Values.n }}\n";
     let scratch = Scratch::new(&[
         ("base/app.yaml", MENDED),
@@ -43,7 +44,8 @@ fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
 
 #[test]
 fn a_broken_manifest_is_exit_2_and_the_others_are_still_linted() {
-    let scratch = Scratch::new(&[("a.yaml", BROKEN_DEPLOYMENT), ("rules.cfg", &lonely_rule("one"))]);
+    let scratch =
+        Scratch::new(&[("a.yaml", BROKEN_DEPLOYMENT), ("rules.cfg", &lonely_rule("one"))]);
     let ran = scratch.json("lint .");
     assert_eq!((ran.status, ran.codes()), (2, vec!["too-few-resources".to_owned()]));
     assert_eq!(ran.json()["errors"][0]["location"]["file"], "a.yaml");
@@ -92,7 +94,8 @@ fn links_lead_to_each_file_once_and_never_into_priv() {
         ("pve/priv/rules.cfg", lonely_rule("secret")),
         ("elsewhere/rules.cfg", lonely_rule("two")),
     ]);
-    let targets = [".", "..", "ha", "ha/rules.cfg", "priv", "priv/rules.cfg", "../elsewhere", "gone"];
+    let targets =
+        [".", "..", "ha", "ha/rules.cfg", "priv", "priv/rules.cfg", "../elsewhere", "gone"];
     for (index, target) in targets.iter().enumerate() {
         std::os::unix::fs::symlink(target, scratch.path().join(format!("pve/a{index}"))).unwrap();
     }

@@ -34,7 +34,8 @@ fn sarif_has_the_lines_of_the_json_and_fingerprints_that_survive_a_move() {
 
 #[test]
 fn a_finding_in_helm_output_names_its_template() {
-    let rendered = unspread("name: web").replace("---\n", "---\n# Source: web/templates/app.yaml\n");
+    let rendered =
+        unspread("name: web").replace("---\n", "---\n# Source: web/templates/app.yaml\n");
     let lint = |format: &str| {
         let arguments = format!("lint - --nodes 3 --format {format}");
         finish(command(repository(), &arguments), rendered.as_bytes()).stdout
@@ -55,7 +56,10 @@ fn text_from_the_input_cannot_forge_a_line_or_reach_the_terminal() {
         let printed = ran.stdout + &ran.stderr;
         assert!(printed.contains("duplicate-definition"), "{printed}");
         assert!(!printed.contains(['\u{1b}', '\u{9b}', '\u{202e}']), "{format}");
-        assert!(!printed.lines().any(|line| line.trim_start().starts_with("::error::")), "{format}");
+        assert!(
+            !printed.lines().any(|line| line.trim_start().starts_with("::error::")),
+            "{format}"
+        );
     }
     let annotations = scratch.run("lint . --nodes 3 --format github").stdout;
     assert!(annotations.starts_with("::warning file=a%2Cb%3A\\n%3A%3Aerror"), "{annotations}");
@@ -100,7 +104,9 @@ fn the_tool_describes_itself() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(printed(&format!("completions {shell}")).contains("write-baseline"), "{shell}");
     }
-    assert!(printed("man").contains(".TH ha-rules 1") && printed("man").contains("write\\-baseline"));
+    assert!(
+        printed("man").contains(".TH ha-rules 1") && printed("man").contains("write\\-baseline")
+    );
     for modelled in ["Proxmox", "Kubernetes 1.34", "Flagger", "KubeFleet"] {
         assert!(printed("--version").contains(modelled));
     }

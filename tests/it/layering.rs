@@ -65,7 +65,8 @@ fn used_modules(code: &str) -> Vec<&str> {
         Some(list) => list.split(';').next().unwrap().split(',').collect(),
         None => vec![rest],
     });
-    let first = paths.filter_map(|path| path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let first = paths
+        .filter_map(|path| path.trim().split(|c: char| !c.is_alphanumeric() && c != '_').next());
     first.filter(|name| LAYERS.iter().any(|layer| layer.contains(name))).collect()
 }
 

@@ -2,5 +2,11 @@
 
 mod checks;
 mod docs;
+mod folders;
+mod formats;
+mod layering;
 mod run;
+mod samples;
+mod saved_forms;
 mod stories;
+mod triage;

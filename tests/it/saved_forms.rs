@@ -7,7 +7,8 @@ use crate::samples::{DEADLOCKED, unspread};
 
 fn answer(ran: &Ran) -> Vec<String> {
     let findings = ran.json()["findings"].as_array().unwrap().clone();
-    let mut answer: Vec<_> = findings.iter().map(|f| format!("{} {}", f["code"], f["message"])).collect();
+    let mut answer: Vec<_> =
+        findings.iter().map(|f| format!("{} {}", f["code"], f["message"])).collect();
     answer.sort();
     answer
 }

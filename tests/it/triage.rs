@@ -25,14 +25,20 @@ fn excluded_paths_are_left_out_unless_named() {
         ("new/rules.cfg", lonely_rule("new")),
     ]);
     assert_eq!(scratch.json("lint .").json()["summary"]["errors"], 1);
-    assert_eq!(scratch.json("lint old/rules.cfg").json()["findings"][0]["subjects"], json!(["old"]));
+    assert_eq!(
+        scratch.json("lint old/rules.cfg").json()["findings"][0]["subjects"],
+        json!(["old"])
+    );
 }
 
 #[test]
 fn levels_decide_what_fails() {
     let scratch = Scratch::new(&[("web.yaml", unspread("name: web"))]);
     let status = |flags: &str| scratch.run(&format!("lint . --nodes 3 {flags}")).status;
-    assert_eq!([status(""), status("--deny warnings"), status("--deny replicas-not-spread")], [0, 1, 1]);
+    assert_eq!(
+        [status(""), status("--deny warnings"), status("--deny replicas-not-spread")],
+        [0, 1, 1]
+    );
     assert_eq!(status("--deny warnings --allow replicas-not-spread"), 0);
     assert_eq!(status("--deny replicas-not-spread --allow replicas-not-spread"), 2);
     scratch.write(".ha-rules.yaml", "levels: {replicas-not-spread: deny}");
@@ -62,14 +68,19 @@ fn an_ignore_takes_its_own_code_and_subject_only() {
     let rules = lonely_rule("one") + &lonely_rule("two");
     let ran = Scratch::new(&[(".ha-rules.yaml", config), ("rules.cfg", &rules)]).json("lint .");
     assert_eq!(ran.json()["findings"][0]["subjects"], json!(["two"]));
-    assert_eq!(ran.json()["summary"], json!({"errors": 1, "warnings": 0, "ignored": 1, "baselined": 0}));
+    assert_eq!(
+        ran.json()["summary"],
+        json!({"errors": 1, "warnings": 0, "ignored": 1, "baselined": 0})
+    );
     assert!(ran.notes().contains("`no-failover` on two at .ha-rules.yaml:3 matches no finding"));
 }
 
 #[test]
 fn an_ignore_can_live_with_its_object() {
-    let web = unspread(r#"name: web, annotations: {ha-rules/ignore: "replicas-not-spread: a cache"}"#);
-    let rule = lonely_rule("one").replace("\n\n", "\n\tcomment ha-rules/ignore too-few-resources%3A soon\n");
+    let web =
+        unspread(r#"name: web, annotations: {ha-rules/ignore: "replicas-not-spread: a cache"}"#);
+    let rule = lonely_rule("one")
+        .replace("\n\n", "\n\tcomment ha-rules/ignore too-few-resources%3A soon\n");
     let ran = Scratch::new(&[("web.yaml", web), ("rules.cfg", rule)]).json("lint . --nodes 3");
     assert_eq!((ran.status, &ran.json()["summary"]["ignored"]), (0, &json!(2)));
     assert_eq!(ran.codes(), NONE);
@@ -96,7 +107,9 @@ fn a_baseline_lets_only_new_findings_fail() {
 
     scratch.write("rules.cfg", "# moved down\n\n".to_owned() + &lonely_rule("aa"));
     let ran = scratch.json("lint . --baseline known.json");
-    assert!(ran.status == 0 && ran.notes().contains("The baseline has 1 finding that this run lacks"));
+    assert!(
+        ran.status == 0 && ran.notes().contains("The baseline has 1 finding that this run lacks")
+    );
 
     scratch.write("rules.cfg", lonely_rule("aa") + &lonely_rule("new"));
     let ran = scratch.json("lint . --baseline known.json");

@@ -4,7 +4,7 @@ use miette::{GraphicalReportHandler, GraphicalTheme, MietteDiagnostic, Report};
 use textwrap::{WordSeparator, WordSplitter};
 
 use super::excerpt::Excerpts;
-use super::page::{Page, WIDTH};
+use super::page::{Page, Tone, WIDTH};
 use crate::finding::{Label, Severity};
 use crate::report::escape::printable;
 use crate::source::Sources;
@@ -25,6 +25,9 @@ impl Diagnostic<'_> {
         let shown = if page.look.full { self.labels.len() } else { MOST_LABELS };
         let (quoted, cited): (Vec<_>, Vec<_>) =
             self.labels.iter().take(shown).partition(|l| sources.file(l.span.file).is_quotable());
+        if self.code.is_none() && self.labels.is_empty() {
+            return page.heading(Tone::Bad, &format!("error: {}", self.message));
+        }
         page.gap();
         page.drawn(&self.snippets(Excerpts::new(sources, &quoted), page.look.colour));
         for label in cited {

@@ -13,6 +13,9 @@ use crate::source::{FileId, Position, Sources};
 /// Bytes shown on each side of a label in a long line, and the most that is underlined.
 const REACH: usize = 100;
 
+/// Labels with no more lines than this between their excerpts share one.
+const NEAR_LINES: usize = 3;
+
 /// A run of one file's text.
 struct Excerpt {
     file: FileId,
@@ -49,8 +52,13 @@ impl Excerpts {
         let file = sources.file(label.span.file);
         let underlined = first_line(file.text(), label.span.range());
         let shown = surroundings(file.text(), &underlined);
-        let touches = |last: &Excerpt| last.file == file.id() && shown.start <= last.range.end + 1;
-        if !self.excerpts.last().is_some_and(touches) {
+        let is_near = |last: &Excerpt| {
+            let between = || file.text().get(last.range.end..shown.start).unwrap_or_default();
+            last.file == file.id()
+                && between().len() < 2 * REACH
+                && between().lines().count() <= NEAR_LINES
+        };
+        if !self.excerpts.last().is_some_and(is_near) {
             self.excerpts.push(Excerpt {
                 file: file.id(),
                 range: shown.start..shown.start,
