@@ -5,6 +5,7 @@
 mod answer;
 mod cli;
 mod finding;
+mod fleet;
 mod kube;
 mod meta;
 mod platform;

@@ -1,0 +1,44 @@
+//! The KubeFleet checks. Each sees the hub once it has settled, or as given if it has no cluster.
+
+mod misplaced_field;
+mod namespace_not_on_cluster;
+mod placement_unsatisfied;
+
+use itertools::Itertools;
+
+use super::hub::{Hub, Slot};
+use super::policy::PlacementType;
+use crate::finding::{Check, CheckDoc, Finding};
+use crate::source::Span;
+
+type Run = fn(&Hub) -> Vec<Finding>;
+
+inventory::collect!(Check<Run>);
+
+fn all() -> impl Iterator<Item = &'static Check<Run>> {
+    inventory::iter::<Check<Run>>().sorted_by_key(|check| check.doc.code)
+}
+
+pub fn docs() -> Vec<&'static CheckDoc> {
+    all().map(|check| check.doc).collect()
+}
+
+pub fn run(hub: &Hub) -> Vec<Finding> {
+    all().flat_map(|check| (check.run)(hub)).collect()
+}
+
+/// The placements whose cycles ran to their end.
+fn scheduled<'a>(hub: &'a Hub) -> impl Iterator<Item = &'a Slot> {
+    let has_clusters = !hub.fleet().input.clusters.is_empty();
+    hub.slots
+        .values()
+        .filter(move |slot| has_clusters && slot.spec.faults.is_empty() && slot.abort.is_none())
+}
+
+/// The line on which a placement asks for its clusters, and what it asks there.
+fn demand(slot: &Slot) -> (Span, String) {
+    match (slot.kind(), slot.spec.number_of_clusters) {
+        (PlacementType::Best, Some(number)) => (number.span, format!("asks for {}", *number)),
+        _ => (slot.spec.policy.kind.span, "asks for every cluster that passes".to_owned()),
+    }
+}

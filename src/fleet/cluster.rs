@@ -1,0 +1,143 @@
+//! A MemberCluster, and whether it is fit to be picked.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::meta::{Located, Metadata, Object, Quantity, Taint, Text};
+use crate::source::Span;
+
+/// Seconds since 1970.
+pub type Seconds = i64;
+
+/// How long a cluster may be silent, or unhealthy, and still be picked.
+const GRACE: Seconds = 5 * 60;
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub meta: Metadata,
+    /// `None` if the key is left out, which on a live cluster leaves its taints alone.
+    pub taints: Option<Vec<Located<Taint>>>,
+    /// `None` for a hand-written cluster, which is taken as joined and healthy.
+    pub status: Option<Arc<Status>>,
+}
+
+#[derive(Clone)]
+pub struct Status {
+    pub span: Span,
+    pub agent: Option<Located<Agent>>,
+    /// `None` if the cluster does not collect its namespaces.
+    pub namespaces: Option<NamespaceReport>,
+    /// By full property name, resource usage included.
+    pub properties: FxHashMap<Text, Located<Reading>>,
+}
+
+/// What the member agent last told the hub.
+#[derive(Clone)]
+pub struct Agent {
+    pub heartbeat: Option<Located<Seconds>>,
+    pub joined: Option<Located<Condition>>,
+    pub healthy: Option<Located<Condition>>,
+}
+
+#[derive(Clone)]
+pub struct Condition {
+    pub is_true: bool,
+    pub since: Option<Seconds>,
+}
+
+#[derive(Clone)]
+pub struct NamespaceReport {
+    /// The list, or the condition if there is no list.
+    pub span: Span,
+    /// Each namespace, and whether a placement made it.
+    pub listed: Option<FxHashMap<Text, bool>>,
+    /// False if the agent reached its cap, so that a namespace may exist and not be listed.
+    pub complete: bool,
+}
+
+/// A property's value as written, and as a quantity if it is one.
+#[derive(Clone, PartialEq)]
+pub struct Reading {
+    pub text: Text,
+    pub quantity: Option<Quantity>,
+}
+
+/// Why a cluster is not eligible.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unfit {
+    Leaving,
+    NoAgent,
+    Silent,
+    NotJoined,
+    HealthUnknown,
+    Unhealthy,
+}
+
+impl Unfit {
+    /// The scheduler's own words, less its count of minutes.
+    pub fn message(self) -> String {
+        let cause = match self {
+            Unfit::Leaving => return "cluster has left the fleet".to_owned(),
+            Unfit::NoAgent => "member agent not online yet",
+            Unfit::Silent => "no recent heartbeat signals",
+            Unfit::NotJoined => "member agent not joined yet",
+            Unfit::HealthUnknown => "health condition from member agent is not available",
+            Unfit::Unhealthy => "unhealthy for a prolonged period of time",
+        };
+        format!("cluster is not connected to the fleet: {cause}")
+    }
+}
+
+impl Cluster {
+    pub fn name(&self) -> &Text {
+        &self.meta.name.name
+    }
+
+    pub fn heartbeat(&self) -> Option<Seconds> {
+        Some(self.status.as_ref()?.agent.as_ref()?.heartbeat?.value)
+    }
+
+    pub fn namespaces(&self) -> Option<&NamespaceReport> {
+        self.status.as_ref()?.namespaces.as_ref()
+    }
+
+    pub fn property(&self, name: &str) -> Option<&Located<Reading>> {
+        self.status.as_ref()?.properties.get(name)
+    }
+
+    /// What the status holds against the cluster at the time `now`.
+    pub fn ailment(&self, now: Option<Seconds>) -> Option<Located<Unfit>> {
+        let status = self.status.as_ref()?;
+        let Some(agent) = &status.agent else {
+            return Some(Located::new(Unfit::NoAgent, status.span));
+        };
+        let is_long_ago = |time: Seconds| now.is_some_and(|now| now - time > GRACE);
+        if let Some(heartbeat) = agent.heartbeat.filter(|time| is_long_ago(time.value)) {
+            return Some(heartbeat.with(Unfit::Silent));
+        }
+        match (&agent.joined, &agent.healthy) {
+            (None, _) => Some(agent.with(Unfit::NotJoined)),
+            (Some(joined), _) if !joined.is_true => Some(joined.with(Unfit::NotJoined)),
+            (_, None) => Some(agent.with(Unfit::HealthUnknown)),
+            (_, Some(healthy)) => {
+                // Without both times, nothing shows that the trouble is recent.
+                let is_recent = now.is_some() && healthy.since.is_some_and(|t| !is_long_ago(t));
+                (!healthy.is_true && !is_recent).then(|| healthy.with(Unfit::Unhealthy))
+            }
+        }
+    }
+}
+
+impl Object for Cluster {
+    /// A manifest says nothing of the status, nor of what others have set on a live cluster.
+    fn applied_over(mut self, existing: &Self) -> Self {
+        if existing.meta.live && !self.meta.live {
+            self.meta.labels = existing.meta.labels.merged(&self.meta.labels);
+            self.meta.terminating |= existing.meta.terminating;
+            self.taints = self.taints.or_else(|| existing.taints.clone());
+        }
+        self.status = self.status.or_else(|| existing.status.clone());
+        self
+    }
+}

@@ -1,0 +1,91 @@
+//! The member clusters as they stand, through failures, changes and deletions.
+
+use std::sync::Arc;
+
+use crate::fleet::cluster::{Cluster, Seconds, Unfit};
+use crate::fleet::input::{ClusterId, Fleet};
+use crate::meta::{Located, Object, Text};
+
+#[derive(Clone)]
+pub struct Member {
+    pub id: ClusterId,
+    pub spec: Arc<Cluster>,
+    /// What its status, or a `fail` event, holds against it.
+    pub ailment: Option<Located<Unfit>>,
+}
+
+impl Member {
+    /// Why the cluster is not eligible.
+    pub fn unfit(&self) -> Option<Located<Unfit>> {
+        let meta = &self.spec.meta;
+        meta.terminating.then(|| Located::new(Unfit::Leaving, meta.span)).or(self.ailment)
+    }
+}
+
+#[derive(Clone)]
+pub struct Members<'f> {
+    pub fleet: &'f Fleet,
+    by_id: Vec<Option<Member>>,
+}
+
+impl<'f> Members<'f> {
+    pub fn none_yet(fleet: &'f Fleet) -> Self {
+        Self { fleet, by_id: vec![None; fleet.cluster_ids().len()] }
+    }
+
+    /// In order of name.
+    pub fn iter(&self) -> impl Iterator<Item = &Member> + Clone {
+        self.by_id.iter().flatten()
+    }
+
+    pub fn get(&self, id: ClusterId) -> Option<&Member> {
+        self.by_id[id.index()].as_ref()
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Member> {
+        self.get(self.fleet.cluster_id(name)?)
+    }
+
+    /// Whether a placement may go on holding the cluster. Its health has no say in that.
+    pub fn remains(&self, id: ClusterId) -> bool {
+        self.get(id).is_some_and(|member| !member.spec.meta.terminating)
+    }
+
+    /// Creates or updates a cluster. Its health changes only if `cluster` has a status.
+    pub fn put(&mut self, cluster: &Arc<Cluster>, now: Option<Seconds>) {
+        let Some(id) = self.fleet.cluster_id(cluster.name()) else { return };
+        let mut member = Member { id, spec: cluster.clone(), ailment: cluster.ailment(now) };
+        if let Some(existing) = self.get(id) {
+            member.spec = Arc::new(Cluster::clone(cluster).applied_over(&existing.spec));
+            if cluster.status.is_none() {
+                member.ailment = existing.ailment;
+            }
+        }
+        self.by_id[id.index()] = Some(member);
+    }
+
+    pub fn remove(&mut self, id: ClusterId) {
+        self.by_id[id.index()] = None;
+    }
+
+    pub fn set_healthy(&mut self, id: ClusterId, healthy: bool) {
+        if let Some(member) = &mut self.by_id[id.index()] {
+            member.ailment =
+                (!healthy).then(|| Located::new(Unfit::Unhealthy, member.spec.meta.span));
+        }
+    }
+
+    /// Strikes the namespaces that a placement made, and now takes away, from the cluster's list.
+    pub fn withdraw_namespaces(&mut self, id: ClusterId, is_carried: impl Fn(&Text) -> bool) {
+        let Some(member) = &mut self.by_id[id.index()] else { return };
+        let goes = |name: &Text, is_placed: bool| is_placed && is_carried(name);
+        let listed = member.spec.namespaces().and_then(|report| report.listed.as_ref());
+        if listed.is_some_and(|listed| listed.iter().any(|(name, &placed)| goes(name, placed)))
+            && let Some(status) = &mut Arc::make_mut(&mut member.spec).status
+            && let Some(report) = &mut Arc::make_mut(status).namespaces
+            && let Some(listed) = &mut report.listed
+        {
+            listed.retain(|name, placed| !goes(name, *placed));
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The hub in motion: its clusters and placements, and what moves and what stays as they change.
+
+mod carriage;
+mod members;
+mod slot;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+pub use carriage::Carriage;
+use carriage::NamespaceLabels;
+pub use members::{Member, Members};
+pub use slot::Slot;
+
+use super::input::{Batch, ClusterId, Fleet};
+use super::placement::Placement;
+use super::policy::PlacementType;
+use super::scheduler::{Cycle, Namespace};
+use crate::finding::Notes;
+use crate::meta::{ObjectName, Text};
+use crate::sim::LookupError;
+use crate::source::InputError;
+use crate::words;
+
+#[derive(Clone)]
+pub struct Hub<'f> {
+    pub members: Members<'f>,
+    /// ClusterResourcePlacements sort before ResourcePlacements.
+    pub slots: BTreeMap<ObjectName, Slot>,
+    /// Manifests of the input that the hub would not take as changes to the objects of a dump.
+    pub refused_changes: Vec<(ObjectName, InputError)>,
+    /// By namespace, as of the last scheduling.
+    pub carriages: BTreeMap<Text, Carriage>,
+    namespace_labels: NamespaceLabels,
+}
+
+/// Clusters that one placement gained or gave up for one cause.
+pub struct Move {
+    pub placement: ObjectName,
+    pub cause: Cause,
+    pub clusters: Vec<ClusterId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    Picked(PlacementType),
+    ClusterLeft,
+    NumberFell,
+    PolicyChanged,
+    PlacementDeleted,
+}
+
+impl<'f> Hub<'f> {
+    /// The input as given: earlier decisions stand, manifests are applied, nothing is scheduled.
+    pub fn new(fleet: &'f Fleet) -> Self {
+        let mut hub = Self {
+            members: Members::none_yet(fleet),
+            slots: BTreeMap::new(),
+            refused_changes: Vec::new(),
+            carriages: BTreeMap::new(),
+            namespace_labels: NamespaceLabels::default(),
+        };
+        hub.put_clusters_and_namespaces(&fleet.input);
+        for placement in fleet.input.placements.iter().filter(|one| !one.on_hub().meta.terminating)
+        {
+            let name = &placement.meta.name;
+            let mut slot = Slot::new(placement.replaces.as_ref().unwrap_or(placement).clone());
+            slot.restore(fleet, fleet.input.decisions.get(name).map_or(&[], Vec::as_slice));
+            if placement.replaces.is_some()
+                && let Err(refusal) = slot.update(placement.clone())
+            {
+                hub.refused_changes.push((name.clone(), refusal));
+            }
+            hub.slots.insert(name.clone(), slot);
+        }
+        hub
+    }
+
+    pub fn fleet(&self) -> &'f Fleet {
+        self.members.fleet
+    }
+
+    /// "Now" is the newest heartbeat. That of an applied file leaves other clusters as they were.
+    pub fn put_clusters_and_namespaces(&mut self, batch: &Batch) {
+        let now = self.fleet().input.newest_heartbeat().max(batch.newest_heartbeat());
+        for cluster in batch.clusters.iter() {
+            self.members.put(cluster, now);
+        }
+        self.namespace_labels.extend(batch.namespace_labels.clone());
+    }
+
+    /// Creates or updates a placement, unless the hub refuses it. Its status is not applied.
+    pub fn put_placement(&mut self, placement: &Arc<Placement>) -> Result<(), InputError> {
+        if let Some(fault) = placement.faults.first() {
+            return Err(fault.clone());
+        }
+        let new = || Slot::new(placement.clone());
+        self.slots.entry(placement.meta.name.clone()).or_insert_with(new).update(placement.clone())
+    }
+
+    pub fn remove_placement(&mut self, name: &ObjectName) -> Vec<Move> {
+        let Some(slot) = self.slots.remove(name) else { return Vec::new() };
+        self.record(&slot.spec, [(Cause::PlacementDeleted, slot.clusters())])
+    }
+
+    pub fn find_placement(&self, typed: &str) -> Result<&Slot, LookupError> {
+        ObjectName::resolve(
+            typed,
+            "placement",
+            self.slots.iter().map(|(id, slot)| (id.clone(), slot)),
+        )
+    }
+
+    pub fn carriage(&self, slot: &Slot) -> Option<&Carriage> {
+        self.carriages.get(slot.spec.namespace()?)
+    }
+
+    pub fn cycle<'a>(&'a self, slot: &'a Slot) -> Cycle<'a> {
+        let brought = self.carriage(slot).map(|carriage| Namespace::BroughtTo(&carriage.clusters));
+        Cycle { members: &self.members, slot, namespace: brought.unwrap_or(Namespace::AsListed) }
+    }
+
+    /// Lets every placement settle: first the cluster-scoped ones, which bring the namespaces.
+    pub fn schedule_all(&mut self) -> Vec<Move> {
+        let (cluster_scoped, namespaced): (Vec<_>, Vec<_>) =
+            self.slots.keys().cloned().partition(|name| name.namespace.is_none());
+        let mut moves = cluster_scoped.iter().flat_map(|name| self.schedule(name)).collect_vec();
+        self.carriages = carriage::survey(self.slots.values(), &self.namespace_labels);
+        moves.extend(namespaced.iter().flat_map(|name| self.schedule(name)));
+        moves
+    }
+
+    fn schedule(&mut self, name: &ObjectName) -> Vec<Move> {
+        let Some(mut slot) = self.slots.remove(name) else { return Vec::new() };
+        let mut changes = vec![(Cause::ClusterLeft, slot.release(|id| !self.members.remains(id)))];
+        if slot.spec.faults.is_empty() {
+            changes.push((Cause::NumberFell, slot.release_surplus()));
+            let picks = self.cycle(&slot).pick();
+            slot.abort = picks.as_ref().err().cloned();
+            if let Ok(picks) = picks {
+                let picked = picks.iter().map(|&(cluster, _)| cluster);
+                let gained = picked.filter(|id| slot.obsolete.binary_search(id).is_err()).collect();
+                changes.push((Cause::PolicyChanged, slot.bind(&picks)));
+                changes.push((Cause::Picked(slot.kind()), gained));
+            }
+        }
+        let moves = self.record(&slot.spec, changes);
+        self.slots.insert(name.clone(), slot);
+        moves
+    }
+
+    /// Turns changes into moves. A placement takes its namespaces off the clusters that it leaves.
+    fn record(
+        &mut self,
+        placement: &Placement,
+        changes: impl IntoIterator<Item = (Cause, Vec<ClusterId>)>,
+    ) -> Vec<Move> {
+        let mut moves = Vec::new();
+        for (cause, clusters) in changes.into_iter().filter(|(_, clusters)| !clusters.is_empty()) {
+            if !matches!(cause, Cause::Picked(_)) && !placement.carries.is_empty() {
+                let is_carried =
+                    |name: &Text| carriage::carries(placement, name, &self.namespace_labels);
+                clusters.iter().for_each(|&id| self.members.withdraw_namespaces(id, is_carried));
+            }
+            moves.push(Move { placement: placement.meta.name.clone(), cause, clusters });
+        }
+        moves
+    }
+
+    pub fn cluster_list(&self, clusters: impl IntoIterator<Item = ClusterId>) -> String {
+        words::list(clusters.into_iter().map(|id| self.fleet().cluster_name(id)))
+    }
+
+    pub fn note_assumptions(&self, notes: &mut Notes) {
+        let mut note = |names: String, sentence: &str| {
+            if !names.is_empty() {
+                notes.add(sentence.replace("{}", &names));
+            }
+        };
+        let clusters = |is_meant: fn(&Member) -> bool| {
+            self.cluster_list(self.members.iter().filter(|one| is_meant(one)).map(|one| one.id))
+        };
+        note(
+            clusters(|member| member.spec.status.is_none()),
+            "A MemberCluster without a status is taken to have joined in good health: {}.",
+        );
+        if self.slots.values().any(|slot| slot.spec.namespace().is_some()) {
+            note(
+                clusters(|member| member.spec.namespaces().is_none()),
+                "A cluster that does not report its namespaces passes the namespace filter, and a \
+                 ResourcePlacement fails there if its namespace is missing: {}.",
+            );
+        }
+        let in_doubt = self.carriages.iter().filter(|(_, one)| one.possible_carrier.is_some());
+        note(
+            words::list(in_doubt.map(|(namespace, _)| namespace)),
+            "A ClusterResourcePlacement selects namespaces by label, and is taken not to select \
+             those whose Namespace object the input lacks: {}.",
+        );
+        let leaving =
+            self.fleet().input.placements.iter().filter(|one| one.on_hub().meta.terminating);
+        note(
+            words::list(leaving.map(|placement| &placement.meta.name)),
+            "A placement that is being deleted is left out: {}.",
+        );
+    }
+}

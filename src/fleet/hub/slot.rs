@@ -1,0 +1,139 @@
+//! One placement on the hub, with the clusters that it holds.
+
+use std::sync::Arc;
+
+use crate::fleet::input::{ClusterId, Fleet};
+use crate::fleet::placement::{Decision, DecisionState, Placement, Score};
+use crate::fleet::policy::PlacementType;
+use crate::fleet::scheduler::{Abort, Picks};
+use crate::source::InputError;
+
+#[derive(Clone)]
+pub struct Slot {
+    pub spec: Arc<Placement>,
+    /// `numberOfClusters`, which `scale` changes.
+    pub number: usize,
+    /// Held under the current policy, in order of name.
+    pub held: Vec<Binding>,
+    /// Held under an earlier policy, until a cycle has picked afresh. In order of name.
+    pub obsolete: Vec<ClusterId>,
+    /// What ended its last cycle, if that was an error.
+    pub abort: Option<Abort>,
+}
+
+/// Ordered as PickN gives clusters up: first those not rolled out, then by score, then by name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Binding {
+    state: DecisionState,
+    /// As it was when the cluster was picked.
+    score: Option<Score>,
+    pub cluster: ClusterId,
+}
+
+impl Slot {
+    pub fn new(spec: Arc<Placement>) -> Self {
+        Self { number: number_of(&spec), spec, held: Vec::new(), obsolete: Vec::new(), abort: None }
+    }
+
+    /// Takes over what was decided before the input was taken. A binding outweighs the status.
+    pub fn restore(&mut self, fleet: &Fleet, bindings: &[Decision]) {
+        let bound = bindings.iter().map(|decision| (true, decision));
+        let mut decided: Vec<(bool, Binding)> = (self
+            .spec
+            .decisions
+            .iter()
+            .map(|one| (false, one)))
+        .chain(bound)
+        .filter_map(|(is_binding, &Decision { ref cluster, state, score })| {
+            Some((is_binding, Binding { state, score, cluster: fleet.cluster_id(cluster)? }))
+        })
+        .collect();
+        decided.sort_by_key(|&one| (one.1.cluster, std::cmp::Reverse(one)));
+        decided.dedup_by_key(|(_, binding)| binding.cluster);
+        self.held = decided.into_iter().map(|(_, binding)| binding).collect();
+        self.held.retain(|binding| binding.state != DecisionState::Unscheduled);
+    }
+
+    /// Replaces the spec, unless the hub refuses that. A new policy makes the held clusters obsolete.
+    pub fn update(&mut self, spec: Arc<Placement>) -> Result<(), InputError> {
+        // The hub never took a faulty placement, so there is nothing to update.
+        if self.spec.faults.is_empty()
+            && let Some(refusal) = spec.refusal_as_update(&self.spec)
+        {
+            return Err(refusal);
+        }
+        if spec.policy != self.spec.policy {
+            self.obsolete = self.clusters();
+            self.held.clear();
+        }
+        (self.number, self.spec) = (number_of(&spec), spec);
+        Ok(())
+    }
+
+    pub fn kind(&self) -> PlacementType {
+        *self.spec.policy.kind
+    }
+
+    pub fn holds(&self, cluster: ClusterId) -> bool {
+        self.held.binary_search_by_key(&cluster, |binding| binding.cluster).is_ok()
+    }
+
+    /// Every cluster that it is on, in order of name.
+    pub fn clusters(&self) -> Vec<ClusterId> {
+        let held = self.held.iter().map(|binding| binding.cluster);
+        itertools::merge(held, self.obsolete.iter().copied()).collect()
+    }
+
+    /// How many clusters the policy asks for; PickAll asks for no number.
+    pub fn wanted(&self) -> usize {
+        match self.kind() {
+            PlacementType::All => 0,
+            PlacementType::Best => self.number,
+            PlacementType::Fixed => self.spec.policy.cluster_names.len(),
+        }
+    }
+
+    pub fn lacking(&self) -> usize {
+        self.wanted().saturating_sub(self.held.len())
+    }
+
+    pub fn is_satisfied(&self) -> bool {
+        self.spec.faults.is_empty() && self.abort.is_none() && self.lacking() == 0
+    }
+
+    /// Gives up the clusters that `goes` names, and returns them.
+    pub fn release(&mut self, goes: impl Fn(ClusterId) -> bool) -> Vec<ClusterId> {
+        let held = self.held.extract_if(.., |binding| goes(binding.cluster));
+        let obsolete = self.obsolete.extract_if(.., |cluster| goes(*cluster));
+        itertools::merge(held.map(|binding| binding.cluster), obsolete).collect()
+    }
+
+    /// Gives up what a PickN placement holds beyond its number.
+    pub fn release_surplus(&mut self) -> Vec<ClusterId> {
+        if self.kind() != PlacementType::Best || self.held.len() <= self.number {
+            return Vec::new();
+        }
+        self.held.sort_unstable();
+        let surplus = self.held.drain(..self.held.len() - self.number);
+        let released = surplus.map(|binding| binding.cluster).collect();
+        self.held.sort_unstable_by_key(|binding| binding.cluster);
+        released
+    }
+
+    /// Holds the picked clusters, which then roll out. Returns the obsolete ones not among them.
+    pub fn bind(&mut self, picks: &Picks) -> Vec<ClusterId> {
+        self.held.extend(picks.iter().map(|&(cluster, score)| Binding {
+            state: DecisionState::Bound,
+            score: Some(score),
+            cluster,
+        }));
+        self.held.sort_by_key(|binding| binding.cluster);
+        let mut released = std::mem::take(&mut self.obsolete);
+        released.retain(|&cluster| !self.holds(cluster));
+        released
+    }
+}
+
+fn number_of(spec: &Placement) -> usize {
+    spec.number_of_clusters.map_or(0, |number| number.value as usize)
+}

@@ -1,0 +1,68 @@
+//! KubeFleet: which member clusters a placement gets, and why not the others.
+//!
+//! The behaviour was read from KubeFleet's source at the revision that `docs/kubefleet.md` names.
+
+mod checks;
+mod cluster;
+mod hub;
+mod input;
+mod placement;
+mod policy;
+mod read;
+mod scheduler;
+mod shortfall;
+mod simulation;
+mod why;
+
+use crate::answer::{RuleSet, Why};
+use crate::finding::{Finding, Notes};
+use crate::platform::{Platform, PlatformKind, Registration};
+use crate::sim::{LookupError, Simulation};
+use crate::source::Result;
+use hub::Hub;
+use input::Fleet;
+
+pub const PLATFORM: Registration = Registration {
+    kind: PlatformKind::KubeFleet,
+    reader: || Box::<read::FleetReader>::default(),
+    checks: checks::docs,
+};
+
+impl Platform for Fleet {
+    fn kind(&self) -> PlatformKind {
+        PlatformKind::KubeFleet
+    }
+
+    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+        let mut hub = Hub::new(self);
+        if self.input.clusters.is_empty() {
+            self.note_lack_of_clusters(notes);
+        } else {
+            hub.schedule_all();
+            hub.note_assumptions(notes);
+        }
+        Ok(checks::run(&hub))
+    }
+
+    fn rules(&self, _notes: &mut Notes) -> Result<Option<RuleSet>> {
+        Ok(None)
+    }
+
+    fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
+        let hub = Hub::new(self);
+        let answer = why::explain(&hub, hub.find_placement(id)?);
+        hub.note_assumptions(notes);
+        if self.input.clusters.is_empty() {
+            self.note_lack_of_clusters(notes);
+        }
+        Ok(answer)
+    }
+
+    fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
+        if self.batches().all(|batch| batch.clusters.is_empty()) {
+            self.note_lack_of_clusters(notes);
+            return Ok(None);
+        }
+        Ok(Some(Box::new(Hub::new(self))))
+    }
+}

@@ -1,0 +1,102 @@
+//! Tells the two kinds of bad placement apart while it is read.
+//!
+//! A value of the wrong type ends the reading with an error. A value of the right type that the hub
+//! would refuse is kept as a fault, and the reading goes on.
+
+use crate::fleet::placement::StrayKey;
+use crate::meta::{Interner, Located, Selector};
+use crate::source::{InputError, Node, Result, Value};
+use crate::words;
+
+pub struct Review<'t> {
+    pub texts: &'t mut Interner,
+    pub faults: Vec<InputError>,
+    pub stray_keys: Vec<StrayKey>,
+}
+
+impl<'t> Review<'t> {
+    pub fn new(texts: &'t mut Interner) -> Self {
+        Self { texts, faults: Vec::new(), stray_keys: Vec::new() }
+    }
+
+    pub fn refuse(&mut self, fault: InputError) {
+        self.faults.push(fault);
+    }
+
+    /// Keeps the error of a reading whose types were already checked as a fault.
+    pub fn accept<T>(&mut self, reading: Result<T>) -> Option<T> {
+        reading.map_err(|fault| self.refuse(fault)).ok()
+    }
+
+    /// The value under `key`, which the hub insists on.
+    pub fn required<'n, 'a>(
+        &mut self,
+        parent: &'n Node<'a>,
+        key: &str,
+    ) -> Result<Option<&'n Node<'a>>> {
+        parent.entries()?;
+        Ok(self.accept(parent.require(key).map_err(|fault| fault.help(format!("add `{key}`")))))
+    }
+
+    /// The meaning of one of a fixed set of words.
+    pub fn word<T: Copy>(
+        &mut self,
+        node: Option<&Node>,
+        choices: &[(&str, T)],
+    ) -> Result<Option<T>> {
+        let Some(node) = node else { return Ok(None) };
+        node.str()?;
+        Ok(self.accept(node.one_of(choices)))
+    }
+
+    /// The items under `key`, of which the hub takes only so many.
+    pub fn items<'n, 'a>(
+        &mut self,
+        parent: &'n Node<'a>,
+        key: &str,
+        most: usize,
+    ) -> Result<&'n [Node<'a>]> {
+        let items = parent.items_of(key)?;
+        if let Some(extra) = items.get(most) {
+            let message = format!("`{key}` has {} entries, and may have {most}", items.len());
+            self.refuse(extra.error(message).help("split it over several placements"));
+        }
+        Ok(&items[..items.len().min(most)])
+    }
+
+    /// The `labelSelector` of `parent`. Without one, everything matches.
+    pub fn label_selector(&mut self, parent: &Node) -> Result<Selector> {
+        let Some(node) = parent.field("labelSelector")? else { return Ok(Selector::default()) };
+        self.known_keys(node, &["matchLabels", "matchExpressions"])?;
+        all_text(node.entries_of("matchLabels")?)?;
+        for expression in node.items_of("matchExpressions")? {
+            expression.optional("key", Node::str)?;
+            expression.optional("operator", Node::str)?;
+            all_text(expression.items_of("values")?)?;
+        }
+        let selector = Selector::read(node, self.texts);
+        Ok(self.accept(selector).unwrap_or_default())
+    }
+
+    /// Notes each key of the mapping that is none of these.
+    pub fn known_keys(&mut self, node: &Node, known: &[&str]) -> Result<()> {
+        for entry in node.entries()?.iter().filter(|entry| !known.contains(&entry.key())) {
+            let help = match words::closest(entry.key(), known) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("in this place KubeFleet knows {}", words::list(known)),
+            };
+            self.stray(entry, help);
+        }
+        Ok(())
+    }
+
+    pub fn stray(&mut self, entry: &Node, help: String) {
+        let key = Located::new(self.texts.text(entry.key()), entry.key_span());
+        self.stray_keys.push(StrayKey { key, help });
+    }
+}
+
+fn all_text(nodes: &[Node]) -> Result<()> {
+    let mut written = nodes.iter().filter(|node| !matches!(node.value(), Value::Null));
+    written.try_for_each(|node| node.str().map(drop))
+}
