@@ -5,12 +5,11 @@ use rustc_hash::FxHashMap;
 
 use super::cluster::{Cluster, Seconds};
 use super::placement::{Decision, Placement};
-use crate::finding::Notes;
 use crate::meta::{Definitions, Labels, ObjectName, Text};
 use crate::source::{Result, limits};
 
 /// Each placement judges, and may hold, every cluster.
-pub const MOST_PAIRS: usize = 10_000_000;
+const MOST_PAIRS: usize = 10_000_000;
 
 /// A cluster's place among all cluster names in sorted order, so ids compare as names do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,12 +90,15 @@ impl Fleet {
         &self.cluster_names[id.index()]
     }
 
-    pub fn note_lack_of_clusters(&self, notes: &mut Notes) {
-        if !self.input.placements.is_empty() {
-            notes.add(
-                "The input has no MemberCluster, so its KubeFleet placements were not scheduled. \
-                 Add the output of `kubectl get memberclusters -o yaml` from the hub.",
-            );
-        }
+    /// Whether there is anything to schedule on.
+    pub fn has_clusters(&self) -> bool {
+        self.batches().any(|batch| !batch.clusters.is_empty())
+    }
+
+    /// Whether some MemberCluster has this name, rather than only a decision.
+    pub fn defines(&self, id: ClusterId) -> bool {
+        let name =
+            ObjectName::cluster_scoped("membercluster", self.cluster_names[id.index()].clone());
+        self.batches().any(|batch| batch.clusters.get(&name).is_some())
     }
 }

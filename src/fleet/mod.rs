@@ -35,12 +35,10 @@ impl Platform for Fleet {
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
         let mut hub = Hub::new(self);
-        if self.input.clusters.is_empty() {
-            self.note_lack_of_clusters(notes);
-        } else {
+        if self.has_clusters() {
             hub.schedule_all();
-            hub.note_assumptions(notes);
         }
+        hub.note_assumptions(notes);
         Ok(checks::run(&hub))
     }
 
@@ -52,17 +50,15 @@ impl Platform for Fleet {
         let hub = Hub::new(self);
         let answer = why::explain(&hub, hub.find_placement(id)?);
         hub.note_assumptions(notes);
-        if self.input.clusters.is_empty() {
-            self.note_lack_of_clusters(notes);
-        }
         Ok(answer)
     }
 
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
-        if self.batches().all(|batch| batch.clusters.is_empty()) {
-            self.note_lack_of_clusters(notes);
+        let hub = Hub::new(self);
+        if !self.has_clusters() {
+            hub.note_assumptions(notes);
             return Ok(None);
         }
-        Ok(Some(Box::new(Hub::new(self))))
+        Ok(Some(Box::new(hub)))
     }
 }

@@ -19,8 +19,8 @@ pub struct Refused<'a> {
 }
 
 impl Refused<'_> {
-    /// `2 outside its cluster affinity (east and west)`
-    pub fn clause(&self, hub: &Hub) -> String {
+    /// `east and west are tainted`
+    fn clause(&self, hub: &Hub) -> String {
         let state = match self.refusal.filter() {
             Filter::Affinity => "outside its cluster affinity",
             Filter::Eligibility => "not eligible",
@@ -29,8 +29,8 @@ impl Refused<'_> {
             Filter::SamePlacement => "already chosen",
             Filter::Spread => "held back by its spread",
         };
-        let names = hub.cluster_list(self.clusters.iter().copied());
-        format!("{} {state} ({names})", self.clusters.len())
+        let verb = if self.clusters.len() == 1 { "is" } else { "are" };
+        format!("{} {verb} {state}", hub.cluster_list(self.clusters.iter().copied()))
     }
 }
 
@@ -79,20 +79,23 @@ pub fn summary(hub: &Hub, slot: &Slot) -> Option<String> {
     if let Some(abort) = &slot.abort {
         return Some(format!("its scheduling fails: {}", abort.message()));
     }
+    Some(format!("it {}", lack(hub, slot)))
+}
+
+/// `gets 1 of 2 clusters: west is tainted`
+pub fn lack(hub: &Hub, slot: &Slot) -> String {
     let causes = match slot.kind() {
-        PlacementType::Fixed => (unmet_names(hub, slot).iter())
-            .map(|(name, member)| match member {
-                Some(_) => format!("{} is not eligible", name.value),
-                None => format!("{} does not exist", name.value),
-            })
-            .collect_vec(),
-        _ => refusals(&hub.cycle(slot)).iter().map(|refused| refused.clause(hub)).collect(),
+        PlacementType::Fixed => words::list(unmet_names(hub, slot).iter().map(|(name, member)| {
+            let state = if member.is_some() { "is not eligible" } else { "does not exist" };
+            format!("{} {state}", name.value)
+        })),
+        _ => refusals(&hub.cycle(slot)).iter().map(|refused| refused.clause(hub)).join("; "),
     };
-    let causes =
-        if causes.is_empty() { "the fleet has no more".into() } else { words::list(causes) };
-    Some(format!(
-        "it has {} of {}: {causes}",
-        slot.held.len(),
-        words::count(slot.wanted(), "cluster")
-    ))
+    let causes = if causes.is_empty() { "the fleet has no more" } else { &causes };
+    format!("{}: {causes}", share(slot))
+}
+
+/// `gets 1 of 2 clusters`
+pub fn share(slot: &Slot) -> String {
+    format!("gets {} of {}", slot.held.len(), words::count(slot.wanted(), "cluster"))
 }

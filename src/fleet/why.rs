@@ -1,10 +1,12 @@
 //! `why` for a placement: the filters and scores of its next pick, on the input as given.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::hub::{Hub, Member, Slot};
 use super::policy::{PlacementType, Preference};
-use super::scheduler::{Abort, Cycle, Preferences, Rank, Refusal, Spreads};
+use super::scheduler::{Abort, Cycle, Filter, Preferences, Rank, Refusal, Spreads};
 use super::shortfall;
 use crate::answer::{Judgement, Reason, Why};
 use crate::source::Span;
@@ -34,7 +36,7 @@ pub fn explain(hub: &Hub, slot: &Slot) -> Why {
     if slot.kind() != PlacementType::Best {
         why.best = why.nodes.iter().filter(|one| one.fits).map(|one| one.node.clone()).collect();
     }
-    if !hub.fleet().input.clusters.is_empty() {
+    if hub.fleet().has_clusters() {
         why.summary.extend(foresee(hub, slot));
     }
     why
@@ -82,7 +84,7 @@ fn foresee(hub: &Hub, slot: &Slot) -> Vec<String> {
             .push("It is full and never trades up: the table is for one more pick.".to_owned());
     }
     let shortfall = shortfall::summary(&settled, after);
-    sentences.extend(shortfall.map(|clause| format!("It stays unsatisfied, because {clause}.")));
+    sentences.extend(shortfall.map(|clause| format!("It ends unsatisfied, as {clause}.")));
     sentences
 }
 
@@ -113,30 +115,28 @@ fn judge_named(hub: &Hub, slot: &Slot, why: &mut Why) -> Vec<Judgement> {
 fn judge_by_filters(cycle: &Cycle, why: &mut Why) -> Result<Vec<Judgement>, Abort> {
     let refusals: Vec<_> = cycle.members.iter().map(|member| cycle.filter(member)).try_collect()?;
     let (preferences, spreads) = (Preferences::new(cycle)?, Spreads::new(cycle));
-    let mut ranks = Vec::new();
-    let mut judgements = Vec::new();
+    let mut judged = Vec::new();
     for (member, refusal) in cycle.members.iter().zip(refusals) {
         let spread = refusal.map_or_else(|| spreads.score(member.id).map_err(Refusal::Spread), Err);
-        judgements.push(match spread {
-            Err(refusal) => refused(member, refusal.reason(&member.spec)),
-            Ok(_) if cycle.slot.kind() == PlacementType::All => fitting(member),
+        judged.push(match spread {
+            Err(refusal) => (None, refused(member, refusal.reason(&member.spec))),
+            Ok(_) if cycle.slot.kind() == PlacementType::All => (None, fitting(member)),
             Ok(spread) => {
                 let rank = preferences.rank(member).with_spread(spread);
-                ranks.push(rank);
-                scored(member, rank, &preferences)
+                (Some(rank), scored(cycle.slot, member, rank, &preferences))
             }
         });
     }
-    ranks.sort_unstable();
-    if let Some((winner, others)) = ranks.split_last() {
-        let name = |rank: &Rank| cycle.members.fleet.cluster_name(rank.cluster);
-        why.best = vec![name(winner).to_owned()];
-        why.summary.extend(others.last().map(|second| {
-            let (first, margin) = (name(winner), margin(winner, second));
-            format!("The next pick is {first}, ahead of {} by {margin}.", name(second))
-        }));
+    judged.sort_by_key(|(rank, _)| Reverse(*rank));
+    if let [(Some(top), winner), others @ ..] = judged.as_slice() {
+        why.best = vec![winner.node.clone()];
+        if let Some((Some(next), second)) = others.first() {
+            let (first, margin) = (&winner.node, margin(top, next));
+            why.summary
+                .push(format!("The next pick is {first}, ahead of {} by {margin}.", second.node));
+        }
     }
-    Ok(judgements)
+    Ok(judged.into_iter().map(|(_, judgement)| judgement).collect())
 }
 
 fn margin(winner: &Rank, second: &Rank) -> &'static str {
@@ -151,7 +151,7 @@ fn margin(winner: &Rank, second: &Rank) -> &'static str {
     }
 }
 
-fn scored(member: &Member, rank: Rank, preferences: &Preferences) -> Judgement {
+fn scored(slot: &Slot, member: &Member, rank: Rank, preferences: &Preferences) -> Judgement {
     let describe = |(term, points): (&Preference, i32)| {
         let text = match &term.sorter {
             Some(sorter) => format!("sorted by {}", *sorter.property),
@@ -161,11 +161,13 @@ fn scored(member: &Member, rank: Rank, preferences: &Preferences) -> Judgement {
         let value = value.map_or(String::new(), |value| format!("{} gives ", value.text));
         Reason { text, detail: Some(format!("{value}{points:+}")), span: Some(term.weight.span) }
     };
-    let mut scores = vec![
-        ("TopologySpreadConstraints", rank.score.spread.into()),
-        ("ClusterAffinity", rank.score.affinity.into()),
+    let scores = [
+        (!slot.spec.policy.spread.is_empty(), Filter::Spread, rank.score.spread),
+        (!slot.spec.policy.preferred.is_empty(), Filter::Affinity, rank.score.affinity),
+        (!slot.obsolete.is_empty(), Filter::SamePlacement, rank.held_before.into()),
     ];
-    scores.extend(rank.held_before.then_some(("SamePlacementAntiAffinity", 1.0)));
+    let in_play = scores.into_iter().filter(|&(is_in_play, ..)| is_in_play);
+    let scores = in_play.map(|(_, plugin, score)| (plugin.plugin(), score.into())).collect();
     let reasons = preferences.points(&member.spec).map(describe).collect();
     Judgement { reasons, scores, ..fitting(member) }
 }

@@ -7,6 +7,7 @@ mod name;
 mod object;
 mod quantity;
 mod selector;
+pub mod syntax;
 mod taint;
 mod text;
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod docs;
+mod fleet;
 mod folders;
 mod formats;
 mod layering;

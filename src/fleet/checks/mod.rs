@@ -7,7 +7,6 @@ mod placement_unsatisfied;
 use itertools::Itertools;
 
 use super::hub::{Hub, Slot};
-use super::policy::PlacementType;
 use crate::finding::{Check, CheckDoc, Finding};
 use crate::source::Span;
 
@@ -29,7 +28,7 @@ pub fn run(hub: &Hub) -> Vec<Finding> {
 
 /// The placements whose cycles ran to their end.
 fn scheduled<'a>(hub: &'a Hub) -> impl Iterator<Item = &'a Slot> {
-    let has_clusters = !hub.fleet().input.clusters.is_empty();
+    let has_clusters = hub.fleet().has_clusters();
     hub.slots
         .values()
         .filter(move |slot| has_clusters && slot.spec.faults.is_empty() && slot.abort.is_none())
@@ -37,8 +36,9 @@ fn scheduled<'a>(hub: &'a Hub) -> impl Iterator<Item = &'a Slot> {
 
 /// The line on which a placement asks for its clusters, and what it asks there.
 fn demand(slot: &Slot) -> (Span, String) {
-    match (slot.kind(), slot.spec.number_of_clusters) {
-        (PlacementType::Best, Some(number)) => (number.span, format!("asks for {}", *number)),
-        _ => (slot.spec.policy.kind.span, "asks for every cluster that passes".to_owned()),
+    let name = &slot.spec.meta.name.name;
+    match slot.spec.number_of_clusters {
+        Some(number) => (number.span, format!("{name} asks for {}", *number)),
+        None => (slot.spec.policy.kind.span, format!("{name} asks for every cluster that passes")),
     }
 }

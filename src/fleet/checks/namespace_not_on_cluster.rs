@@ -1,5 +1,7 @@
 //! `namespace-not-on-cluster`: a ResourcePlacement's clusters lack the namespace that it lives in.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::{Run, demand, scheduled};
@@ -7,10 +9,11 @@ use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
 use crate::fleet::hub::{Hub, Member, Slot};
 use crate::fleet::policy::{MOST_CLUSTER_NAMES, PlacementType};
 use crate::fleet::shortfall;
-use crate::meta::ObjectName;
+use crate::meta::{ObjectName, Text};
+use crate::source::Span;
 use crate::words;
 
-/// How many clusters get a label of their own.
+/// How many placements, and how many clusters, get a label of their own.
 const MOST_LABELLED: usize = 3;
 
 const CLUSTER: (&str, &str) = (
@@ -71,37 +74,47 @@ if a ClusterResourcePlacement may select the namespace by labels that the input 
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
+/// A placement, and the clusters on which the missing namespace costs it something.
+type Want<'a> = (&'a Slot, Vec<&'a Member>);
+
+/// One finding a namespace, since one placement of it mends them all and two would collide.
 fn run(hub: &Hub) -> Vec<Finding> {
-    scheduled(hub).filter_map(|slot| check(hub, slot)).collect()
+    let mut by_namespace: BTreeMap<&Text, Vec<Want>> = BTreeMap::new();
+    for slot in scheduled(hub) {
+        let Some(namespace) = slot.spec.namespace() else { continue };
+        let lacking = clusters_in_want(hub, slot);
+        if !lacking.is_empty() {
+            by_namespace.entry(namespace).or_default().push((slot, lacking));
+        }
+    }
+    by_namespace.iter().map(|(namespace, wants)| report(hub, namespace, wants)).collect()
 }
 
-fn check(hub: &Hub, slot: &Slot) -> Option<Finding> {
-    let namespace = slot.spec.namespace()?;
-    let lacking = clusters_in_want(hub, slot);
-    if lacking.is_empty() {
-        return None;
-    }
+fn report(hub: &Hub, namespace: &Text, wants: &[Want]) -> Finding {
+    let lacking = wants.iter().flat_map(|(_, clusters)| clusters.iter().copied());
+    let lacking =
+        lacking.unique_by(|member| member.id).sorted_by_key(|member| member.id).collect_vec();
     let names = hub.cluster_list(lacking.iter().map(|member| member.id));
-    let mut finding =
-        open(slot, &lacking, &format!("the namespace `{namespace}` is not on {names}"));
-    let reports = lacking.iter().filter_map(|one| Some((one.spec.name(), one.spec.namespaces()?)));
-    for (cluster, report) in reports.clone().take(MOST_LABELLED) {
-        let lists =
-            if report.listed.is_some() { "does not list it" } else { "lists no namespaces" };
-        finding = finding.label(report.span, format!("{cluster} {lists}"));
+    let effects = words::list(wants.iter().map(|(slot, _)| effect(slot)));
+    let message = format!("the namespace `{namespace}` is not on {names}, so {effects}");
+    let mut finding = Finding::new(&DOC, message)
+        .subjects(wants.iter().map(|(slot, _)| slot.spec.meta.name.to_string()))
+        .help(format!("bring the namespace to {names} with a ClusterResourcePlacement"))
+        .fix(None, carrier_manifests(hub, namespace, &lacking));
+    for want in wants.iter().take(MOST_LABELLED) {
+        let (span, text) = ask(want);
+        finding = finding.label(span, text);
     }
-    let capped = words::list(reports.filter(|(_, one)| !one.complete).map(|(cluster, _)| cluster));
-    if !capped.is_empty() {
-        finding = finding.detail(format!(
-            "The list of {capped} is incomplete (an agent reports at most 200 namespaces), so the \
-             namespace may be there, but the scheduler goes by the list."
-        ));
+    if wants.iter().any(|(slot, _)| slot.kind() == PlacementType::Fixed) {
+        finding = finding
+            .detail("PickFixed runs no namespace filter, so the hub reports it as scheduled.");
     }
-    let carriage = hub.carriage(slot)?;
-    let mut help = format!("bring the namespace to {names} with a ClusterResourcePlacement");
+    finding = cite_reports(finding, &lacking);
+    let Some(carriage) = hub.carriages.get(namespace) else { return finding };
     if let Some(carrier) = &carriage.carrier {
-        finding = finding.label(carrier.span, "this placement does not take it there");
-        help = format!("widen {} to {names}, or add a placement for the namespace", **carrier);
+        finding = finding
+            .label(carrier.span, format!("the namespace is placed, but not on {names}"))
+            .help(format!("widen {} to {names}, or add a placement for the namespace", **carrier));
     }
     if let Some(carrier) = &carriage.possible_carrier {
         finding = finding.severity(Severity::Warning).detail(format!(
@@ -109,10 +122,25 @@ fn check(hub: &Hub, slot: &Slot) -> Option<Finding> {
             **carrier
         ));
     }
-    Some(finding.help(help).fix(None, carrier_manifests(hub, slot, &lacking)))
+    finding
 }
 
-/// The clusters on which the missing namespace costs the placement something.
+fn cite_reports(mut finding: Finding, lacking: &[&Member]) -> Finding {
+    let reports = lacking.iter().filter_map(|one| Some((one.spec.name(), one.spec.namespaces()?)));
+    for (cluster, report) in reports.clone().take(MOST_LABELLED) {
+        let lists =
+            if report.listed.is_some() { "does not list it" } else { "lists no namespaces" };
+        finding = finding.label(report.span, format!("{cluster} {lists}"));
+    }
+    match words::list(reports.filter(|(_, report)| !report.complete).map(|(cluster, _)| cluster)) {
+        capped if capped.is_empty() => finding,
+        capped => finding.detail(format!(
+            "The list of {capped} is incomplete (an agent reports at most 200 namespaces), so the \
+             namespace may be there, but the scheduler goes by the list."
+        )),
+    }
+}
+
 fn clusters_in_want<'a>(hub: &'a Hub, slot: &'a Slot) -> Vec<&'a Member> {
     let clusters = match slot.kind() {
         PlacementType::Fixed => slot.clusters(),
@@ -131,37 +159,32 @@ fn clusters_in_want<'a>(hub: &'a Hub, slot: &'a Slot) -> Vec<&'a Member> {
     clusters.into_iter().filter_map(|id| hub.members.get(id)).filter(is_in_want).collect()
 }
 
-fn open(slot: &Slot, lacking: &[&Member], cause: &str) -> Finding {
+fn effect(slot: &Slot) -> String {
     let name = &slot.spec.meta.name;
-    let effect = match slot.kind() {
-        PlacementType::All => "gets no cluster".to_owned(),
-        PlacementType::Best => {
-            format!("gets {} of {}", slot.held.len(), words::count(slot.wanted(), "cluster"))
-        }
-        PlacementType::Fixed => "will fail to apply".to_owned(),
-    };
-    let finding = Finding::new(&DOC, format!("{name} {effect}: {cause}")).subject(name.to_string());
-    if slot.kind() != PlacementType::Fixed {
-        let (span, asks) = demand(slot);
-        return finding.label(span, asks);
+    match slot.kind() {
+        PlacementType::All => format!("{name} gets no cluster"),
+        PlacementType::Best => format!("{name} {}", shortfall::share(slot)),
+        PlacementType::Fixed => format!("{name} will fail to apply"),
     }
-    (slot.spec.policy.cluster_names.iter())
-        .filter(|named| lacking.iter().any(|member| *member.spec.name() == named.value))
-        .take(MOST_LABELLED)
-        .fold(finding, |finding, named| finding.label(named.span, "is sent here"))
-        .detail("PickFixed runs no namespace filter, so the hub reports it as scheduled.")
+}
+
+/// The line on which the placement asks for what it cannot have.
+fn ask((slot, lacking): &Want) -> (Span, String) {
+    let mut names = slot.spec.policy.cluster_names.iter();
+    match names.find(|name| lacking.iter().any(|member| *member.spec.name() == name.value)) {
+        Some(name) => (name.span, format!("{} is sent here", slot.spec.meta.name.name)),
+        None => demand(slot),
+    }
 }
 
 /// Placements that take the bare namespace to just these clusters, so none overlaps an existing one.
-fn carrier_manifests(hub: &Hub, slot: &Slot, clusters: &[&Member]) -> String {
-    let placement = &slot.spec.meta.name;
-    let namespace = placement.namespace();
-    let stem: String = format!("{namespace}-for-{}", placement.name).chars().take(56).collect();
-    let stem = stem.trim_end_matches(['-', '.']);
+fn carrier_manifests(hub: &Hub, namespace: &str, clusters: &[&Member]) -> String {
+    // Room is left for a number, within the 63 characters that a name may have.
+    let stem = format!("{}-namespace", namespace.chars().take(48).collect::<String>());
     let is_free = |name: &String| {
         !hub.slots.contains_key(&ObjectName::cluster_scoped("clusterresourceplacement", &**name))
     };
-    let names = std::iter::once(stem.to_owned()).chain((2..).map(|n| format!("{stem}-{n}")));
+    let names = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
     let manifest = |(clusters, name): (&[&Member], String)| {
         let clusters = clusters.iter().map(|member| quoted(member.spec.name())).join(", ");
         format!(
@@ -182,7 +205,7 @@ spec:
     clusterNames: [{clusters}]
 ",
             quoted(&name),
-            quoted(&namespace),
+            quoted(namespace),
         )
     };
     clusters.chunks(MOST_CLUSTER_NAMES).zip(names.filter(is_free)).map(manifest).join("---\n")

@@ -36,7 +36,7 @@ and an update that changes the type or takes a toleration away. It accepts a pla
 fill, which then runs on fewer clusters than asked and says so only in its status. A property that is \
 no quantity, on any cluster that the policy compares, stops the placement's scheduling altogether.
 
-The finding counts the clusters that each filter refuses, and `ha-rules why` shows them one by one.",
+The finding names the clusters that each filter refuses, and `ha-rules why` shows them one by one.",
     bad: Example {
         flags: "",
         files: &[
@@ -127,15 +127,14 @@ fn aborted(slot: &Slot, abort: &Abort) -> Finding {
     }
 }
 
-fn short(slot: &Slot) -> Finding {
-    let (name, wanted) = (&slot.spec.meta.name, words::count(slot.wanted(), "cluster"));
-    Finding::new(&DOC, format!("{name} gets {} of {wanted}", slot.held.len()))
-        .subject(name.to_string())
+fn short(hub: &Hub, slot: &Slot) -> Finding {
+    let name = &slot.spec.meta.name;
+    Finding::new(&DOC, format!("{name} {}", shortfall::lack(hub, slot))).subject(name.to_string())
 }
 
 fn names_unmet(hub: &Hub, slot: &Slot) -> Finding {
     let mut finding =
-        short(slot).help("take the name out of `clusterNames`, or have the cluster join");
+        short(hub, slot).help("take the name out of `clusterNames`, or have the cluster join");
     for (name, member) in shortfall::unmet_names(hub, slot) {
         finding = match member.and_then(|member| member.unfit()) {
             Some(unfit) => {
@@ -157,12 +156,7 @@ fn too_few_pass(hub: &Hub, slot: &Slot) -> Finding {
     let cycle = hub.cycle(slot);
     let refusals = shortfall::refusals(&cycle);
     let (span, asks) = demand(slot);
-    let mut finding = short(slot).label(span, asks);
-    let fleet = words::count(hub.members.iter().count(), "cluster");
-    finding = finding.detail(match words::list(refusals.iter().map(|one| one.clause(hub))) {
-        clauses if clauses.is_empty() => format!("The fleet has only {fleet}."),
-        clauses => format!("Of the fleet's {fleet}, that leaves {clauses}."),
-    });
+    let mut finding = short(hub, slot).label(span, asks);
     let mut remedies = Vec::new();
     for Refused { first, refusal, .. } in &refusals {
         let reason = refusal.reason(&first.spec);

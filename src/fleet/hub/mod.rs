@@ -174,6 +174,12 @@ impl<'f> Hub<'f> {
     }
 
     pub fn note_assumptions(&self, notes: &mut Notes) {
+        if !self.fleet().has_clusters() {
+            return notes.add(
+                "The input has no MemberCluster, so its KubeFleet placements were not scheduled. \
+                 Add the output of `kubectl get memberclusters -o yaml` from the hub.",
+            );
+        }
         let mut note = |names: String, sentence: &str| {
             if !names.is_empty() {
                 notes.add(sentence.replace("{}", &names));
@@ -193,6 +199,11 @@ impl<'f> Hub<'f> {
                  ResourcePlacement fails there if its namespace is missing: {}.",
             );
         }
+        note(
+            self.cluster_list(self.fleet().cluster_ids().filter(|&id| !self.fleet().defines(id))),
+            "A cluster that an earlier decision names and the input lacks is taken to have left \
+             the fleet: {}.",
+        );
         let in_doubt = self.carriages.iter().filter(|(_, one)| one.possible_carrier.is_some());
         note(
             words::list(in_doubt.map(|(namespace, _)| namespace)),

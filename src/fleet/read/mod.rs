@@ -19,6 +19,8 @@ const PLACEMENT_GROUP: &str = "placement.kubernetes-fleet.io";
 const MEMBER_CLUSTER: &str = "MemberCluster";
 const CLUSTER_PLACEMENT: &str = "ClusterResourcePlacement";
 const NAMESPACED_PLACEMENT: &str = "ResourcePlacement";
+/// Of a placement or a member cluster.
+const LONGEST_NAME: usize = 63;
 
 #[derive(Default)]
 pub struct FleetReader {

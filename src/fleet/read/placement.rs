@@ -1,15 +1,13 @@
 //! Reads placements, and the bindings that record where they were sent.
 
 use super::review::Review;
-use super::{CLUSTER_PLACEMENT, NAMESPACED_PLACEMENT, policy};
+use super::{CLUSTER_PLACEMENT, LONGEST_NAME, NAMESPACED_PLACEMENT, policy};
 use crate::fleet::placement::{Decision, DecisionState, NamespaceSelector, Placement, Score};
 use crate::meta::{Interner, Located, Metadata, ObjectName};
 use crate::source::{InputError, Node, Result};
 
 /// Names the placement that a binding belongs to, of either scope.
 pub const PARENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
-
-const LONGEST_NAME: usize = 63;
 
 pub fn read(root: &Node, kind: &str, texts: &mut Interner) -> Result<Placement> {
     let meta = Metadata::read(root, kind, kind == NAMESPACED_PLACEMENT, texts)?;

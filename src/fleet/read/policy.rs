@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::review::Review;
-use super::terms;
+use super::{LONGEST_NAME, terms};
 use crate::fleet::policy::{MOST_CLUSTER_NAMES, PlacementType, Policy, Spread};
-use crate::meta::{Located, Text, Toleration};
+use crate::meta::{Located, Text, Toleration, syntax};
 use crate::source::{InputError, Node, Result, Span, Value};
 use crate::words;
 
@@ -99,22 +99,13 @@ fn read_cluster_names(policy: &Node, review: &mut Review) -> Result<Vec<Located<
         let shown = words::excerpt(&name);
         if names.contains(&name) {
             review.refuse(item.error(format!("`{shown}` is named twice")).help("remove one"));
-        } else if !is_cluster_name(&name) {
+        } else if name.len() > LONGEST_NAME || !syntax::is_subdomain(&name) {
             let help = "a name has up to 63 lower-case letters, digits, hyphens and dots";
             review.refuse(item.error(format!("`{shown}` cannot be a cluster's name")).help(help));
         }
         names.push(name);
     }
     Ok(names)
-}
-
-fn is_cluster_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    name.len() <= 63 && name.split('.').all(is_label)
 }
 
 fn read_spread(node: &Node, review: &mut Review) -> Result<Option<Located<Spread>>> {
@@ -146,6 +137,7 @@ fn read_tolerations(policy: &Node, review: &mut Review) -> Result<Vec<Located<To
         }
         let toleration = Located::read(item, |item| Toleration::read(item, review.texts));
         let Some(toleration) = review.accept(toleration) else { continue };
+        review.label_syntax(toleration.span, toleration.key.as_ref(), &toleration.taint_value);
         if tolerations.contains(&toleration) {
             review.refuse(item.error("a toleration is given twice").help("remove one"));
         }

@@ -4,8 +4,8 @@
 //! would refuse is kept as a fault, and the reading goes on.
 
 use crate::fleet::placement::StrayKey;
-use crate::meta::{Interner, Located, Selector};
-use crate::source::{InputError, Node, Result, Value};
+use crate::meta::{Interner, Located, Selector, Text, syntax};
+use crate::source::{InputError, Node, Result, Span, Value};
 use crate::words;
 
 pub struct Review<'t> {
@@ -75,7 +75,29 @@ impl<'t> Review<'t> {
             all_text(expression.items_of("values")?)?;
         }
         let selector = Selector::read(node, self.texts);
-        Ok(self.accept(selector).unwrap_or_default())
+        let selector = self.accept(selector).unwrap_or_default();
+        for rule in &selector.requirements {
+            self.label_syntax(rule.span, Some(&rule.key), &rule.values);
+        }
+        Ok(selector)
+    }
+
+    /// Refuses a key, or a value, that no label or taint could have.
+    pub fn label_syntax<'v>(
+        &mut self,
+        span: Span,
+        key: Option<&'v Text>,
+        values: impl IntoIterator<Item = &'v Text>,
+    ) {
+        let bad_key = key.filter(|key| !syntax::is_label_key(key)).map(|key| (key, "key"));
+        let bad_value = values.into_iter().find(|value| !syntax::is_label_value(value));
+        if let Some((text, what)) = bad_key.or(bad_value.map(|value| (value, "value"))) {
+            let fault =
+                InputError::at(span, format!("`{}` is no valid {what}", words::excerpt(text)));
+            self.refuse(
+                fault.help("use up to 63 letters and digits, with `-`, `_` or `.` between them"),
+            );
+        }
     }
 
     /// Notes each key of the mapping that is none of these.

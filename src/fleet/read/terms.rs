@@ -8,7 +8,7 @@ use super::review::Review;
 use crate::fleet::policy::{
     Comparison, Preference, PropertyRule, RESOURCE_AMOUNTS, RESOURCE_PREFIX, Sorter, Term,
 };
-use crate::meta::{Located, Quantity, Text};
+use crate::meta::{Located, Quantity, Text, syntax};
 use crate::source::{InputError, Node, Result};
 use crate::words;
 
@@ -82,8 +82,22 @@ fn read_property_name(parent: &Node, review: &mut Review) -> Result<Option<Locat
     {
         let fault = node.error(format!("`{}` is no resource property", words::excerpt(rest)));
         review.refuse(fault.help("start it with `total-`, `allocatable-` or `available-`"));
+    } else if !is_property_name(&name) {
+        let fault = node.error(format!("`{}` cannot be a property's name", words::excerpt(&name)));
+        review.refuse(fault.help("copy the name from a MemberCluster's `status.properties`"));
     }
     Ok(Some(name))
+}
+
+/// Like a label key, but with any number of slashes unless it names a resource.
+fn is_property_name(name: &str) -> bool {
+    match name.split_once('/') {
+        Some((prefix, rest)) if !name.starts_with(RESOURCE_PREFIX) => {
+            (syntax::is_subdomain(prefix) || syntax::is_label_key(prefix))
+                && rest.split('/').all(syntax::is_label_key)
+        }
+        _ => syntax::is_label_key(name),
+    }
 }
 
 /// The hub refuses a term whose rules on one property leave no value.

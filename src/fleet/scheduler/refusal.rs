@@ -111,7 +111,7 @@ impl Refusal<'_> {
                 let (key, most) = (&constraint.key, constraint.max_skew);
                 let text = format!("the skew over `{key}` would pass {most}");
                 let domain = cluster.meta.labels.get(key).map_or("", |value| value);
-                let detail = format!("one more in `{domain}` leaves it at {skew}");
+                let detail = format!("one more in `{domain}` makes the skew {skew}");
                 (text, Some(detail), Some(constraint.span))
             }
         };
