@@ -1,5 +1,122 @@
 //! Kubernetes: the default scheduler and the workload controllers of version 1.34, on files.
+//!
+//! `read` fills the `model`, from which `state` builds a cluster. The `scheduler` and the `controllers`
+//! act on that cluster as `events` happen to it, and `simulation` and `why` put the result into words.
 
+mod assumptions;
+mod controllers;
+mod events;
 mod limits;
 mod model;
+mod possible;
 mod read;
+mod scheduler;
+mod simulation;
+mod state;
+mod ties;
+mod why;
+
+use std::sync::Arc;
+
+use self::model::Objects;
+use self::simulation::{Changes, Simulator};
+use self::state::Cluster;
+use crate::answer::{RuleSet, Why};
+use crate::finding::{Finding, Notes};
+use crate::meta::TypeMeta;
+use crate::platform::{Claim, Intake, Options, Platform, PlatformKind, Reader, Registration};
+use crate::sim::{LookupError, Simulation};
+use crate::source::{self, Node, Result, SourceFile};
+
+pub const PLATFORM: Registration = Registration {
+    kind: PlatformKind::Kubernetes,
+    reader: || Box::<Input>::default(),
+    checks: Vec::new,
+};
+
+#[derive(Default)]
+struct Input {
+    objects: Objects,
+    changes: Changes,
+    context: read::Context,
+}
+
+impl Reader for Input {
+    fn read_document(&mut self, root: &Node, _: &SourceFile, intake: &mut Intake) -> Result<Claim> {
+        let Some(of) = TypeMeta::of(root) else { return Ok(Claim::NotMine) };
+        let objects = self.changes.last_mut().map_or(&mut self.objects, |(_, change)| change);
+        read::object(root, of, objects, &mut self.context, intake)?;
+        Ok(Claim::Taken)
+    }
+
+    fn shows_marks(&self, text: &str) -> bool {
+        text.contains("apiVersion") && source::declared_kinds(text).next().is_some()
+    }
+
+    fn begin_change(&mut self, name: &str) {
+        self.changes.push((name.to_owned(), Objects::default()));
+    }
+
+    fn finish(
+        self: Box<Self>,
+        options: &Options,
+        _: &mut Notes,
+    ) -> Result<Option<Box<dyn Platform>>> {
+        let Self { mut objects, mut changes, .. } = *self;
+        if objects.is_empty() && changes.iter().all(|(_, change)| change.is_empty()) {
+            return Ok(None);
+        }
+        if let Some(stand_in) = options.stand_in.as_ref().filter(|_| objects.nodes.is_empty()) {
+            objects.add_stand_ins(stand_in);
+        }
+        objects.link();
+        changes.iter_mut().for_each(|(_, change)| change.link());
+        Ok(Some(Box::new(Kubernetes { objects: Arc::new(objects), changes })))
+    }
+}
+
+struct Kubernetes {
+    objects: Arc<Objects>,
+    changes: Changes,
+}
+
+impl Kubernetes {
+    /// The cluster as given.
+    fn cluster(&self) -> Result<Cluster> {
+        Cluster::new(self.objects.clone())
+    }
+}
+
+impl Platform for Kubernetes {
+    fn kind(&self) -> PlatformKind {
+        PlatformKind::Kubernetes
+    }
+
+    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+        assumptions::of_placement(&self.cluster()?, notes);
+        Ok(Vec::new())
+    }
+
+    fn rules(&self, _: &mut Notes) -> Result<Option<RuleSet>> {
+        Ok(None)
+    }
+
+    fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
+        let (cluster, mut assumed) = (self.cluster()?, Notes::default());
+        assumptions::of_placement(&cluster, &mut assumed);
+        let why = why::answer(cluster, id, notes)?;
+        notes.extend(&assumed);
+        Ok(why)
+    }
+
+    fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
+        let all = || self.changes.iter().map(|(_, change)| change).chain([&*self.objects]);
+        if all().all(|objects| objects.nodes.is_empty()) {
+            if all().any(Objects::has_pods) {
+                notes.add("The Kubernetes objects are not simulated: the input lists no nodes. Add a dump of them, or stand-ins with `--nodes 3`.");
+            }
+            return Ok(None);
+        }
+        Ok(Some(Box::new(Simulator::new(self.cluster()?, &self.changes))))
+    }
+}

@@ -78,6 +78,17 @@ impl Objects {
         self.default_priority = defaults.min_by_key(|class| class.value).cloned();
     }
 
+    pub fn is_empty(&self) -> bool {
+        let mut empty = true;
+        each_kind!(table => empty &= table!(self).is_empty());
+        empty
+    }
+
+    /// Whether there is anything to place.
+    pub fn has_pods(&self) -> bool {
+        !(self.workloads.is_empty() && self.pods.is_empty())
+    }
+
     pub fn names(&self) -> Vec<&ObjectName> {
         let mut names = Vec::new();
         each_kind!(table => names.extend(table!(self).names()));

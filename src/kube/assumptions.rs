@@ -1,0 +1,218 @@
+//! Notes on what the input has and the model leaves out, or takes for granted.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use itertools::Itertools;
+
+use super::model::{Controller, Objects, Other, PodSpec, UNLIMITED};
+use super::scheduler::SAMPLING_FROM;
+use super::state::{Change, Cluster, Place, PodId, Removal};
+use crate::finding::Notes;
+use crate::meta::{ObjectName, Text};
+use crate::words;
+
+/// One note that ends in the names it is about, if there are any.
+fn about<T: Display + Ord>(notes: &mut Notes, sentence: &str, names: impl IntoIterator<Item = T>) {
+    let names: BTreeSet<_> = names.into_iter().collect();
+    if !names.is_empty() {
+        notes.add(format!("{sentence}: {}.", words::list(names)));
+    }
+}
+
+/// Each pod spec of the input, under the name of its workload or owner.
+fn specs(objects: &Objects) -> impl Iterator<Item = (&ObjectName, &PodSpec)> + Clone {
+    let templates =
+        objects.workloads.iter().map(|workload| (&workload.meta, &workload.template.spec));
+    let pods = objects.pods.iter().filter(|pod| !pod.finished).map(|pod| (&pod.meta, &pod.spec));
+    templates.chain(pods).map(|(meta, spec)| {
+        (
+            meta.owner.as_ref().filter(|_| &*meta.name.kind == "pod").unwrap_or(&meta.name),
+            &*spec.value,
+        )
+    })
+}
+
+/// For any answer about where pods go.
+pub fn of_placement(cluster: &Cluster, notes: &mut Notes) {
+    let objects = cluster.objects();
+    of_objects(objects, objects, notes);
+    if objects.nodes.len() >= SAMPLING_FROM {
+        notes.add(format!("From {SAMPLING_FROM} nodes up, the real scheduler scores only some of the nodes that fit, so it may pick another. Here all are scored."));
+    }
+    let elsewhere = cluster
+        .pod_ids()
+        .map(|id| cluster.pod(id))
+        .filter(|pod| pod.place == Place::Elsewhere && !objects.nodes.is_empty());
+    let nodes = elsewhere.filter_map(|pod| Some(&pod.input()?.node.as_ref()?.value));
+    about(
+        notes,
+        "Pods on nodes that the input does not list count as running, and are in nobody's way",
+        nodes,
+    );
+}
+
+/// For the objects of the input, or of a change to it. `all` is where their references are looked up.
+pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
+    let with = |has: &dyn Fn(&PodSpec) -> bool| {
+        specs(objects).filter(|(_, spec)| has(spec)).map(|(name, _)| name).collect_vec()
+    };
+    about(
+        notes,
+        "Pods with another schedulerName are placed as the default scheduler would place them",
+        with(&|spec| spec.other_scheduler.is_some()),
+    );
+    about(
+        notes,
+        "Resource claims are not modelled, and are taken as met",
+        with(&|spec| spec.resource_claims.is_some()),
+    );
+    about(
+        notes,
+        "Pods with scheduling gates stay pending, as nothing here lifts a gate",
+        with(&|spec| !spec.scheduling_gates.is_empty()),
+    );
+    let classes = specs(objects)
+        .filter(|(_, spec)| spec.priority.is_none())
+        .filter_map(|(_, spec)| spec.priority_class.as_deref());
+    about(
+        notes,
+        "Priority classes that the input lacks count as priority 0",
+        classes.filter(|name| all.priority_class(name).is_none()),
+    );
+    let runtimes = specs(objects)
+        .filter(|(_, spec)| spec.overhead.is_none() && all.runtime_class(spec).is_none());
+    about(
+        notes,
+        "Runtime classes that the input lacks add no overhead or rules",
+        runtimes.filter_map(|(_, spec)| spec.runtime_class.as_deref()),
+    );
+    about(
+        notes,
+        "Volume claims that are not bound to a volume of the input are taken to be usable on any node",
+        unbound_claims(objects, all),
+    );
+    let others = |kind: Other| {
+        objects
+            .others
+            .names()
+            .zip(objects.others.iter())
+            .filter(move |(_, other)| ***other == kind)
+            .map(|(name, _)| name)
+    };
+    about(
+        notes,
+        "Jobs are not run, so their pods count only where the input lists them",
+        others(Other::Job),
+    );
+    about(
+        notes,
+        "Pods that an operator creates count only where the input lists them",
+        others(Other::MakesPods),
+    );
+    let open = objects
+        .nodes
+        .names()
+        .filter_map(|name| all.nodes.get(name))
+        .filter(|node| node.span.is_some() && node.room.unlisted == UNLIMITED);
+    about(
+        notes,
+        "Nodes without status.allocatable are taken to have room for everything",
+        open.map(|node| &node.name),
+    );
+    let unknown = specs(objects)
+        .filter(|_| all.has_stand_in_nodes())
+        .flat_map(|(_, spec)| node_labels(spec))
+        .filter(|key| !all.knows_node_label(key));
+    about(
+        notes,
+        "Rules that need a label which the stand-in nodes may or may not have are taken as met",
+        unknown,
+    );
+}
+
+/// The owners of such claims.
+fn unbound_claims<'a>(
+    objects: &'a Objects,
+    all: &'a Objects,
+) -> impl Iterator<Item = &'a ObjectName> {
+    let unbound =
+        |name: &ObjectName, claim: &Text| all.bound_volume(&name.namespace(), claim).is_none();
+    let mounted = specs(objects)
+        .filter(move |(name, spec)| spec.claims.iter().any(|claim| unbound(name, claim)));
+    let templated = objects.workloads.iter().filter(move |workload| {
+        let (Controller::StatefulSet(set), name) = (&workload.controller, &workload.meta.name)
+        else {
+            return false;
+        };
+        let last = set.first_ordinal + all.replicas(workload).saturating_sub(1);
+        set.claim_templates
+            .iter()
+            .any(|claim| unbound(name, &format!("{}-{}-{last}", claim.value, name.name).into()))
+    });
+    mounted.map(|(name, _)| name).chain(templated.map(|workload| &workload.meta.name))
+}
+
+/// The node labels that a pod's rules look at.
+fn node_labels(spec: &PodSpec) -> impl Iterator<Item = &Text> {
+    let terms = spec
+        .node_affinity
+        .iter()
+        .flat_map(|affinity| &affinity.terms)
+        .chain(spec.preferred_nodes.iter().map(|preferred| &preferred.term));
+    let rules = spec.node_selector.iter().chain(terms.flat_map(|term| &term.labels));
+    let keys = spec
+        .pod_terms()
+        .map(|term| &term.topology_key)
+        .chain(spec.spread.iter().map(|spread| &spread.topology_key));
+    rules.map(|rule| &rule.key).chain(keys.map(|key| &key.value))
+}
+
+/// For any answer that lets the cluster as given settle.
+pub fn of_settling(cluster: &Cluster, notes: &mut Notes) {
+    let inferred =
+        cluster.workload_ids().map(|id| cluster.workload(id)).filter(|state| state.inferred);
+    about(
+        notes,
+        "Owners that the input lacks are taken to want the pods that they have",
+        inferred.map(|state| state.name()),
+    );
+    let unready = cluster.pod_ids().filter(|&id| {
+        let pod = cluster.pod(id);
+        pod.is_running()
+            && !pod.ready
+            && !pod.terminating
+            && pod.input().is_some_and(|given| given.meta.live)
+    });
+    about(
+        notes,
+        "Bound pods count as ready, though the input says otherwise of",
+        unready.map(|pod| cluster.pod_name(pod)),
+    );
+}
+
+/// For the failure that has just been played.
+pub fn of_failure(cluster: &Cluster, notes: &mut Notes) {
+    let lost = || {
+        cluster
+            .journal()
+            .iter()
+            .filter(|(_, change)| matches!(change, Change::Removed(Removal::Lost, _)))
+            .map(|&(pod, _)| pod)
+    };
+    let is_stateful = |pod: PodId| {
+        cluster.pod(pod).workload().is_some_and(|id| {
+            matches!(cluster.workload(id).spec.controller, Controller::StatefulSet(_))
+        })
+    };
+    if lost().any(is_stateful) {
+        notes.add("A StatefulSet's pods on a failed node are taken to have been force-deleted. A real cluster does not replace them until someone does that.");
+    }
+    let alone = lost()
+        .filter(|&pod| cluster.pod(pod).member.is_none() && !cluster.pod(pod).is_daemon(cluster));
+    about(
+        notes,
+        "No controller of the input replaces these lost pods",
+        alone.map(|pod| cluster.pod_name(pod)),
+    );
+}

@@ -1,0 +1,112 @@
+//! The DaemonSet controller: one pod on each node that suits it.
+
+use itertools::Itertools;
+
+use super::Slot;
+use crate::kube::model::{Rolling, Strategy};
+use crate::kube::state::{Class, Cluster, NodeId, PodId, Removal, WorkloadId};
+use crate::kube::ties;
+use crate::sim::Chooser;
+
+pub fn sync(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser: &mut dyn Chooser) {
+    let class = cluster.class(cluster.current_class(id)).clone();
+    for node in cluster.node_ids().collect_vec() {
+        tend(cluster, id, &class, node);
+    }
+    if let Strategy::Rolling(rolling) = strategy
+        && !cluster.workload(id).old.is_empty()
+    {
+        roll(cluster, id, rolling, chooser);
+    }
+    cluster.prune_revisions(id);
+}
+
+/// Looks at one node, and at all if an update is under way.
+pub fn sync_node(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
+    let state = cluster.workload(id);
+    if !state.old.is_empty() {
+        cluster.agenda.workloads.insert(id);
+    } else if !state.deleted {
+        tend(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
+    }
+}
+
+pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
+    let class = cluster.class(cluster.current_class(id));
+    cluster.node_ids().filter(|&node| should_run(cluster, class, node)).count() as u32
+}
+
+fn may_stay(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
+    let state = cluster.node(node);
+    state.exists()
+        && !state.marks.failed
+        && class.nodes.only.as_ref().is_none_or(|named| named.contains(&node))
+        && class.nodes.unmet(&state.spec).is_none()
+        && !class.nodes.evicted_by(&state.marks.taints)
+}
+
+fn should_run(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
+    may_stay(cluster, class, node)
+        && class.nodes.untolerated(&cluster.node(node).marks.taints).is_none()
+}
+
+fn pods_for(cluster: &Cluster, id: WorkloadId, node: NodeId) -> impl Iterator<Item = PodId> {
+    cluster.pods_in_slot(id, node.index() as u32)
+}
+
+fn tend(cluster: &mut Cluster, id: WorkloadId, class: &Class, node: NodeId) {
+    if !may_stay(cluster, class, node) {
+        pods_for(cluster, id, node)
+            .collect_vec()
+            .into_iter()
+            .for_each(|pod| cluster.remove_pod(pod, Removal::Unwanted));
+    } else if pods_for(cluster, id, node).next().is_none() && should_run(cluster, class, node) {
+        create(cluster, id, node);
+    }
+}
+
+fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
+    cluster.create_pod(id, &cluster.workload(id).current.clone(), Slot::Node(node));
+}
+
+/// Replaces old pods: those that do not run at once, the others as the pace allows.
+fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
+    let pace = rolling.daemon_set_pace(desired(cluster, id));
+    let (surges, current) = (pace.surge > 0, cluster.workload(id).current.number);
+    let (mut superseded, mut due, mut waiting, mut under_way) =
+        (Vec::new(), Vec::new(), Vec::new(), 0);
+    let runs = |pod: PodId| cluster.pod(pod).is_running();
+    let is_new =
+        |&pod: &PodId| cluster.pod(pod).member.is_some_and(|member| member.revision == current);
+    for node in cluster.node_ids() {
+        let pods = || pods_for(cluster, id, node);
+        match (pods().find(|pod| !is_new(pod)), pods().find(is_new)) {
+            (Some(old), Some(new)) if runs(new) || !runs(old) || !surges => superseded.push(old),
+            (Some(_), Some(_)) => under_way += 1,
+            (Some(old), None) if runs(old) => waiting.push(old),
+            (Some(old), None) => {
+                due.push(old);
+                under_way += u32::from(!surges);
+            }
+            (None, Some(new)) => under_way += u32::from(!surges && !runs(new)),
+            (None, None) => {}
+        }
+    }
+    let allowed = if surges { pace.surge } else { pace.unavailable }.saturating_sub(under_way);
+    if allowed > 0 {
+        due.extend(ties::some(
+            cluster,
+            &cluster.workload(id).name().to_string(),
+            &waiting,
+            allowed as usize,
+            chooser,
+        ));
+    }
+    superseded.into_iter().for_each(|old| cluster.remove_pod(old, Removal::Replaced));
+    for old in due {
+        match cluster.pod(old).pinned {
+            Some(node) if surges => create(cluster, id, node),
+            _ => cluster.remove_pod(old, Removal::Replaced),
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The Deployment controller: sizes one ReplicaSet for each revision.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::replica_set;
+use crate::kube::model::{Pace, Rolling, Strategy};
+use crate::kube::state::{Cluster, WorkloadId};
+use crate::sim::Chooser;
+
+/// A ReplicaSet. In a list of them the oldest is first, and the new one last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Set {
+    size: i64,
+    available: i64,
+}
+
+pub fn sync(
+    cluster: &mut Cluster,
+    id: WorkloadId,
+    strategy: &Strategy,
+    paused: bool,
+    chooser: &mut dyn Chooser,
+) {
+    replica_set::sync_revisions(cluster, id, chooser);
+    let state = cluster.workload(id);
+    let (replicas, sized_for) = (state.replicas, state.sized_for);
+    let before = state
+        .revisions()
+        .map(|set| Set {
+            size: set.size.into(),
+            available: cluster.revision_headcount(id, set).running.into(),
+        })
+        .collect_vec();
+    let mut sets = before.clone();
+    let rolling = if let Strategy::Rolling(rolling) = strategy { Some(rolling) } else { None };
+    match rolling {
+        _ if paused || replicas != sized_for => scale(&mut sets, sized_for, replicas, rolling),
+        Some(rolling) => roll(&mut sets, replicas.into(), rolling.deployment_pace(replicas)),
+        None => recreate(&mut sets, replicas.into()),
+    }
+    if sets != before || replicas != sized_for {
+        cluster.update_workload(id, |state| {
+            state.sized_for = replicas;
+            state
+                .revisions_mut()
+                .zip(sets)
+                .for_each(|(revision, set)| revision.size = u32::try_from(set.size).unwrap_or(0));
+        });
+    }
+}
+
+fn total(sets: &[Set]) -> i64 {
+    sets.iter().map(|set| set.size).sum()
+}
+
+fn recreate(sets: &mut [Set], replicas: i64) {
+    let Some((new, old)) = sets.split_last_mut() else { return };
+    if total(old) == 0 {
+        new.size = replicas;
+    }
+    old.iter_mut().for_each(|set| set.size = 0);
+}
+
+/// One step of a rolling update: the new set grows if it may, or else the old ones shrink.
+fn roll(sets: &mut [Set], replicas: i64, pace: Pace) {
+    let (total, available) = (total(sets), sets.iter().map(|set| set.available).sum::<i64>());
+    let Some((new, old)) = sets.split_last_mut() else { return };
+    let growth = (replicas + i64::from(pace.surge) - total).min(replicas - new.size);
+    if growth > 0 || new.size > replicas {
+        new.size = (new.size + growth.max(0)).min(replicas);
+        return;
+    }
+    let floor = replicas - i64::from(pace.unavailable);
+    let room = total - floor - (new.size - new.available);
+    if room > 0 {
+        take(old, room, |set| set.size - set.available);
+        take(old, available - floor, |set| set.size);
+    }
+}
+
+/// Shrinks the sets by up to `most` in all, oldest first, and each by up to its `limit`.
+fn take(sets: &mut [Set], mut most: i64, limit: impl Fn(&Set) -> i64) {
+    for set in sets {
+        let taken = limit(set).min(most).max(0);
+        set.size -= taken;
+        most -= taken;
+    }
+}
+
+/// Follows a change of `replicas`. In mid-rollout, the sets share it in proportion to their sizes.
+fn scale(sets: &mut [Set], before: u32, replicas: u32, rolling: Option<&Rolling>) {
+    let mut active = (0..sets.len()).filter(|&at| sets[at].size > 0).collect_vec();
+    if active.len() < 2 {
+        let only = active.first().copied().unwrap_or(sets.len() - 1);
+        sets[only].size = replicas.into();
+        return;
+    }
+    let Some(rolling) = rolling else { return };
+    let most = |replicas: u32| {
+        if replicas == 0 {
+            0
+        } else {
+            i64::from(replicas) + i64::from(rolling.deployment_pace(replicas).surge)
+        }
+    };
+    let change = most(replicas) - total(sets);
+    // Among sets of one size, the newer gains first and the older loses first.
+    active
+        .sort_by_key(|&at| (Reverse(sets[at].size), if change > 0 { sets.len() - at } else { at }));
+    let mut left = change;
+    for &at in &active {
+        let fair = ((sets[at].size * most(replicas)) as f64 / most(before).max(1) as f64).round()
+            as i64
+            - sets[at].size;
+        let share = if left == 0 {
+            0
+        } else if change > 0 {
+            fair.min(left)
+        } else {
+            fair.max(left)
+        };
+        sets[at].size += share;
+        left -= share;
+    }
+    sets[active[0]].size = (sets[active[0]].size + left).max(0);
+}

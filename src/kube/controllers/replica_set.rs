@@ -1,0 +1,77 @@
+//! The ReplicaSet controller: makes or deletes pods until there are as many as wanted.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::Slot;
+use crate::kube::state::{Cluster, PodId, Removal, Revision, WorkloadId};
+use crate::kube::ties;
+use crate::sim::Chooser;
+
+/// For a ReplicaSet on its own, which keeps its pods when its template changes.
+pub fn sync(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
+    let state = cluster.workload(id);
+    let (wanted, existing, current) =
+        (state.replicas, cluster.headcount(id).total(), state.current.clone());
+    (existing..wanted).for_each(|_| cluster.create_pod(id, &current, Slot::Any));
+    shrink(cluster, id, None, existing.saturating_sub(wanted), chooser);
+}
+
+/// For each ReplicaSet of a workload that sizes its revisions.
+pub fn sync_revisions(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
+    for revision in cluster.workload(id).revisions().cloned().collect_vec() {
+        let existing = cluster.revision_headcount(id, &revision).total();
+        (existing..revision.size).for_each(|_| cluster.create_pod(id, &revision, Slot::Any));
+        shrink(cluster, id, Some(&revision), existing.saturating_sub(revision.size), chooser);
+    }
+    cluster.prune_revisions(id);
+}
+
+/// Pending pods go first, then those with a lower deletion cost, then those that share a node with more of the Deployment.
+fn shrink(
+    cluster: &mut Cluster,
+    id: WorkloadId,
+    revision: Option<&Revision>,
+    surplus: u32,
+    chooser: &mut dyn Chooser,
+) {
+    if surplus == 0 {
+        return;
+    }
+    let mut crowds = rustc_hash::FxHashMap::<_, u32>::default();
+    let hosts = cluster
+        .pods_of(id)
+        .filter(|_| revision.is_some())
+        .filter_map(|pod| cluster.pod(pod).node());
+    hosts.for_each(|node| *crowds.entry(node).or_default() += 1);
+    let rank = |pod: PodId| {
+        let pod = cluster.pod(pod);
+        let crowd = pod.node().and_then(|node| crowds.get(&node).copied());
+        (pod.is_running(), pod.input().map_or(0, |given| given.deletion_cost), Reverse(crowd))
+    };
+    let in_set = |&pod: &PodId| {
+        revision.is_none_or(|set| {
+            cluster.pod(pod).member.is_some_and(|member| member.revision == set.number)
+        })
+    };
+    let ranked =
+        cluster.pods_of(id).filter(in_set).map(|pod| (rank(pod), pod)).sorted().collect_vec();
+    let (subject, mut doomed) = (cluster.workload(id).name().to_string(), Vec::new());
+    for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
+        let left = surplus as usize - doomed.len();
+        if left > 0 {
+            doomed.extend(ties::some(
+                cluster,
+                &subject,
+                &tied.iter().map(|&(_, pod)| pod).collect_vec(),
+                left,
+                chooser,
+            ));
+        }
+    }
+    let is_old = revision.is_some_and(|set| set.number != cluster.workload(id).current.number);
+    doomed.into_iter().for_each(|pod| {
+        cluster.remove_pod(pod, if is_old { Removal::Replaced } else { Removal::Unwanted })
+    });
+}

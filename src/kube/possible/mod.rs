@@ -1,0 +1,184 @@
+//! What *could* be placed: tells a pod that has no place from one that the greedy scheduler left without.
+
+mod puzzle;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use puzzle::{Batch, Puzzle, Rule};
+
+use super::scheduler::{Attempt, Subject};
+use super::state::{ClassId, Cluster, NodeId, PodId, Usage};
+use crate::solve::{Answer, Groups};
+
+/// Pods times nodes, past which a search is not begun.
+const LARGEST_PUZZLE: usize = 50_000_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Possibility {
+    /// No node could take the pod even if no other ran.
+    NoNode,
+    /// No placement holds the pod and those that run. These rules are to blame, if they were found.
+    Impossible(Vec<Rule>),
+    /// One does. It has the pod on this node, and needs these moves of others.
+    Missed { node: NodeId, moves: Vec<(PodId, NodeId)> },
+    /// The search ran out.
+    Unknown,
+}
+
+/// Whether the subject and all running pods have a placement together, if those could be placed afresh.
+pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
+    let attempt = Attempt::new(cluster, subject);
+    if cluster.node_ids().all(|node| attempt.filter_alone(node).is_err()) {
+        return Possibility::NoNode;
+    }
+    let running = cluster
+        .pod_ids()
+        .filter(|&pod| cluster.pod(pod).node().is_some() && !cluster.pod(pod).terminating)
+        .collect_vec();
+    let tied = tied_by_rules(cluster, subject.class, &running);
+    let (near, far): (Vec<_>, Vec<_>) =
+        running.iter().partition(|&&pod| tied.contains(&cluster.pod(pod).class));
+    let search =
+        |movable: &[PodId], fixed: &[PodId]| search(cluster, subject, movable, fixed, steps);
+    // The two small searches settle most cases: without the other pods, and around them.
+    match search(&near, &[]) {
+        answer if far.is_empty() || matches!(answer, Possibility::Impossible(_)) => answer,
+        _ => match search(&near, &far) {
+            missed @ Possibility::Missed { .. } => missed,
+            _ => search(&running, &[]),
+        },
+    }
+}
+
+/// The classes that hard rules tie to this one, directly or through others.
+fn tied_by_rules(cluster: &Cluster, class: ClassId, running: &[PodId]) -> FxHashSet<ClassId> {
+    let classes =
+        running.iter().map(|&pod| cluster.pod(pod).class).chain([class]).unique().collect_vec();
+    let present: FxHashSet<_> = classes.iter().copied().collect();
+    let (mut by_query, mut by_port, mut by_claim) = (
+        FxHashMap::default(),
+        FxHashMap::<_, Vec<_>>::default(),
+        FxHashMap::<_, Vec<_>>::default(),
+    );
+    for &id in &classes {
+        let rules = cluster.class(id);
+        for term in rules
+            .affinity
+            .iter()
+            .chain(&rules.anti_affinity)
+            .chain(rules.hard_spread.iter().map(|spread| &spread.term))
+        {
+            let matched = || {
+                cluster
+                    .census()
+                    .query(term.query)
+                    .classes
+                    .iter()
+                    .filter(|class| present.contains(class))
+                    .map(|class| class.index())
+                    .collect_vec()
+            };
+            by_query.entry(term.query).or_insert_with(matched).push(id.index());
+        }
+        rules.spec().host_ports.iter().for_each(|port| {
+            by_port.entry((port.port, port.protocol)).or_default().push(id.index())
+        });
+        rules
+            .sole_claims
+            .iter()
+            .for_each(|claim| by_claim.entry(claim).or_default().push(id.index()));
+    }
+    let groups = Groups::new(
+        by_query
+            .into_values()
+            .chain(by_port.into_values())
+            .chain(by_claim.into_values())
+            .chain([vec![class.index()]]),
+    );
+    groups
+        .all()
+        .iter()
+        .filter(|group| group.members.contains(&class.index()))
+        .flat_map(|group| &group.members)
+        .map(|&at| ClassId::at(at))
+        .collect()
+}
+
+fn search(
+    cluster: &Cluster,
+    subject: Subject,
+    movable: &[PodId],
+    fixed: &[PodId],
+    steps: u64,
+) -> Possibility {
+    if (movable.len() + 1).saturating_mul(cluster.node_slots()) > LARGEST_PUZZLE {
+        return Possibility::Unknown;
+    }
+    let mut taken = vec![Usage::default(); cluster.node_slots()];
+    for (pod, node) in fixed.iter().filter_map(|&pod| Some((pod, cluster.pod(pod).node()?))) {
+        taken[node.index()].add(&cluster.class_of(pod).usage, 1);
+    }
+    // The subject's batch is the first. A pod that could not return to its node, or belongs to it, stays.
+    let mut members: IndexMap<_, Vec<PodId>> =
+        IndexMap::from([((subject.class, subject.pinned), Vec::new())]);
+    let mut attempts = FxHashMap::default();
+    for &id in movable {
+        let pod = cluster.pod(id);
+        let attempt = attempts
+            .entry(pod.class)
+            .or_insert_with(|| Attempt::new(cluster, Subject::new(pod.class)));
+        let tied_to = pod
+            .node()
+            .filter(|&node| pod.is_daemon(cluster) || attempt.filter_alone(node).is_err());
+        members.entry((pod.class, tied_to)).or_default().push(id);
+    }
+    let batches = members.iter().enumerate().map(|(at, (&(class, tied_to), pods))| Batch {
+        class,
+        tied_to,
+        pods: pods.len() + usize::from(at == 0),
+    });
+    let puzzle = Puzzle::new(cluster, &batches.collect_vec(), &taken);
+    match puzzle.problem.solve(steps) {
+        Answer::Yes(placement) => moves_to(cluster, members.values().zip(placement)),
+        Answer::Unknown => Possibility::Unknown,
+        Answer::No => {
+            let blamed = puzzle
+                .problem
+                .conflicts(steps)
+                .into_iter()
+                .take(1)
+                .flat_map(|conflict| conflict.rules);
+            Possibility::Impossible(blamed.map(|rule| puzzle.rules[rule].clone()).collect())
+        }
+    }
+}
+
+/// Leaves each pod where it is if its batch has a place there. The place left over is the subject's.
+fn moves_to<'a>(
+    cluster: &Cluster,
+    batches: impl Iterator<Item = (&'a Vec<PodId>, Vec<usize>)>,
+) -> Possibility {
+    let (mut moves, mut spare) = (Vec::new(), None);
+    for (pods, nodes) in batches {
+        let mut places = BTreeMap::<NodeId, usize>::new();
+        nodes.into_iter().for_each(|node| *places.entry(NodeId::at(node)).or_default() += 1);
+        let mut stays = |pod: PodId| {
+            cluster
+                .pod(pod)
+                .node()
+                .and_then(|node| places.get_mut(&node))
+                .filter(|left| **left > 0)
+                .map(|left| *left -= 1)
+                .is_some()
+        };
+        let moving = pods.iter().copied().filter(|&pod| !stays(pod)).collect_vec();
+        let mut open = places.into_iter().flat_map(|(node, left)| std::iter::repeat_n(node, left));
+        moves.extend(moving.into_iter().zip(open.by_ref()));
+        spare = spare.or(open.next());
+    }
+    spare.map_or(Possibility::Unknown, |node| Possibility::Missed { node, moves })
+}

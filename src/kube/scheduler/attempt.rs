@@ -1,0 +1,154 @@
+//! One look at the cluster for one pod: counts are taken once, so that judging a node is a look-up.
+
+use super::plugins::{
+    self, inter_pod_affinity, node_affinity, node_ports, node_resources, taints, topology_spread,
+    volumes,
+};
+use super::{Rejection, Scores, rejection};
+use crate::kube::state::{Class, ClassId, Cluster, NodeId, PodId, Usage};
+
+/// The pod to be placed, which need not exist.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subject {
+    pub class: ClassId,
+    pub pinned: Option<NodeId>,
+    pub pod: Option<PodId>,
+}
+
+impl Subject {
+    pub fn new(class: ClassId) -> Self {
+        Self { class, pinned: None, pod: None }
+    }
+
+    pub fn of(cluster: &Cluster, pod: PodId) -> Self {
+        let state = cluster.pod(pod);
+        Self { class: state.class, pinned: state.pinned, pod: Some(pod) }
+    }
+}
+
+/// A node, judged for itself and for others that are like it.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub node: NodeId,
+    pub stands_for: usize,
+}
+
+impl Sample {
+    pub fn alone(node: NodeId) -> Self {
+        Self { node, stands_for: 1 }
+    }
+}
+
+/// How the counts differ if some pods come to the node being judged, or leave it.
+#[derive(Clone, Debug, Default)]
+pub struct Shift {
+    pub usage: Usage,
+    pub port_clashes: i32,
+    pub claim_users: i32,
+    /// By hard constraint; empty while nothing has shifted.
+    pub spread: Vec<i32>,
+    pub partners: i32,
+    pub avoided: i32,
+    pub repelling: i32,
+}
+
+pub struct Attempt<'a> {
+    pub cluster: &'a Cluster,
+    pub subject: Subject,
+    pub class: &'a Class,
+    pub(super) spread: Vec<topology_spread::Counts>,
+    pub(super) affinity: inter_pod_affinity::Counts<'a>,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(cluster: &'a Cluster, subject: Subject) -> Self {
+        let class = cluster.class(subject.class);
+        let affinity = inter_pod_affinity::Counts::new(cluster, subject.class);
+        let mut attempt = Self { cluster, subject, class, spread: Vec::new(), affinity };
+        attempt.spread = topology_spread::count(&attempt);
+        attempt
+    }
+
+    /// The only nodes that are looked at, if the pod names them.
+    pub fn named_nodes(&self) -> Option<&[NodeId]> {
+        self.subject.pinned.as_ref().map(std::slice::from_ref).or(self.class.nodes.only.as_deref())
+    }
+
+    /// The first filter that shuts the node out.
+    pub fn filter(&self, node: NodeId) -> Result<(), Rejection> {
+        self.filter_with(node, &Shift::default())
+    }
+
+    /// The pod must fit both with the node's nominees and without them, as they may never come.
+    pub(super) fn filter_with(&self, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+        if let Some(with_nominees) = self.with_nominees(node, shift) {
+            self.run_filters(node, &with_nominees)?;
+        }
+        self.run_filters(node, shift)
+    }
+
+    /// The nominees that hold room on the node against this pod.
+    pub fn nominees(&self, node: NodeId) -> impl Iterator<Item = PodId> {
+        let holds = |&nominee: &PodId| {
+            Some(nominee) != self.subject.pod
+                && self.cluster.class_of(nominee).priority >= self.class.priority
+        };
+        self.cluster.nominees_on(node).filter(holds)
+    }
+
+    pub(super) fn with_nominees(&self, node: NodeId, shift: &Shift) -> Option<Shift> {
+        let mut shifted = None;
+        for nominee in self.nominees(node) {
+            self.shift(shifted.get_or_insert_with(|| shift.clone()), nominee, node, 1);
+        }
+        shifted
+    }
+
+    pub(super) fn run_filters(&self, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+        node_affinity::filter_by_name(self, node)?;
+        taints::filter(self, node)?;
+        node_affinity::filter(self, node)?;
+        node_ports::filter(self, node, shift)?;
+        node_resources::filter(self, node, shift)?;
+        volumes::filter_by_use(self, shift)?;
+        volumes::filter(self, node)?;
+        topology_spread::filter(self, node, shift)?;
+        inter_pod_affinity::filter(self, node, shift)
+    }
+
+    /// The first filter that shuts the node out whatever pods run in the cluster.
+    pub fn filter_alone(&self, node: NodeId) -> Result<(), Rejection> {
+        node_affinity::filter_by_name(self, node)?;
+        taints::filter(self, node)?;
+        node_affinity::filter(self, node)?;
+        node_resources::filter_empty(self, node)?;
+        volumes::filter(self, node)?;
+        topology_spread::filter_by_keys(self, node)?;
+        inter_pod_affinity::filter_by_keys(self, node)
+    }
+
+    /// Counts another pod as coming to the node (`sign` 1) or leaving it (-1).
+    pub(super) fn shift(&self, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
+        let class = self.cluster.class_of(other);
+        shift.usage.add(&class.usage, sign);
+        shift.port_clashes += sign * i32::from(node_ports::clash(self.class, class));
+        shift.claim_users += sign * volumes::shared_claims(self.class, class);
+        topology_spread::shift(self, shift, other, node, sign);
+        inter_pod_affinity::shift(self, shift, other, node, sign);
+    }
+
+    /// The scores of the nodes that fit.
+    pub fn score(&self, fitting: &[Sample]) -> Scores {
+        plugins::score(self, fitting)
+    }
+
+    /// The scheduler's message, or `None` if a node fits.
+    pub fn message(&self) -> Option<String> {
+        if !self.class.spec().scheduling_gates.is_empty() {
+            return Some("Scheduling is blocked due to non-empty scheduling gates".to_owned());
+        }
+        let rejections: Option<Vec<_>> =
+            self.cluster.node_ids().map(|node| self.filter(node).err()).collect();
+        Some(rejection::message(rejections?.into_iter(), self.class.nodes.names_conflict))
+    }
+}

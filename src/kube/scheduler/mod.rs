@@ -1,0 +1,20 @@
+//! kube-scheduler 1.34 with its default profile. `why` and `simulate` run the same filters and scores.
+
+mod attempt;
+mod explain;
+mod plugins;
+mod preemption;
+mod queue;
+mod rejection;
+mod shortlist;
+mod tally;
+
+pub use attempt::{Attempt, Sample, Subject};
+pub use plugins::Scores;
+pub use preemption::Preempt;
+pub use queue::schedule_round;
+pub use rejection::Rejection;
+pub use shortlist::RoomScores;
+
+/// From this many nodes up, the real scheduler looks at only some of them for each pod.
+pub const SAMPLING_FROM: usize = 100;

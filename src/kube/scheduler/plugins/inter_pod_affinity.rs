@@ -1,0 +1,125 @@
+//! `InterPodAffinity`: the pod's own terms, and those of bound pods that are about it.
+
+use itertools::Itertools;
+
+use super::MAX;
+use crate::kube::scheduler::attempt::Shift;
+use crate::kube::scheduler::tally::Tally;
+use crate::kube::scheduler::{Attempt, Rejection, Sample};
+use crate::kube::state::{Carried, ClassId, Cluster, NodeId, PodId, Pull, Term};
+
+pub struct Counts<'a> {
+    /// By required affinity term.
+    partners: Vec<Tally<'a>>,
+    /// Their sum over all terms and domains, if the pod is its own partner: with none, it may be the first.
+    partners_anywhere: Option<i32>,
+    /// By required anti-affinity term.
+    pub avoided: Vec<Tally<'a>>,
+    /// The pods whose required anti-affinity is about this one.
+    pub repelling: Vec<Tally<'a>>,
+}
+
+impl<'a> Counts<'a> {
+    pub fn new(cluster: &'a Cluster, id: ClassId) -> Self {
+        let (class, census) = (cluster.class(id), cluster.census());
+        let partners = class.affinity.iter().map(|term| matched(cluster, term)).collect_vec();
+        let own_partner = class.affinity.first().is_some_and(|term| census.matches(term.query, id));
+        Self {
+            partners_anywhere: own_partner.then(|| partners.iter().flat_map(Tally::counts).sum()),
+            partners,
+            avoided: class.anti_affinity.iter().map(|term| matched(cluster, term)).collect(),
+            repelling: census
+                .aimed_at(id)
+                .filter(|term| term.pull == Pull::Repel)
+                .map(|term| carriers(cluster, term))
+                .collect(),
+        }
+    }
+}
+
+fn matched<'a>(cluster: &'a Cluster, term: &Term) -> Tally<'a> {
+    Tally::new(&cluster.census().query(term.query).bound, cluster.topology().key(term.key))
+}
+
+fn carriers<'a>(cluster: &'a Cluster, term: &'a Carried) -> Tally<'a> {
+    Tally::new(&term.bound, cluster.topology().key(term.key))
+}
+
+pub fn filter_by_keys(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
+    let lacking =
+        attempt.affinity.partners.iter().position(|tally| tally.key.domain(node).is_none());
+    lacking.map_or(Ok(()), |at| Err(Rejection::Affinity(at)))
+}
+
+pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+    filter_by_keys(attempt, node)?;
+    let counts = &attempt.affinity;
+    let around = |tally: &Tally| tally.around(node).unwrap_or(0);
+    let is_first = counts
+        .partners_anywhere
+        .is_some_and(|all| all + shift.partners * counts.partners.len() as i32 == 0);
+    if !is_first
+        && let Some(at) =
+            counts.partners.iter().position(|tally| around(tally) + shift.partners <= 0)
+    {
+        return Err(Rejection::Affinity(at));
+    }
+    if counts.avoided.iter().map(around).sum::<i32>() + shift.avoided > 0 {
+        return Err(Rejection::AntiAffinity(
+            counts.avoided.iter().position(|tally| around(tally) > 0).unwrap_or(0),
+        ));
+    }
+    if counts.repelling.iter().map(around).sum::<i32>() + shift.repelling > 0 {
+        Err(Rejection::Repelled)
+    } else {
+        Ok(())
+    }
+}
+
+pub fn shift(attempt: &Attempt, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
+    let cluster = attempt.cluster;
+    let (own, theirs) = (attempt.subject.class, cluster.pod(other).class);
+    let applying = |terms: &[Term], to: ClassId| {
+        let applies = |term: &&Term| {
+            cluster.census().matches(term.query, to)
+                && cluster.topology().key(term.key).domain(node).is_some()
+        };
+        terms.iter().filter(applies).count() as i32
+    };
+    shift.partners += sign * applying(&attempt.class.affinity, theirs).min(1);
+    shift.avoided += sign * applying(&attempt.class.anti_affinity, theirs);
+    shift.repelling += sign * applying(&cluster.class(theirs).anti_affinity, own);
+}
+
+pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let cluster = attempt.cluster;
+    let own =
+        attempt.class.preferred.iter().map(|(weight, term)| (*weight, matched(cluster, term)));
+    let aimed =
+        cluster.census().aimed_at(attempt.subject.class).filter_map(|term| match term.pull {
+            Pull::Weight(weight) => Some((weight, carriers(cluster, term))),
+            Pull::Repel => None,
+        });
+    let pulls = own.chain(aimed).filter(|(_, tally)| tally.counts().next().is_some()).collect_vec();
+    if pulls.is_empty() {
+        return None;
+    }
+    let sum = |sample: &Sample| {
+        pulls
+            .iter()
+            .map(|(weight, tally)| {
+                i64::from(*weight) * i64::from(tally.around(sample.node).unwrap_or(0))
+            })
+            .sum()
+    };
+    let raw: Vec<i64> = fitting.iter().map(sum).collect();
+    let (least, most) = raw.iter().copied().minmax().into_option()?;
+    let scaled = |sum: i64| {
+        if most > least {
+            (MAX as f64 * ((sum - least) as f64 / (most - least) as f64)) as i64
+        } else {
+            0
+        }
+    };
+    Some(raw.into_iter().map(scaled).collect())
+}

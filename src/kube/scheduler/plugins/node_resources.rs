@@ -1,0 +1,98 @@
+//! `NodeResourcesFit`, scoring by `LeastAllocated`, and `NodeResourcesBalancedAllocation`.
+
+use super::MAX;
+use crate::kube::model::{Amount, Resources, Room};
+use crate::kube::scheduler::attempt::Shift;
+use crate::kube::scheduler::{Attempt, Rejection, Sample};
+use crate::kube::state::{NodeId, NodeState, Usage};
+
+pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+    let state = attempt.cluster.node(node);
+    if shift.usage.pods == 0 && shift.usage.requests == Resources::default() {
+        return check(&attempt.class.usage, &state.spec.room, &state.usage);
+    }
+    let mut used = state.usage.clone();
+    used.add(&shift.usage, 1);
+    check(&attempt.class.usage, &state.spec.room, &used)
+}
+
+pub fn filter_empty(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
+    check(&attempt.class.usage, &attempt.cluster.node(node).spec.room, &Usage::default())
+}
+
+fn check(pod: &Usage, room: &Room, used: &Usage) -> Result<(), Rejection> {
+    if fits(pod, room, used) {
+        return Ok(());
+    }
+    let slots = (used.pods >= room.pods).then_some(Resources::PODS);
+    let short = pod
+        .requests
+        .iter()
+        .filter(|&(name, wanted)| wanted > room.get(name) - used.requests.get(name));
+    Err(Rejection::Resources {
+        lacking: slots.into_iter().chain(short.map(|(name, _)| name)).map(str::to_owned).collect(),
+        too_small: pod.requests.iter().any(|(name, wanted)| wanted > room.get(name)),
+    })
+}
+
+fn fits(pod: &Usage, room: &Room, used: &Usage) -> bool {
+    let (wanted, taken) = (&pod.requests, &used.requests);
+    used.pods < room.pods
+        && (wanted.cpu == 0 || wanted.cpu <= room.resources.cpu - taken.cpu)
+        && (wanted.memory == 0 || wanted.memory <= room.resources.memory - taken.memory)
+        && wanted.others().all(|(name, amount)| amount <= room.get(name) - taken.get(name))
+}
+
+/// All that this file says of a node, in a byte: 0 if the pod does not fit, or else 1 plus both scores.
+pub fn worth(pod: &Usage, node: &NodeState) -> u8 {
+    if !fits(pod, &node.spec.room, &node.usage) {
+        return 0;
+    }
+    (1 + free_room(pod, node) + if is_balanced_on(pod) { balance(pod, node) } else { 0 }) as u8
+}
+
+pub fn score_free_room(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
+    Some(
+        fitting
+            .iter()
+            .map(|sample| free_room(&attempt.class.usage, attempt.cluster.node(sample.node)))
+            .collect(),
+    )
+}
+
+pub fn score_balance(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let pod = &attempt.class.usage;
+    is_balanced_on(pod).then(|| {
+        fitting.iter().map(|sample| balance(pod, attempt.cluster.node(sample.node))).collect()
+    })
+}
+
+fn is_balanced_on(pod: &Usage) -> bool {
+    pod.requests.cpu > 0 || pod.requests.memory > 0
+}
+
+/// A resource that the node has none of is left out of both scores.
+fn free_room(pod: &Usage, node: &NodeState) -> i64 {
+    let (room, used) = (&node.spec.room.resources, &node.usage.scored);
+    let share = |room: Amount, used: Amount| {
+        (room > 0).then(|| ((room - used).max(0) * Amount::from(MAX) / room) as i64)
+    };
+    match (share(room.cpu, used.0 + pod.scored.0), share(room.memory, used.1 + pod.scored.1)) {
+        (Some(cpu), Some(memory)) => (cpu + memory) / 2,
+        (cpu, memory) => cpu.or(memory).unwrap_or(0),
+    }
+}
+
+fn balance(pod: &Usage, node: &NodeState) -> i64 {
+    let (room, used) = (&node.spec.room.resources, &node.usage.requests);
+    let float = |amount: Amount| i64::try_from(amount).unwrap_or(i64::MAX) as f64;
+    let share =
+        |room: Amount, used: Amount| (room > 0).then(|| (float(used) / float(room)).min(1.0));
+    match (
+        share(room.cpu, used.cpu + pod.requests.cpu),
+        share(room.memory, used.memory + pod.requests.memory),
+    ) {
+        (Some(cpu), Some(memory)) => ((1.0 - ((cpu - memory) / 2.0).abs()) * MAX as f64) as i64,
+        _ => MAX,
+    }
+}

@@ -1,0 +1,89 @@
+//! Takes pending pods in turn: binds each, preempts for it, or leaves it to wait.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{Attempt, Preempt, Subject};
+use crate::kube::state::{Cluster, NodeId, Place, PodId, Removal};
+use crate::kube::ties;
+use crate::sim::{Chooser, Tie, TieKind};
+
+/// Tries the pods of the highest priority that are worth a try. False if there are none.
+pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool {
+    wake_pending(cluster);
+    let Some(&(priority, _)) = cluster.agenda.untried.first() else { return false };
+    // Alike pods share a line: their order makes no difference, and when one fails the rest would.
+    let mut lines: IndexMap<_, VecDeque<PodId>, rustc_hash::FxBuildHasher> = IndexMap::default();
+    while let Some(&(_, id)) = cluster.agenda.untried.first().filter(|(next, _)| *next == priority)
+    {
+        cluster.agenda.untried.pop_first();
+        let pod = cluster.pod(id);
+        if pod.place == Place::Pending && cluster.class_of(id).spec().scheduling_gates.is_empty() {
+            lines
+                .entry((pod.class, pod.pinned, pod.nominated.map(|_| id)))
+                .or_default()
+                .push_back(id);
+        }
+    }
+    let mut lines: VecDeque<_> = lines.into_values().collect();
+    while !lines.is_empty() {
+        let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
+        let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
+        let at = if lines.len() > 1 { chooser.pick(&tie) } else { 0 };
+        let placed = lines[at].pop_front().is_some_and(|pod| schedule(cluster, pod, chooser));
+        if !placed || lines[at].is_empty() {
+            lines.remove(at);
+        }
+    }
+    true
+}
+
+/// Puts back in the queue the pods that the latest changes may have helped.
+fn wake_pending(cluster: &mut Cluster) {
+    let (freed, bound) =
+        (std::mem::take(&mut cluster.agenda.freed), std::mem::take(&mut cluster.agenda.bound));
+    if freed || bound {
+        let helped = cluster
+            .pending_pods()
+            .filter(|&pod| freed || cluster.class_of(pod).gains_from_bindings());
+        let helped = helped.map(|pod| (Reverse(cluster.class_of(pod).priority), pod)).collect_vec();
+        cluster.agenda.untried.extend(helped);
+    }
+}
+
+/// True if the pod was bound.
+fn schedule(cluster: &mut Cluster, pod: PodId, chooser: &mut dyn Chooser) -> bool {
+    let mut cache = std::mem::take(&mut cluster.room_scores);
+    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let nominated = cluster
+        .pod(pod)
+        .nominated
+        .filter(|&node| cluster.node(node).exists() && attempt.filter(node).is_ok());
+    let node = nominated
+        .or_else(|| ties::node(cluster, attempt.subject, &attempt.best_nodes(&mut cache), chooser));
+    let preempt = if node.is_none() { attempt.preempt(chooser) } else { Preempt::NotTried };
+    cluster.room_scores = cache;
+    match (node, preempt) {
+        (Some(node), _) => cluster.bind(pod, node),
+        (None, Preempt::On { node, victims }) => take_over(cluster, pod, node, &victims),
+        (None, Preempt::Useless) => {
+            cluster.clear_nomination(pod);
+            return false;
+        }
+        (None, Preempt::NotTried) => return false,
+    }
+    true
+}
+
+/// Victims are gone at once, so the pod takes its nominated node straight away.
+fn take_over(cluster: &mut Cluster, pod: PodId, node: NodeId, victims: &[PodId]) {
+    victims.iter().for_each(|&victim| cluster.remove_pod(victim, Removal::PreemptedBy(pod)));
+    let priority = cluster.class_of(pod).priority;
+    let outranked =
+        cluster.nominees_on(node).filter(|&nominee| cluster.class_of(nominee).priority < priority);
+    outranked.collect_vec().into_iter().for_each(|nominee| cluster.clear_nomination(nominee));
+    cluster.bind(pod, node);
+}

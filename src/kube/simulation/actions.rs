@@ -1,0 +1,44 @@
+//! The journal of an event, as actions to show.
+
+use crate::kube::state::{Change, Cluster, NodeId, Place, PodId, Removal};
+use crate::sim::Action;
+
+pub fn of_journal(cluster: &Cluster) -> Vec<Action> {
+    cluster.journal().iter().filter_map(|&(pod, change)| action(cluster, pod, change)).collect()
+}
+
+fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
+    let pod = cluster.pod(id);
+    let name = |node: NodeId| cluster.node(node).name().to_string();
+    let (verb, from, to, reason) = match change {
+        // Of a pod that went on to be bound, the binding says all.
+        Change::Created if pod.place != Place::Pending => return None,
+        Change::Created => ("wait", None, None, "no node can take it".to_owned()),
+        Change::Bound(node) => ("bind", None, Some(name(node)), String::new()),
+        Change::NominationCleared(node) => {
+            ("unnominate", Some(name(node)), None, "it cannot use the room that it held".to_owned())
+        }
+        Change::Removed(why, place) => {
+            let (verb, reason) = removal(cluster, id, why);
+            (verb, if let Place::On(node) = place { Some(name(node)) } else { None }, None, reason)
+        }
+    };
+    let workload = pod.workload().map(|workload| cluster.workload(workload).name().to_string());
+    Some(Action { verb, id: cluster.pod_name(id).to_string(), workload, from, to, reason })
+}
+
+fn removal(cluster: &Cluster, id: PodId, why: Removal) -> (&'static str, String) {
+    let (verb, reason) = match why {
+        Removal::Lost => ("lose", "its node is gone"),
+        Removal::Tainted => ("evict", "it does not tolerate a NoExecute taint"),
+        Removal::Evicted => ("evict", "its node is drained"),
+        Removal::Replaced => ("delete", "a new revision replaces it"),
+        Removal::Unwanted => ("delete", "its workload no longer wants it"),
+        Removal::Deleted if cluster.pod(id).terminating => ("delete", "it was terminating"),
+        Removal::Deleted => ("delete", ""),
+        Removal::PreemptedBy(pod) => {
+            return ("preempt", format!("to make room for {}", cluster.pod_name(pod)));
+        }
+    };
+    (verb, reason.to_owned())
+}

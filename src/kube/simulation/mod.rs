@@ -1,0 +1,232 @@
+//! Plays events as users write them, and words what happened.
+
+mod actions;
+mod refusals;
+mod snapshot;
+pub mod waiting;
+
+use itertools::Itertools;
+
+use super::model::{Controller, Objects};
+use super::state::{Change, Cluster, NodeId, WorkloadId};
+use super::{assumptions, limits};
+use crate::finding::Notes;
+use crate::meta::ObjectName;
+use crate::platform::PlatformKind;
+use crate::sim::{Chooser, Event, LookupError, NodeSelection, Outcome, Simulation, Snapshot, Step};
+use crate::source::InputError;
+use crate::words;
+
+/// What each `apply FILE` brings, by the file's name.
+pub type Changes = Vec<(String, Objects)>;
+
+pub struct Simulator<'a> {
+    cluster: Cluster,
+    changes: &'a Changes,
+    notes: Notes,
+}
+
+type Verdict = (Outcome, Vec<String>);
+
+const DONE: Verdict = (Outcome::Done, Vec::new());
+
+fn refused(why: String) -> Verdict {
+    (Outcome::Refused, vec![why])
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(cluster: Cluster, changes: &'a Changes) -> Self {
+        let mut notes = Notes::default();
+        assumptions::of_placement(&cluster, &mut notes);
+        assumptions::of_settling(&cluster, &mut notes);
+        Self { cluster, changes, notes }
+    }
+
+    fn nodes(&self, which: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
+        let cluster = &self.cluster;
+        let nodes = cluster.node_ids().map(|id| (id, &**cluster.node(id).name()));
+        which.resolve("node", nodes, |id, key| {
+            cluster.node(id).spec.labels.get(key).map(|value| &**value)
+        })
+    }
+
+    fn workload(&self, typed: &str) -> Result<WorkloadId, LookupError> {
+        let workloads =
+            self.cluster.workload_ids().map(|id| (self.cluster.workload(id).name().clone(), id));
+        ObjectName::resolve(typed, "workload", workloads)
+    }
+
+    fn play(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
+        match event {
+            Event::Fail(which) => {
+                self.cluster.fail(&self.nodes(which)?, chooser);
+                assumptions::of_failure(&self.cluster, &mut self.notes);
+            }
+            Event::Recover(which) => self.cluster.recover(&self.nodes(which)?, chooser),
+            Event::Drain(which) => return Ok(self.drain(&self.nodes(which)?, chooser)),
+            Event::Undrain(which) => self.cluster.undrain(&self.nodes(which)?, chooser),
+            Event::Scale { id, count } => return self.scale(self.workload(id)?, *count, chooser),
+            Event::Rollout(id) => return Ok(self.rollout(self.workload(id)?, chooser)),
+            Event::Delete(id) => self.delete(id, chooser)?,
+            Event::Apply(file) => return self.apply_file(file, chooser),
+            Event::Migrate { .. } | Event::Start(_) | Event::Stop(_) => {
+                return Err(LookupError::unsupported(event, PlatformKind::Kubernetes));
+            }
+        }
+        Ok(DONE)
+    }
+
+    fn drain(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) -> Verdict {
+        let left = self.cluster.drain(nodes, chooser);
+        let cluster = &self.cluster;
+        let mut details = waiting::of_drain(cluster, &left);
+        let is_back = |&&(pod, change): &&(_, Change)| {
+            matches!(change, Change::Bound(node) if nodes.binary_search(&node).is_ok())
+                && !cluster.pod(pod).is_daemon(cluster)
+        };
+        let back = cluster
+            .journal()
+            .iter()
+            .filter(is_back)
+            .map(|&(pod, _)| cluster.pod_name(pod))
+            .collect_vec();
+        if !back.is_empty() {
+            details.push(format!(
+                "The cordon does not keep off {}: a toleration lets a replacement come back.",
+                words::list(back)
+            ));
+        }
+        (if left.is_empty() { Outcome::Done } else { Outcome::Blocked }, details)
+    }
+
+    fn scale(
+        &mut self,
+        id: WorkloadId,
+        count: u64,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Verdict, LookupError> {
+        let state = self.cluster.workload(id);
+        if state.spec.is_daemon_set() {
+            self.cluster.begin_event();
+            return Ok(refused(
+                "A DaemonSet has no replicas to scale: it runs one pod on each node.".to_owned(),
+            ));
+        }
+        let replicas = u32::try_from(count)
+            .ok()
+            .filter(|&count| count <= limits::REPLICAS)
+            .ok_or_else(|| limits::too_many_replicas(count))?;
+        self.cluster
+            .check_size(&Objects::default(), replicas.saturating_sub(state.replicas).into())?;
+        if let Some(scaler) = self.cluster.objects().autoscaler(state.name()) {
+            self.notes.add(format!(
+                "{} would go on to scale {} by its load, which is not modelled.",
+                scaler.meta.name,
+                state.name()
+            ));
+        }
+        self.cluster.scale(id, replicas, chooser);
+        Ok(DONE)
+    }
+
+    fn rollout(&mut self, id: WorkloadId, chooser: &mut dyn Chooser) -> Verdict {
+        let refusal = match self.cluster.workload(id).spec.controller {
+            Controller::ReplicaSet => {
+                "A ReplicaSet has no rollouts: it keeps its pods when its template changes."
+            }
+            Controller::Deployment { paused: Some(_), .. } => "The Deployment is paused.",
+            _ => {
+                self.cluster.rollout(id, chooser);
+                return self.of_rollouts(&[id]);
+            }
+        };
+        self.cluster.begin_event();
+        refused(refusal.to_owned())
+    }
+
+    fn of_rollouts(&self, workloads: &[WorkloadId]) -> Verdict {
+        let stuck = workloads.iter().filter(|&&id| !self.cluster.is_rolled_out(id));
+        let details = stuck.flat_map(|&id| waiting::of_rollout(&self.cluster, id)).collect_vec();
+        (if details.is_empty() { Outcome::Done } else { Outcome::Stuck }, details)
+    }
+
+    /// The workloads that have pods of an earlier template, and replace them by themselves.
+    fn in_mid_rollout(&self) -> impl Iterator<Item = WorkloadId> {
+        let cluster = &self.cluster;
+        cluster.workload_ids().filter(|&id| {
+            let state = cluster.workload(id);
+            state.spec.rolls_by_itself()
+                && state.old.iter().any(|old| cluster.revision_headcount(id, old).total() > 0)
+        })
+    }
+
+    fn delete(&mut self, typed: &str, chooser: &mut dyn Chooser) -> Result<(), LookupError> {
+        let cluster = &self.cluster;
+        let given =
+            cluster.objects().names().into_iter().filter(|name| &*name.kind != "pod").cloned();
+        let workloads = cluster.workload_ids().map(|id| cluster.workload(id).name().clone());
+        let namespaces =
+            cluster.namespaces().map(|name| ObjectName::cluster_scoped("namespace", name.clone()));
+        let names = given
+            .chain(workloads)
+            .chain(namespaces)
+            .unique()
+            .chain(cluster.pod_ids().map(|pod| cluster.pod_name(pod)));
+        let name = ObjectName::resolve(typed, "object", names.map(|name| (name.clone(), name)))?;
+        self.cluster.delete(&name, chooser);
+        Ok(())
+    }
+
+    fn apply_file(
+        &mut self,
+        file: &str,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Verdict, LookupError> {
+        let change = self.changes.iter().find(|(name, change)| name == file && !change.is_empty());
+        let Some((_, change)) = change else {
+            return Err(LookupError::Unsupported(InputError::new(format!(
+                "`{file}` holds no Kubernetes object"
+            ))));
+        };
+        self.cluster.check_size(change, 0)?;
+        let refusals = refusals::of_change(&self.cluster, change);
+        let mut change = change.clone();
+        change.retain(|name| !refusals.contains_key(name));
+        let revision = |cluster: &Cluster, id| cluster.workload(id).current.number;
+        let updated = change.workloads.names().filter_map(|name| self.cluster.workload_named(name));
+        let before = updated.map(|id| (id, revision(&self.cluster, id))).collect_vec();
+        self.cluster.apply(&change, chooser);
+        assumptions::of_objects(&change, self.cluster.objects(), &mut self.notes);
+        let rolling = before.into_iter().filter(|&(id, was)| {
+            revision(&self.cluster, id) != was && self.cluster.workload(id).spec.rolls_by_itself()
+        });
+        let (outcome, details) = self.of_rollouts(&rolling.map(|(id, _)| id).collect_vec());
+        let outcome = if refusals.is_empty() { outcome } else { outcome.max(Outcome::Refused) };
+        Ok((outcome, refusals.into_values().chain(details).collect()))
+    }
+
+    fn step(&self, (outcome, details): Verdict) -> Step {
+        Step { outcome, actions: actions::of_journal(&self.cluster), details }
+    }
+}
+
+impl Simulation for Simulator<'_> {
+    fn settle(&mut self, chooser: &mut dyn Chooser) -> Step {
+        let rolling = self.in_mid_rollout().collect_vec();
+        self.cluster.start(chooser);
+        self.step(self.of_rollouts(&rolling))
+    }
+
+    fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError> {
+        let verdict = self.play(event, chooser)?;
+        Ok(self.step(verdict))
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        snapshot::of(&self.cluster)
+    }
+
+    fn notes(&self, notes: &mut Notes) {
+        notes.extend(&self.notes);
+    }
+}

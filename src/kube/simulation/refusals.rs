@@ -1,0 +1,88 @@
+//! The updates that the API server refuses, since they change a field that is fixed for life.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::kube::model::{Controller, Objects, Pod, PodSpec, Workload};
+use crate::kube::state::Cluster;
+use crate::meta::{ObjectName, Selector};
+
+/// Each object of the change that is refused, with a sentence on why.
+pub fn of_change(cluster: &Cluster, change: &Objects) -> BTreeMap<ObjectName, String> {
+    let objects = cluster.objects();
+    let workloads = change.workloads.iter().filter_map(|new| {
+        Some((&new.meta, of_workload(objects.workloads.get(&new.meta.name)?, new)?))
+    });
+    let classes = change.priority_classes.iter().filter_map(|new| {
+        let old = objects.priority_classes.get(&new.meta.name)?;
+        first_changed([
+            ("`value`", old.value != new.value),
+            ("`preemptionPolicy`", old.preempts != new.preempts),
+        ])
+        .map(|field| (&new.meta, field))
+    });
+    let existing = cluster
+        .pod_ids()
+        .filter(|_| !change.pods.is_empty())
+        .filter_map(|id| Some((id, change.pods.get(&cluster.pod_name(id))?)));
+    let pods = existing
+        .filter(|(id, new)| moves_pod(cluster.class_of(*id).spec(), cluster.pod(*id).input(), new))
+        .map(|(_, new)| (&new.meta, "placement and requests"));
+    (workloads.chain(classes).chain(pods))
+        .map(|(meta, field)| {
+            (
+                meta.name.clone(),
+                format!(
+                    "{} stays as it was: its {field} cannot be changed once it exists.",
+                    meta.name
+                ),
+            )
+        })
+        .collect()
+}
+
+fn first_changed<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'static str> {
+    fields.into_iter().find(|(_, changed)| *changed).map(|(field, _)| field)
+}
+
+fn of_workload(old: &Workload, new: &Workload) -> Option<&'static str> {
+    let rules = |selector: &Selector| {
+        selector.requirements.iter().map(|rule| rule.value.clone()).sorted().collect_vec()
+    };
+    let (policy, claims) = match (&old.controller, &new.controller) {
+        (Controller::StatefulSet(old), Controller::StatefulSet(new)) => {
+            (old.parallel != new.parallel, old.claim_templates != new.claim_templates)
+        }
+        _ => (false, false),
+    };
+    first_changed([
+        ("`selector`", rules(&old.selector) != rules(&new.selector)),
+        ("`podManagementPolicy`", policy),
+        ("`volumeClaimTemplates`", claims),
+    ])
+}
+
+/// Of a pod's spec, only the images may change and the tolerations grow.
+fn moves_pod(old: &PodSpec, given: Option<&Pod>, new: &Pod) -> bool {
+    let renamed_node = new.node.is_some() && given.is_some_and(|given| given.node != new.node);
+    let new = &new.spec;
+    renamed_node
+        || (
+            &old.node_selector,
+            &old.node_affinity,
+            &old.affinity,
+            &old.anti_affinity,
+            &old.spread,
+            &old.host_ports,
+            &old.requests.total,
+        ) != (
+            &new.node_selector,
+            &new.node_affinity,
+            &new.affinity,
+            &new.anti_affinity,
+            &new.spread,
+            &new.host_ports,
+            &new.requests.total,
+        )
+}

@@ -1,0 +1,76 @@
+//! A settled cluster as plain data.
+
+use rustc_hash::FxHashMap;
+
+use super::waiting;
+use crate::kube::model::{Amount, UNLIMITED, ZONE};
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
+use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
+
+pub fn of(cluster: &Cluster) -> Snapshot {
+    Snapshot {
+        nodes: cluster.node_ids().map(|id| node(cluster, id)).collect(),
+        units: pods(cluster),
+        workloads: cluster.workload_ids().map(|id| workload(cluster, id)).collect(),
+        placements: Vec::new(),
+    }
+}
+
+fn node(cluster: &Cluster, id: NodeId) -> NodeState {
+    let node = cluster.node(id);
+    let (room, used) = (&node.spec.room.resources, &node.usage.requests);
+    let share = |used: Amount, room: Amount| if room > 0 { used as f64 / room as f64 } else { 0.0 };
+    let sized = room.cpu != UNLIMITED || room.memory != UNLIMITED;
+    NodeState {
+        name: node.name().to_string(),
+        zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
+        status: match (node.marks.failed, node.marks.cordoned) {
+            (true, _) => NodeStatus::Failed,
+            (_, true) => NodeStatus::Drained,
+            _ => NodeStatus::Up,
+        },
+        load: sized.then(|| Load {
+            cpu: share(used.cpu, room.cpu),
+            memory: share(used.memory, room.memory),
+        }),
+    }
+}
+
+fn pods(cluster: &Cluster) -> Vec<UnitState> {
+    let name = |node: NodeId| cluster.node(node).name().to_string();
+    let mut messages = FxHashMap::default();
+    let unit = |id| {
+        let pod = cluster.pod(id);
+        let pending = pod.place == Place::Pending;
+        let reason = pending.then(|| {
+            let alike = (pod.class, pod.pinned, pod.nominated.map(|_| id));
+            messages
+                .entry(alike)
+                .or_insert_with(|| Attempt::new(cluster, Subject::of(cluster, id)).message())
+                .clone()
+        });
+        let elsewhere = || Some(pod.input()?.node.as_ref()?.to_string()).filter(|_| !pending);
+        UnitState {
+            id: cluster.pod_name(id).to_string(),
+            state: if pending { "pending" } else { "running" },
+            node: pod.node().map(name).or_else(elsewhere),
+            unplaced: pending,
+            workload: pod.workload().map(|workload| cluster.workload(workload).name().to_string()),
+            nominated: pod.nominated.map(name),
+            reason: reason.flatten(),
+        }
+    };
+    cluster.pod_ids().map(unit).collect()
+}
+
+fn workload(cluster: &Cluster, id: WorkloadId) -> WorkloadState {
+    let (heads, desired) = (cluster.headcount(id), cluster.desired(id));
+    WorkloadState {
+        id: cluster.workload(id).name().to_string(),
+        desired,
+        running: heads.running,
+        pending: heads.pending,
+        reason: (heads.total() < desired).then(|| waiting::of_missing_pods(cluster, id)).flatten(),
+    }
+}

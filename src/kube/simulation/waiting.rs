@@ -1,0 +1,174 @@
+//! Says what waits for what in a stuck rollout or a blocked drain.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use crate::kube::model::{Controller, Portion, Rolling, Strategy};
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::state::{BudgetId, Cluster, PodId, WorkloadId};
+use crate::words;
+
+fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
+    let is_old = |pod: &PodId| {
+        cluster
+            .pod(*pod)
+            .member
+            .is_some_and(|member| member.revision != cluster.workload(id).current.number)
+    };
+    cluster.pods_of(id).filter(|&pod| !cluster.pod(pod).is_running()).min_by_key(is_old)
+}
+
+/// "POD is pending: MESSAGE"
+fn pending(cluster: &Cluster, pod: PodId) -> String {
+    let message = Attempt::new(cluster, Subject::of(cluster, pod)).message().unwrap_or_default();
+    format!("{} is pending: {}.", cluster.pod_name(pod), message.trim_end_matches('.'))
+}
+
+/// Why a workload has fewer pods than it wants, pending ones included.
+pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    match &cluster.workload(id).spec.controller {
+        Controller::StatefulSet(set) if !set.parallel => Some(format!(
+            "its next pod is not created until {} runs",
+            cluster.pod_name(first_pending(cluster, id)?)
+        )),
+        Controller::Deployment { paused: Some(_), .. } => Some("it is paused".to_owned()),
+        _ => None,
+    }
+}
+
+/// Sentences on a rollout that has not finished.
+pub fn of_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
+    let state = cluster.workload(id);
+    let new = cluster.revision_headcount(id, &state.current).running;
+    let old = cluster.headcount(id).running - new;
+    let mut sentences = vec![format!(
+        "{} has {new} of {} running, and {}.",
+        state.name(),
+        words::count(cluster.desired(id), "new pod"),
+        words::count(old, "old one")
+    )];
+    let waiting = first_pending(cluster, id);
+    sentences.extend(waiting.map(|pod| pending(cluster, pod)));
+    if old > 0 {
+        sentences.extend(old_pods_stay(cluster, id));
+        let in_the_way = waiting.map(|pod| own_obstacles(cluster, id, pod)).unwrap_or_default();
+        if !in_the_way.is_empty() {
+            let names = words::list(in_the_way.into_iter().map(|pod| cluster.pod_name(pod)));
+            sentences.push(format!(
+                "So each waits for the other: what keeps the new pod out is the old {names}."
+            ));
+        }
+    }
+    sentences
+}
+
+/// The old pods of the workload that shut its new pod out of a node.
+fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
+    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let current = cluster.workload(id).current.number;
+    let is_old = |pod: &PodId| {
+        cluster
+            .pod(*pod)
+            .member
+            .is_some_and(|member| member.workload == id && member.revision != current)
+    };
+    let obstacles =
+        cluster.node_ids().filter_map(|node| attempt.obstacle(node, &attempt.filter(node).err()?));
+    obstacles.filter(is_old).unique().collect()
+}
+
+fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    let state = cluster.workload(id);
+    Some(match &state.spec.controller {
+        Controller::Deployment { strategy, .. } => match &strategy.value {
+            Strategy::Rolling(rolling) => allowance(rolling, state.replicas),
+            _ => return None,
+        },
+        Controller::DaemonSet { strategy } => match &strategy.value {
+            Strategy::Rolling(rolling)
+                if rolling.daemon_set_pace(cluster.desired(id)).surge > 0 =>
+            {
+                "With maxSurge, a node's old pod stays until its new one runs.".to_owned()
+            }
+            Strategy::Rolling(_) => {
+                "No more old pods go until the new ones run: maxUnavailable is used up.".to_owned()
+            }
+            _ => "With the strategy OnDelete, old pods stay until someone deletes them.".to_owned(),
+        },
+        Controller::StatefulSet(set) => match (set.on_delete, set.partition) {
+            (Some(_), _) => {
+                "With the strategy OnDelete, old pods stay until someone deletes them.".to_owned()
+            }
+            (_, Some(partition)) if first_pending(cluster, id).is_none() => {
+                format!("The pods below partition {} keep the old revision.", partition.value)
+            }
+            _ => "A StatefulSet replaces no further pod until that one runs.".to_owned(),
+        },
+        Controller::ReplicaSet => return None,
+    })
+}
+
+fn allowance(rolling: &Rolling, replicas: u32) -> String {
+    let unavailable = rolling.deployment_pace(replicas).unavailable;
+    let setting = match rolling.max_unavailable.map(|written| written.value) {
+        Some(Portion::Count(count)) if count == unavailable => format!("maxUnavailable is {count}"),
+        Some(written) => format!("maxUnavailable {written} of {replicas} comes to {unavailable}"),
+        None => format!("maxUnavailable, by default 25% of {replicas}, comes to {unavailable}"),
+    };
+    format!(
+        "No {}old pod may go until a new one runs: {setting}.",
+        if unavailable > 0 { "further " } else { "" }
+    )
+}
+
+/// Sentences on the pods that a drain could not evict.
+pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
+    let mut by_budgets: BTreeMap<Vec<BudgetId>, Vec<PodId>> = BTreeMap::new();
+    left.iter().for_each(|&pod| {
+        by_budgets.entry(cluster.budgets_of(cluster.pod(pod).class)).or_default().push(pod)
+    });
+    let mut sentences = Vec::new();
+    for (budgets, pods) in by_budgets {
+        let pods = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
+        if let [budget] = budgets[..] {
+            sentences.push(format!("{pods} cannot be evicted: {}.", budget_state(cluster, budget)));
+            sentences.extend(awaited_pod(cluster, budget).map(|pod| {
+                format!("The budget waits for a replacement, but {}", pending(cluster, pod))
+            }));
+        } else {
+            let names = words::list(
+                budgets.into_iter().map(|budget| &cluster.budget(budget).spec.meta.name),
+            );
+            sentences.push(format!("{pods} cannot be evicted: Kubernetes refuses a pod under more than one budget, here {names}."));
+        }
+    }
+    sentences
+}
+
+fn budget_state(cluster: &Cluster, id: BudgetId) -> String {
+    let (spec, status) = (&cluster.budget(id).spec, cluster.budget_status(id));
+    let name = &spec.meta.name;
+    match (spec.limit, status.expected) {
+        (None, _) => {
+            format!("{name} has neither minAvailable nor maxUnavailable, so it allows nothing")
+        }
+        (Some(limit), None | Some(0)) => format!(
+            "{name} allows nothing, as its {} needs pods whose owners have replicas",
+            limit.value
+        ),
+        (Some(limit), _) => format!(
+            "{name} ({}) needs {} and has {}",
+            limit.value,
+            words::count(status.needed, "healthy pod"),
+            status.healthy
+        ),
+    }
+}
+
+/// A pending pod that the budget selects.
+fn awaited_pod(cluster: &Cluster, id: BudgetId) -> Option<PodId> {
+    cluster
+        .pending_pods()
+        .find(|&pod| cluster.census().matches(cluster.budget(id).query, cluster.pod(pod).class))
+}

@@ -1,0 +1,117 @@
+//! Adds, replaces and deletes whole objects. Each of these costs as much as the cluster is large.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Blueprint, Cluster, Marks, NodeState, Removal, WorkloadState, owners};
+use crate::kube::model::{Node, Objects, Workload};
+use crate::meta::ObjectName;
+
+impl Cluster {
+    /// Creates or updates the objects of `change`. Nothing settles yet.
+    pub fn apply_objects(&mut self, change: &Objects) {
+        self.save_everything();
+        Arc::make_mut(&mut self.objects).apply(change);
+        let objects = self.objects.clone();
+        for node in change.nodes.names().filter_map(|name| objects.nodes.get(name)) {
+            self.put_node(node.clone());
+        }
+        for spec in change.workloads.names().filter_map(|name| objects.workloads.get(name)) {
+            if !owners::belongs_to_deployment(spec, &objects) {
+                self.put_workload(spec.clone());
+            }
+        }
+        owners::tell_names_apart(&mut self.workloads);
+        self.reindex();
+        if change.pods.is_empty() {
+            return;
+        }
+        let existing: FxHashMap<_, _> = self.pod_ids().map(|id| (self.pod_name(id), id)).collect();
+        for pod in change.pods.iter().filter(|pod| !pod.finished) {
+            if let Some(&id) = existing.get(&pod.meta.name) {
+                let old = &self.class_of(id).blueprint;
+                let class = self.add_class(Blueprint {
+                    labels: old.labels.merged(&pod.meta.labels),
+                    ..old.clone()
+                });
+                self.update_pod(id, |pod| pod.class = class);
+            } else {
+                let class = self.input_class(pod, None);
+                self.add_input_pod(pod, class, None);
+            }
+        }
+    }
+
+    fn put_node(&mut self, spec: Arc<Node>) {
+        let Some(id) = self.node_named(&spec.name) else {
+            return self.nodes.push(NodeState::new(spec));
+        };
+        let node = &mut self.nodes[id];
+        let mut marks = Marks::as_given(&spec);
+        if node.exists() {
+            // What events did to the node stays.
+            let before = Marks::as_given(&node.spec);
+            let added =
+                node.marks.taints.iter().filter(|taint| {
+                    !before.taints.contains(taint) && !marks.taints.contains(taint)
+                });
+            marks.taints.extend(added.cloned().collect_vec());
+            marks.cordoned |= node.marks.cordoned && !before.cordoned;
+            marks.failed = node.marks.failed;
+        }
+        (node.spec, node.marks) = (spec, marks);
+    }
+
+    fn put_workload(&mut self, spec: Arc<Workload>) {
+        let default = self.objects.replicas(&spec);
+        let Some(id) = self.workload_named(&spec.meta.name) else {
+            return self.workloads.push(WorkloadState::new(spec, default));
+        };
+        let state = &mut self.workloads[id];
+        let replicas = match spec.live.as_ref() {
+            // It only took them over from the dump, and the workload may have been scaled since.
+            Some(live)
+                if live.replicas.map(|live| live.span) == spec.replicas.map(|now| now.span) =>
+            {
+                state.replicas
+            }
+            // kubectl resets a field that the last manifest had and this one lacks.
+            _ if spec.replicas.is_some() || state.spec.replicas.is_some() => default,
+            _ => state.replicas,
+        };
+        state.adopt_spec(spec);
+        (state.replicas, state.inferred) = (replicas, false);
+    }
+
+    /// Deletes the objects that are `doomed`, and the pods that they own or host. Nothing settles yet.
+    pub fn delete_objects(&mut self, doomed: impl Fn(&ObjectName) -> bool) {
+        self.save_everything();
+        for node in &mut self.nodes {
+            node.marks.deleted |= doomed(&ObjectName::cluster_scoped("node", node.name().clone()));
+        }
+        for state in &mut self.workloads {
+            state.deleted |= doomed(state.name());
+        }
+        for id in self.pod_ids().collect_vec() {
+            let pod = &self.pods[id];
+            let owner = pod.input().and_then(|given| given.meta.owner.as_ref());
+            if pod.node().or(pod.pinned).is_some_and(|node| !self.nodes[node].exists()) {
+                self.remove_pod(id, Removal::Lost);
+            } else if pod.workload().is_some_and(|workload| self.workloads[workload].deleted)
+                || owner.is_some_and(&doomed)
+                || doomed(&self.pod_name(id))
+            {
+                self.remove_pod(id, Removal::Deleted);
+            }
+        }
+        let owned = self.objects.workloads.iter().filter(|spec| {
+            spec.meta.owner.as_ref().is_some_and(&doomed)
+                && owners::belongs_to_deployment(spec, &self.objects)
+        });
+        let owned = owned.map(|spec| spec.meta.name.clone()).collect_vec();
+        Arc::make_mut(&mut self.objects).retain(|name| !doomed(name) && !owned.contains(name));
+        self.reindex();
+    }
+}

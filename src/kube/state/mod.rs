@@ -1,0 +1,231 @@
+//! A cluster in motion: its nodes, pods and workloads, with the indexes that keep each step cheap.
+//!
+//! Pods change only through [`Cluster::add_pod`] and [`Cluster::update_pod`], nodes through
+//! [`Cluster::mark_node`] and workloads through [`Cluster::update_workload`]. Each of those logs its
+//! undoing and puts on the [`Agenda`] whoever must react.
+
+mod budgets;
+mod census;
+mod class;
+mod edit;
+mod ids;
+mod load;
+mod matcher;
+mod nodes;
+mod owners;
+mod pods;
+mod resolve;
+mod topology;
+mod undo;
+mod workloads;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use budgets::BudgetState;
+pub use census::{Carried, Census, PerNode, Pull};
+pub use class::{Blueprint, Class, Constraint, Term};
+pub use ids::{BudgetId, CarriedId, ClassId, KeyId, NodeId, PodId, QueryId, WorkloadId};
+pub use nodes::{Marks, NodeState, Usage, UsageLog};
+pub use pods::{Change, Membership, Origin, Place, PodState, Removal};
+pub use topology::{Domain, Key, Topology};
+pub use workloads::{Revision, WorkloadState};
+
+use super::model::{HostPort, Objects, Protocol, Service};
+use super::scheduler::RoomScores;
+use crate::meta::{Labels, ObjectName, Text};
+
+/// The time at which a simulation starts: after any `startTime` of the input.
+const START: u64 = 1 << 50;
+
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    objects: Arc<Objects>,
+    nodes: Vec<NodeState>,
+    pods: Vec<PodState>,
+    /// Their order depends on what was tried and rolled back before, so it must not reach an answer.
+    classes: Vec<Arc<Class>>,
+    workloads: Vec<WorkloadState>,
+    budgets: Vec<BudgetState>,
+    daemon_sets: Vec<WorkloadId>,
+    census: Census,
+    topology: Topology,
+    index: Indexes,
+    history: undo::History,
+    clock: u64,
+    journal: Vec<(PodId, Change)>,
+    pub agenda: Agenda,
+    pub room_scores: RoomScores,
+}
+
+/// Who has yet to react to what changed. A settled cluster's is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Agenda {
+    pub workloads: BTreeSet<WorkloadId>,
+    /// DaemonSets that need look at just one node.
+    pub daemon_nodes: BTreeSet<(WorkloadId, NodeId)>,
+    /// Pending pods that are worth a try, by priority and then by age.
+    pub untried: BTreeSet<(Reverse<i32>, PodId)>,
+    /// Something happened that may make room for any pending pod.
+    pub freed: bool,
+    /// A pod was bound, which may help those with affinity or spread constraints.
+    pub bound: bool,
+}
+
+/// All of these follow from the tables.
+#[derive(Clone, Debug, Default)]
+struct Indexes {
+    node_ids: FxHashMap<Text, NodeId>,
+    workload_ids: FxHashMap<ObjectName, WorkloadId>,
+    namespaces: BTreeMap<Text, Labels>,
+    services: Vec<Arc<Service>>,
+    service_matcher: matcher::Matcher,
+    /// The keys that any selector of pods uses.
+    selected_keys: FxHashSet<Text>,
+    /// By workload, revision and ordinal.
+    made: FxHashMap<(WorkloadId, u32, Option<u32>), workloads::Made>,
+    rosters: Vec<workloads::Roster>,
+    pending: BTreeSet<PodId>,
+    nominees: BTreeSet<(NodeId, PodId)>,
+    marked: BTreeSet<NodeId>,
+    ports: FxHashMap<(u16, Protocol), PerNode>,
+    claim_users: FxHashMap<ObjectName, i32>,
+    /// How many bound pods have each priority.
+    priorities: BTreeMap<i32, i32>,
+    usage_log: UsageLog,
+}
+
+impl Cluster {
+    pub fn objects(&self) -> &Arc<Objects> {
+        &self.objects
+    }
+
+    pub fn census(&self) -> &Census {
+        &self.census
+    }
+
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
+    pub fn node(&self, id: NodeId) -> &NodeState {
+        &self.nodes[id]
+    }
+
+    /// The nodes that were not deleted.
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + Clone {
+        (0..self.nodes.len()).map(NodeId::at).filter(|&id| self.nodes[id].exists())
+    }
+
+    /// One more than the highest node index.
+    pub fn node_slots(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node_named(&self, name: &str) -> Option<NodeId> {
+        self.index.node_ids.get(name).copied()
+    }
+
+    /// The nodes that events have left other than the input gives them.
+    pub fn marked_nodes(&self) -> impl Iterator<Item = NodeId> {
+        self.index.marked.iter().copied()
+    }
+
+    pub fn pod(&self, id: PodId) -> &PodState {
+        &self.pods[id]
+    }
+
+    /// The pods that exist, oldest first.
+    pub fn pod_ids(&self) -> impl Iterator<Item = PodId> {
+        (0..self.pods.len()).map(PodId::at).filter(|&id| self.pods[id].place != Place::Gone)
+    }
+
+    pub fn pending_pods(&self) -> impl ExactSizeIterator<Item = PodId> {
+        self.index.pending.iter().copied()
+    }
+
+    /// Each pending pod that is nominated, after its node.
+    pub fn nominees(&self) -> impl Iterator<Item = (NodeId, PodId)> {
+        self.index.nominees.iter().copied()
+    }
+
+    pub fn nominees_on(&self, node: NodeId) -> impl Iterator<Item = PodId> {
+        let from = self.index.nominees.range((node, PodId::at(0))..);
+        from.take_while(move |(other, _)| *other == node).map(|&(_, pod)| pod)
+    }
+
+    pub fn class(&self, id: ClassId) -> &Arc<Class> {
+        &self.classes[id]
+    }
+
+    pub fn class_of(&self, pod: PodId) -> &Class {
+        &self.classes[self.pods[pod].class]
+    }
+
+    pub fn workload(&self, id: WorkloadId) -> &WorkloadState {
+        &self.workloads[id]
+    }
+
+    /// The workloads that were not deleted.
+    pub fn workload_ids(&self) -> impl Iterator<Item = WorkloadId> {
+        (0..self.workloads.len()).map(WorkloadId::at).filter(|&id| !self.workloads[id].deleted)
+    }
+
+    pub fn workload_named(&self, name: &ObjectName) -> Option<WorkloadId> {
+        self.index.workload_ids.get(name).copied().filter(|&id| !self.workloads[id].deleted)
+    }
+
+    /// Those that are declared, and those that a pod or workload is in.
+    pub fn namespaces(&self) -> impl Iterator<Item = &Text> {
+        self.index.namespaces.keys()
+    }
+
+    pub fn budget(&self, id: BudgetId) -> &BudgetState {
+        &self.budgets[id]
+    }
+
+    pub fn services_selecting(
+        &self,
+        namespace: &Text,
+        labels: &Labels,
+    ) -> impl Iterator<Item = &Arc<Service>> {
+        let matching = self.index.service_matcher.filters_matching(namespace, labels);
+        matching.into_iter().map(|at| &self.index.services[at])
+    }
+
+    /// Where bound pods use this port and protocol, on any address.
+    pub fn port_users(&self, port: &HostPort) -> Option<&PerNode> {
+        self.index.ports.get(&(port.port, port.protocol))
+    }
+
+    /// How many bound pods mount a `ReadWriteOncePod` claim.
+    pub fn claim_users(&self, claim: &ObjectName) -> i32 {
+        self.index.claim_users.get(claim).copied().unwrap_or(0)
+    }
+
+    pub fn lowest_bound_priority(&self) -> Option<i32> {
+        self.index.priorities.keys().next().copied()
+    }
+
+    pub fn usage_log(&self) -> &UsageLog {
+        &self.index.usage_log
+    }
+
+    /// What happened to pods since the latest event began, in order.
+    pub fn journal(&self) -> &[(PodId, Change)] {
+        &self.journal
+    }
+
+    /// Whether nothing has settled or happened yet.
+    pub fn is_as_given(&self) -> bool {
+        self.clock == START
+    }
+
+    pub fn begin_event(&mut self) {
+        self.clock += 1;
+        self.journal.clear();
+    }
+}

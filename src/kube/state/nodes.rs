@@ -1,0 +1,116 @@
+//! A node as it stands: its marks, and the pods on it.
+
+use std::sync::Arc;
+
+use super::undo::Undo;
+use super::{Cluster, NodeId, PodId};
+use crate::kube::model::{Amount, Node, Resources};
+use crate::meta::{Taint, Text};
+
+/// What events do to a node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Marks {
+    pub taints: Vec<Taint>,
+    pub cordoned: bool,
+    /// Lost: it runs nothing, whatever a pod tolerates.
+    pub failed: bool,
+    pub deleted: bool,
+}
+
+impl Marks {
+    pub(super) fn as_given(node: &Node) -> Self {
+        let taints = node.taints.iter().map(|taint| taint.value.clone()).collect();
+        Self { taints, cordoned: node.cordon.is_some(), failed: false, deleted: false }
+    }
+}
+
+/// What some pods take up together.
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    pub requests: Resources,
+    /// CPU and memory as `NodeResourcesFit` scores them.
+    pub scored: (Amount, Amount),
+    pub pods: Amount,
+}
+
+impl Usage {
+    pub fn add(&mut self, other: &Self, sign: i32) {
+        self.requests.add(&other.requests, sign);
+        self.scored.0 += other.scored.0 * Amount::from(sign);
+        self.scored.1 += other.scored.1 * Amount::from(sign);
+        self.pods += other.pods * Amount::from(sign);
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct NodeState {
+    pub spec: Arc<Node>,
+    pub marks: Marks,
+    pub usage: Usage,
+    /// Sorted.
+    pub pods: Vec<PodId>,
+}
+
+impl NodeState {
+    pub(super) fn new(spec: Arc<Node>) -> Self {
+        Self { marks: Marks::as_given(&spec), spec, usage: Usage::default(), pods: Vec::new() }
+    }
+
+    pub fn name(&self) -> &Text {
+        &self.spec.name
+    }
+
+    pub fn exists(&self) -> bool {
+        !self.marks.deleted
+    }
+}
+
+/// The nodes whose usage changed lately, so that a cache can catch up with just those.
+#[derive(Clone, Debug, Default)]
+pub struct UsageLog {
+    forgotten: usize,
+    nodes: Vec<NodeId>,
+}
+
+impl UsageLog {
+    /// How many changes there have been.
+    pub fn now(&self) -> usize {
+        self.forgotten + self.nodes.len()
+    }
+
+    /// The changes since then, if they are still known.
+    pub fn since(&self, then: usize) -> Option<&[NodeId]> {
+        self.nodes.get(then.checked_sub(self.forgotten)?..)
+    }
+
+    /// Keeps no more changes than twice the nodes: past that, starting afresh is cheaper.
+    pub(super) fn push(&mut self, node: NodeId, nodes: usize) {
+        if self.nodes.len() >= 2 * nodes {
+            self.nodes.drain(..nodes);
+            self.forgotten += nodes;
+        }
+        self.nodes.push(node);
+    }
+}
+
+impl Cluster {
+    /// Changes a node's marks, and tells the scheduler and the DaemonSets.
+    pub fn mark_node(&mut self, node: NodeId, change: impl FnOnce(&mut Marks)) {
+        let mut marks = self.nodes[node].marks.clone();
+        change(&mut marks);
+        let old = self.set_marks(node, marks);
+        self.history.record(|| Undo::Marks(node, old));
+        self.agenda.freed = true;
+        self.agenda.daemon_nodes.extend(self.daemon_sets.iter().map(|&set| (set, node)));
+    }
+
+    pub(super) fn set_marks(&mut self, node: NodeId, marks: Marks) -> Marks {
+        let state = &mut self.nodes[node];
+        if marks == Marks::as_given(&state.spec) {
+            self.index.marked.remove(&node);
+        } else {
+            self.index.marked.insert(node);
+        }
+        std::mem::replace(&mut state.marks, marks)
+    }
+}

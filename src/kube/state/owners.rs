@@ -1,0 +1,269 @@
+//! Gives the pods of a dump to their workloads and revisions, whichever owners the dump left out.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::workloads::{POD_INDEX, POD_NAME};
+use super::{Membership, Revision, WorkloadId, WorkloadState};
+use crate::kube::model::{
+    Controller, Objects, Pod, PodSpec, REVISION_HASH, StatefulSet, TEMPLATE_HASH, Template,
+    Workload,
+};
+use crate::meta::{Located, Metadata, ObjectName, Requirement, Selector, Text};
+
+/// What the input shows of one revision.
+#[derive(Default)]
+struct Seen<'a> {
+    replica_set: Option<&'a Workload>,
+    /// Each with its position in the input.
+    pods: Vec<(usize, &'a Pod)>,
+}
+
+/// A workload's revisions, by hash.
+type Family<'a> = IndexMap<Text, Seen<'a>>;
+
+/// Whether this ReplicaSet is a revision of a Deployment of the input, and no workload of its own.
+pub fn belongs_to_deployment(workload: &Workload, objects: &Objects) -> bool {
+    let owner = workload.meta.owner.as_ref().filter(|owner| &*owner.kind == "deployment");
+    matches!(workload.controller, Controller::ReplicaSet)
+        && owner.is_some_and(|owner| objects.workloads.get(owner).is_some())
+}
+
+/// The workloads, and for each pod of the input its place in one.
+pub fn assign(objects: &Objects) -> (Vec<WorkloadState>, Vec<Option<Membership>>) {
+    let mut families: IndexMap<ObjectName, Family> = IndexMap::new();
+    for workload in objects.workloads.iter() {
+        match workload.meta.owner.clone().filter(|_| belongs_to_deployment(workload, objects)) {
+            Some(deployment) => {
+                families
+                    .entry(deployment)
+                    .or_default()
+                    .entry(hash_of(workload))
+                    .or_default()
+                    .replica_set = Some(workload)
+            }
+            None => drop(families.entry(workload.meta.name.clone()).or_default()),
+        }
+    }
+    for (at, pod) in objects.pods.iter().enumerate().filter(|(_, pod)| !pod.finished) {
+        if let Some((workload, hash)) = revision_of(pod, objects) {
+            families.entry(workload).or_default().entry(hash).or_default().pods.push((at, pod));
+        }
+    }
+    let (mut workloads, mut memberships) = (Vec::new(), vec![None; objects.pods.len()]);
+    for (name, mut family) in families {
+        family.sort_by_cached_key(|_, seen| seen.age());
+        let given = objects.workloads.get(&name).cloned();
+        let Some(spec) = given.clone().or_else(|| infer(&name, &family)) else { continue };
+        let workload = WorkloadId::at(workloads.len());
+        for (revision, seen) in (1..).zip(family.values()) {
+            for &(at, pod) in &seen.pods {
+                let slot = if &*name.kind == "statefulset" { ordinal(pod, &name) } else { Some(0) };
+                memberships[at] = slot.map(|slot| Membership { workload, revision, slot });
+            }
+        }
+        workloads
+            .push(WorkloadState { inferred: given.is_none(), ..state(spec, &family, objects) });
+    }
+    tell_names_apart(&mut workloads);
+    (workloads, memberships)
+}
+
+/// Where a namespace has workloads of one name and several kinds, puts the kind into the names of their pods.
+pub fn tell_names_apart(workloads: &mut [WorkloadState]) {
+    let bare = |state: &WorkloadState| (state.name().namespace.clone(), state.name().name.clone());
+    let mut namesakes: FxHashMap<_, u32> = FxHashMap::default();
+    workloads.iter().for_each(|state| *namesakes.entry(bare(state)).or_default() += 1);
+    for state in workloads {
+        if namesakes[&bare(state)] > 1
+            && state.pods_made == 0
+            && &*state.name().kind != "statefulset"
+        {
+            state.stem = format!("{}-{}", state.name().name, state.name().kind).into();
+        }
+    }
+}
+
+fn hash_of(replica_set: &Workload) -> Text {
+    replica_set.template.labels.get(TEMPLATE_HASH).unwrap_or(&replica_set.meta.name.name).clone()
+}
+
+fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
+    let label = |key| pod.meta.labels.get(key).cloned().unwrap_or_default();
+    let Some(owner) = &pod.meta.owner else {
+        // A StatefulSet adopts a pod that has the name of one of its own.
+        let set = pod.meta.name.sibling("statefulset", pod.meta.name.name.rsplit_once('-')?.0);
+        return objects
+            .workloads
+            .get(&set)?
+            .selector
+            .matches(&pod.meta.labels)
+            .then(|| (set, label(REVISION_HASH)));
+    };
+    match (&*owner.kind, objects.workloads.get(owner)) {
+        ("replicaset", Some(set)) if belongs_to_deployment(set, objects) => {
+            Some((set.meta.owner.clone()?, hash_of(set)))
+        }
+        ("replicaset", Some(_)) => Some((owner.clone(), Text::default())),
+        ("replicaset", None) => {
+            let deployment =
+                owner.name.rsplit_once('-').map(|(name, _)| owner.sibling("deployment", name));
+            let deployment = deployment.filter(|name| objects.workloads.get(name).is_some());
+            Some(
+                deployment
+                    .map_or((owner.clone(), Text::default()), |name| (name, label(TEMPLATE_HASH))),
+            )
+        }
+        ("deployment", Some(_)) => Some((owner.clone(), label(TEMPLATE_HASH))),
+        ("statefulset", _) | ("daemonset", Some(_)) => Some((owner.clone(), label(REVISION_HASH))),
+        _ => None,
+    }
+}
+
+fn ordinal(pod: &Pod, set: &ObjectName) -> Option<u32> {
+    pod.meta.name.name.strip_prefix(&*set.name)?.strip_prefix('-')?.parse().ok()
+}
+
+impl Seen<'_> {
+    /// Sorts older revisions first. A pod that has not started is the newest.
+    fn age(&self) -> (Option<u64>, Option<u64>) {
+        let first_start = self.pods.iter().map(|(_, pod)| pod.started.unwrap_or(u64::MAX)).min();
+        (self.replica_set.and_then(|set| set.revision), first_start)
+    }
+
+    fn staying(&self) -> u32 {
+        self.pods.iter().filter(|(_, pod)| !pod.meta.terminating).count() as u32
+    }
+
+    fn template(&self) -> Option<Arc<Template>> {
+        let of_pod = || self.pods.first().map(|(_, pod)| Arc::new(template_of(pod)));
+        self.replica_set.map(|set| set.template.clone()).or_else(of_pod)
+    }
+
+    fn is_live(&self) -> bool {
+        self.replica_set.is_some_and(|set| set.meta.live)
+            || self.pods.iter().any(|(_, pod)| pod.meta.live)
+    }
+}
+
+/// The template that would make another such pod, less the claims that are named after it.
+fn template_of(pod: &Pod) -> Template {
+    let labels = pod.meta.labels.without(POD_NAME).without(POD_INDEX);
+    let mut spec = pod.spec.clone();
+    if own_claims(pod).next().is_some() {
+        Arc::make_mut(&mut spec.value).claims.retain(|claim| claim_template(claim, pod).is_none());
+    }
+    Template { labels: Located::new(labels, pod.meta.span), spec, node: None, digest: 0 }
+}
+
+fn claim_template<'a>(claim: &'a str, pod: &Pod) -> Option<&'a str> {
+    claim.strip_suffix(&*pod.meta.name.name)?.strip_suffix('-')
+}
+
+fn own_claims(pod: &Pod) -> impl Iterator<Item = Located<Text>> {
+    pod.spec.claims.iter().filter_map(|claim| Some(claim.with(claim_template(claim, pod)?.into())))
+}
+
+/// A ReplicaSet or StatefulSet that wants just the pods that the input shows of it.
+fn infer(name: &ObjectName, family: &Family) -> Option<Arc<Workload>> {
+    let &(_, pod) = family.values().last()?.pods.first()?;
+    let (template, span) = (template_of(pod), pod.meta.span);
+    let mut replicas = family.values().map(Seen::staying).sum();
+    let mut controller = Controller::ReplicaSet;
+    if &*name.kind == "statefulset" {
+        let ordinals = family
+            .values()
+            .flat_map(|seen| &seen.pods)
+            .map(|(_, pod)| ordinal(pod, name))
+            .collect::<Option<Vec<_>>>()?;
+        let (first, last) = (*ordinals.iter().min()?, *ordinals.iter().max()?);
+        replicas = ordinals.len() as u32;
+        if last - first >= replicas || family.len() > 1 {
+            // With pods missing or an update under way, there is no telling what it wants.
+            return None;
+        }
+        let claim_templates = own_claims(pod).collect();
+        controller = Controller::StatefulSet(StatefulSet {
+            first_ordinal: first,
+            claim_templates,
+            ..StatefulSet::default()
+        });
+    }
+    let labels = template.labels.without(REVISION_HASH);
+    let rules = labels
+        .iter()
+        .map(|(key, value)| Located::new(Requirement::equals(key.clone(), value.clone()), span));
+    Some(Arc::new(Workload {
+        meta: Metadata { name: name.clone(), owner: None, terminating: false, ..pod.meta.clone() },
+        replicas: Some(Located::new(replicas, span)),
+        selector: Located::new(Selector::of(rules.collect()), span),
+        template: Arc::new(template),
+        controller,
+        revision: None,
+        update_revision: None,
+        live: None,
+    }))
+}
+
+/// The workload as it runs, and then with the proposed change applied, if there is one.
+fn state(spec: Arc<Workload>, family: &Family, objects: &Objects) -> WorkloadState {
+    let running = spec.live.as_ref().unwrap_or(&spec).clone();
+    let mut state = WorkloadState::new(running.clone(), objects.replicas(&running));
+    for (number, (hash, seen)) in (1..).zip(family) {
+        let size = seen.replica_set.map_or_else(|| seen.staying(), |set| objects.replicas(set));
+        let template = seen.template().unwrap_or_else(|| running.template.clone());
+        state.old.push(Revision { number, hash: hash.clone(), template, size });
+    }
+    state.revisions_made += family.len() as u32;
+    if let Some(at) = current_revision(&running, &state.old, family) {
+        state.current = Revision { template: running.template.clone(), ..state.old.remove(at) };
+    }
+    if spec.live.is_some() {
+        state.adopt_spec(spec);
+    }
+    state
+}
+
+/// Which of the revisions seen, if any, is that of the workload's template.
+fn current_revision(workload: &Workload, seen: &[Revision], family: &Family) -> Option<usize> {
+    if let Some(hash) = &workload.update_revision
+        && seen.iter().any(|revision| !revision.hash.is_empty())
+    {
+        return seen.iter().position(|revision| revision.hash == *hash);
+    }
+    let template = &workload.template;
+    let exact = seen.iter().rposition(|revision| revision.template.same_revision(template));
+    exact.or_else(|| {
+        seen.iter().zip(family.values()).rposition(|(revision, seen)| {
+            let proposed = seen.is_live() && !workload.meta.live;
+            let made = &revision.template.spec;
+            runs_images(made, &template.spec) && (!proposed || keeps_rules(made, &template.spec))
+        })
+    })
+}
+
+/// Admission may add containers, pin a digest or swap the registry, but seldom changes a name or tag.
+fn runs_images(pod: &PodSpec, template: &PodSpec) -> bool {
+    fn short(image: &Text) -> Option<&str> {
+        image.split('@').next()?.rsplit('/').next()
+    }
+    template
+        .images
+        .iter()
+        .all(|wanted| pod.images.iter().any(|image| short(image) == short(wanted)))
+}
+
+/// Whether the pod could have been made from the template, by what admission leaves alone.
+fn keeps_rules(pod: &PodSpec, template: &PodSpec) -> bool {
+    pod.pod_terms().count() == template.pod_terms().count()
+        && pod.anti_affinity.required.len() == template.anti_affinity.required.len()
+        && pod.spread.len() == template.spread.len()
+        && template.node_selector.iter().all(|rule| pod.node_selector.contains(rule))
+        && template
+            .requests
+            .total
+            .iter()
+            .all(|(name, amount)| pod.requests.total.get(name) >= amount)
+}

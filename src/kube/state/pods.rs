@@ -1,0 +1,246 @@
+//! A pod as it stands, and the one way to change it, which keeps every index and the undo log true.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use super::census::Count;
+use super::undo::Undo;
+use super::{ClassId, Cluster, NodeId, PodId, WorkloadId};
+use crate::kube::model::Pod;
+use crate::meta::ObjectName;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Pending,
+    On(NodeId),
+    /// Running on a node that the input does not list.
+    Elsewhere,
+    Gone,
+}
+
+/// A pod's standing in its workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Membership {
+    pub workload: WorkloadId,
+    /// The [`super::Revision::number`] that it was made from.
+    pub revision: u32,
+    /// A StatefulSet's ordinal, the index of a DaemonSet's node, or else 0.
+    pub slot: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Input(Arc<Pod>),
+    /// Made by its workload, with this number at the end of its name.
+    Made(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct PodState {
+    pub origin: Origin,
+    pub class: ClassId,
+    pub member: Option<Membership>,
+    pub place: Place,
+    pub pinned: Option<NodeId>,
+    pub nominated: Option<NodeId>,
+    pub ready: bool,
+    pub terminating: bool,
+    /// Sorts like `status.startTime`. Pods bound during one event start together.
+    pub started: u64,
+}
+
+impl PodState {
+    pub fn node(&self) -> Option<NodeId> {
+        match self.place {
+            Place::On(node) => Some(node),
+            _ => None,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        matches!(self.place, Place::On(_) | Place::Elsewhere)
+    }
+
+    pub fn workload(&self) -> Option<WorkloadId> {
+        self.member.map(|member| member.workload)
+    }
+
+    pub fn input(&self) -> Option<&Pod> {
+        match &self.origin {
+            Origin::Input(pod) => Some(pod),
+            Origin::Made(_) => None,
+        }
+    }
+
+    /// Whether it belongs to its node, as a DaemonSet's pod or a static pod does: drains leave it be.
+    pub fn is_daemon(&self, cluster: &Cluster) -> bool {
+        let owner = self.input().and_then(|pod| pod.meta.owner.as_ref());
+        owner.is_some_and(|owner| matches!(&*owner.kind, "daemonset" | "node"))
+            || self
+                .workload()
+                .is_some_and(|workload| cluster.workload(workload).spec.is_daemon_set())
+    }
+}
+
+/// Why a pod was taken away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    /// Its node failed or was deleted.
+    Lost,
+    /// By a `NoExecute` taint.
+    Tainted,
+    /// By a drain.
+    Evicted,
+    PreemptedBy(PodId),
+    /// By its controller, in a rollout.
+    Replaced,
+    /// By its controller, for any other reason.
+    Unwanted,
+    /// By the user, or it was terminating already.
+    Deleted,
+}
+
+/// One thing that happened to a pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Created,
+    Bound(NodeId),
+    /// With the place that it had.
+    Removed(Removal, Place),
+    NominationCleared(NodeId),
+}
+
+impl Cluster {
+    pub fn pod_name(&self, id: PodId) -> ObjectName {
+        let pod = &self.pods[id];
+        match (&pod.origin, pod.workload()) {
+            (Origin::Input(given), _) => given.meta.name.clone(),
+            (Origin::Made(number), Some(workload)) => self.workloads[workload].pod_name(*number),
+            (Origin::Made(_), None) => unreachable!("only workloads make pods"),
+        }
+    }
+
+    pub fn add_pod(&mut self, pod: PodState) -> PodId {
+        let id = PodId::at(self.pods.len());
+        self.pods.push(pod);
+        self.history.record(|| Undo::AddedPod);
+        self.index_pod(id, 1);
+        self.tell_owner(id);
+        if self.pods[id].place == Place::Pending {
+            self.agenda.untried.insert((Reverse(self.class_of(id).priority), id));
+            self.journal.push((id, Change::Created));
+        }
+        id
+    }
+
+    /// Binds a pending pod, which is ready at once.
+    pub fn bind(&mut self, id: PodId, node: NodeId) {
+        let started = self.clock;
+        self.agenda.bound = true;
+        self.agenda.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
+        self.update_pod(id, |pod| {
+            (pod.place, pod.nominated, pod.ready, pod.started) =
+                (Place::On(node), None, true, started);
+        });
+        self.journal.push((id, Change::Bound(node)));
+    }
+
+    /// Deletes a pod, which is gone at once.
+    pub fn remove_pod(&mut self, id: PodId, why: Removal) {
+        let PodState { place, nominated, .. } = self.pods[id];
+        self.agenda.freed |= place != Place::Pending || nominated.is_some();
+        self.update_pod(id, |pod| (pod.place, pod.nominated) = (Place::Gone, None));
+        self.journal.push((id, Change::Removed(why, place)));
+    }
+
+    pub fn clear_nomination(&mut self, id: PodId) {
+        if let Some(node) = self.pods[id].nominated {
+            self.agenda.freed = true;
+            self.update_pod(id, |pod| pod.nominated = None);
+            self.journal.push((id, Change::NominationCleared(node)));
+        }
+    }
+
+    pub fn update_pod(&mut self, id: PodId, change: impl FnOnce(&mut PodState)) {
+        let mut pod = self.pods[id].clone();
+        change(&mut pod);
+        let old = self.set_pod(id, pod);
+        self.history.record(|| Undo::Pod(id, old));
+        self.tell_owner(id);
+    }
+
+    pub(super) fn set_pod(&mut self, id: PodId, pod: PodState) -> PodState {
+        self.index_pod(id, -1);
+        let old = std::mem::replace(&mut self.pods[id], pod);
+        self.index_pod(id, 1);
+        old
+    }
+
+    fn tell_owner(&mut self, id: PodId) {
+        let pod = &self.pods[id];
+        let Some(Membership { workload, .. }) = pod.member else { return };
+        match pod.pinned.filter(|_| self.workloads[workload].spec.is_daemon_set()) {
+            Some(node) => self.agenda.daemon_nodes.insert((workload, node)),
+            None => self.agenda.workloads.insert(workload),
+        };
+    }
+
+    /// Enters a pod in every index (`sign` 1) or takes it out (-1).
+    pub(super) fn index_pod(&mut self, id: PodId, sign: i32) {
+        let (pod, index) = (&self.pods[id], &mut self.index);
+        if pod.place == Place::Gone {
+            return;
+        }
+        let healthy = pod.is_running() && pod.ready && !pod.terminating;
+        self.census.count_existing(pod.class, healthy, sign);
+        if let Some(member) = pod.member {
+            let roster = &mut index.rosters[member.workload.index()];
+            toggle(&mut roster.pods, (member.slot, id), sign);
+            roster.count(member.revision, pod.is_running(), sign);
+        }
+        match pod.place {
+            Place::Pending => {
+                toggle(&mut index.pending, id, sign);
+                if let Some(node) = pod.nominated {
+                    toggle(&mut index.nominees, (node, id), sign);
+                }
+            }
+            Place::On(node) => self.index_binding(id, node, sign),
+            Place::Elsewhere | Place::Gone => {}
+        }
+    }
+
+    fn index_binding(&mut self, id: PodId, node: NodeId, sign: i32) {
+        let (pod, index) = (&self.pods[id], &mut self.index);
+        let class = &self.classes[pod.class];
+        let change = Count { all: sign, terminating: sign * i32::from(pod.terminating) };
+        self.census.count_bound(pod.class, node, change);
+        for port in &class.spec().host_ports {
+            index.ports.entry((port.port, port.protocol)).or_default().add(node, change);
+        }
+        for claim in &class.sole_claims {
+            *index.claim_users.entry(claim.value.clone()).or_default() += sign;
+        }
+        match index.priorities.entry(class.priority) {
+            Entry::Occupied(count) if *count.get() + sign == 0 => drop(count.remove()),
+            entry => *entry.or_default() += sign,
+        }
+        index.usage_log.push(node, self.nodes.len());
+        let state = &mut self.nodes[node];
+        state.usage.add(&class.usage, sign);
+        match state.pods.binary_search(&id) {
+            Ok(at) => drop(state.pods.remove(at)),
+            Err(at) => state.pods.insert(at, id),
+        }
+    }
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: T, sign: i32) {
+    if sign > 0 {
+        set.insert(item)
+    } else {
+        set.remove(&item)
+    };
+}

@@ -1,0 +1,72 @@
+//! Checkpoints that cost nothing to take, and a rollback that costs as much as what changed since.
+
+use super::{Agenda, Cluster, Marks, NodeId, PodId, PodState, WorkloadId, WorkloadState};
+
+#[derive(Clone, Debug)]
+pub(super) enum Undo {
+    AddedPod,
+    Pod(PodId, PodState),
+    Marks(NodeId, Marks),
+    Workload(WorkloadId, Box<WorkloadState>),
+    PodsMade(WorkloadId, u32),
+    /// Before objects were added or deleted, which changes too much to take back piece by piece.
+    Everything(Box<Cluster>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct History {
+    log: Vec<Undo>,
+    /// False until the first checkpoint, and while the latest entry restores everything anyway.
+    recording: bool,
+}
+
+impl History {
+    pub(super) fn record(&mut self, undo: impl FnOnce() -> Undo) {
+        if self.recording {
+            self.log.push(undo());
+        }
+    }
+}
+
+/// A state to come back to, any number of times, until the cluster is rolled back past it.
+#[derive(Clone, Debug)]
+pub struct Checkpoint {
+    log: usize,
+    agenda: Agenda,
+    clock: u64,
+}
+
+impl Cluster {
+    pub fn checkpoint(&mut self) -> Checkpoint {
+        self.history.recording = true;
+        Checkpoint { log: self.history.log.len(), agenda: self.agenda.clone(), clock: self.clock }
+    }
+
+    pub fn rollback(&mut self, to: &Checkpoint) {
+        let mut history = std::mem::take(&mut self.history);
+        for undo in history.log.drain(to.log.min(history.log.len())..).rev() {
+            match undo {
+                Undo::AddedPod => {
+                    self.index_pod(PodId::at(self.pods.len() - 1), -1);
+                    self.pods.pop();
+                }
+                Undo::Pod(id, old) => drop(self.set_pod(id, old)),
+                Undo::Marks(id, old) => drop(self.set_marks(id, old)),
+                Undo::Workload(id, old) => self.workloads[id] = *old,
+                Undo::PodsMade(id, old) => self.workloads[id].pods_made = old,
+                Undo::Everything(old) => *self = *old,
+            }
+        }
+        self.history = History { recording: true, ..history };
+        self.agenda.clone_from(&to.agenda);
+        self.clock = to.clock;
+        self.journal.clear();
+    }
+
+    /// To be called before any change that has no entry of its own in the log.
+    pub(super) fn save_everything(&mut self) {
+        let mut history = std::mem::take(&mut self.history);
+        history.record(|| Undo::Everything(Box::new(self.clone())));
+        self.history = History { recording: false, ..history };
+    }
+}

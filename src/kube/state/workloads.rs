@@ -1,0 +1,310 @@
+//! A workload as it stands: the replicas that it wants, and its revisions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::undo::Undo;
+use super::{Blueprint, ClassId, Cluster, PodId, WorkloadId};
+use crate::kube::model::{Controller, REVISION_HASH, TEMPLATE_HASH, Template, Workload};
+use crate::meta::{Located, ObjectName, Requirement, Text};
+
+/// One version of a workload's template; for a Deployment, one ReplicaSet.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub number: u32,
+    /// The value of the label that tells revisions apart; empty if its pods have none.
+    pub hash: Text,
+    pub template: Arc<Template>,
+    /// How many pods its ReplicaSet wants. StatefulSets and DaemonSets do not use it.
+    pub size: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct WorkloadState {
+    pub spec: Arc<Workload>,
+    /// Not used by DaemonSets.
+    pub replicas: u32,
+    /// The replicas for which the revisions were last sized; another number now means it was scaled.
+    pub sized_for: u32,
+    /// Older revisions that still matter, oldest first.
+    pub old: Vec<Revision>,
+    pub current: Revision,
+    /// The input has only its pods, from which it was worked out.
+    pub inferred: bool,
+    pub deleted: bool,
+    /// That of `current`, once the workload is part of a cluster.
+    pub(super) class: ClassId,
+    /// How many revisions and pods it has numbered.
+    pub(super) revisions_made: u32,
+    pub(super) pods_made: u32,
+    /// What its pods' names start with.
+    pub(super) stem: Text,
+}
+
+impl WorkloadState {
+    pub(super) fn new(spec: Arc<Workload>, replicas: u32) -> Self {
+        let stem = spec.meta.name.name.clone();
+        let current = Revision {
+            number: 0,
+            hash: format!("{stem}-0").into(),
+            template: spec.template.clone(),
+            size: 0,
+        };
+        let (inferred, deleted) = (false, false);
+        let old = Vec::new();
+        Self {
+            spec,
+            replicas,
+            sized_for: replicas,
+            old,
+            current,
+            inferred,
+            deleted,
+            class: ClassId::at(0),
+            revisions_made: 1,
+            pods_made: 0,
+            stem,
+        }
+    }
+
+    pub fn name(&self) -> &ObjectName {
+        &self.spec.meta.name
+    }
+
+    /// Whether its pods come from one ReplicaSet for each revision, so that their sizes count.
+    pub fn is_sized(&self) -> bool {
+        matches!(self.spec.controller, Controller::Deployment { .. })
+    }
+
+    /// Oldest first, ending with the current one.
+    pub fn revisions(&self) -> impl DoubleEndedIterator<Item = &Revision> {
+        self.old.iter().chain([&self.current])
+    }
+
+    pub fn revisions_mut(&mut self) -> impl Iterator<Item = &mut Revision> {
+        self.old.iter_mut().chain([&mut self.current])
+    }
+
+    pub fn pod_name(&self, number: u32) -> ObjectName {
+        ObjectName::namespaced("pod", self.name().namespace(), format!("{}-{number}", self.stem))
+    }
+
+    /// Starts a revision with this template, as `kubectl rollout restart` does with the present one.
+    pub fn start_revision(&mut self, template: Arc<Template>) {
+        let number = self.revisions_made;
+        self.revisions_made += 1;
+        let revision =
+            Revision { number, hash: format!("{}-{number}", self.stem).into(), template, size: 0 };
+        self.old.push(std::mem::replace(&mut self.current, revision));
+    }
+
+    /// Takes on a new spec. A changed template starts a revision, or goes back to an old one that is equal.
+    pub fn adopt_spec(&mut self, spec: Arc<Workload>) {
+        if !spec.template.same_revision(&self.spec.template) {
+            match self.old.iter().rposition(|old| old.template.same_revision(&spec.template)) {
+                Some(at) => {
+                    let earlier = self.old.remove(at);
+                    self.old.push(std::mem::replace(&mut self.current, earlier));
+                }
+                None => self.start_revision(spec.template.clone()),
+            }
+        }
+        self.current.template = spec.template.clone();
+        self.replicas = spec.replicas.map_or(self.replicas, |written| written.value);
+        self.spec = spec;
+    }
+
+    /// The label that its controller adds to tell revisions apart.
+    pub(super) fn revision_label(&self) -> Option<&'static str> {
+        match self.spec.controller {
+            Controller::Deployment { .. } => Some(TEMPLATE_HASH),
+            Controller::StatefulSet(_) | Controller::DaemonSet { .. } => Some(REVISION_HASH),
+            Controller::ReplicaSet => None,
+        }
+    }
+
+    /// The selector of the ReplicaSet or StatefulSet that directly controls the pods of a revision.
+    pub(super) fn owner_selector(&self, hash: &Text) -> Vec<Requirement> {
+        let written = self.spec.selector.requirements.iter().map(|rule| rule.value.clone());
+        match self.spec.controller {
+            Controller::Deployment { .. } if !hash.is_empty() => {
+                written.chain([Requirement::equals(TEMPLATE_HASH.into(), hash.clone())]).collect()
+            }
+            Controller::Deployment { .. } | Controller::ReplicaSet | Controller::StatefulSet(_) => {
+                written.collect()
+            }
+            Controller::DaemonSet { .. } => Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Headcount {
+    pub running: u32,
+    pub pending: u32,
+}
+
+impl Headcount {
+    pub fn total(self) -> u32 {
+        self.running + self.pending
+    }
+}
+
+/// A workload's pods.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Roster {
+    /// Each with its slot.
+    pub pods: BTreeSet<(u32, PodId)>,
+    by_revision: BTreeMap<u32, Headcount>,
+}
+
+impl Roster {
+    pub fn count(&mut self, revision: u32, running: bool, sign: i32) {
+        let heads = self.by_revision.entry(revision).or_default();
+        let count = if running { &mut heads.running } else { &mut heads.pending };
+        *count = count.saturating_add_signed(sign);
+    }
+}
+
+/// The labels that a StatefulSet gives each pod of its own.
+pub(super) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+pub(super) const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
+
+/// What makes the pods of a workload alike.
+#[derive(Clone, Debug)]
+pub(super) struct Made {
+    template: Arc<Template>,
+    hash: Text,
+    class: ClassId,
+}
+
+impl Cluster {
+    /// Changes a workload, and has its controller look at it.
+    pub fn update_workload(&mut self, id: WorkloadId, change: impl FnOnce(&mut WorkloadState)) {
+        self.history.record(|| Undo::Workload(id, Box::new(self.workloads[id].clone())));
+        change(&mut self.workloads[id]);
+        self.agenda.workloads.insert(id);
+        self.refresh_current_class(id);
+    }
+
+    /// The number that ends the name of the workload's next pod. Names of the input are passed over.
+    pub fn next_pod_number(&mut self, id: WorkloadId) -> u32 {
+        let state = &mut self.workloads[id];
+        self.history.record(|| Undo::PodsMade(id, state.pods_made));
+        loop {
+            state.pods_made += 1;
+            if self.objects.pods.is_empty()
+                || self.objects.pods.get(&state.pod_name(state.pods_made)).is_none()
+            {
+                return state.pods_made;
+            }
+        }
+    }
+
+    /// The workload's pods that exist, by slot and then by age.
+    pub fn pods_of(&self, id: WorkloadId) -> impl DoubleEndedIterator<Item = PodId> {
+        self.index.rosters[id.index()].pods.iter().map(|&(_, pod)| pod)
+    }
+
+    pub fn pods_in_slot(&self, id: WorkloadId, slot: u32) -> impl Iterator<Item = PodId> {
+        let range = (slot, PodId::at(0))..=(slot, PodId::at(u32::MAX as usize));
+        self.index.rosters[id.index()].pods.range(range).map(|&(_, pod)| pod)
+    }
+
+    /// The workload's pods of every revision.
+    pub fn headcount(&self, id: WorkloadId) -> Headcount {
+        let revisions = self.index.rosters[id.index()].by_revision.values();
+        revisions.fold(Headcount::default(), |sum, heads| Headcount {
+            running: sum.running + heads.running,
+            pending: sum.pending + heads.pending,
+        })
+    }
+
+    pub fn revision_headcount(&self, id: WorkloadId, revision: &Revision) -> Headcount {
+        self.index.rosters[id.index()]
+            .by_revision
+            .get(&revision.number)
+            .copied()
+            .unwrap_or_default()
+    }
+
+    /// The class of a new pod of the workload's current revision, apart from what its ordinal may add.
+    pub fn current_class(&self, id: WorkloadId) -> ClassId {
+        self.workloads[id].class
+    }
+
+    pub(super) fn refresh_current_class(&mut self, id: WorkloadId) {
+        let revision = self.workloads[id].current.clone();
+        self.workloads[id].class = self.revision_class(id, &revision, None);
+    }
+
+    /// The class of a new pod of this revision. A StatefulSet's pod has one of its own if its ordinal matters.
+    pub fn revision_class(
+        &mut self,
+        id: WorkloadId,
+        revision: &Revision,
+        ordinal: Option<u32>,
+    ) -> ClassId {
+        let ordinal = ordinal.filter(|&ordinal| self.ordinal_matters(id, ordinal));
+        let key = (id, revision.number, ordinal);
+        // A rollback frees a revision's number for another template.
+        let known = self.index.made.get(&key);
+        if let Some(made) = known.filter(|made| {
+            Arc::ptr_eq(&made.template, &revision.template) && made.hash == revision.hash
+        }) {
+            return made.class;
+        }
+        let class = self.add_class(self.blueprint(id, revision, ordinal));
+        self.index.made.insert(
+            key,
+            Made { template: revision.template.clone(), hash: revision.hash.clone(), class },
+        );
+        class
+    }
+
+    fn blueprint(&self, id: WorkloadId, revision: &Revision, ordinal: Option<u32>) -> Blueprint {
+        let (workload, template) = (&self.workloads[id], &revision.template);
+        let mut labels = template.labels.value.clone();
+        if let Some(key) = workload.revision_label().filter(|_| !revision.hash.is_empty()) {
+            labels = labels.with(key, revision.hash.clone());
+        }
+        let mut claims = template.spec.claims.clone();
+        if let Some(ordinal) = ordinal {
+            labels = labels
+                .with(POD_NAME, workload.pod_name(ordinal).name)
+                .with(POD_INDEX, ordinal.to_string());
+            claims.extend(ordinal_claims(workload, ordinal));
+        }
+        Blueprint {
+            namespace: workload.name().namespace(),
+            labels,
+            spec: template.spec.clone(),
+            claims,
+            node: template.node.clone(),
+            workload: Some(id),
+            owner_selector: workload.owner_selector(&revision.hash),
+            foreign_owner: false,
+            daemon: workload.spec.is_daemon_set(),
+            admitted: self.objects.admit(&template.spec),
+        }
+    }
+
+    fn ordinal_matters(&self, id: WorkloadId, ordinal: u32) -> bool {
+        let workload = &self.workloads[id];
+        let namespace = workload.name().namespace();
+        [POD_NAME, POD_INDEX].iter().any(|key| self.index.selected_keys.contains(*key))
+            || ordinal_claims(workload, ordinal)
+                .any(|claim| self.objects.claim(&namespace, &claim).is_some())
+    }
+}
+
+/// The claims that a StatefulSet's `volumeClaimTemplates` give one pod.
+fn ordinal_claims(workload: &WorkloadState, ordinal: u32) -> impl Iterator<Item = Located<Text>> {
+    let templates = match &workload.spec.controller {
+        Controller::StatefulSet(set) => &set.claim_templates[..],
+        _ => &[],
+    };
+    templates.iter().map(move |name| {
+        name.with(format!("{}-{}-{ordinal}", name.value, workload.name().name).into())
+    })
+}
