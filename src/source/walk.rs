@@ -10,7 +10,9 @@ use super::Result;
 use super::decode::unreadable;
 
 /// Proxmox keeps its keys and passwords in `priv`.
-const NEVER_ENTERED: [&str; 2] = ["priv", ".git"];
+fn is_never_entered(path: &Path) -> bool {
+    path.ends_with("priv") || path.ends_with(".git")
+}
 
 pub struct Found {
     /// As the user would write it; `-` is standard input.
@@ -49,6 +51,8 @@ pub fn walk(paths: &[PathBuf], excluded: Excluded) -> Vec<Result<Found>> {
         // A pipe, as from `<(helm template ...)`, has no real path.
         let real_path = path.canonicalize().unwrap_or_else(|_| path.clone());
         match path.metadata() {
+            // As from `/etc/pve/*`.
+            Ok(metadata) if metadata.is_dir() && is_never_entered(&real_path) => {}
             Ok(metadata) if metadata.is_dir() => walker.folder(path, real_path),
             Ok(_) => walker.add(Found { path: path.clone(), real_path, named: true }),
             Err(error) => walker.found.push(Err(unreadable(&path.display().to_string(), &error))),
@@ -86,7 +90,7 @@ impl Walker<'_> {
             let shared =
                 target.components().zip(real_path.components()).take_while(|(a, b)| a == b);
             let mut beyond = target.components().skip(shared.count());
-            if beyond.any(|part| NEVER_ENTERED.iter().any(|name| part.as_os_str() == *name)) {
+            if beyond.any(|part| is_never_entered(part.as_ref())) {
                 continue;
             }
             let overlaps = |root: &PathBuf| target.starts_with(root) || root.starts_with(&target);
@@ -132,7 +136,7 @@ fn list(root: &Path, obey_gitignore: bool) -> Vec<Result<DirEntry, ignore::Error
         .parents(obey_gitignore)
         .require_git(false)
         .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name))
+        .filter_entry(|entry| !is_never_entered(entry.path()))
         .build()
         .filter(|entry| entry.as_ref().map_or_else(ignore::Error::is_io, is_read))
         .collect()

@@ -102,6 +102,7 @@ fn links_lead_to_each_file_once_and_never_into_priv() {
     let lines = scratch.run("lint pve --format short").stdout;
     let files: Vec<_> = lines.lines().map(|line| line.split(':').next().unwrap()).collect();
     assert_eq!(files, ["pve/ha/rules.cfg", "pve/a6/rules.cfg"]);
+    assert_eq!(scratch.json("lint pve/ha pve/priv").codes().len(), 1);
 }
 
 #[test]
