@@ -1,15 +1,23 @@
 //! The objects of the input as written, with the spans that findings point at.
 
+mod argo;
+mod canary;
 mod node;
 mod objects;
 mod pod;
 mod policy;
 mod resources;
+mod slip;
+mod webhook;
 mod workload;
 
+pub use argo::*;
+pub use canary::*;
 pub use node::*;
 pub use objects::*;
 pub use pod::*;
 pub use policy::*;
 pub use resources::*;
+pub use slip::*;
+pub use webhook::*;
 pub use workload::*;

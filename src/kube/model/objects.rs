@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::{ArgoRollout, Canary, Flagger, ForeignPods, Slips, WebhookConfiguration};
 use super::{
     Autoscaler, Budget, Claim, HOSTNAME, Namespace, Node, OS, Pod, PodSpec, PriorityClass,
     Resources, Room, RuntimeClass, Service, Volume, Workload, ZONE,
@@ -28,6 +29,13 @@ pub struct Objects {
     pub services: Definitions<Service>,
     pub volumes: Definitions<Volume>,
     pub claims: Definitions<Claim>,
+    pub webhooks: Definitions<WebhookConfiguration>,
+    pub canaries: Definitions<Canary>,
+    pub rollouts: Definitions<ArgoRollout>,
+    pub flagger: Flagger,
+    /// These two describe objects that other tables hold.
+    pub slips: Definitions<Slips>,
+    pub foreign_pods: Definitions<ForeignPods>,
     pub others: Definitions<Other>,
     /// The labels that stand-in nodes are known to have; `None` with real nodes.
     stand_in_labels: Option<Vec<&'static str>>,
@@ -58,7 +66,7 @@ pub struct Admitted {
 /// Does the same to the table of each kind.
 macro_rules! each_kind {
     ($kind:ident => $step:expr) => {
-        each_kind!($kind => $step; nodes namespaces workloads pods budgets autoscalers priority_classes runtime_classes services volumes claims others)
+        each_kind!($kind => $step; nodes namespaces workloads pods budgets autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
     };
     ($kind:ident => $step:expr; $($table:ident)*) => {$({
         macro_rules! $kind { ($of:expr) => { $of.$table } }

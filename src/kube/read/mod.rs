@@ -2,10 +2,13 @@
 
 mod affinity;
 mod containers;
+mod delivery;
 mod digest;
 mod node;
 mod pod;
 mod policy;
+mod slips;
+mod webhook;
 mod workload;
 
 use std::sync::Arc;
@@ -79,6 +82,7 @@ pub fn object(
     context: &mut Context,
     intake: &mut Intake,
 ) -> Result<()> {
+    slips::keep(root, of, objects, context);
     let reading = Reading { root, kind: of.kind, context, intake };
     match (of.group, of.kind) {
         ("", "Node") => reading.add(&mut objects.nodes, node::node),
@@ -102,6 +106,12 @@ pub fn object(
         ("node.k8s.io", "RuntimeClass") => {
             reading.add(&mut objects.runtime_classes, policy::runtime_class)
         }
+        (
+            "admissionregistration.k8s.io",
+            "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration",
+        ) => reading.add(&mut objects.webhooks, webhook::configuration),
+        ("flagger.app", "Canary") => reading.add(&mut objects.canaries, delivery::canary),
+        ("argoproj.io", "Rollout") => reading.add(&mut objects.rollouts, delivery::rollout),
         _ => {
             other(reading, of, objects);
             Ok(())

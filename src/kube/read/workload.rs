@@ -55,7 +55,11 @@ pub fn replicas(spec: &Node, key: &str, least: u32) -> Result<Option<Located<u32
 }
 
 /// Where the selector is left out, as in a Kustomize base that gets it later, the pods' labels stand for it.
-fn selector(spec: &Node, template: &Template, texts: &mut Interner) -> Result<Located<Selector>> {
+pub fn selector(
+    spec: &Node,
+    template: &Template,
+    texts: &mut Interner,
+) -> Result<Located<Selector>> {
     let labels = &template.labels;
     let Some(selector) = Selector::optional(spec, "selector", texts)? else {
         let requirements: Vec<_> = labels

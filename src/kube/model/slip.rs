@@ -1,0 +1,31 @@
+//! What lint keeps of an object beyond its model.
+
+use crate::meta::{Labels, Metadata, Object, Text};
+use crate::source::Span;
+
+/// The fields of one manifest that Kubernetes will not read.
+#[derive(Clone, Debug)]
+pub struct Slips {
+    pub meta: Metadata,
+    pub fields: Vec<Slip>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Slip {
+    pub key: Text,
+    pub span: Span,
+    /// The field that was meant.
+    pub meant: &'static str,
+    /// Where that field belongs, if not where the key stands.
+    pub home: Option<String>,
+}
+
+/// The pods of a Job, or of another kind that has a pod template but is not simulated.
+#[derive(Clone, Debug)]
+pub struct ForeignPods {
+    pub meta: Metadata,
+    pub labels: Labels,
+}
+
+impl Object for Slips {}
+impl Object for ForeignPods {}

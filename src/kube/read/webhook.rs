@@ -1,0 +1,72 @@
+//! Reads MutatingWebhookConfigurations and ValidatingWebhookConfigurations.
+
+use itertools::Itertools;
+
+use super::Context;
+use crate::kube::model::{PodRequest, Webhook, WebhookConfiguration};
+use crate::meta::{Interner, Located, Metadata, ObjectName, Selector};
+use crate::source::{Node, Result};
+
+/// Each request, with the entries of `resources` that match it.
+const POD_REQUESTS: [(PodRequest, &[&str]); 2] = [
+    (PodRequest::Create, &["pods", "*", "*/*", "pods/*"]),
+    (PodRequest::Evict, &["pods/eviction", "pods/*", "*/eviction", "*/*"]),
+];
+
+pub fn configuration(
+    meta: Metadata,
+    root: &Node,
+    context: &mut Context,
+) -> Result<WebhookConfiguration> {
+    // The default was `Ignore` before `v1`.
+    let closed_by_default = !root.require("apiVersion")?.str()?.ends_with("v1beta1");
+    let read = |node| webhook(node, closed_by_default, &mut context.texts);
+    let hooks = root.items_of("webhooks")?.iter().map(read).try_collect()?;
+    Ok(WebhookConfiguration { meta, hooks })
+}
+
+fn webhook(node: &Node, closed_by_default: bool, texts: &mut Interner) -> Result<Webhook> {
+    let name = texts.required(node, "name")?;
+    let policy = |policy: &Node| policy.one_of(&[("Fail", true), ("Ignore", false)]);
+    let service = node.at(&["clientConfig", "service"]).map(|service| service_name(service, texts));
+    let mut hook = Webhook {
+        service: service.transpose()?,
+        fails_closed: Located::optional(node, "failurePolicy", policy)?
+            .unwrap_or(name.with(closed_by_default)),
+        name,
+        pod_requests: Vec::new(),
+        resources: Vec::new(),
+        namespace_selector: Selector::optional(node, "namespaceSelector", texts)?,
+        object_selector: Selector::optional(node, "objectSelector", texts)?,
+        conditions: node.items_of("matchConditions")?.first().map(Node::span),
+    };
+    for rule in node.items_of("rules")? {
+        hook.resources.extend(texts.list(rule, "resources")?);
+        hook.pod_requests.extend(pod_requests(rule)?);
+    }
+    Ok(hook)
+}
+
+fn service_name(node: &Node, texts: &mut Interner) -> Result<Located<ObjectName>> {
+    let name = texts.required(node, "name")?;
+    let namespace = texts.optional(node, "namespace")?.map(|namespace| namespace.value);
+    let namespace = namespace.unwrap_or_else(|| ObjectName::DEFAULT_NAMESPACE.into());
+    Ok(name.with(ObjectName::namespaced("service", namespace, name.value.clone())))
+}
+
+fn pod_requests(rule: &Node) -> Result<Vec<Located<PodRequest>>> {
+    let find = |key, wanted: &[&str]| -> Result<_> {
+        // An empty item stands for the core group, as "" does.
+        let listed = |item: &&Node| wanted.contains(&item.as_str().unwrap_or_default());
+        Ok(rule.items_of(key)?.iter().find(listed).map(Node::span))
+    };
+    let applies = find("operations", &["CREATE", "*"])?.is_some()
+        && find("apiGroups", &["", "*"])?.is_some()
+        && find("apiVersions", &["v1", "*"])?.is_some()
+        && rule.optional("scope", Node::str)? != Some("Cluster");
+    let mut requests = Vec::new();
+    for (request, resources) in POD_REQUESTS.into_iter().filter(|_| applies) {
+        requests.extend(find("resources", resources)?.map(|span| Located::new(request, span)));
+    }
+    Ok(requests)
+}
