@@ -39,6 +39,10 @@ pub struct InputFlags {
 }
 
 impl InputFlags {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// The configuration file, overridden by these flags.
     pub fn config(&self, session: &mut Session) -> Result<Config> {
         let path = self.config.clone().or_else(|| Config::find().filter(|_| !self.no_config));

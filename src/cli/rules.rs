@@ -7,8 +7,9 @@ use super::load::Input;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::answer::RuleSet;
-use crate::finding::Notes;
-use crate::report::{dot, json, text};
+use crate::finding::{Finding, Notes};
+use crate::platform::PlatformKind;
+use crate::report::{dot, html, json, text};
 use crate::source::{InputError, Result};
 
 #[derive(Args)]
@@ -30,6 +31,7 @@ enum Format {
     #[default]
     Text,
     Json,
+    Html,
     Dot,
     Cfg,
 }
@@ -41,6 +43,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let text = match arguments.format {
         Format::Text => text::rules(sources, &in_force(&input, notes)?, notes, session.look),
         Format::Json => json::rules(sources, &in_force(&input, notes)?, notes),
+        Format::Html => {
+            let set = in_force(&input, notes)?;
+            html::rules(&set, &condemning(&set, &input)?, session.page(&arguments.input))?
+        }
         Format::Dot => dot::rules(&in_force(&input, notes)?),
         Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
             .ok_or_else(|| InputError::new("--format cfg needs Proxmox rules in the input"))?,
@@ -49,6 +55,22 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         session.print_notes_aside();
     }
     Ok(Output::sound(text))
+}
+
+/// The rules that a page tells for its units. A run does not need them, so it outlives an error.
+pub(super) fn beside_a_run(input: &Input, notes: &mut Notes) -> RuleSet {
+    in_force(input, &mut Notes::default()).unwrap_or_else(|error| {
+        notes.add(format!("This page lists no rules: {}.", error.message));
+        RuleSet::default()
+    })
+}
+
+/// The findings that say why rules are dropped, which only Proxmox does.
+fn condemning(set: &RuleSet, input: &Input) -> Result<Vec<Finding>> {
+    match input.platforms.iter().find(|platform| platform.kind() == PlatformKind::Proxmox) {
+        Some(proxmox) if !set.dropped.is_empty() => proxmox.lint(&mut Notes::default()),
+        _ => Ok(Vec::new()),
+    }
 }
 
 fn in_force(input: &Input, notes: &mut Notes) -> Result<RuleSet> {

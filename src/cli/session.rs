@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 
+use super::flags::InputFlags;
 use super::output::{self, CommandResult, Failure, Status};
 use crate::finding::Notes;
 use crate::report::text::Look;
-use crate::report::{json, text};
+use crate::report::{html, json, text};
 use crate::source::{self, FileId, InputError, Result, Sources};
 
 pub struct Session {
@@ -45,6 +46,12 @@ impl Session {
         let binary = || InputError::new(format!("{name} is not a text file"));
         let text = source::read_path(path)?.ok_or_else(binary)?;
         Ok(self.sources.add(name, path.to_owned(), text))
+    }
+
+    /// What `--format html` shows around its result.
+    pub fn page<'a>(&'a self, input: &'a InputFlags) -> html::Context<'a> {
+        let (sources, notes) = (&self.sources, &self.notes);
+        html::Context { sources, notes, paths: input.paths(), full: self.look.full }
     }
 
     /// For formats that have no place for notes.

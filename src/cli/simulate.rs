@@ -8,9 +8,10 @@ use itertools::Itertools;
 use super::flags::InputFlags;
 use super::load::{Change, Input};
 use super::output::{CommandResult, Output, Status};
+use super::rules;
 use super::session::Session;
 use crate::finding::Notes;
-use crate::report::{json, text};
+use crate::report::{html, json, text};
 use crate::sim::{self, Event, Keep, Replay, Run, Scenario, ScenarioEvent};
 use crate::source::{InputError, Result};
 use crate::words;
@@ -25,7 +26,8 @@ Events:
 Examples:
   ha-rules simulate /etc/pve --event 'fail pve2' --event 'recover pve2'
   ha-rules simulate app.yaml --nodes 3 --event 'rollout deploy/api'
-  ha-rules simulate dump.yaml --scenario counterexample.json")]
+  ha-rules simulate dump.yaml --scenario counterexample.json
+  ha-rules simulate dump.yaml --event 'drain n1' --format html > drain.html")]
 pub struct Arguments {
     /// What happens; repeat it for a sequence, which follows the scenario's events
     #[arg(long = "event", value_name = "EVENT")]
@@ -48,6 +50,7 @@ enum Format {
     #[default]
     Text,
     Json,
+    Html,
 }
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
@@ -57,11 +60,16 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let keep = match arguments.format {
         Format::Text => Keep::FirstAndLast,
         Format::Json => Keep::Last,
+        Format::Html => Keep::Every,
     };
     let run = play(&input, &scenario, keep, &mut session.notes)?;
     let text = match arguments.format {
         Format::Text => text::simulate(&run, &session.notes, session.look),
         Format::Json => json::simulate(&run, &session.notes),
+        Format::Html => {
+            let rules = rules::beside_a_run(&input, &mut session.notes);
+            html::simulate(&run, &rules, session.page(&arguments.input))?
+        }
     };
     Ok(Output { text, status: Status::sound_if(run.went_well()) })
 }

@@ -1,0 +1,20 @@
+//! Self-contained pages for `simulate`, `verify` and `rules`.
+//!
+//! Everything is drawn here, by templates that escape what they are given. The page's script only
+//! shows, hides and copies elements, so no data is ever embedded in it.
+
+mod board;
+mod chip;
+mod diagram;
+mod frame;
+mod holdings;
+mod player;
+mod rule_list;
+mod rules;
+mod shelf;
+mod simulate;
+mod timeline;
+
+pub use frame::Context;
+pub use rules::rules;
+pub use simulate::simulate;

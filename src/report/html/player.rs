@@ -1,0 +1,150 @@
+//! A run to step through: its events, boards, shelf and moves.
+
+use itertools::Itertools;
+
+use super::board::{Board, Nouns};
+use super::chip::{Chip, Palette};
+use super::frame::{Capped, Tone};
+use super::shelf::Shelf;
+use super::timeline::{Steps, Timeline};
+use crate::sim::{Action, NodeStatus, Outcome, Run, Snapshot, Stage, Step};
+use crate::words;
+
+/// What the runs of one page may weigh together, counted in chips. It comes to about 1.3 MB.
+pub const PAGE_BUDGET: usize = 9000;
+/// The tables of moves, and the shelves, get one row for this much of the budget.
+const BUDGET_A_MOVE: usize = 10;
+const BUDGET_A_SHELF_ROW: usize = 60;
+/// However little is left for a step, it lists this many rows.
+const FEWEST_ROWS: usize = 5;
+/// With more nodes the shelf would be out of sight below them, so it goes above.
+const FEW_NODES: usize = 8;
+/// With more workloads colours repeat too often for a legend to help.
+const LEGEND_WORKLOADS: usize = 18;
+
+pub struct Player<'a> {
+    pub scenes: Vec<Scene<'a>>,
+    pub boards: Vec<Board<'a>>,
+    pub shelves: Timeline<Shelf<'a>>,
+    pub legends: Timeline<Vec<Tally<'a>>>,
+}
+
+/// One step, in words.
+pub struct Scene<'a> {
+    pub steps: Steps,
+    pub title: String,
+    pub step: &'a Step,
+    pub tone: Tone,
+    pub census: String,
+    pub moves: Capped<(&'a Action, Chip<'a>)>,
+}
+
+impl Scene<'_> {
+    pub fn is_done(&self) -> bool {
+        self.step.outcome == Outcome::Done
+    }
+}
+
+/// How many of a workload's pods run.
+#[derive(PartialEq)]
+pub struct Tally<'a> {
+    pub chip: Chip<'a>,
+    pub running: u32,
+    pub desired: u32,
+}
+
+impl<'a> Player<'a> {
+    /// The run must have kept every state. A `budget` of `usize::MAX` leaves nothing out.
+    pub fn new(run: &'a Run, palette: &Palette, budget: usize) -> Self {
+        let rows = |cost: usize| match budget {
+            usize::MAX => usize::MAX,
+            _ => (budget / cost / run.stages.len().max(1)).max(FEWEST_ROWS),
+        };
+        let platforms = run.end_state().len();
+        let board = |platform| Board::new(run, platform, palette, budget / platforms);
+        let mut player = Self {
+            scenes: Vec::new(),
+            boards: (0..platforms).map(board).collect(),
+            shelves: Timeline::default(),
+            legends: Timeline::default(),
+        };
+        for (index, stage) in run.stages.iter().enumerate() {
+            let shelf = Shelf::new(&stage.state, palette, rows(BUDGET_A_SHELF_ROW));
+            player.scenes.push(scene(index, stage, palette, rows(BUDGET_A_MOVE)));
+            player.shelves.record(index, shelf);
+            player.legends.record(index, legend(&stage.state, palette));
+        }
+        player
+    }
+
+    pub fn last(&self) -> usize {
+        self.scenes.len().saturating_sub(1)
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.boards.iter().any(Board::is_large)
+    }
+
+    pub fn shelf_comes_first(&self) -> bool {
+        self.boards.iter().map(|board| board.size).sum::<usize>() > FEW_NODES
+    }
+}
+
+fn scene<'a>(index: usize, stage: &'a Stage, palette: &Palette, most_moves: usize) -> Scene<'a> {
+    let step = &stage.step;
+    // The first placing of what had no place yet shows on the board.
+    let moves = step.actions.iter().filter(|action| index > 0 || action.from.is_some());
+    let moves = moves.map(|action| (action, palette.chip(&action.id, action.workload.as_deref())));
+    let tone = match step.outcome {
+        Outcome::Blocked | Outcome::Stuck => Tone::Bad,
+        _ if !stage.state.iter().all(Snapshot::is_whole) => Tone::Bad,
+        Outcome::Refused => Tone::Doubtful,
+        Outcome::Done => Tone::Good,
+    };
+    Scene {
+        steps: Steps::only(index),
+        title: stage.title(),
+        step,
+        tone,
+        census: stage.state.iter().map(census).join("; "),
+        moves: Capped::of(moves, most_moves),
+    }
+}
+
+/// Such as `3 nodes (1 failed), 7 pods (1 pending)`.
+fn census(snapshot: &Snapshot) -> String {
+    let nouns = Nouns::of(snapshot);
+    let down = snapshot.nodes.iter().filter(|node| node.status != NodeStatus::Up);
+    let short = snapshot.placements.iter().filter(|placement| !placement.satisfied);
+    let states = snapshot.units.iter().map(|unit| unit.state);
+    let unusual = states.filter(|state| !matches!(*state, "started" | "running"));
+    let places = counted(snapshot.nodes.len(), nouns.place, down.map(|node| node.status.name()));
+    match snapshot.units.len() + snapshot.placements.len() {
+        0 => places,
+        units => {
+            let states = unusual.chain(short.map(|_| "not satisfied"));
+            format!("{places}, {}", counted(units, nouns.unit, states))
+        }
+    }
+}
+
+fn counted<'a>(total: usize, noun: &str, states: impl Iterator<Item = &'a str>) -> String {
+    let states = states.sorted().dedup_with_count().map(|(n, state)| format!("{n} {state}"));
+    match states.collect_vec().join(", ") {
+        states if states.is_empty() => words::count(total, noun),
+        states => format!("{} ({states})", words::count(total, noun)),
+    }
+}
+
+fn legend<'a>(snapshots: &'a [Snapshot], palette: &Palette) -> Vec<Tally<'a>> {
+    let workloads = snapshots.iter().flat_map(|snapshot| &snapshot.workloads);
+    if workloads.clone().count() > LEGEND_WORKLOADS {
+        return Vec::new();
+    }
+    let tallies = workloads.map(|workload| Tally {
+        chip: palette.chip(&workload.id, None),
+        running: workload.running,
+        desired: workload.desired,
+    });
+    tallies.collect()
+}

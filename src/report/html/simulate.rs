@@ -1,0 +1,58 @@
+//! The page of `simulate`.
+
+use askama::Template;
+
+use super::chip::Palette;
+use super::frame::{self, Capped, Context, Frame, Tone};
+use super::player::{PAGE_BUDGET, Player};
+use super::rule_list::{self, RuleItem};
+use crate::answer::RuleSet;
+use crate::sim::{Event, Outcome, Run};
+use crate::source::Result;
+use crate::words;
+
+#[derive(Template)]
+#[template(path = "simulate.html")]
+struct Page<'a> {
+    frame: Frame<'a>,
+    player: Player<'a>,
+    rules: Capped<RuleItem<'a>>,
+    /// Whether an event may have changed the rules, which are those of the input.
+    rules_may_differ: bool,
+}
+
+/// The run must have kept every state.
+pub fn simulate(run: &Run, set: &RuleSet, context: Context) -> Result<String> {
+    let palette = Palette::new([run], set);
+    let player = Player::new(run, &palette, context.limit(PAGE_BUDGET));
+    let (tone, headline) = headline(run, &player);
+    let mut events = run.stages.iter().filter_map(|stage| stage.event.as_ref());
+    frame::render(&Page {
+        frame: Frame::new("simulate", tone, headline, context),
+        player,
+        rules: rule_list::under_runs(set, &[run], &palette, context),
+        rules_may_differ: events.any(|event| matches!(event, Event::Apply(_) | Event::Delete(_))),
+    })
+}
+
+fn headline(run: &Run, player: &Player) -> (Tone, String) {
+    let worst = run.stages.iter().rev().max_by_key(|stage| stage.step.outcome);
+    let worst = worst.filter(|stage| stage.step.outcome != Outcome::Done);
+    let mishap = worst.map(|stage| format!("“{}” is {}", stage.title(), stage.step.outcome.name()));
+    let unplaced = player.shelves.values().next_back().map_or(0, |shelf| shelf.unplaced);
+    let (noun, lack) = match &player.boards[..] {
+        [only] if only.nouns.place == "cluster" => (only.nouns.unit, "not satisfied"),
+        [only] => (only.nouns.unit, "not placed"),
+        _ => ("unit", "not placed"),
+    };
+    let verb = if unplaced == 1 { "is" } else { "are" };
+    let shortfall = format!("{} {verb} {lack}", words::count(unplaced, noun));
+    let text = match (unplaced, &mishap) {
+        (0, None) => "Everything is placed".to_owned(),
+        (0, Some(mishap)) => format!("Everything is placed, but {mishap}"),
+        (_, None) => shortfall,
+        (_, Some(mishap)) => format!("{shortfall}, and {mishap}"),
+    };
+    let tone = if mishap.is_some() { Tone::Doubtful } else { Tone::Good };
+    (if run.went_well() { tone } else { Tone::Bad }, text)
+}
