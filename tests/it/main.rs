@@ -5,6 +5,7 @@ mod docs;
 mod fleet;
 mod folders;
 mod formats;
+mod html;
 mod layering;
 mod run;
 mod samples;

@@ -28,7 +28,9 @@ impl Nouns {
     pub fn of(snapshot: &Snapshot) -> Self {
         if !snapshot.placements.is_empty() {
             Self { place: "cluster", unit: "placement" }
-        } else if snapshot.workloads.is_empty() && !snapshot.units.iter().any(|u| u.id.contains('/')) {
+        } else if snapshot.workloads.is_empty()
+            && !snapshot.units.iter().any(|u| u.id.contains('/'))
+        {
             Self { place: "node", unit: "guest" }
         } else {
             Self { place: "node", unit: "pod" }
@@ -99,7 +101,8 @@ impl<'a> Board<'a> {
         let nouns = Nouns::of(fullest.unwrap_or(&Snapshot::default()));
         let most_held = nodes.iter().flat_map(Timeline::values).map(|card| card.held).max();
         let is_too_large = nodes.iter().map(weight).sum::<usize>() > budget;
-        let drawn = if is_too_large { summarise(&mut nodes, budget) } else { vec![true; nodes.len()] };
+        let drawn =
+            if is_too_large { summarise(&mut nodes, budget) } else { vec![true; nodes.len()] };
         let summary = is_too_large.then(|| summary(&nodes, &drawn, nouns));
 
         let size = nodes.len();

@@ -125,9 +125,11 @@ impl<'a> Diagram<'a> {
             lanes.resize(lanes.len().max(lane + 1), Vec::new());
             lanes[lane].push((top, bottom));
             let x = edge + PADDING + (lane + 1) * LANE;
-            let joints = heights.into_iter().filter(|y| (top + ROW..=bottom - ROW.min(bottom)).contains(y));
+            let joints =
+                heights.into_iter().filter(|y| (top + ROW..=bottom - ROW.min(bottom)).contains(y));
             let joints = joints.collect_vec();
-            let badge_y = top.midpoint(joints.first().copied().unwrap_or(bottom).min(top + ROW + PADDING));
+            let badge_y =
+                top.midpoint(joints.first().copied().unwrap_or(bottom).min(top + ROW + PADDING));
             let path = bracket(edge, x, top, bottom, &joints);
             self.lines.push(Line { number, is_inferred, path, x, joints, badge_y });
         }
@@ -139,7 +141,9 @@ impl<'a> Diagram<'a> {
 
 fn bracket(edge: usize, x: usize, top: usize, bottom: usize, joints: &[usize]) -> String {
     let (turn, down, up) = (x - CORNER, top + CORNER, bottom - CORNER);
-    let mut path = format!("M{edge} {top}H{turn}Q{x} {top} {x} {down}V{up}Q{x} {bottom} {turn} {bottom}H{edge}");
+    let mut path = format!(
+        "M{edge} {top}H{turn}Q{x} {top} {x} {down}V{up}Q{x} {bottom} {turn} {bottom}H{edge}"
+    );
     path.extend(joints.iter().map(|y| format!("M{edge} {y}H{x}")));
     path
 }

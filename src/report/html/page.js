@@ -53,7 +53,10 @@ function matches(words, text) {
  */
 function filterWords(scope) {
   const box = /** @type {HTMLInputElement | null} */ (scope.querySelector(".filter"));
-  return (box?.value ?? "").toLowerCase().split(/[\s,]+/).filter(Boolean);
+  return (box?.value ?? "")
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
 }
 
 /**
@@ -116,7 +119,9 @@ class Player {
     for (const node of all(zone, ".node:not([hidden])")) {
       const name = textOf(node, "h4");
       const tile = make("span", node.className);
-      const shares = all(node, "rect").map((bar) => parseFloat(bar.getAttribute("width") ?? "0") / 100);
+      const shares = all(node, "rect").map(
+        (bar) => parseFloat(bar.getAttribute("width") ?? "0") / 100,
+      );
       tile.classList.remove("node", "filtered");
       tile.style.setProperty("--full", String(Math.max(...shares)));
       tile.title = `${name} ${textOf(node, ".badge")}`.trim();
@@ -166,7 +171,8 @@ class Player {
     }
     const which = onlyNotable ? "changed or failed" : "match the filter";
     const status = board.nextElementSibling;
-    if (status) status.textContent = shown < nodes.length ? `${shown} of ${nodes.length} ${which}.` : "";
+    if (status)
+      status.textContent = shown < nodes.length ? `${shown} of ${nodes.length} ${which}.` : "";
   }
 }
 
@@ -183,7 +189,9 @@ class Panel {
   choose(unit) {
     const id = unit.dataset.id ?? "";
     const opener = this.choice && this.root.contains(unit) ? this.choice.opener : unit;
-    const scope = /** @type {HTMLElement} */ (opener.closest(".player") ?? currentPlayer()?.root ?? document.body);
+    const scope = /** @type {HTMLElement} */ (
+      opener.closest(".player") ?? currentPlayer()?.root ?? document.body
+    );
     this.choice = { id, owner: unit.dataset.workload ?? id, scope, opener };
     this.refresh();
     this.root.focus({ preventScroll: true });
@@ -198,16 +206,25 @@ class Panel {
   }
 
   refresh() {
-    all(document, ".chosen, .partner").forEach((unit) => unit.classList.remove("chosen", "partner"));
+    all(document, ".chosen, .partner").forEach((unit) =>
+      unit.classList.remove("chosen", "partner"),
+    );
     document.body.classList.toggle("has-choice", this.choice !== null);
     this.root.hidden = this.choice === null;
     if (!this.choice) return;
     const { id, owner, scope } = this.choice;
-    const members = (/** @type {HTMLElement} */ rule) => all(rule, ".unit").map((unit) => unit.dataset.id);
+    const members = (/** @type {HTMLElement} */ rule) =>
+      all(rule, ".unit").map((unit) => unit.dataset.id);
     const rules = all(document, "main .rule").filter((rule) => members(rule).includes(owner));
-    const related = new Set([owner, ...rules.filter((rule) => !rule.matches(".pinned")).flatMap(members)]);
-    const isRelated = (/** @type {HTMLElement} */ unit) => related.has(unit.dataset.workload ?? unit.dataset.id);
-    const units = all(scope, ":is(.node, .shelf):not([hidden]) .unit, figure .unit").filter(isRelated);
+    const related = new Set([
+      owner,
+      ...rules.filter((rule) => !rule.matches(".pinned")).flatMap(members),
+    ]);
+    const isRelated = (/** @type {HTMLElement} */ unit) =>
+      related.has(unit.dataset.workload ?? unit.dataset.id);
+    const units = all(scope, ":is(.node, .shelf):not([hidden]) .unit, figure .unit").filter(
+      isRelated,
+    );
     const present = units.filter((unit) => !unit.matches(".left, figure *"));
     const partners = present.filter((unit) => unit.dataset.id !== id).map(Panel.partner);
     const close = make("button", "close", "✕");
@@ -218,12 +235,16 @@ class Panel {
       close,
       make("h2", "", id),
       ...(owner === id ? [] : [make("p", "aside", `of ${owner}`)]),
-      ...Panel.whereabouts(units.filter((unit) => unit.dataset.id === id && !unit.closest("figure"))),
+      ...Panel.whereabouts(
+        units.filter((unit) => unit.dataset.id === id && !unit.closest("figure")),
+      ),
       make("h3", "", "Rules"),
       rules.length > 0
         ? make("ul", "", ...rules.map((rule) => rule.cloneNode(true)))
         : make("p", "aside", "No rule on this page names it."),
-      ...all(document, "#rules-caveat, #rules-omitted").map((p) => make("p", "aside", p.textContent)),
+      ...all(document, "#rules-caveat, #rules-omitted").map((p) =>
+        make("p", "aside", p.textContent),
+      ),
       ...Panel.partnerList(partners),
     );
     if (hadFocus) this.root.focus({ preventScroll: true });
@@ -245,12 +266,15 @@ class Panel {
    */
   static whereabouts(chips) {
     const hasMoved = chips.some((chip) => chip.matches(".arrived"));
-    return chips.filter((chip) => !(hasMoved && chip.matches(".left"))).map((chip) => {
-      const place = chip.matches(".left") ? `was ${Panel.place(chip)}` : Panel.place(chip);
-      const why = chip.closest(".shelf li")?.querySelector("p")?.textContent ?? textOf(chip, "small");
-      const facts = [textOf(chip, "i"), why].filter(Boolean).map((fact) => ` · ${fact}`);
-      return make("p", "place", make("b", "", place), ...facts);
-    });
+    return chips
+      .filter((chip) => !(hasMoved && chip.matches(".left")))
+      .map((chip) => {
+        const place = chip.matches(".left") ? `was ${Panel.place(chip)}` : Panel.place(chip);
+        const why =
+          chip.closest(".shelf li")?.querySelector("p")?.textContent ?? textOf(chip, "small");
+        const facts = [textOf(chip, "i"), why].filter(Boolean).map((fact) => ` · ${fact}`);
+        return make("p", "place", make("b", "", place), ...facts);
+      });
   }
 
   /**
@@ -281,9 +305,12 @@ class Panel {
 function filterRules(book) {
   const words = filterWords(book);
   const entries = all(book, ".entry, .rule-grid .rule");
-  const shown = entries.filter((entry) => !entry.classList.toggle("filtered", !matches(words, searchText(entry))));
+  const shown = entries.filter(
+    (entry) => !entry.classList.toggle("filtered", !matches(words, searchText(entry))),
+  );
   for (const status of all(book, ".showing")) {
-    status.textContent = words.length > 0 ? `${shown.length} of ${entries.length} match the filter.` : "";
+    status.textContent =
+      words.length > 0 ? `${shown.length} of ${entries.length} match the filter.` : "";
   }
 }
 
@@ -295,7 +322,8 @@ function currentPlayer() {
   const open = players.filter(({ root }) => !root.closest("details:not([open])"));
   const around = (/** @type {Element | null | undefined} */ element) =>
     open.find(({ root }) => element && (root.closest("details") ?? root).contains(element));
-  const inView = () => open.find(({ root }) => root.getBoundingClientRect().bottom > innerHeight / 4);
+  const inView = () =>
+    open.find(({ root }) => root.getBoundingClientRect().bottom > innerHeight / 4);
   return around(document.activeElement) ?? around(panel.choice?.scope) ?? inView() ?? open.at(-1);
 }
 

@@ -39,7 +39,8 @@ impl<'a> RuleItem<'a> {
             Origin::Merged => ("merged", format!("from {}", words::list(&rule.derived_from))),
             Origin::Implicit => ("inferred", format!("from {}", words::list(&rule.derived_from))),
         };
-        let heirs = inherited.iter().map(|id| Chip { state: Some("inherited"), ..palette.chip(id, None) });
+        let heirs =
+            inherited.iter().map(|id| Chip { state: Some("inherited"), ..palette.chip(id, None) });
         let members = rule.members.iter().map(|id| palette.chip(id, None)).chain(heirs);
         let members = members.unique_by(|chip| chip.id).collect();
         Self { rule, name, class, effect, members, provenance }

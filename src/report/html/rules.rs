@@ -65,7 +65,8 @@ pub fn rules(set: &RuleSet, findings: &[Finding], context: Context) -> Result<St
     let families = families.collect_vec();
     let listed = &set.dropped[..set.dropped.len().min(context.limit(MOST_DROPPED))];
     let in_families: usize = families.iter().map(|family| family.items.len()).sum();
-    let omitted = set.rules.len() + set.dropped.len() - in_families - node_rules.len() - listed.len();
+    let omitted =
+        set.rules.len() + set.dropped.len() - in_families - node_rules.len() - listed.len();
 
     let in_force = format!("{} in force", words::count(set.rules.len(), "rule"));
     let (tone, headline) = match set.dropped.len() {
@@ -84,7 +85,8 @@ pub fn rules(set: &RuleSet, findings: &[Finding], context: Context) -> Result<St
 /// Declared rules come before those that follow from them.
 fn connected<'a>(rules: &[&'a Rule]) -> Vec<Vec<&'a Rule>> {
     let mut ids = IndexSet::new();
-    let members = |rule: &&'a Rule| rule.members.iter().map(|id| ids.insert_full(id).0).collect_vec();
+    let members =
+        |rule: &&'a Rule| rule.members.iter().map(|id| ids.insert_full(id).0).collect_vec();
     let groups = Groups::new(rules.iter().map(members));
     let families = groups.all().iter().map(|group| {
         let rules = group.sets.iter().map(|&set| rules[set]);
