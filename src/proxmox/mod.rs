@@ -16,6 +16,8 @@ mod placement;
 mod read;
 mod rules;
 mod simulation;
+#[cfg(test)]
+mod tests;
 mod why;
 mod write;
 

@@ -44,7 +44,8 @@ pub fn problem(
         let rules = enabled.naming(resource).filter(|&rule| cluster.rules.is_in_force(rule));
         named.extend(rules.map(|rule| (rule, unit)));
     }
-    named.sort_unstable();
+    // By name, so that the placement found does not depend on the order in which rules are written.
+    named.sort_unstable_by_key(|&(rule, unit)| (enabled.name(rule), unit));
     for members in named.chunk_by(|a, b| a.0 == b.0) {
         let (rule, units) = (members[0].0, members.iter().map(|&(_, unit)| unit).collect());
         let constraint = match enabled.get(rule).kind {

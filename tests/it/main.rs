@@ -7,6 +7,8 @@ mod folders;
 mod formats;
 mod html;
 mod layering;
+mod proxmox_input;
+mod proxmox_manager;
 mod run;
 mod samples;
 mod saved_forms;

@@ -1,0 +1,181 @@
+//! What the HA manager does in states and events that the stories do not reach.
+
+use serde_json::{Value, json};
+
+use crate::run::{Ran, Scratch};
+
+fn rule(name: &str, affinity: &str, resources: &str) -> String {
+    format!("resource-affinity: {name}\n\taffinity {affinity}\n\tresources {resources}\n\n")
+}
+
+/// A `manager_status` for nodes a, b and c, of which a is in the given state.
+fn status(state_of_a: &str, services: Value) -> String {
+    let nodes = json!({"a": state_of_a, "b": "online", "c": "online", "old": "gone"});
+    json!({"master_node": "b", "node_status": nodes, "service_status": services}).to_string()
+}
+
+fn on(node: &str) -> Value {
+    json!({"node": node, "state": "started"})
+}
+
+/// `started b`
+fn end_of(ran: &Ran, id: &str) -> String {
+    let unit = &ran.json()["units"][id];
+    format!("{} {}", unit["state"].as_str().unwrap(), unit["node"].as_str().unwrap_or("-"))
+}
+
+fn outcomes(ran: &Ran) -> Vec<String> {
+    let steps = ran.json()["steps"].as_array().unwrap().clone();
+    steps[1..].iter().map(|step| step["outcome"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_status_caught_in_motion_settles() {
+    for (state_of_a, service, end) in [
+        ("online", json!({"node": "a", "state": "migrate", "target": "c"}), "started c"),
+        ("unknown", json!({"node": "c", "state": "migrate", "target": "a"}), "started c"),
+        ("fence", json!({"node": "a", "state": "fence"}), "started b"),
+        ("maintenance", on("a"), "started b"),
+        ("online", json!({"node": "c", "state": "started", "maintenance_node": "a"}), "started a"),
+        ("online", json!({"node": "a", "state": "freeze"}), "started a"),
+        ("unknown", json!({"node": "a", "state": "freeze"}), "freeze a"),
+        ("online", json!({"node": "a", "state": "error"}), "error a"),
+        ("online", json!({"node": "a", "state": "request_stop"}), "stopped a"),
+    ] {
+        let text = status(state_of_a, json!({"vm:101": service}));
+        let ran = Scratch::new(&[("manager_status", &text)]).json("simulate .");
+        assert_eq!(end_of(&ran, "vm:101"), end, "{text}");
+    }
+}
+
+#[test]
+fn votes_decide_quorum() {
+    let corosync = |votes_of_a: u32, others: &[&str], quorum: &str| {
+        let node =
+            |name: &str, votes| format!("node {{\nring0_addr: {name}\nquorum_votes: {votes}\n}}\n");
+        let others: String = others.iter().map(|name| node(name, 1)).collect();
+        format!("nodelist {{\n{}{others}}}\nquorum {{\n{quorum}\n}}\n", node("a", votes_of_a))
+    };
+    for (text, event, end) in [
+        (corosync(1, &["b", "c"], ""), "fail a", "started b"),
+        (corosync(1, &["b", "c"], ""), "fail a,b", "down a"),
+        (corosync(2, &["b", "c"], ""), "fail a", "down a"),
+        (corosync(1, &["b"], "two_node: 1"), "fail a", "started b"),
+        (
+            corosync(1, &["b", "c"], "device {\nnet {\nalgorithm: lms\n}\n}"),
+            "fail a,b",
+            "started c",
+        ),
+        (corosync(1, &["b", "c"], ""), "drain a,b", "started c"),
+    ] {
+        let status = status("online", json!({"vm:101": on("a")}));
+        let scratch = Scratch::new(&[("corosync.conf", &text), ("manager_status", &status)]);
+        assert_eq!(
+            end_of(&scratch.json(&format!("simulate . --event '{event}'")), "vm:101"),
+            end,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_change_keeps_what_earlier_events_did() {
+    let scratch = Scratch::new(&[
+        ("ha/resources.cfg", "vm: 101\n\nvm: 102\n".to_owned()),
+        ("ha/manager_status", status("online", json!({"vm:101": on("a"), "vm:102": on("b")}))),
+        ("new.cfg", "ct: 100\n".to_owned()),
+        ("restated.cfg", "vm: 102\n".to_owned()),
+    ]);
+    let events = "--event 'stop 102' --event 'drain a' --event 'apply new.cfg' --event 'undrain a'";
+    let ran = scratch.json(&format!("simulate ha {events}"));
+    let ends = ["ct:100", "vm:101", "vm:102"].map(|id| end_of(&ran, id));
+    assert_eq!(ends, ["started c", "started a", "stopped b"]);
+    let ran = scratch.json(&format!("simulate ha {events} --event 'apply restated.cfg'"));
+    assert_eq!(end_of(&ran, "vm:102"), "started b");
+}
+
+#[test]
+fn what_ha_does_not_manage_is_refused_and_what_does_not_exist_is_an_error() {
+    let scratch = Scratch::new(&[
+        ("resources.cfg", "vm: 101\n\tstate ignored\n".to_owned()),
+        ("rules.cfg", rule("apart", "negative", "vm:101,vm:102")),
+    ]);
+    let events = "--event 'migrate 101 node2' --event 'start 102' --event 'start 101'";
+    let ran = scratch.json(&format!("simulate . --nodes 3 {events}"));
+    assert_eq!(outcomes(&ran), ["refused", "refused", "done"]);
+    assert_eq!(end_of(&ran, "vm:101"), "started node1");
+    for (event, hint) in
+        [("fail nod1", "`node1`"), ("stop vm:1011", "`vm:101`"), ("rollout 101", "no `rollout`")]
+    {
+        let ran = scratch.run(&format!("simulate . --nodes 3 --event '{event}'"));
+        assert!(ran.status == 2 && ran.stderr.contains(hint), "{ran:?}");
+    }
+}
+
+#[test]
+fn an_assumed_start_meets_the_rules_where_a_greedy_one_would_not() {
+    // In order of their ids, vm:1 and vm:2 would take different nodes and leave vm:3 none.
+    let rules = rule("one", "negative", "vm:1,vm:3") + &rule("two", "negative", "vm:2,vm:3");
+    let ran = Scratch::new(&[("rules.cfg", rules)]).json("simulate . --nodes 2");
+    assert_eq!(ran.status, 0);
+    assert_eq!(end_of(&ran, "vm:1"), end_of(&ran, "vm:2"));
+}
+
+#[test]
+fn a_failure_that_the_manager_mishandles_is_reported_only_for_known_places() {
+    let rules = rule("one", "negative", "vm:1,vm:2") + &rule("two", "negative", "vm:1,vm:3");
+    let status = status("online", json!({"vm:1": on("a"), "vm:2": on("b"), "vm:3": on("c")}));
+    let scratch = Scratch::new(&[("rules.cfg", rules), ("manager_status", status)]);
+    assert!(scratch.run("lint .").stdout.contains("losing a leaves vm:1 with nowhere to go"));
+    assert_eq!(scratch.json("lint rules.cfg --nodes a,b,c").codes(), [""; 0]);
+}
+
+#[test]
+fn a_violation_that_failback_holds_in_place_is_said_to_stay() {
+    let scratch = Scratch::new(&[
+        ("rules.cfg", rule("pair", "positive", "vm:1,vm:2")),
+        ("resources.cfg", "vm: 1\n\tfailback 0\n\nvm: 2\n\tfailback 0\n".to_owned()),
+        ("manager_status", status("online", json!({"vm:1": on("a"), "vm:2": on("b")}))),
+    ]);
+    assert!(scratch.run("lint .").stdout.contains("The manager will not mend this"));
+}
+
+#[test]
+fn a_conflict_that_proxmox_misses_says_what_it_keeps() {
+    let chain = [("one", "vm:1,vm:4"), ("two", "vm:2,vm:3"), ("bridge", "vm:3,vm:4")];
+    let rules: String = chain.iter().map(|(name, pair)| rule(name, "positive", pair)).collect();
+    let scratch = Scratch::new(&[("rules.cfg", rules + &rule("apart", "negative", "vm:1,vm:2"))]);
+    let words =
+        scratch.run("lint . --nodes 3").stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(words.contains("so it keeps apart, one, bridge and two"), "{words}");
+    assert!(scratch.json("rules . --nodes 3").notes().contains("may differ"));
+}
+
+#[test]
+fn what_is_not_modelled_gets_a_note() {
+    let scratch = Scratch::new(&[
+        ("resources.cfg", "vm: 101\n"),
+        ("datacenter.cfg", "crs: ha=dynamic,ha-auto-rebalance=1\n"),
+    ]);
+    let notes = scratch.json("simulate . --nodes 3").notes();
+    assert!(
+        notes.contains("rebalancing is not modelled") && notes.contains("basic scheduler stood in")
+    );
+    let notes = scratch.json("simulate . --nodes 3 --node-size cpu=8,memory=32Gi").notes();
+    assert!(notes.contains("static scheduler stood in") && notes.contains("no size for vm:101"));
+}
+
+#[test]
+fn a_long_chain_is_merged_and_moves_as_one() {
+    let link = |n: u32| rule(&format!("link{n}"), "positive", &format!("vm:{n},vm:{}", n + 1));
+    let rules: String = (10_000..12_000).map(link).collect();
+    let scratch =
+        Scratch::new(&[("rules.cfg", rules + &rule("apart", "negative", "vm:1,vm:10000"))]);
+    assert_eq!(
+        scratch.json("rules . --nodes 3").json()["rules"].as_array().unwrap().len(),
+        2 + 2000
+    );
+    let ran = scratch.json("simulate . --nodes 3 --event 'fail node2'");
+    let ends = ["vm:1", "vm:10000", "vm:12000"].map(|id| end_of(&ran, id));
+    assert_eq!(ends, ["started node1", "started node3", "started node3"]);
+}
