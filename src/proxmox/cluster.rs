@@ -1,12 +1,14 @@
 //! The cluster as the checks and the manager see it: numbered, with its rules worked out.
 
-use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::declared::{Declared, LegacyGroup, Request, Rule, RuleKind, Scheduler, Size, Text};
 use super::ids::{NodeId, ResourceId, RuleId};
+use super::placement::Related;
 use super::rules::RuleBook;
 use crate::source::Span;
 use crate::words;
@@ -20,6 +22,7 @@ pub struct Cluster {
     pub rules: RuleBook,
     /// Whether nodes are scored by size, as the static scheduler does, or by count.
     pub scores_by_size: bool,
+    related: OnceLock<Related>,
 }
 
 #[derive(Debug)]
@@ -38,6 +41,7 @@ pub struct Resource {
     pub request: Option<Request>,
     pub failback: bool,
     pub size: Size,
+    given_node: Option<(NodeId, Span)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +49,13 @@ pub struct Votes {
     pub all: u64,
     /// For quorum.
     pub needed: u64,
+}
+
+impl Node {
+    /// `nodes` are sorted by name.
+    pub fn find(nodes: &[Node], name: &str) -> Option<NodeId> {
+        nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok().map(NodeId::new)
+    }
 }
 
 impl Resource {
@@ -58,7 +69,7 @@ impl Cluster {
     pub fn new(declared: Declared) -> Self {
         let nodes = nodes(&declared);
         let rules = enabled_rules(&declared);
-        let resources = resources(&declared, &rules);
+        let resources = resources(&declared, &nodes);
         let numbers: FxHashMap<&str, ResourceId> = resources
             .iter()
             .map(|it| it.id.as_str())
@@ -71,7 +82,11 @@ impl Cluster {
         let rules = RuleBook::new(rules, members, resources.len(), &nodes);
         let scores_by_size = declared.scheduling.scheduler != Scheduler::Basic
             && nodes.iter().all(|node| node.size.is_known());
-        Self { declared, nodes, resources, rules, scores_by_size }
+        Self { declared, nodes, resources, rules, scores_by_size, related: OnceLock::new() }
+    }
+
+    pub fn related(&self) -> &Related {
+        self.related.get_or_init(|| Related::new(self))
     }
 
     pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
@@ -109,7 +124,7 @@ impl Cluster {
     }
 
     pub fn find_node(&self, name: &str) -> Option<NodeId> {
-        self.nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok().map(NodeId::new)
+        Node::find(&self.nodes, name)
     }
 
     pub fn find_resource(&self, id: &str) -> Option<ResourceId> {
@@ -118,10 +133,7 @@ impl Cluster {
 
     /// Where the input says that a resource is now, if that is a member of the cluster.
     pub fn given_node(&self, resource: ResourceId) -> Option<(NodeId, Span)> {
-        let id = self.resource_name(resource);
-        let listed = self.declared.services.get(id).map(|status| &status.node);
-        let node = listed.or_else(|| self.declared.guests.get(id)?.node.as_ref())?;
-        Some((self.find_node(&node.text)?, node.span))
+        self.resources[resource].given_node
     }
 
     pub fn votes(&self) -> Votes {
@@ -167,27 +179,30 @@ fn enabled_rules(declared: &Declared) -> Vec<Rule> {
     rules
 }
 
-fn resources(declared: &Declared, rules: &[Rule]) -> Vec<Resource> {
-    let in_rules = declared.rules.values().chain(rules).flat_map(|rule| &rule.resources);
-    let in_rules: BTreeSet<&String> = in_rules.map(|it| &it.text).collect();
+/// Every guest that anything names, sorted.
+fn resources(declared: &Declared, nodes: &[Node]) -> Vec<Resource> {
     let listed = declared.resources.keys().chain(declared.services.keys());
-    let ids: BTreeSet<&String> =
-        listed.chain(declared.guests.keys()).chain(in_rules.iter().copied()).collect();
-    ids.into_iter()
-        .map(|id| {
-            let configured = declared.resources.get(id);
-            let group = configured.and_then(|it| declared.groups.get(&it.group.as_ref()?.text));
-            let own_failback = configured.is_none_or(|it| it.failback);
-            Resource {
-                id: id.clone(),
-                request: configured
-                    .map(|it| it.request)
-                    .or_else(|| assumed_request(declared, id, in_rules.contains(id))),
-                failback: group.map_or(own_failback, |group| group.failback),
-                size: declared.guests.get(id).and_then(|it| it.size).unwrap_or(Size::DEFAULT_GUEST),
-            }
-        })
-        .collect()
+    let mut is_in_rules: FxHashMap<&str, bool> =
+        listed.chain(declared.guests.keys()).map(|id| (id.as_str(), false)).collect();
+    let in_rules = declared.rules.values().flat_map(|rule| &rule.resources);
+    is_in_rules.extend(in_rules.map(|resource| (resource.text.as_str(), true)));
+    let sorted = is_in_rules.into_iter().sorted_unstable();
+    sorted.map(|(id, is_in_rules)| resource(declared, nodes, id, is_in_rules)).collect()
+}
+
+fn resource(declared: &Declared, nodes: &[Node], id: &str, is_in_rules: bool) -> Resource {
+    let (configured, guest) = (declared.resources.get(id), declared.guests.get(id));
+    let request = configured.map(|it| it.request);
+    let group = configured.and_then(|it| declared.groups.get(&it.group.as_ref()?.text));
+    let listed_on = declared.services.get(id).map(|status| &status.node);
+    let node = listed_on.or_else(|| guest?.node.as_ref());
+    Resource {
+        id: id.to_owned(),
+        request: request.or_else(|| assumed_request(declared, id, is_in_rules)),
+        failback: group.map_or(configured.is_none_or(|it| it.failback), |group| group.failback),
+        size: guest.and_then(|it| it.size).unwrap_or(Size::DEFAULT_GUEST),
+        given_node: node.and_then(|node| Some((Node::find(nodes, &node.text)?, node.span))),
+    }
 }
 
 /// Without `resources.cfg`, the manager's status and the rules tell what HA manages.

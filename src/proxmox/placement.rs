@@ -6,26 +6,42 @@ use itertools::Itertools;
 use super::cluster::Cluster;
 use super::declared::RuleKind;
 use super::ids::{ResourceId, RuleId};
-use crate::solve::{Constraint, Groups, Problem, Topology};
+use crate::solve::{Constraint, Problem, Topology};
 
-/// The sets of resources that resource rules in force tie to one another.
-pub struct Related(Groups);
+/// The sets of resources that resource rules in force tie to one another. A resource tied to no
+/// other is a set of its own.
+#[derive(Debug)]
+pub struct Related {
+    sets: Vec<Vec<ResourceId>>,
+    set_of: Vec<usize>,
+}
 
 impl Related {
     pub fn new(cluster: &Cluster) -> Self {
         let (rules, enabled) = (&cluster.rules, &cluster.rules.enabled);
-        Self(enabled.join(|rule| rules.is_in_force(rule) && enabled.node_rule(rule).is_none()))
+        let joined =
+            enabled.join(|rule| rules.is_in_force(rule) && enabled.node_rule(rule).is_none());
+        let groups =
+            joined.all().iter().map(|group| group.members.iter().copied().map(ResourceId::new));
+        let mut sets = groups.map(Vec::from_iter).collect_vec();
+        let set_of = cluster.resource_ids().map(|resource| {
+            joined.group_of(resource.index()).unwrap_or_else(|| {
+                sets.push(vec![resource]);
+                sets.len() - 1
+            })
+        });
+        Self { set_of: set_of.collect(), sets }
     }
 
-    /// The sets that hold any of the given resources, each sorted. A resource tied to no other is
-    /// a set of its own.
+    /// The number of a resource's set. There are no more sets than resources.
+    pub fn set_of(&self, resource: ResourceId) -> usize {
+        self.set_of[resource]
+    }
+
+    /// The sets that hold any of the given resources, each sorted.
     pub fn around(&self, resources: impl IntoIterator<Item = ResourceId>) -> Vec<Vec<ResourceId>> {
-        let sets = resources.into_iter().map(|it| self.0.group_of(it.index()).ok_or(it)).unique();
-        sets.map(|set| match set {
-            Ok(group) => self.0.all()[group].members.iter().copied().map(ResourceId::new).collect(),
-            Err(alone) => vec![alone],
-        })
-        .collect()
+        let sets = resources.into_iter().map(|resource| self.set_of(resource)).unique();
+        sets.map(|set| self.sets[set].clone()).collect()
     }
 }
 

@@ -13,7 +13,7 @@ use crate::proxmox::cluster::Cluster;
 use crate::proxmox::describe::Obstacles;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
 use crate::proxmox::manager::{Manager, Selector, Service, State};
-use crate::proxmox::placement::{Related, problem, problem_on, strict_nodes};
+use crate::proxmox::placement::{problem, problem_on, strict_nodes};
 use crate::solve::{Answer, DEFAULT_STEPS};
 
 static DOC: CheckDoc = CheckDoc {
@@ -84,7 +84,7 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
         return Vec::new();
     }
     settled.settle_as_if_quorate();
-    let related = Related::new(cluster);
+
     let mut search = Search { cluster, hopeless: FxHashMap::default(), found: BTreeMap::new() };
     let mut needed_for_quorum = Vec::new();
     for node in cluster.node_ids().filter(|&node| settled.node(node).up) {
@@ -95,7 +95,7 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
         let was_down = |it: &Service| it.state == State::Recovery && it.node.is_some();
         let lost = after.resources_where(is_waiting).filter(|&it| !was_down(settled.service(it)));
         let selector = after.selector();
-        for set in related.around(lost) {
+        for set in cluster.related().around(lost) {
             search.explain(&after, &selector, node, set);
         }
     }

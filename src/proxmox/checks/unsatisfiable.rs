@@ -9,7 +9,7 @@ use super::shared::{on_given_nodes, with_rules};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::{ResourceId, RuleId};
-use crate::proxmox::placement::{Related, problem, strict_nodes};
+use crate::proxmox::placement::{problem, strict_nodes};
 use crate::solve::{Answer, Conflict, DEFAULT_STEPS};
 use crate::words;
 
@@ -85,7 +85,7 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
     let in_negative_rules =
         cluster.resource_ids().filter(|&it| !cluster.rules.bindings[it].apart.is_empty());
     let (mut findings, mut unsettled) = (Vec::new(), Vec::new());
-    for mut resources in Related::new(cluster).around(in_negative_rules) {
+    for mut resources in cluster.related().around(in_negative_rules) {
         resources.retain(|&resource| cluster.resources[resource].is_managed());
         let problem = problem(cluster, &resources, limit);
         match problem.solve(DEFAULT_STEPS) {

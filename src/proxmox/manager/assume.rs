@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::round::Rounds;
 use super::{Cause, Manager, Move, Service, State};
 use crate::proxmox::ids::{NodeId, ResourceId};
-use crate::proxmox::placement::{Related, problem_on};
+use crate::proxmox::placement::problem_on;
 use crate::solve::{Answer, Constraint, DEFAULT_STEPS};
 
 impl Manager {
@@ -22,7 +22,7 @@ impl Manager {
         let mut trial = self.clone();
         trial.place_all(&unplaced, &[]);
         let left_over = trial.resources_where(|it| it.node.is_none() && it.should_run());
-        let sets = Related::new(&self.cluster).around(left_over);
+        let sets = self.cluster.related().around(left_over);
         let online = self.online();
         let solved =
             sets.into_iter().flat_map(|set| self.solved_places(set, &online)).collect_vec();

@@ -21,7 +21,12 @@ pub struct Rounds<'a> {
     /// Whether failed nodes have been gone long enough to be fenced.
     fencing: bool,
     awaits_fencing: bool,
+    /// The changes of state so far, which serve as a clock.
     changes: usize,
+    /// For each set of related resources, when one of them last changed.
+    stirred_at: Vec<usize>,
+    /// For each resource, when it last chose a node. Only a related one can change that choice.
+    chose_at: Vec<Option<usize>>,
 }
 
 impl<'a> Rounds<'a> {
@@ -30,17 +35,17 @@ impl<'a> Rounds<'a> {
         nodes: &'a Vec<NodeState>,
         services: &'a mut Vec<Service>,
     ) -> Self {
-        let usage = Usage::new(cluster, nodes, services);
-        let moves = Vec::new();
         Self {
-            cluster,
-            nodes,
-            services,
-            usage,
-            moves,
+            usage: Usage::new(cluster, nodes, services),
+            moves: Vec::new(),
             fencing: false,
             awaits_fencing: false,
             changes: 0,
+            stirred_at: vec![0; services.len()],
+            chose_at: vec![None; services.len()],
+            cluster,
+            nodes,
+            services,
         }
     }
 
@@ -129,6 +134,11 @@ impl<'a> Rounds<'a> {
         if let Some(target) = service.queued {
             return self.migrate(resource, target, Cause::Requested);
         }
+        if self.chose_at[resource] >= Some(self.stirred_at[self.cluster.related().set_of(resource)])
+        {
+            return;
+        }
+        self.chose_at[resource] = Some(self.changes);
         let left_for_maintenance = service.maintenance_node == Some(node);
         match self.selector().select(resource, Mode::Stay) {
             Some((target, decided)) if target != node => {
@@ -208,6 +218,7 @@ impl<'a> Rounds<'a> {
         self.usage.count(self.cluster, resource, &service, 1);
         self.services[resource] = Service { queued: None, ..service };
         self.changes += 1;
+        self.stirred_at[self.cluster.related().set_of(resource)] = self.changes;
     }
 
     fn record(&mut self, resource: ResourceId, verb: Verb, to: Option<NodeId>, cause: Cause) {

@@ -39,12 +39,6 @@ impl Selector<'_> {
     pub fn select(&self, resource: ResourceId, mode: Mode) -> Option<(NodeId, Decided)> {
         let service = &self.services[resource];
         let current = service.node.filter(|_| mode == Mode::Stay);
-        let binding = &self.cluster.rules.bindings[resource];
-        // Most resources are under no rule and at rest, and every pass asks about them.
-        let is_free = binding.is_empty() && service.maintenance_node.is_none();
-        if let Some(node) = current.filter(|&node| is_free && self.usage.is_online(node)) {
-            return Some((node, Decided::AlreadyThere));
-        }
         let separate = self.separate(resource);
         if let Some(node) = current.filter(|_| !self.cluster.resources[resource].failback) {
             let with_partner = self.together(resource).any(|(there, _)| there == node);
@@ -108,8 +102,8 @@ impl Selector<'_> {
     /// The nodes that negative partners occupy.
     pub fn separate(&self, resource: ResourceId) -> FixedBitSet {
         let rules = &self.cluster.rules;
-        let mut nodes = FixedBitSet::new();
-        let mut shun = |node: NodeId| nodes.grow_and_insert(node.index());
+        let mut nodes = FixedBitSet::with_capacity(self.cluster.nodes.len());
+        let mut shun = |node: NodeId| nodes.insert(node.index());
         if let Some(group) = rules.bindings[resource].group {
             self.usage.groups[group].shunned.counts().for_each(|(node, _)| shun(node));
         }

@@ -19,8 +19,7 @@ impl Tiers {
     pub fn new(rule: Option<&NodeRule>, nodes: &[Node]) -> Self {
         let Some(rule) = rule else { return Self::default() };
         let known = rule.nodes.iter().filter_map(|listed| {
-            let index = nodes.binary_search_by(|node| node.name.cmp(&listed.name.text)).ok()?;
-            Some((Reverse(listed.priority), index))
+            Some((Reverse(listed.priority), Node::find(nodes, &listed.name.text)?.index()))
         });
         let mut unlisted = FixedBitSet::with_capacity(nodes.len());
         unlisted.insert_range(..);

@@ -122,12 +122,6 @@ pub struct Binding {
     pub apart: Vec<RuleId>,
 }
 
-impl Binding {
-    pub fn is_empty(&self) -> bool {
-        self.group.is_none() && self.node_rule.is_none() && self.apart.is_empty()
-    }
-}
-
 impl RuleBook {
     pub fn new(
         rules: Vec<Rule>,
