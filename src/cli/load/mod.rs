@@ -22,7 +22,8 @@ use crate::triage::Ignore;
 use crate::words;
 
 /// In the order that they are offered input: Kubernetes takes any object, so it comes last.
-const PLATFORMS: &[Registration] = &[crate::proxmox::PLATFORM, crate::fleet::PLATFORM];
+const PLATFORMS: &[Registration] =
+    &[crate::proxmox::PLATFORM, crate::fleet::PLATFORM, crate::kube::PLATFORM];
 
 pub fn catalogue() -> Catalogue {
     let docs = PLATFORMS.iter().sorted_by_key(|platform| platform.kind).flat_map(|platform| {
