@@ -4,6 +4,7 @@
 //! act on that cluster as `events` happen to it, and `simulation` and `why` put the result into words.
 
 mod assumptions;
+mod checks;
 mod controllers;
 mod events;
 mod limits;
@@ -31,7 +32,7 @@ use crate::source::{self, Node, Result, SourceFile};
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,
     reader: || Box::<Input>::default(),
-    checks: Vec::new,
+    checks: checks::docs,
 };
 
 #[derive(Default)]
@@ -93,8 +94,9 @@ impl Platform for Kubernetes {
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
-        assumptions::of_placement(&self.cluster()?, notes);
-        Ok(Vec::new())
+        let cluster = self.cluster()?;
+        assumptions::of_placement(&cluster, notes);
+        Ok(checks::run(cluster, notes))
     }
 
     fn rules(&self, _: &mut Notes) -> Result<Option<RuleSet>> {

@@ -1,0 +1,55 @@
+//! Manifests that the checks' examples are put together from.
+
+/// A Deployment whose pods have the label `app: NAME`. Each of the lines after `spec` and `pod`
+/// goes into that part, indented to suit.
+macro_rules! deployment {
+    ($name:literal, $replicas:literal $(, spec: [$($spec:expr),*])? $(, pod: [$($pod:expr),*])?) => {
+        concat!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: ", $name, "}\n",
+            "spec:\n  replicas: ", $replicas, "\n",
+            $($("  ", $spec, "\n",)*)?
+            "  selector: {matchLabels: {app: ", $name, "}}\n",
+            "  template:\n    metadata: {labels: {app: ", $name, "}}\n",
+            "    spec:\n      containers: [{name: ", $name, ", image: example.org/", $name, "}]\n",
+            $($("      ", $pod, "\n",)*)?
+        )
+    };
+}
+
+/// For `pod`: an `affinity` with required terms by hostname, such as `podAntiAffinity: "web"`.
+macro_rules! required {
+    ($($kind:ident: $($app:literal)+),+) => {
+        concat!("affinity:", $(
+            "\n        ", stringify!($kind), ":",
+            "\n          requiredDuringSchedulingIgnoredDuringExecution:",
+            $(
+                "\n            - topologyKey: kubernetes.io/hostname",
+                "\n              labelSelector: {matchLabels: {app: ", $app, "}}",
+            )+
+        )+)
+    };
+}
+
+/// For `pod`: one spread constraint on the pods with the label `app: APP`, and further lines of it.
+macro_rules! spread {
+    ($app:literal, $key:literal, $when:literal $(, $more:literal)*) => {
+        concat!(
+            "topologySpreadConstraints:",
+            "\n        - topologyKey: ", $key,
+            "\n          maxSkew: 1",
+            "\n          whenUnsatisfiable: ", $when,
+            "\n          labelSelector: {matchLabels: {app: ", $app, "}}",
+            $("\n          ", $more,)*
+        )
+    };
+}
+
+/// An example of one file, `app.yaml`, made of these documents.
+macro_rules! example {
+    ($flags:literal, $first:expr $(, $more:expr)* $(,)?) => {
+        crate::finding::Example {
+            flags: $flags,
+            files: &[("app.yaml", concat!($first $(, "---\n", $more)*))],
+        }
+    };
+}

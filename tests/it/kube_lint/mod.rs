@@ -1,0 +1,3 @@
+//! Kubernetes `lint` and `rules`.
+
+pub mod fixes;
