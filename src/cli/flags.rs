@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::config::Config;
 use super::load::{self, Change, Input};
@@ -10,6 +11,7 @@ use super::output::Failure;
 use super::session::Session;
 use super::stand_in::{self, NodeNames, NodeSize};
 use crate::source::Result;
+use crate::words;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -55,6 +57,29 @@ impl InputFlags {
                 .unwrap_or(file.flagger_selector_labels),
             ..file
         })
+    }
+
+    /// These flags as they would be typed, for a command that output suggests.
+    pub fn words(&self) -> String {
+        let nodes = self.nodes.as_ref().map(NodeNames::to_string);
+        let flags = [
+            ("--nodes", nodes),
+            ("--zones", self.zones.map(|zones| zones.to_string())),
+            ("--node-size", self.node_size.as_ref().map(NodeSize::to_string)),
+            (
+                "--flagger-selector-labels",
+                self.flagger_selector_labels.as_ref().map(|it| it.join(",")),
+            ),
+            ("--config", self.config.as_ref().map(|path| path.display().to_string())),
+        ];
+        let flags = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("{flag} {}", words::shell_word(&value?))));
+        let paths = self.paths.iter().map(|path| match path.to_str() {
+            Some("-") => "-".to_owned(),
+            _ => words::shell_path(path),
+        });
+        paths.chain(flags).chain(self.no_config.then(|| "--no-config".to_owned())).join(" ")
     }
 
     /// Reads what can be read; the errors are in the result.

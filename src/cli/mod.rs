@@ -9,11 +9,13 @@ pub mod fuzzing;
 mod lint;
 mod load;
 mod output;
+mod progress;
 mod rules;
 mod schema;
 mod session;
 mod simulate;
 mod stand_in;
+mod verify;
 mod why;
 
 use std::process::ExitCode;
@@ -67,6 +69,8 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Show which nodes can take a resource, pod, workload or placement, and which wins
     Why(why::Arguments),
+    /// Prove that every failure, drain and rollout is survived, or show the smallest that is not
+    Verify(verify::Arguments),
     /// Say what a check means, with examples; without a code, list the checks
     Explain(explain::Arguments),
     /// Print a completion script for a shell
@@ -86,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Rules(arguments) => rules::run(arguments, &mut session),
         Command::Simulate(arguments) => simulate::run(arguments, &mut session),
         Command::Why(arguments) => why::run(arguments, &mut session),
+        Command::Verify(arguments) => verify::run(arguments, &mut session),
         Command::Explain(arguments) => explain::run(arguments, &mut session),
         Command::Completions(arguments) => completions::script(arguments),
         Command::Schema(arguments) => schema::run(arguments),

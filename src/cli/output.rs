@@ -9,6 +9,7 @@ pub enum Status {
     Sound = 0,
     Faulty = 1,
     CouldNotWork = 2,
+    Undecided = 3,
 }
 
 impl Status {

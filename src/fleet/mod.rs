@@ -12,6 +12,7 @@ mod read;
 mod scheduler;
 mod shortfall;
 mod simulation;
+mod verify;
 mod why;
 
 use crate::answer::{RuleSet, Why};
@@ -19,6 +20,7 @@ use crate::finding::{Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
+use crate::verify::{Claim, Question, Watcher};
 use hub::Hub;
 use input::Fleet;
 
@@ -60,5 +62,19 @@ impl Platform for Fleet {
             return Ok(None);
         }
         Ok(Some(Box::new(hub)))
+    }
+
+    fn verify(
+        &self,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Claim>, LookupError> {
+        let hub = Hub::new(self);
+        if !self.has_clusters() {
+            hub.note_assumptions(notes);
+            return Ok(None);
+        }
+        verify::run(hub, question, watcher, notes).map(Some)
     }
 }

@@ -15,6 +15,7 @@ mod scheduler;
 mod simulation;
 mod state;
 mod ties;
+mod verify;
 mod why;
 
 use std::sync::Arc;
@@ -120,5 +121,15 @@ impl Platform for Kubernetes {
             return Ok(None);
         }
         Ok(Some(Box::new(Simulator::new(self.cluster()?, &self.changes))))
+    }
+
+    fn verify(
+        &self,
+        _: &crate::verify::Question,
+        _: crate::verify::Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<crate::verify::Claim>, LookupError> {
+        notes.add("The Kubernetes objects are not verified.");
+        Ok(None)
     }
 }

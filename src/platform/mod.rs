@@ -3,38 +3,15 @@
 mod intake;
 mod options;
 
-use std::fmt;
-
 pub use intake::{Definition, IgnoreText, Intake, Standing};
 pub use options::{Options, StandIn};
 
+pub use crate::answer::PlatformKind;
 use crate::answer::{RuleSet, Why};
 use crate::finding::{CheckDoc, Finding, Notes};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Node, Result, SourceFile};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum PlatformKind {
-    Proxmox,
-    Kubernetes,
-    KubeFleet,
-}
-
-impl PlatformKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            PlatformKind::Proxmox => "Proxmox",
-            PlatformKind::Kubernetes => "Kubernetes",
-            PlatformKind::KubeFleet => "KubeFleet",
-        }
-    }
-}
-
-impl fmt::Display for PlatformKind {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
+use crate::verify::{self, Question, Watcher};
 
 /// A platform's entry in the list that `cli` keeps.
 pub struct Registration {
@@ -99,4 +76,12 @@ pub trait Platform: Sync {
 
     /// `None`, with a note, if the input has no nodes for this platform.
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>>;
+
+    /// `None`, with a note, if the input has no nodes for this platform.
+    fn verify(
+        &self,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<verify::Claim>, LookupError>;
 }

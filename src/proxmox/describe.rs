@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 use super::cluster::Cluster;
+use super::declared::RuleKind;
 use super::ids::{NodeId, ResourceId, RuleId};
 use super::manager::{Cause, Manager, Move, Selector, Verb};
+use crate::source::Span;
 use crate::words;
 
 /// A short clause on why a move was made, and why to that node.
@@ -43,6 +45,22 @@ pub fn reason(cluster: &Cluster, step: &Move) -> String {
         Verb::Recover if step.from != step.to => format!("{from} failed; {cause}"),
         Verb::Place => format!("assumed: {cause}"),
         _ => cause,
+    }
+}
+
+/// Where a rule is written, and what it asks for.
+pub fn rule_label(cluster: &Cluster, id: RuleId) -> (Span, String) {
+    let enabled = &cluster.rules.enabled;
+    let (rule, name) = (enabled.get(id), enabled.name(id));
+    match &rule.kind {
+        RuleKind::Together => (rule.resources_span, format!("{name} keeps these together")),
+        RuleKind::Apart => (rule.resources_span, format!("{name} keeps these apart")),
+        RuleKind::Nodes(nodes) | RuleKind::AvoidNodes(nodes) => {
+            let verb = if nodes.strict { "allows only" } else { "prefers" };
+            let these = if nodes.nodes.len() == 1 { "this node" } else { "these nodes" };
+            let members = cluster.resource_names(enabled.members(id).iter().copied());
+            (nodes.span, format!("{name} {verb} {these} for {members}"))
+        }
     }
 }
 

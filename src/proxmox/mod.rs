@@ -18,6 +18,7 @@ mod rules;
 mod simulation;
 #[cfg(test)]
 mod tests;
+mod verify;
 mod why;
 mod write;
 
@@ -33,6 +34,7 @@ use crate::finding::{Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
+use crate::verify::{Claim, Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Proxmox,
@@ -73,10 +75,27 @@ impl Platform for Proxmox {
     }
 
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
+        let simulation = || ProxmoxSimulation::new(&self.cluster, &self.changes);
+        Ok(self.has_nodes(notes).then(|| Box::new(simulation()) as _))
+    }
+
+    fn verify(
+        &self,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Claim>, LookupError> {
+        let has_nodes = self.has_nodes(notes);
+        has_nodes.then(|| verify::run(&self.cluster, question, watcher, notes)).transpose()
+    }
+}
+
+impl Proxmox {
+    /// Notes it if there are none.
+    fn has_nodes(&self, notes: &mut Notes) -> bool {
         if self.cluster.nodes.is_empty() {
             notes.add("Nothing lists the Proxmox nodes: add corosync.conf, or pass --nodes.");
-            return Ok(None);
         }
-        Ok(Some(Box::new(ProxmoxSimulation::new(&self.cluster, &self.changes))))
+        !self.cluster.nodes.is_empty()
     }
 }

@@ -1,5 +1,7 @@
 //! The one place where chance is decided. `simulate` seeds it, and `verify` explores it.
 
+use std::fmt;
+
 use rustc_hash::FxHashMap;
 
 use crate::stable_hash;
@@ -33,9 +35,24 @@ pub struct Tie<'a> {
     pub name: &'a dyn Fn(usize) -> String,
 }
 
+/// What a platform can tell a search about a tie, so that it tries no future twice.
+pub trait Insight {
+    /// Equal at ties from which the same can happen, up to renaming alike nodes and pods.
+    /// `None` where the platform cannot tell.
+    fn state(&self) -> Option<u128>;
+
+    /// Options from which everything can happen that can happen from any. At least one.
+    fn distinct_options(&self) -> Vec<usize>;
+}
+
 pub trait Chooser {
     /// An index below `tie.options`.
     fn pick(&mut self, tie: &Tie) -> usize;
+
+    /// The same, for a platform that can tell more.
+    fn pick_with(&mut self, tie: &Tie, _insight: &dyn Insight) -> usize {
+        self.pick(tie)
+    }
 }
 
 /// Takes pods in the order they came, and settles other ties by a fixed hash of seed and subject.
@@ -60,6 +77,16 @@ pub struct Choice {
     pub subject: String,
     pub nth: u32,
     pub pick: String,
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.kind {
+            TieKind::Node => write!(f, "{} goes to {}", self.subject, self.pick),
+            TieKind::Order => write!(f, "{} is scheduled early", self.pick),
+            TieKind::Victim => write!(f, "{} is removed first", self.pick),
+        }
+    }
 }
 
 /// Follows a scenario's choices, and the seed where they are silent.
@@ -105,6 +132,33 @@ impl Chooser for Replay {
     }
 }
 
+/// Writes down where another chooser departs from the seed, which is all that [`Replay`] needs.
+pub struct Recorder<'a> {
+    chooser: &'a mut dyn Chooser,
+    seeded: Seeded,
+    times_asked: FxHashMap<(TieKind, String), u32>,
+    pub choices: Vec<Choice>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(seed: u64, chooser: &'a mut dyn Chooser) -> Self {
+        Self { chooser, seeded: Seeded(seed), times_asked: FxHashMap::default(), choices: vec![] }
+    }
+}
+
+impl Chooser for Recorder<'_> {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        let (kind, subject) = (tie.kind, tie.subject.to_owned());
+        let nth = self.times_asked.entry((kind, subject.clone())).or_default();
+        *nth += 1;
+        let picked = self.chooser.pick(tie);
+        if picked != self.seeded.pick(tie) {
+            self.choices.push(Choice { kind, subject, nth: *nth, pick: (tie.name)(picked) });
+        }
+        picked
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,5 +175,15 @@ mod tests {
         assert_eq!(replay.unused(), 1);
         assert_eq!(replay.pick(&tie("a")), 7);
         assert_eq!(replay.unused(), 0);
+    }
+
+    #[test]
+    fn a_recording_replays_under_another_seed() {
+        let subjects = ["a", "b", "a"];
+        let mut other = Seeded(1);
+        let mut recorder = Recorder::new(0, &mut other);
+        let picks = subjects.map(|subject| recorder.pick(&tie(subject)));
+        let mut replay = Replay::new(0, &recorder.choices);
+        assert_eq!(subjects.map(|subject| replay.pick(&tie(subject))), picks);
     }
 }

@@ -7,7 +7,7 @@ mod scenario;
 mod snapshot;
 mod step;
 
-pub use chooser::{Choice, Chooser, Replay, Seeded, Tie, TieKind};
+pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKind};
 pub use event::{Event, LookupError, NodeSelection};
 pub use run::{Keep, Run, Simulation, Stage, ambiguous, run};
 pub use scenario::{Scenario, ScenarioEvent};

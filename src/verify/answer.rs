@@ -1,10 +1,12 @@
 //! What `verify` found, as plain data.
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::Question;
-use crate::platform::PlatformKind;
+use crate::answer::PlatformKind;
 use crate::sim::{Choice, Event};
+use crate::solve::Answer;
 use crate::source::Span;
 
 /// How many counterexamples a platform lists before it stops looking.
@@ -19,6 +21,11 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// The worst of the rows.
+    pub fn of(coverage: &[Coverage]) -> Self {
+        coverage.iter().map(Coverage::verdict).max().unwrap_or(Verdict::Holds)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Verdict::Holds => "holds",
@@ -39,6 +46,12 @@ pub struct Verification {
 impl Verification {
     pub fn verdict(&self) -> Verdict {
         self.claims.iter().map(Claim::verdict).max().unwrap_or(Verdict::Holds)
+    }
+
+    /// Those of all platforms, smallest first.
+    pub fn counterexamples(&self) -> Vec<&Counterexample> {
+        let all = self.claims.iter().flat_map(|claim| &claim.counterexamples);
+        all.sorted_by_key(|example| example.kind).collect()
     }
 
     pub fn scenarios(&self) -> u64 {
@@ -65,7 +78,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn verdict(&self) -> Verdict {
-        self.coverage.iter().map(Coverage::verdict).max().unwrap_or(Verdict::Holds)
+        Verdict::of(&self.coverage)
     }
 
     /// The first settling is not counted.
@@ -217,6 +230,18 @@ pub enum Placement {
 }
 
 impl Placement {
+    /// From what the solver says with the survivors kept where they are, and with them free.
+    pub fn of(kept: &Answer, free: impl FnOnce() -> Answer) -> Self {
+        if let Answer::Yes(_) = kept {
+            return Placement::Missed;
+        }
+        match (kept, free()) {
+            (_, Answer::No) => Placement::Impossible,
+            (Answer::No, Answer::Yes(_)) => Placement::NeedsMoves,
+            _ => Placement::Unknown,
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Placement::Impossible => "impossible",
@@ -255,7 +280,7 @@ pub struct Remedy {
     pub place: Option<Span>,
     /// The verdict on the changed input.
     pub verdict: Verdict,
-    /// How many of the counterexamples are then proved to lose nothing.
+    /// How many of the counterexamples then lose nothing.
     pub mends: usize,
     /// A sentence that says so: whether it mends all, or which part.
     pub result: String,

@@ -14,6 +14,7 @@ use crate::proxmox::describe::Obstacles;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
 use crate::proxmox::manager::{Manager, Selector, Service, State};
 use crate::proxmox::placement::{problem, problem_on, strict_nodes};
+use crate::proxmox::verify::Failure;
 use crate::solve::{Answer, DEFAULT_STEPS};
 
 static DOC: CheckDoc = CheckDoc {
@@ -88,10 +89,8 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
     let mut search = Search { cluster, hopeless: FxHashMap::default(), found: BTreeMap::new() };
     let mut needed_for_quorum = Vec::new();
     for node in cluster.node_ids().filter(|&node| settled.node(node).up) {
-        let mut after = settled.clone();
-        after.set_up(node, false);
-        needed_for_quorum.extend((settled.has_quorum() && !after.has_quorum()).then_some(node));
-        after.settle_as_if_quorate();
+        let Failure { after, costs_quorum } = Failure::play(&settled, [node]);
+        needed_for_quorum.extend(costs_quorum.then_some(node));
         let was_down = |it: &Service| it.state == State::Recovery && it.node.is_some();
         let lost = after.resources_where(is_waiting).filter(|&it| !was_down(settled.service(it)));
         let selector = after.selector();

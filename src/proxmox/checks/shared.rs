@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use crate::finding::Finding;
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::{NodeList, RuleKind};
+use crate::proxmox::declared::NodeList;
+use crate::proxmox::describe;
 use crate::proxmox::ids::{ResourceId, RuleId};
 use crate::proxmox::rules::Group;
 use crate::words;
@@ -14,31 +15,11 @@ pub const MOST_LABELS: usize = 40;
 
 /// Adds the rules to a finding's subjects, and labels each with what it asks for.
 pub fn with_rules(mut finding: Finding, cluster: &Cluster, rules: &[RuleId]) -> Finding {
-    let enabled = &cluster.rules.enabled;
-    for &id in rules.iter().take(MOST_LABELS) {
-        let (rule, name) = (enabled.get(id), enabled.name(id));
-        let members = cluster.resource_names(enabled.members(id).iter().copied());
-        finding = match &rule.kind {
-            RuleKind::Together => {
-                finding.label(rule.resources_span, format!("{name} keeps these together"))
-            }
-            RuleKind::Apart => {
-                finding.label(rule.resources_span, format!("{name} keeps these apart"))
-            }
-            RuleKind::Nodes(nodes) | RuleKind::AvoidNodes(nodes) => {
-                let verb = if nodes.strict { "allows only" } else { "prefers" };
-                finding.label(
-                    nodes.span,
-                    format!("{name} {verb} {} for {members}", these(nodes.nodes.len())),
-                )
-            }
-        };
+    for &rule in rules.iter().take(MOST_LABELS) {
+        let (span, label) = describe::rule_label(cluster, rule);
+        finding = finding.label(span, label);
     }
     finding.subjects(names(cluster, rules))
-}
-
-fn these(nodes: usize) -> &'static str {
-    if nodes == 1 { "this node" } else { "these nodes" }
 }
 
 pub fn names<'a>(cluster: &'a Cluster, rules: &'a [RuleId]) -> impl Iterator<Item = &'a str> {

@@ -5,6 +5,7 @@ mod explain;
 mod lint;
 mod rules;
 mod simulate;
+mod verify;
 mod why;
 
 use serde::Serialize;
@@ -14,6 +15,7 @@ pub use explain::explain;
 pub use lint::lint;
 pub use rules::rules;
 pub use simulate::simulate;
+pub use verify::verify;
 pub use why::why;
 
 use super::escape::is_unprintable;

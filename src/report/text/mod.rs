@@ -8,6 +8,7 @@ mod lint;
 mod page;
 mod rules;
 mod simulate;
+mod verify;
 mod why;
 
 pub use explain::{check_list, explain};
@@ -15,4 +16,5 @@ pub use lint::{errors, lint};
 pub use page::{Look, notes};
 pub use rules::rules;
 pub use simulate::simulate;
+pub use verify::verify;
 pub use why::why;

@@ -1,0 +1,143 @@
+//! `ha-rules verify`
+
+use clap::{Args, ValueEnum};
+
+use super::flags::InputFlags;
+use super::load::Input;
+use super::output::{CommandResult, Output, Status};
+use super::progress::ProgressLine;
+use super::session::Session;
+use super::simulate::no_nodes;
+use crate::finding::Notes;
+use crate::report::{json, text};
+use crate::sim::LookupError;
+use crate::source::{InputError, Result};
+use crate::verify::{DEFAULT_BUDGET, Question, Require, Ties, Verdict, Verification};
+
+#[derive(Args)]
+#[command(after_help = "\
+With none of --failures, --drains and --rollouts, all three are checked, with one failure.
+
+Examples:
+  ha-rules verify /etc/pve --failures 2
+  ha-rules verify dump.yaml --domain topology.kubernetes.io/zone --require uptime
+  helm template ./chart | ha-rules verify - --nodes 3 --drains --rollouts")]
+pub struct Arguments {
+    /// Check every failure of up to K nodes at once
+    #[arg(long, value_name = "K")]
+    failures: Option<usize>,
+    /// Let all nodes that share a value of this label fail together, such as a zone
+    #[arg(long, value_name = "LABEL")]
+    domain: Option<String>,
+    /// Check that each node can be drained
+    #[arg(long)]
+    drains: bool,
+    /// Check that each workload can roll out
+    #[arg(long)]
+    rollouts: bool,
+    /// What must be true after a failure
+    #[arg(long, value_enum, value_name = "WHAT", default_value_t)]
+    require: RequireFlag,
+    /// Which ways of settling ties, and the order of pods, the verdict covers
+    #[arg(long, value_enum, value_name = "WHICH", default_value_t)]
+    ties: TiesFlag,
+    /// Picks the ties that are tried first, and the only ones under --ties seeded
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many steps to search before the answer is `unknown`
+    #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_BUDGET)]
+    budget: u64,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum RequireFlag {
+    /// Once the cluster settles, all that ran before runs again
+    #[default]
+    Recovery,
+    /// At the instant of failure, all that has several replicas keeps one
+    Uptime,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum TiesFlag {
+    /// Every way, in the first settling too
+    #[default]
+    All,
+    /// Only the way that --seed picks
+    Seeded,
+}
+
+/// How to write the verdict
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
+    session.speaks_json = arguments.format == Format::Json;
+    let question = arguments.question()?;
+    let input = arguments.input.load(&[], session)?;
+    let verification = verify(&input, question, &mut session.notes)?;
+    let Session { sources, notes, look, .. } = session;
+    let text = match arguments.format {
+        Format::Text => {
+            text::verify(&verification, &arguments.input.words(), sources, notes, *look)
+        }
+        Format::Json => json::verify(&verification, sources, notes),
+    };
+    let status = match verification.verdict() {
+        Verdict::Holds => Status::Sound,
+        Verdict::Fails => Status::Faulty,
+        Verdict::Unknown => Status::Undecided,
+    };
+    Ok(Output { text, status })
+}
+
+fn verify(input: &Input, question: Question, notes: &mut Notes) -> Result<Verification> {
+    let line = ProgressLine::new();
+    let mut results = Vec::new();
+    for platform in &input.platforms {
+        let result = platform.verify(&question, &|progress| line.show(progress), notes);
+        if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
+            notes.add(format!("{} was not verified: {}.", platform.kind(), error.message));
+        }
+        results.extend(result.transpose());
+    }
+    let claims = LookupError::gather(results)?;
+    if claims.is_empty() {
+        return Err(no_nodes());
+    }
+    Ok(Verification { question, claims })
+}
+
+impl Arguments {
+    fn question(&self) -> Result<Question> {
+        if self.failures == Some(0) {
+            return Err(InputError::new("--failures 0 asks about no failure")
+                .help("pass 1 or more; to check no failures, name only --drains or --rollouts"));
+        }
+        let everything = self.failures.is_none() && !self.drains && !self.rollouts;
+        Ok(Question {
+            failures: self.failures.unwrap_or(usize::from(everything || self.domain.is_some())),
+            domain: self.domain.clone(),
+            drains: self.drains || everything,
+            rollouts: self.rollouts || everything,
+            require: match self.require {
+                RequireFlag::Recovery => Require::Recovery,
+                RequireFlag::Uptime => Require::Uptime,
+            },
+            ties: match self.ties {
+                TiesFlag::All => Ties::All,
+                TiesFlag::Seeded => Ties::Seeded,
+            },
+            seed: self.seed,
+            budget: self.budget,
+        })
+    }
+}

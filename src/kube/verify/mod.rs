@@ -1,0 +1,5 @@
+//! What `verify` needs of Kubernetes.
+
+mod trial;
+
+pub use trial::{Lost, Upset};

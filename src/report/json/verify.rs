@@ -1,0 +1,172 @@
+//! The document of `verify`. Each counterexample in it is also a scenario file.
+
+use serde::Serialize;
+
+use super::{Location, document};
+use crate::finding::Notes;
+use crate::sim;
+use crate::source::Sources;
+use crate::verify::{self, MOST_COUNTEREXAMPLES, Verification};
+
+#[derive(Serialize)]
+struct Body<'a> {
+    verdict: &'static str,
+    scenarios: u64,
+    question: Question<'a>,
+    claims: Vec<Claim<'a>>,
+    counterexamples: Vec<Counterexample<'a>>,
+    max_counterexamples: usize,
+}
+
+#[derive(Serialize)]
+struct Question<'a> {
+    failures: usize,
+    domain: Option<&'a str>,
+    drains: bool,
+    rollouts: bool,
+    require: &'static str,
+    ties: &'static str,
+    seed: u64,
+    budget: u64,
+}
+
+#[derive(Serialize)]
+struct Claim<'a> {
+    platform: String,
+    verdict: &'static str,
+    statement: &'a str,
+    coverage: Vec<Coverage>,
+    open: &'a [String],
+    remedies: Vec<Remedy<'a>>,
+    steps: u64,
+}
+
+#[derive(Serialize)]
+struct Coverage {
+    kind: &'static str,
+    failures: usize,
+    scenarios: u64,
+    hold: u64,
+    fail: u64,
+    implied: u64,
+    open: u64,
+}
+
+#[derive(Serialize)]
+struct Remedy<'a> {
+    change: &'a str,
+    location: Option<Location<'a>>,
+    verdict: &'static str,
+    mends: usize,
+    result: &'a str,
+}
+
+#[derive(Serialize)]
+struct Counterexample<'a> {
+    events: Vec<String>,
+    seed: u64,
+    choices: Vec<Choice<'a>>,
+    lost: Vec<&'a str>,
+    losses: Vec<Loss<'a>>,
+}
+
+#[derive(Serialize)]
+struct Choice<'a> {
+    tie: &'static str,
+    #[serde(rename = "for")]
+    subject: &'a str,
+    nth: u32,
+    pick: &'a str,
+}
+
+#[derive(Serialize)]
+struct Loss<'a> {
+    id: &'a str,
+    effect: &'a str,
+    cause: &'a str,
+    detail: Option<&'a str>,
+    placement: Option<&'static str>,
+    locations: Vec<Location<'a>>,
+}
+
+pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> String {
+    let question = &verification.question;
+    let body = Body {
+        verdict: verification.verdict().name(),
+        scenarios: verification.scenarios(),
+        question: Question {
+            failures: question.failures,
+            domain: question.domain.as_deref(),
+            drains: question.drains,
+            rollouts: question.rollouts,
+            require: question.require.name(),
+            ties: question.ties.name(),
+            seed: question.seed,
+            budget: question.budget,
+        },
+        claims: verification.claims.iter().map(|it| claim(it, sources)).collect(),
+        counterexamples: (verification.counterexamples().into_iter())
+            .map(|example| counterexample(example, question.seed, sources))
+            .collect(),
+        max_counterexamples: MOST_COUNTEREXAMPLES,
+    };
+    document(body, notes)
+}
+
+fn claim<'a>(claim: &'a verify::Claim, sources: &'a Sources) -> Claim<'a> {
+    let coverage = claim.coverage.iter().map(|row| Coverage {
+        kind: row.kind.name(),
+        failures: row.kind.failures(),
+        scenarios: row.scenarios,
+        hold: row.hold,
+        fail: row.fail,
+        implied: row.implied,
+        open: row.open(),
+    });
+    let remedies = claim.remedies.iter().map(|remedy| Remedy {
+        change: &remedy.change,
+        location: remedy.place.map(|span| Location::new(sources, span)),
+        verdict: remedy.verdict.name(),
+        mends: remedy.mends,
+        result: &remedy.result,
+    });
+    Claim {
+        platform: claim.platform.name().to_lowercase(),
+        verdict: claim.verdict().name(),
+        statement: &claim.statement,
+        coverage: coverage.collect(),
+        open: &claim.open,
+        remedies: remedies.collect(),
+        steps: claim.steps,
+    }
+}
+
+fn counterexample<'a>(
+    example: &'a verify::Counterexample,
+    seed: u64,
+    sources: &'a Sources,
+) -> Counterexample<'a> {
+    let choices = example.choices.iter().map(|sim::Choice { kind, subject, nth, pick }| Choice {
+        tie: kind.name(),
+        subject,
+        nth: *nth,
+        pick,
+    });
+    let losses = example.losses.iter().map(|loss| Loss {
+        id: &loss.id,
+        effect: &loss.effect,
+        cause: &loss.cause.summary,
+        detail: loss.detail.as_deref(),
+        placement: loss.placement.map(verify::Placement::name),
+        locations: (loss.cause.places.iter())
+            .map(|(span, label)| Location { label: Some(label), ..Location::new(sources, *span) })
+            .collect(),
+    });
+    Counterexample {
+        events: example.events.iter().map(ToString::to_string).collect(),
+        seed,
+        choices: choices.collect(),
+        lost: example.losses.iter().map(|loss| loss.id.as_str()).collect(),
+        losses: losses.collect(),
+    }
+}

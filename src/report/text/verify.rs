@@ -1,0 +1,167 @@
+//! A verdict: what was claimed, how each kind of scenario came out, the causes, and the remedies.
+
+use itertools::Itertools;
+
+use super::page::{Cell, Look, Page, Tone};
+use crate::finding::Notes;
+use crate::source::{Sources, Span};
+use crate::verify::{Claim, Counterexample, Group, ScenarioKind, Verdict, Verification};
+use crate::words;
+
+/// How many causes are shown unless `--full` is given.
+const MOST_GROUPS: usize = 10;
+
+struct Drawing<'a> {
+    page: Page,
+    sources: &'a Sources,
+    /// The paths and flags that name the input, ready for a shell.
+    input: &'a str,
+    seed: u64,
+    /// Every counterexample, in the order of the JSON document.
+    listed: Vec<&'a Counterexample>,
+}
+
+pub fn verify(
+    verification: &Verification,
+    input: &str,
+    sources: &Sources,
+    notes: &Notes,
+    look: Look,
+) -> String {
+    let (page, seed) = (Page::new(look), verification.question.seed);
+    let mut drawing =
+        Drawing { page, sources, input, seed, listed: verification.counterexamples() };
+    for claim in &verification.claims {
+        drawing.claim(claim);
+    }
+    let mut page = drawing.page;
+    page.notes(notes);
+    let verdict = verification.verdict();
+    page.heading(tone(verdict), &format!("{}: {}", verdict.name(), summary(verification)));
+    page.finish()
+}
+
+fn tone(verdict: Verdict) -> Tone {
+    match verdict {
+        Verdict::Holds => Tone::Good,
+        Verdict::Unknown => Tone::Doubtful,
+        Verdict::Fails => Tone::Bad,
+    }
+}
+
+fn summary(verification: &Verification) -> String {
+    let scenarios = format!("{} scenario", number(verification.scenarios()));
+    let scenarios = scenarios + if verification.scenarios() == 1 { "" } else { "s" };
+    match verification.verdict() {
+        Verdict::Holds => format!("nothing is lost in {scenarios}"),
+        Verdict::Unknown => format!("no counterexample in {scenarios}, but no complete proof"),
+        Verdict::Fails => {
+            let examples = verification.counterexamples();
+            let smallest = examples.first().map(|it| it.title()).unwrap_or_default();
+            match examples.len() {
+                1 => format!("the one counterexample is `{smallest}`"),
+                count => format!("{count} counterexamples, of which the first is `{smallest}`"),
+            }
+        }
+    }
+}
+
+/// Counts stop at the largest `u64`, so one near it is only a floor.
+fn number(count: u64) -> String {
+    if count > 10_u64.pow(19) { "over 10^19".to_owned() } else { count.to_string() }
+}
+
+impl Drawing<'_> {
+    fn claim(&mut self, claim: &Claim) {
+        let verdict = claim.verdict();
+        self.page.heading(tone(verdict), &format!("{}: {}", claim.platform, verdict.name()));
+        self.page.paragraph("  ", &claim.statement);
+        self.page.gap();
+        let rows = claim.coverage.iter().map(|row| {
+            let counts = [row.scenarios, row.hold, row.fail, row.implied, row.open()];
+            let counts = counts.map(|it| if it == 0 { String::new() } else { number(it) });
+            [row.title.clone()].into_iter().chain(counts).map(Cell::from).collect()
+        });
+        self.page.table(&["WHEN", "SCENARIOS", "HOLD", "FAIL", "CONTAIN A SMALLER", "OPEN"], rows);
+        for sentence in &claim.open {
+            self.page.gap();
+            self.page.paragraph("  ", sentence);
+        }
+        let groups = claim.groups();
+        let shown = if self.page.look.full { groups.len() } else { MOST_GROUPS };
+        groups.iter().take(shown).for_each(|group| self.group(group));
+        if let Some(hidden) = groups.len().checked_sub(shown).filter(|&hidden| hidden > 0) {
+            self.page.gap();
+            let hidden = words::count(hidden, "more cause");
+            self.page.paragraph("", &format!("... and {hidden}; --full shows all."));
+        }
+        self.remedies(claim);
+    }
+
+    fn group(&mut self, group: &Group) {
+        let Group { first: loss, examples, lost } = group;
+        let Some(example) = examples.first() else { return };
+        let heading = match example.kind {
+            ScenarioKind::Settling => "the input does not settle whole".to_owned(),
+            _ => example.title(),
+        };
+        self.page.heading(Tone::Bad, &format!("{heading}: {} {}", loss.id, loss.effect));
+        self.page.paragraph("  cause:  ", &loss.cause.summary);
+        for (span, label) in &loss.cause.places {
+            self.page.paragraph("          ", &format!("{}: {label}", self.place(*span)));
+        }
+        let sentences = loss.detail.as_deref().into_iter();
+        let sentences = sentences.chain(loss.placement.map(|it| it.sentence())).join(" ");
+        if !sentences.is_empty() {
+            self.page.paragraph("  why:    ", &sentences);
+        }
+        if lost.len() > 1 {
+            let others = self.list(lost.iter().skip(1).map(|id| id.to_string()));
+            self.page.paragraph("  also:   ", &format!("the same befalls {others}"));
+        }
+        if examples.len() > 1 {
+            let others = self.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
+            self.page.paragraph("  alike:  ", &others);
+        }
+        self.replay(example);
+    }
+
+    fn replay(&mut self, example: &Counterexample) {
+        let command = format!("ha-rules simulate {}", self.input);
+        if example.choices.is_empty() {
+            let events = example.events.iter().map(ToString::to_string);
+            let events = events.map(|it| format!(" --event {}", words::shell_word(&it))).join("");
+            let seed =
+                if self.seed == 0 { String::new() } else { format!(" --seed {}", self.seed) };
+            return self.page.verbatim("  replay: ", &format!("{command}{events}{seed}"));
+        }
+        let ties = self.list(example.choices.iter().map(ToString::to_string));
+        self.page.paragraph("  ties:   ", &format!("it takes bad luck: {ties}"));
+        let index = self.listed.iter().position(|it| std::ptr::eq(*it, example)).unwrap_or(0);
+        let saving =
+            format!("save `.counterexamples[{index}]` of --format json as lost.json, then");
+        self.page.paragraph("  replay: ", &saving);
+        self.page.verbatim("          ", &format!("{command} --scenario lost.json"));
+    }
+
+    fn remedies(&mut self, claim: &Claim) {
+        if !claim.remedies.is_empty() {
+            let heading = if claim.remedies.len() == 1 { "Remedy" } else { "Remedies" };
+            self.page.heading(Tone::Plain, heading);
+        }
+        for remedy in &claim.remedies {
+            let place = remedy.place.map(|span| format!(" ({})", self.place(span)));
+            self.page.paragraph("  - ", &format!("{}{}", remedy.change, place.unwrap_or_default()));
+            self.page.paragraph("    ", &remedy.result);
+        }
+    }
+
+    fn list(&self, mut items: impl Iterator<Item = String>) -> String {
+        if self.page.look.full { items.join(", ") } else { words::list(items) }
+    }
+
+    fn place(&self, span: Span) -> String {
+        let (file, position) = (self.sources.file(span.file), self.sources.position(span));
+        format!("{}:{}:{}", file.name(), position.line, position.column)
+    }
+}

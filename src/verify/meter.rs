@@ -1,0 +1,48 @@
+//! Counts the steps of a verification, and tells whoever watches.
+
+/// How far a run has got.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// Such as `searching ties`.
+    pub stage: &'static str,
+    pub steps: u64,
+    pub budget: u64,
+}
+
+/// Called often. It cannot change the answer.
+pub type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
+
+pub struct Meter<'a> {
+    progress: Progress,
+    /// The number of steps at which the present stage ends.
+    stage_end: u64,
+    watcher: Watcher<'a>,
+}
+
+impl<'a> Meter<'a> {
+    pub fn new(budget: u64, watcher: Watcher<'a>) -> Self {
+        Self { progress: Progress { stage: "", steps: 0, budget }, stage_end: budget, watcher }
+    }
+
+    /// Starts a stage that may spend one in `shares` of the steps that are left.
+    pub fn begin(&mut self, stage: &'static str, shares: u64) {
+        let Progress { steps, budget, .. } = self.progress;
+        self.stage_end = steps + budget.saturating_sub(steps) / shares;
+        self.progress.stage = stage;
+        (self.watcher)(self.progress);
+    }
+
+    pub fn spend(&mut self, steps: u64) {
+        self.progress.steps = self.progress.steps.saturating_add(steps);
+        (self.watcher)(self.progress);
+    }
+
+    /// What the present stage may still spend.
+    pub fn left(&self) -> u64 {
+        self.stage_end.saturating_sub(self.progress.steps)
+    }
+
+    pub fn spent(&self) -> u64 {
+        self.progress.steps
+    }
+}
