@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
+use super::delivery_notes;
 use super::model::{Controller, Objects, Other, PodSpec, UNLIMITED};
 use super::scheduler::SAMPLING_FROM;
 use super::state::{Change, Cluster, Place, PodId, Removal};
@@ -13,7 +14,11 @@ use crate::meta::{ObjectName, Text};
 use crate::words;
 
 /// One note that ends in the names it is about, if there are any.
-fn about<T: Display + Ord>(notes: &mut Notes, sentence: &str, names: impl IntoIterator<Item = T>) {
+pub fn about<T: Display + Ord>(
+    notes: &mut Notes,
+    sentence: &str,
+    names: impl IntoIterator<Item = T>,
+) {
     let names: BTreeSet<_> = names.into_iter().collect();
     if !names.is_empty() {
         notes.add(format!("{sentence}: {}.", words::list(names)));
@@ -54,6 +59,7 @@ pub fn of_placement(cluster: &Cluster, notes: &mut Notes) {
 
 /// For the objects of the input, or of a change to it. `all` is where their references are looked up.
 pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
+    delivery_notes::of_objects(objects, all, notes);
     let with = |has: &dyn Fn(&PodSpec) -> bool| {
         specs(objects).filter(|(_, spec)| has(spec)).map(|(name, _)| name).collect_vec()
     };
@@ -170,6 +176,7 @@ fn node_labels(spec: &PodSpec) -> impl Iterator<Item = &Text> {
 
 /// For any answer that lets the cluster as given settle.
 pub fn of_settling(cluster: &Cluster, notes: &mut Notes) {
+    delivery_notes::of_events(cluster, notes);
     let inferred =
         cluster.workload_ids().map(|id| cluster.workload(id)).filter(|state| state.inferred);
     about(

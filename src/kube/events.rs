@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::model::{NOT_READY, Objects, UNREACHABLE, UNSCHEDULABLE};
+use super::model::{NOT_READY, Objects, PodRequest, UNREACHABLE, UNSCHEDULABLE};
 use super::state::{BudgetId, Cluster, Marks, NodeId, PodId, Removal, WorkloadId};
 use super::ties;
 use crate::meta::{Effect, ObjectName, Taint};
@@ -90,9 +90,12 @@ impl Cluster {
     /// Starts a new revision of the same template. True if every pod is replaced and runs.
     pub fn rollout(&mut self, id: WorkloadId, chooser: &mut dyn Chooser) -> bool {
         self.begin_event();
-        self.update_workload(id, |state| state.start_revision(state.spec.template.clone()));
+        let rolled = self.rolled_with(id);
+        for &id in &rolled {
+            self.update_workload(id, |state| state.start_revision(state.spec.template.clone()));
+        }
         self.settle(chooser);
-        self.is_rolled_out(id)
+        rolled.into_iter().all(|id| self.is_rolled_out(id))
     }
 
     pub fn apply(&mut self, change: &Objects, chooser: &mut dyn Chooser) {
@@ -108,8 +111,13 @@ impl Cluster {
     pub fn delete(&mut self, name: &ObjectName, chooser: &mut dyn Chooser) {
         self.begin_event();
         let namespace = (&*name.kind == "namespace").then_some(&name.name);
+        let release =
+            self.objects().all_releases().find(|release| release.canary.meta.name == *name);
+        let primary = release.map(|release| release.primary.clone());
         self.delete_objects(|other| {
-            other == name || namespace.is_some() && other.namespace.as_ref() == namespace
+            other == name
+                || Some(other) == primary.as_ref()
+                || namespace.is_some() && other.namespace.as_ref() == namespace
         });
         self.settle(chooser);
     }
@@ -125,6 +133,7 @@ impl Cluster {
         let mut guarded: BTreeMap<BudgetId, Vec<PodId>> = BTreeMap::new();
         for &pod in pods {
             match self.budgets_of(self.pod(pod).class)[..] {
+                _ if self.refusing(PodRequest::Evict, self.pod(pod).class).is_some() => {}
                 [] => going.push(pod),
                 [budget] => guarded.entry(budget).or_default().push(pod),
                 _ => {}

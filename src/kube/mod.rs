@@ -6,6 +6,7 @@
 mod assumptions;
 mod checks;
 mod controllers;
+mod delivery_notes;
 mod events;
 mod limits;
 mod model;
@@ -20,7 +21,7 @@ mod why;
 
 use std::sync::Arc;
 
-use self::model::Objects;
+use self::model::{Flagger, Objects};
 use self::simulation::{Changes, Simulator};
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
@@ -71,7 +72,9 @@ impl Reader for Input {
         if let Some(stand_in) = options.stand_in.as_ref().filter(|_| objects.nodes.is_empty()) {
             objects.add_stand_ins(stand_in);
         }
+        objects.flagger = Flagger::new(&options.flagger_selector_labels);
         objects.link();
+        objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());
         Ok(Some(Box::new(Kubernetes { objects: Arc::new(objects), changes })))
     }

@@ -39,6 +39,7 @@ pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
 fn may_stay(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
     let state = cluster.node(node);
     state.exists()
+        && !class.blueprint.workload.is_some_and(|id| cluster.workload(id).dormant)
         && !state.marks.failed
         && class.nodes.only.as_ref().is_none_or(|named| named.contains(&node))
         && class.nodes.unmet(&state.spec).is_none()

@@ -6,14 +6,30 @@ use itertools::Itertools;
 
 use super::replica_set;
 use crate::kube::model::{Pace, Rolling, Strategy};
-use crate::kube::state::{Cluster, WorkloadId};
+use crate::kube::state::{Cluster, Revision, WorkloadId, WorkloadState};
 use crate::sim::Chooser;
 
 /// A ReplicaSet. In a list of them the oldest is first, and the new one last.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Set {
-    size: i64,
-    available: i64,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Set {
+    pub size: i64,
+    pub available: i64,
+}
+
+impl Set {
+    pub fn all_of(cluster: &Cluster, id: WorkloadId) -> Vec<Self> {
+        let set = |revision: &Revision| Self {
+            size: revision.size.into(),
+            available: cluster.revision_headcount(id, revision).running.into(),
+        };
+        cluster.workload(id).revisions().map(set).collect()
+    }
+
+    pub fn resize(state: &mut WorkloadState, sets: &[Self]) {
+        for (revision, set) in state.revisions_mut().zip(sets) {
+            revision.size = u32::try_from(set.size).unwrap_or(0);
+        }
+    }
 }
 
 pub fn sync(
@@ -26,13 +42,7 @@ pub fn sync(
     replica_set::sync_revisions(cluster, id, chooser);
     let state = cluster.workload(id);
     let (replicas, sized_for) = (state.replicas, state.sized_for);
-    let before = state
-        .revisions()
-        .map(|set| Set {
-            size: set.size.into(),
-            available: cluster.revision_headcount(id, set).running.into(),
-        })
-        .collect_vec();
+    let before = Set::all_of(cluster, id);
     let mut sets = before.clone();
     let rolling = if let Strategy::Rolling(rolling) = strategy { Some(rolling) } else { None };
     match rolling {
@@ -43,15 +53,12 @@ pub fn sync(
     if sets != before || replicas != sized_for {
         cluster.update_workload(id, |state| {
             state.sized_for = replicas;
-            state
-                .revisions_mut()
-                .zip(sets)
-                .for_each(|(revision, set)| revision.size = u32::try_from(set.size).unwrap_or(0));
+            Set::resize(state, &sets);
         });
     }
 }
 
-fn total(sets: &[Set]) -> i64 {
+pub fn total(sets: &[Set]) -> i64 {
     sets.iter().map(|set| set.size).sum()
 }
 
@@ -81,7 +88,7 @@ fn roll(sets: &mut [Set], replicas: i64, pace: Pace) {
 }
 
 /// Shrinks the sets by up to `most` in all, oldest first, and each by up to its `limit`.
-fn take(sets: &mut [Set], mut most: i64, limit: impl Fn(&Set) -> i64) {
+pub fn take(sets: &mut [Set], mut most: i64, limit: impl Fn(&Set) -> i64) {
     for set in sets {
         let taken = limit(set).min(most).max(0);
         set.size -= taken;

@@ -1,11 +1,14 @@
 //! The workload controllers. A bound pod is ready at once, and a deleted one is gone at once.
 
+mod argo;
 mod daemon_set;
+mod delivery;
 mod deployment;
+mod flagger;
 mod replica_set;
 mod stateful_set;
 
-use super::model::Controller;
+use super::model::{Controller, PodRequest};
 use super::scheduler;
 use super::state::{Cluster, Membership, NodeId, Origin, Place, PodState, Revision, WorkloadId};
 use crate::sim::Chooser;
@@ -16,9 +19,11 @@ impl Cluster {
         loop {
             if let Some((set, node)) = self.agenda.daemon_nodes.pop_first() {
                 daemon_set::sync_node(self, set, node);
+                self.watch(set);
             } else if let Some(id) = self.agenda.workloads.pop_first() {
                 self.sync(id, chooser);
-            } else if !scheduler::schedule_round(self, chooser) {
+                self.watch(id);
+            } else if !scheduler::schedule_round(self, chooser) && !self.resume() {
                 return;
             }
         }
@@ -27,13 +32,14 @@ impl Cluster {
     /// One step of a workload's controller. Whatever it changes puts the workload back on the agenda.
     fn sync(&mut self, id: WorkloadId, chooser: &mut dyn Chooser) {
         let state = self.workload(id);
-        if state.deleted {
+        if state.deleted || state.dormant && state.is_sized() {
             return;
         }
         match &state.spec.clone().controller {
             Controller::Deployment { strategy, paused } => {
                 deployment::sync(self, id, strategy, paused.is_some(), chooser)
             }
+            Controller::Rollout(rollout) => argo::sync(self, id, rollout, chooser),
             Controller::ReplicaSet => replica_set::sync(self, id, chooser),
             Controller::StatefulSet(set) => stateful_set::sync(self, id, set),
             Controller::DaemonSet { strategy } => daemon_set::sync(self, id, strategy, chooser),
@@ -47,7 +53,11 @@ impl Cluster {
     }
 
     /// Whether the workload has exactly the pods that it should, all new and all running.
+    /// For either workload of a Canary, whether the release is over.
     pub fn is_rolled_out(&self, id: WorkloadId) -> bool {
+        if let Some(pair) = self.pair(id) {
+            return self.is_released(&pair);
+        }
         let (all, new) =
             (self.headcount(id), self.revision_headcount(id, &self.workload(id).current));
         all == new && new.pending == 0 && new.running == self.desired(id)
@@ -61,6 +71,10 @@ impl Cluster {
             Slot::Node(node) => (None, Some(node)),
         };
         let class = self.revision_class(workload, revision, ordinal);
+        if self.refusing(PodRequest::Create, class).is_some() {
+            self.agenda.refused.insert((workload, class));
+            return;
+        }
         let slot = ordinal.or(pinned.map(|node| node.index() as u32)).unwrap_or(0);
         let number = ordinal.unwrap_or_else(|| self.next_pod_number(workload));
         self.add_pod(PodState {

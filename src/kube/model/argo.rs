@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Controller, Objects, Portion, Rolling, Strategy, Template, Workload};
-use crate::meta::{Located, Metadata, Object, ObjectName, Selector};
+use itertools::Itertools;
+
+use super::{HOSTNAME, PodSelector, PodSpec, PodTerm, Portion, Rolling, Template, Weighted};
+use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text};
+use crate::source::Span;
 
 /// The label by which a Rollout tells its revisions apart.
 pub const ROLLOUT_HASH: &str = "rollouts-pod-template-hash";
@@ -17,18 +20,44 @@ pub struct ArgoRollout {
     pub strategy: Located<Delivery>,
     /// Keeps new pods off the nodes of the stable revision.
     pub anti_affinity: Option<Located<Avoidance>>,
+    pub paused: Option<Span>,
+    /// `status.stableRS` and `status.currentPodHash`.
+    pub stable_hash: Option<Text>,
+    pub current_hash: Option<Text>,
+    /// The Rollout in the dump, when this manifest is a proposed change to it.
+    pub live: Option<Arc<ArgoRollout>>,
 }
 
-impl Object for ArgoRollout {}
+impl Object for ArgoRollout {
+    fn applied_over(self, existing: &Self) -> Self {
+        let live = existing.meta.live.then(|| Arc::new(existing.clone()));
+        Self { live: live.or_else(|| existing.live.clone()), ..self }
+    }
+}
+
+impl ArgoRollout {
+    /// The workload that `workloadRef` names.
+    pub fn lender(&self) -> Option<&ObjectName> {
+        if let PodSource::Borrowed { from, .. } = &self.pods { Some(from) } else { None }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub enum PodSource {
     Template(Arc<Template>),
-    /// `workloadRef`, and whether Argo scales that workload down.
+    /// `workloadRef`.
     Borrowed {
         from: Located<ObjectName>,
-        scales_down: bool,
+        scale_down: ScaleDown,
     },
+}
+
+/// When Argo scales down the workload whose template it borrows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScaleDown {
+    Never,
+    OnSuccess,
+    Progressively,
 }
 
 #[derive(Clone, Debug)]
@@ -56,10 +85,47 @@ pub enum CanaryStep {
     Scale(Option<Portion>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Avoidance {
     Required,
     Preferred(i32),
+}
+
+impl PodSpec {
+    /// With the term that Argo adds to keep off the nodes of the revision with this hash.
+    pub fn avoiding(&self, hash: &Text, how: Located<Avoidance>) -> Self {
+        let rule = how.with(Requirement::equals(ROLLOUT_HASH.into(), hash.clone()));
+        let term = how.with(PodTerm {
+            pods: PodSelector {
+                selector: Some(how.with(Selector::of(vec![rule]))),
+                match_label_keys: Vec::new(),
+                mismatch_label_keys: Vec::new(),
+            },
+            topology_key: how.with(HOSTNAME.into()),
+            namespaces: Vec::new(),
+            namespace_selector: None,
+        });
+        let mut spec = self.clone();
+        match how.value {
+            Avoidance::Required => spec.anti_affinity.required.push(term),
+            Avoidance::Preferred(weight) => {
+                spec.anti_affinity.preferred.push(Weighted { weight, term });
+            }
+        }
+        spec
+    }
+
+    /// Without such a term, as its Rollout's template has it.
+    pub fn not_avoiding(&self) -> Self {
+        let is_own = |term: &PodTerm| {
+            let rules = term.pods.selector.iter().flat_map(|selector| &selector.requirements);
+            !rules.exactly_one().is_ok_and(|rule| &*rule.key == ROLLOUT_HASH)
+        };
+        let mut spec = self.clone();
+        spec.anti_affinity.required.retain(|term| is_own(term));
+        spec.anti_affinity.preferred.retain(|preferred| is_own(&preferred.term));
+        spec
+    }
 }
 
 /// The sizes of the stable and the new ReplicaSet at one moment of an update.
@@ -86,75 +152,65 @@ impl Delivery {
             }
         };
         splits.push(Split { stable: 0, new: replicas });
-        splits.dedup();
         splits
+    }
+
+    /// The split of this step, and whether it is the last.
+    pub fn split_at(&self, replicas: u32, step: usize) -> (Split, bool) {
+        let splits = self.splits(replicas);
+        let last = splits.len() - 1;
+        (splits[step.min(last)], step >= last)
     }
 }
 
-/// The split of `replicas` pods, or of one more if there is a surge, that is nearest the weight.
+/// The weight's share of `replicas`, rounded either way, out of that many pods or with a surge one
+/// more: whichever comes nearest. Between 0 and 100 each side keeps a pod, if there can be two.
 fn nearest_split(replicas: u32, weight: u32, surges: bool) -> Split {
-    let both_sides = (1..100).contains(&weight);
-    let totals = [replicas].into_iter().chain((surges && both_sides).then_some(replicas + 1));
+    let both_sides = (1..100).contains(&weight) && (replicas > 1 || surges);
     let share = Portion::Percent(weight);
-    let splits = totals
-        .flat_map(|total| [(total, share.rounded_up(total)), (total, share.rounded_down(total))])
-        .map(|(total, new)| Split { stable: total - new, new })
-        .filter(|split| !both_sides || (split.stable > 0 && split.new > 0));
+    let options =
+        [replicas, replicas + 1].into_iter().take(1 + usize::from(surges)).flat_map(|total| {
+            let halfway = u64::from(total) * u64::from(weight) % 100 == 50;
+            let fewer = (!halfway).then(|| share.rounded_down(replicas));
+            let sizes = [share.rounded_up(replicas)].into_iter().chain(fewer);
+            sizes.map(move |new| Split { stable: total - new, new })
+        });
     let error = |split: &Split| {
-        let total = f64::from((split.stable + split.new).max(1));
-        (f64::from(split.new) * 100.0 / total - f64::from(weight)).abs()
+        (f64::from(split.new) * 100.0 / f64::from(split.stable + split.new) - f64::from(weight))
+            .abs()
     };
-    splits
+    options
+        .filter(|split| replicas > 0 && (!both_sides || split.stable > 0 && split.new > 0))
         .min_by(|a, b| error(a).total_cmp(&error(b)))
         .unwrap_or(Split { stable: replicas, new: 0 })
 }
 
 fn routed_splits(replicas: u32, steps: &[CanaryStep], dynamic: bool, least: u32) -> Vec<Split> {
-    let share = |weight| Portion::Percent(weight).rounded_up(replicas);
-    let at_least = |pods: u32| if pods == 0 { 0 } else { pods.max(least) };
-    let (mut weight, mut scale, mut stable) = (0, None, replicas);
-    let mut splits = Vec::new();
-    for step in steps.iter().chain(&[CanaryStep::Weight(100), CanaryStep::Scale(None)]) {
+    let share = |weight| match Portion::Percent(weight).rounded_up(replicas) {
+        0 => 0,
+        pods => pods.max(least.min(replicas)),
+    };
+    let settings = steps.iter().scan((0, None), |(weight, scale), step| {
         match *step {
-            CanaryStep::Weight(set) => weight = set,
-            CanaryStep::Scale(set) => scale = set,
+            CanaryStep::Weight(set) => *weight = set,
+            CanaryStep::Scale(set) => *scale = set,
         }
-        let new = scale.map_or(at_least(share(weight)), |size| size.rounded_up(replicas));
+        Some((*weight, *scale))
+    });
+    let (mut stable, mut splits) = (replicas, Vec::new());
+    for (weight, scale) in settings.chain([(100, None)]) {
+        let (new, relieved) = match scale {
+            None => (share(weight), weight),
+            Some(Portion::Percent(scale)) => (share(scale), scale.min(weight)),
+            Some(Portion::Count(pods)) => (pods, 0),
+        };
         splits.push(Split { stable, new });
         if dynamic {
-            stable = stable.min(at_least(share(100 - weight)));
+            stable = share(100 - relieved);
             splits.push(Split { stable, new });
         }
     }
     splits
-}
-
-impl Objects {
-    /// A Rollout as the Deployment that it is between updates, if the input has its template.
-    pub fn rollout_workload(&self, rollout: &ArgoRollout) -> Option<Workload> {
-        let (template, selector) = match &rollout.pods {
-            PodSource::Template(template) => (template, rollout.selector.as_ref()?),
-            PodSource::Borrowed { from, .. } => {
-                let lender = self.workloads.get(from)?;
-                (&lender.template, rollout.selector.as_ref().unwrap_or(&lender.selector))
-            }
-        };
-        let rolling = match &rollout.strategy.value {
-            Delivery::Canary { rolling, .. } => rolling.clone(),
-            _ => Rolling::default(),
-        };
-        let strategy = rollout.strategy.with(Strategy::Rolling(rolling));
-        Some(Workload {
-            meta: rollout.meta.clone(),
-            replicas: rollout.replicas,
-            selector: selector.clone(),
-            template: template.clone(),
-            controller: Controller::Deployment { strategy, paused: None },
-            revision: None,
-            update_revision: None,
-            live: None,
-        })
-    }
 }
 
 #[cfg(test)]

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Objects, PodSelector, PodSpec, Template, Workload};
+use super::{PodSelector, PodSpec, Template, Workload};
 use crate::meta::{Labels, Located, Metadata, Object, ObjectName, Requirement, Selector, Text};
 
 /// The default of Flagger's `-selector-labels`.
 const SELECTOR_LABELS: [&str; 3] = ["app", "name", "app.kubernetes.io/name"];
+/// The node label that Flagger has a DaemonSet ask for, so that it runs nowhere.
+const SCALE_TO_ZERO: &str = "flagger.app/scale-to-zero";
 
 #[derive(Clone, Debug)]
 pub struct Canary {
@@ -14,12 +16,30 @@ pub struct Canary {
     pub target: Located<ObjectName>,
     /// `autoscalerRef`: Flagger copies that autoscaler for the primary.
     pub autoscaler: Option<ObjectName>,
+    /// `primaryScalerReplicas`, which take the place of the autoscaler's own in that copy.
+    pub primary_min: Option<Located<u32>>,
+    pub primary_max: Option<Located<u32>>,
     /// The percentage of the target's pods that must be available for a release to go on.
     pub canary_threshold: u32,
     pub primary_threshold: u32,
+    /// `skipAnalysis`, with which Flagger never waits for the primary.
+    pub skips_analysis: bool,
+    pub phase: ReportedPhase,
 }
 
-impl Object for Canary {}
+/// What a dump's `status.phase` says of a release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReportedPhase {
+    Progressing,
+    Promoting,
+    Other,
+}
+
+impl Object for Canary {
+    fn applied_over(self, existing: &Self) -> Self {
+        Self { phase: existing.phase, ..self }
+    }
+}
 
 impl Canary {
     pub fn primary(&self) -> ObjectName {
@@ -70,6 +90,7 @@ impl Flagger {
                 .map(|(key, value)| (key.clone(), value.clone()))
                 .collect();
         let mut spec = PodSpec::clone(&target.template.spec);
+        spec.node_selector.retain(|rule| &*rule.key != SCALE_TO_ZERO);
         if !target.is_daemon_set() {
             self.rewrite(&mut spec, &target.meta.name.name);
         }
@@ -79,7 +100,6 @@ impl Flagger {
             meta: Metadata {
                 name: name.sibling(name.kind.clone(), primary_name(&name.name)),
                 live: false,
-                owner: None,
                 ..target.meta.clone()
             },
             replicas: Some(Located::new(
@@ -124,12 +144,12 @@ impl Flagger {
     }
 }
 
-impl Objects {
-    /// The primary that Flagger would make of this Canary's target as it now stands.
-    pub fn fresh_primary(&self, canary: &Canary) -> Option<Workload> {
-        let target = self.workloads.get(&canary.target)?;
-        let scaler = canary.autoscaler.as_ref().and_then(|name| self.autoscalers.get(name));
-        let least = scaler.map_or(0, |scaler| scaler.min.value);
-        self.flagger.primary(target, self.replicas(target).max(least))
+impl Template {
+    /// The template of a DaemonSet that Flagger has scaled to zero, as it was before.
+    pub fn without_scale_to_zero(&self) -> Option<Self> {
+        let at = self.spec.node_selector.iter().position(|rule| &*rule.key == SCALE_TO_ZERO)?;
+        let mut template = self.clone();
+        Arc::make_mut(&mut template.spec.value).node_selector.remove(at);
+        Some(template)
     }
 }

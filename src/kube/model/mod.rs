@@ -2,6 +2,7 @@
 
 mod argo;
 mod canary;
+mod derived;
 mod node;
 mod objects;
 mod pod;
@@ -13,6 +14,7 @@ mod workload;
 
 pub use argo::*;
 pub use canary::*;
+pub use derived::*;
 pub use node::*;
 pub use objects::*;
 pub use pod::*;

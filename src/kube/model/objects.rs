@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ArgoRollout, Canary, Flagger, ForeignPods, Slips, WebhookConfiguration};
+use super::{ArgoRollout, Canary, Flagger, ForeignPods, Releases, Slips, WebhookConfiguration};
 use super::{
     Autoscaler, Budget, Claim, HOSTNAME, Namespace, Node, OS, Pod, PodSpec, PriorityClass,
     Resources, Room, RuntimeClass, Service, Volume, Workload, ZONE,
@@ -41,6 +41,7 @@ pub struct Objects {
     stand_in_labels: Option<Vec<&'static str>>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
     default_priority: Option<Arc<PriorityClass>>,
+    pub(super) releases: Releases,
 }
 
 /// An object of a kind that is not modelled. Nothing of it is kept but its name.
@@ -84,6 +85,7 @@ impl Objects {
             .collect();
         let defaults = self.priority_classes.iter().filter(|class| class.global_default);
         self.default_priority = defaults.min_by_key(|class| class.value).cloned();
+        self.releases = self.find_releases();
     }
 
     pub fn is_empty(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Template;
+use super::{ArgoRollout, Template};
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::Span;
 
@@ -17,7 +17,7 @@ pub struct Workload {
     pub controller: Controller,
     /// Orders the ReplicaSets of one Deployment, from its revision annotation.
     pub revision: Option<u64>,
-    /// A StatefulSet's `status.updateRevision`.
+    /// A StatefulSet's `status.updateRevision`, or a Rollout's `status.currentPodHash`.
     pub update_revision: Option<Text>,
     /// The workload in the dump, when this manifest is a proposed change to it.
     pub live: Option<Arc<Workload>>,
@@ -28,10 +28,15 @@ impl Workload {
     pub fn rolls_by_itself(&self) -> bool {
         match &self.controller {
             Controller::Deployment { paused, .. } => paused.is_none(),
+            Controller::Rollout(rollout) => rollout.paused.is_none(),
             Controller::ReplicaSet => false,
             Controller::StatefulSet(set) => set.on_delete.is_none() && set.partition.is_none(),
             Controller::DaemonSet { strategy } => matches!(strategy.value, Strategy::Rolling(_)),
         }
+    }
+
+    pub fn argo(&self) -> Option<&ArgoRollout> {
+        if let Controller::Rollout(rollout) = &self.controller { Some(rollout) } else { None }
     }
 
     pub fn is_daemon_set(&self) -> bool {
@@ -56,6 +61,7 @@ impl Object for Workload {
 #[derive(Clone, Debug)]
 pub enum Controller {
     Deployment { strategy: Located<Strategy>, paused: Option<Span> },
+    Rollout(Arc<ArgoRollout>),
     ReplicaSet,
     StatefulSet(StatefulSet),
     DaemonSet { strategy: Located<Strategy> },

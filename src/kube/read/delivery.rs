@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, count, pod, workload};
 use crate::kube::model::{
-    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, PodSource, Portion, Rolling,
+    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, PodSource, Portion, ReportedPhase,
+    Rolling, ScaleDown,
 };
 use crate::meta::{Interner, Located, Metadata, ObjectName, Selector};
 use crate::source::{Node, Result};
@@ -15,11 +16,24 @@ pub fn canary(meta: Metadata, root: &Node, context: &mut Context) -> Result<Cana
     let autoscaler = spec.optional("autoscalerRef", |node| {
         reference(node, "HorizontalPodAutoscaler", &meta, texts)
     })?;
+    let bound = |key| match spec.at(&["autoscalerRef", "primaryScalerReplicas"]) {
+        Some(bounds) => workload::replicas(bounds, key, 0),
+        None => Ok(None),
+    };
+    let phase = match root.at(&["status", "phase"]).and_then(Node::as_str) {
+        Some("Waiting" | "Progressing" | "WaitingPromotion") => ReportedPhase::Progressing,
+        Some("Promoting" | "Finalising") => ReportedPhase::Promoting,
+        _ => ReportedPhase::Other,
+    };
     Ok(Canary {
         target: reference(spec.require("targetRef")?, "Deployment", &meta, texts)?,
         autoscaler: autoscaler.map(|name| name.value),
+        primary_min: bound("minReplicas")?,
+        primary_max: bound("maxReplicas")?,
         canary_threshold: threshold("canaryReadyThreshold")?,
         primary_threshold: threshold("primaryReadyThreshold")?,
+        skips_analysis: spec.optional("skipAnalysis", Node::bool)?.unwrap_or(false),
+        phase,
         meta,
     })
 }
@@ -47,10 +61,15 @@ pub fn rollout(meta: Metadata, root: &Node, context: &mut Context) -> Result<Arg
     let (spec, texts) = (root.require("spec")?, &mut context.texts);
     let (pods, selector) = match spec.field("workloadRef")? {
         Some(node) => {
-            let modes = [("never", false), ("onsuccess", true), ("progressively", true)];
-            let scales_down = node.optional("scaleDown", |mode| mode.one_of(&modes))?;
+            let modes = [
+                ("never", ScaleDown::Never),
+                ("onsuccess", ScaleDown::OnSuccess),
+                ("progressively", ScaleDown::Progressively),
+            ];
+            let scale_down = node.optional("scaleDown", |mode| mode.one_of(&modes))?;
             let from = reference(node, "Deployment", &meta, texts)?;
-            let pods = PodSource::Borrowed { from, scales_down: scales_down.unwrap_or(false) };
+            let pods =
+                PodSource::Borrowed { from, scale_down: scale_down.unwrap_or(ScaleDown::Never) };
             (pods, Selector::optional(spec, "selector", texts)?)
         }
         None => {
@@ -63,12 +82,18 @@ pub fn rollout(meta: Metadata, root: &Node, context: &mut Context) -> Result<Arg
     let written = spec.at(&["strategy", "blueGreen"]).or(spec.at(&["strategy", "canary"]));
     let strategy = written.map(|node| Located::read(node, delivery)).transpose()?;
     let anti_affinity = written.and_then(|node| node.get("antiAffinity")).map(avoidance);
+    let paused = Located::optional(spec, "paused", Node::bool)?.filter(|paused| paused.value);
+    let mut hash = |key| Some(texts.text(root.at(&["status", key])?.as_str()?));
     Ok(ArgoRollout {
         replicas: workload::replicas(spec, "replicas", 0)?,
         selector,
         pods,
         strategy: strategy.unwrap_or(Located::new(plain, meta.span)),
         anti_affinity: anti_affinity.transpose()?.flatten(),
+        paused: paused.map(|paused| paused.span),
+        stable_hash: hash("stableRS"),
+        current_hash: hash("currentPodHash"),
+        live: None,
         meta,
     })
 }

@@ -4,11 +4,12 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::kube::model::TEMPLATE_HASH;
+use crate::kube::model::{ROLLOUT_HASH, TEMPLATE_HASH};
 use crate::source::{Node, Value};
 
 /// Fields that controllers and the API server add or rewrite, and those that the model compares itself.
-const IGNORED: [&str; 6] = [
+const IGNORED: [&str; 7] = [
+    ROLLOUT_HASH,
     TEMPLATE_HASH,
     "kubectl.kubernetes.io/restartedAt",
     "imagePullPolicy",

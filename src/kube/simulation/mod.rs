@@ -2,6 +2,7 @@
 
 mod actions;
 mod refusals;
+mod releases;
 mod snapshot;
 pub mod waiting;
 
@@ -56,6 +57,23 @@ impl<'a> Simulator<'a> {
         ObjectName::resolve(typed, "workload", workloads)
     }
 
+    /// A workload, or for a Canary its target.
+    fn releasable(&self, typed: &str) -> Result<WorkloadId, LookupError> {
+        let canaries = self.cluster.objects().canaries.iter();
+        let canaries = canaries.map(|canary| (canary.meta.name.clone(), &canary.target));
+        match (self.workload(typed), ObjectName::resolve(typed, "Canary", canaries)) {
+            (Err(LookupError::Unknown(_)), Ok(target)) => {
+                let pair = self.cluster.workload_named(target).and_then(|id| self.cluster.pair(id));
+                let message = format!(
+                    "Flagger has nothing to release: the input lacks {}, or its `matchLabels` lack a selector label",
+                    target.value
+                );
+                Ok(pair.ok_or_else(|| InputError::at(target.span, message))?.target)
+            }
+            (workload, _) => workload.map(|id| self.cluster.release_lead(id)),
+        }
+    }
+
     fn play(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
         match event {
             Event::Fail(which) => {
@@ -66,7 +84,7 @@ impl<'a> Simulator<'a> {
             Event::Drain(which) => return Ok(self.drain(&self.nodes(which)?, chooser)),
             Event::Undrain(which) => self.cluster.undrain(&self.nodes(which)?, chooser),
             Event::Scale { id, count } => return self.scale(self.workload(id)?, *count, chooser),
-            Event::Rollout(id) => return Ok(self.rollout(self.workload(id)?, chooser)),
+            Event::Rollout(id) => return Ok(self.rollout(self.releasable(id)?, chooser)),
             Event::Delete(id) => self.delete(id, chooser)?,
             Event::Apply(file) => return self.apply_file(file, chooser),
             Event::Migrate { .. } | Event::Start(_) | Event::Stop(_) => {
@@ -135,9 +153,12 @@ impl<'a> Simulator<'a> {
                 "A ReplicaSet has no rollouts: it keeps its pods when its template changes."
             }
             Controller::Deployment { paused: Some(_), .. } => "The Deployment is paused.",
+            Controller::Rollout(ref rollout) if rollout.paused.is_some() => {
+                "The Rollout is paused."
+            }
             _ => {
                 self.cluster.rollout(id, chooser);
-                return self.of_rollouts(&[id]);
+                return self.of_rollouts(&self.cluster.rolled_with(id));
             }
         };
         self.cluster.begin_event();
@@ -145,8 +166,12 @@ impl<'a> Simulator<'a> {
     }
 
     fn of_rollouts(&self, workloads: &[WorkloadId]) -> Verdict {
-        let stuck = workloads.iter().filter(|&&id| !self.cluster.is_rolled_out(id));
-        let details = stuck.flat_map(|&id| waiting::of_rollout(&self.cluster, id)).collect_vec();
+        let stuck = workloads
+            .iter()
+            .map(|&id| self.cluster.release_lead(id))
+            .unique()
+            .filter(|&id| !self.cluster.is_rolled_out(id));
+        let details = stuck.flat_map(|id| waiting::of_rollout(&self.cluster, id)).collect_vec();
         (if details.is_empty() { Outcome::Done } else { Outcome::Stuck }, details)
     }
 
@@ -156,7 +181,8 @@ impl<'a> Simulator<'a> {
         cluster.workload_ids().filter(|&id| {
             let state = cluster.workload(id);
             state.spec.rolls_by_itself()
-                && state.old.iter().any(|old| cluster.revision_headcount(id, old).total() > 0)
+                && (cluster.is_releasing(id)
+                    || state.old.iter().any(|old| cluster.revision_headcount(id, old).total() > 0))
         })
     }
 
@@ -193,8 +219,8 @@ impl<'a> Simulator<'a> {
         let mut change = change.clone();
         change.retain(|name| !refusals.contains_key(name));
         let revision = |cluster: &Cluster, id| cluster.workload(id).current.number;
-        let updated = change.workloads.names().filter_map(|name| self.cluster.workload_named(name));
-        let before = updated.map(|id| (id, revision(&self.cluster, id))).collect_vec();
+        let before =
+            self.cluster.workload_ids().map(|id| (id, revision(&self.cluster, id))).collect_vec();
         self.cluster.apply(&change, chooser);
         assumptions::of_objects(&change, self.cluster.objects(), &mut self.notes);
         let rolling = before.into_iter().filter(|&(id, was)| {
@@ -206,6 +232,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn step(&self, (outcome, details): Verdict) -> Step {
+        let details = [details, releases::of_admission(&self.cluster)].concat();
         Step { outcome, actions: actions::of_journal(&self.cluster), details }
     }
 }

@@ -1,10 +1,12 @@
 //! The updates that the API server refuses, since they change a field that is fixed for life.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::kube::model::{Controller, Objects, Pod, PodSpec, Workload};
+use super::releases;
+use crate::kube::model::{Controller, Objects, Pod, PodRequest, PodSpec, Workload};
 use crate::kube::state::Cluster;
 use crate::meta::{ObjectName, Selector};
 
@@ -39,7 +41,21 @@ pub fn of_change(cluster: &Cluster, change: &Objects) -> BTreeMap<ObjectName, St
                 ),
             )
         })
+        .chain(unadmitted(cluster, change))
         .collect()
+}
+
+/// The new pods that a webhook with no backend turns away.
+fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> {
+    let refusal = |pod: &Arc<Pod>| {
+        let name = &pod.meta.name;
+        let gate =
+            cluster.refusing_labels(PodRequest::Create, &name.namespace(), &pod.meta.labels)?;
+        let is_new = cluster.pod_ids().all(|id| cluster.pod_name(id) != *name);
+        is_new
+            .then(|| (name.clone(), format!("{name} is not created: {}.", releases::closed(gate))))
+    };
+    change.pods.iter().filter_map(refusal).collect()
 }
 
 fn first_changed<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'static str> {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::kube::model::{Controller, Portion, Rolling, Strategy};
+use super::releases;
+use crate::kube::model::{Controller, PodRequest, Portion, Rolling, Strategy};
 use crate::kube::scheduler::{Attempt, Subject};
 use crate::kube::state::{BudgetId, Cluster, PodId, WorkloadId};
+use crate::meta::ObjectName;
 use crate::words;
 
-fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
+pub fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
     let is_old = |pod: &PodId| {
         cluster
             .pod(*pod)
@@ -27,6 +29,9 @@ fn pending(cluster: &Cluster, pod: PodId) -> String {
 
 /// Why a workload has fewer pods than it wants, pending ones included.
 pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    if let Some(refusal) = releases::of_refused_pods(cluster, id) {
+        return Some(refusal);
+    }
     match &cluster.workload(id).spec.controller {
         Controller::StatefulSet(set) if !set.parallel => Some(format!(
             "its next pod is not created until {} runs",
@@ -39,6 +44,14 @@ pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 
 /// Sentences on a rollout that has not finished.
 pub fn of_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
+    match cluster.pair(id) {
+        Some(pair) => releases::of_canary(cluster, &pair),
+        None => of_update(cluster, id),
+    }
+}
+
+/// The same for one workload, whatever release it is part of.
+pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     let state = cluster.workload(id);
     let new = cluster.revision_headcount(id, &state.current).running;
     let old = cluster.headcount(id).running - new;
@@ -105,11 +118,12 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
             }
             _ => "A StatefulSet replaces no further pod until that one runs.".to_owned(),
         },
+        Controller::Rollout(rollout) => releases::stable_pods_stay(cluster, id, rollout),
         Controller::ReplicaSet => return None,
     })
 }
 
-fn allowance(rolling: &Rolling, replicas: u32) -> String {
+pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
     let unavailable = rolling.deployment_pace(replicas).unavailable;
     let setting = match rolling.max_unavailable.map(|written| written.value) {
         Some(Portion::Count(count)) if count == unavailable => format!("maxUnavailable is {count}"),
@@ -125,10 +139,19 @@ fn allowance(rolling: &Rolling, replicas: u32) -> String {
 /// Sentences on the pods that a drain could not evict.
 pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
     let mut by_budgets: BTreeMap<Vec<BudgetId>, Vec<PodId>> = BTreeMap::new();
-    left.iter().for_each(|&pod| {
-        by_budgets.entry(cluster.budgets_of(cluster.pod(pod).class)).or_default().push(pod)
-    });
-    let mut sentences = Vec::new();
+    let mut by_webhook: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for &pod in left {
+        let class = cluster.pod(pod).class;
+        match cluster.refusing(PodRequest::Evict, class) {
+            Some(gate) => {
+                by_webhook.entry(releases::closed(gate)).or_default().push(cluster.pod_name(pod))
+            }
+            None => by_budgets.entry(cluster.budgets_of(class)).or_default().push(pod),
+        }
+    }
+    let refused =
+        |(why, pods)| format!("{} cannot be evicted: {why}.", words::list::<ObjectName>(pods));
+    let mut sentences = by_webhook.into_iter().map(refused).collect_vec();
     for (budgets, pods) in by_budgets {
         let pods = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
         if let [budget] = budgets[..] {

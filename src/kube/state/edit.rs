@@ -13,6 +13,7 @@ impl Cluster {
     /// Creates or updates the objects of `change`. Nothing settles yet.
     pub fn apply_objects(&mut self, change: &Objects) {
         self.save_everything();
+        self.note_new_webhooks(change);
         Arc::make_mut(&mut self.objects).apply(change);
         let objects = self.objects.clone();
         for node in change.nodes.names().filter_map(|name| objects.nodes.get(name)) {
@@ -23,8 +24,9 @@ impl Cluster {
                 self.put_workload(spec.clone());
             }
         }
-        owners::tell_names_apart(&mut self.workloads);
-        self.reindex();
+        self.derive_and_reindex(|name| {
+            change.rollouts.get(name).is_some() || change.workloads.get(name).is_some()
+        });
         if change.pods.is_empty() {
             return;
         }
@@ -112,6 +114,18 @@ impl Cluster {
         });
         let owned = owned.map(|spec| spec.meta.name.clone()).collect_vec();
         Arc::make_mut(&mut self.objects).retain(|name| !doomed(name) && !owned.contains(name));
+        self.derive_and_reindex(|_| false);
+    }
+
+    /// Brings primaries, and the Rollouts that are `changed`, into line with the objects.
+    fn derive_and_reindex(&mut self, changed: impl Fn(&ObjectName) -> bool) {
+        for name in Arc::make_mut(&mut self.objects).derive_workloads(changed) {
+            if let Some(spec) = self.objects.workloads.get(&name) {
+                self.put_workload(spec.clone());
+            }
+        }
+        owners::tell_names_apart(&mut self.workloads);
         self.reindex();
+        self.begin_delivery();
     }
 }

@@ -12,13 +12,10 @@ use super::{
     NodeId, NodeState, Origin, Place, PodId, PodState, START, Topology, Usage, WorkloadId, owners,
 };
 use crate::kube::limits;
-use crate::kube::model::{Objects, Pod, TEMPLATE_HASH};
+use crate::kube::model::{NAMESPACE_NAME, Objects, Pod};
 use crate::kube::scheduler::RoomScores;
 use crate::meta::{Labels, ObjectName};
 use crate::source::{self, Result};
-
-/// The label that every namespace has.
-const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
 
 impl Cluster {
     /// The cluster as given: nothing has settled, and workloads have only the pods that the input lists.
@@ -36,6 +33,7 @@ impl Cluster {
             index: Indexes::default(),
             history: Default::default(),
             clock: START,
+            installed: FxHashMap::default(),
             journal: Vec::new(),
             agenda: Agenda::default(),
             room_scores: RoomScores::default(),
@@ -49,6 +47,7 @@ impl Cluster {
             let class = *classes.entry(alike).or_insert_with(|| cluster.input_class(pod, member));
             cluster.add_input_pod(pod, class, member);
         }
+        cluster.begin_delivery();
         Ok(cluster)
     }
 
@@ -75,6 +74,15 @@ impl Cluster {
                 },
             )
             .sum();
+        let rollouts = change
+            .rollouts
+            .iter()
+            .filter(|new| self.objects.workloads.get(&new.meta.name).is_none());
+        let more = more
+            + rollouts
+                .filter_map(|new| new.replicas)
+                .map(|count| u64::from(count.value))
+                .sum::<u64>();
         let bare = change.pods.iter().filter(|pod| pod.meta.owner.is_none()).count() as u64;
         match wanted + bare + more {
             pods if pods > limits::PODS => {
@@ -93,7 +101,7 @@ impl Cluster {
                     owner.selector.requirements.iter().map(|rule| rule.value.clone()).collect()
                 }
                 (_, Some(id)) => self.workloads[id].owner_selector(
-                    &pod.meta.labels.get(TEMPLATE_HASH).cloned().unwrap_or_default(),
+                    &owners::hash_label(&pod.meta.labels).cloned().unwrap_or_default(),
                 ),
                 _ => Vec::new(),
             };
@@ -173,6 +181,7 @@ impl Cluster {
             .collect();
         self.index_namespaces();
         self.index_selectors();
+        self.index_gates();
         for class in std::mem::take(&mut self.classes) {
             self.add_class(class.blueprint.clone());
         }

@@ -4,6 +4,7 @@
 //! [`Cluster::mark_node`] and workloads through [`Cluster::update_workload`]. Each of those logs its
 //! undoing and puts on the [`Agenda`] whoever must react.
 
+mod admission;
 mod budgets;
 mod census;
 mod class;
@@ -14,6 +15,7 @@ mod matcher;
 mod nodes;
 mod owners;
 mod pods;
+mod progress;
 mod resolve;
 mod topology;
 mod undo;
@@ -25,12 +27,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use admission::Gate;
 pub use budgets::BudgetState;
 pub use census::{Carried, Census, PerNode, Pull};
 pub use class::{Blueprint, Class, Constraint, Term};
 pub use ids::{BudgetId, CarriedId, ClassId, KeyId, NodeId, PodId, QueryId, WorkloadId};
 pub use nodes::{Marks, NodeState, Usage, UsageLog};
 pub use pods::{Change, Membership, Origin, Place, PodState, Removal};
+pub use progress::{Pair, Phase, Progress, Update};
 pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
 
@@ -56,12 +60,14 @@ pub struct Cluster {
     index: Indexes,
     history: undo::History,
     clock: u64,
+    /// When each webhook configuration that an event brought was installed.
+    installed: FxHashMap<ObjectName, u64>,
     journal: Vec<(PodId, Change)>,
     pub agenda: Agenda,
     pub room_scores: RoomScores,
 }
 
-/// Who has yet to react to what changed. A settled cluster's is empty.
+/// Who has yet to react to what changed. A settled cluster's is empty, but for `refused`.
 #[derive(Clone, Debug, Default)]
 pub struct Agenda {
     pub workloads: BTreeSet<WorkloadId>,
@@ -69,6 +75,10 @@ pub struct Agenda {
     pub daemon_nodes: BTreeSet<(WorkloadId, NodeId)>,
     /// Pending pods that are worth a try, by priority and then by age.
     pub untried: BTreeSet<(Reverse<i32>, PodId)>,
+    /// Those that Flagger or Argo must look at, once the rest is done.
+    pub releases: BTreeSet<WorkloadId>,
+    /// Those whose pods of a class a webhook refused. They try again when it is back.
+    pub refused: BTreeSet<(WorkloadId, ClassId)>,
     /// Something happened that may make room for any pending pod.
     pub freed: bool,
     /// A pod was bound, which may help those with affinity or spread constraints.
@@ -82,11 +92,11 @@ struct Indexes {
     workload_ids: FxHashMap<ObjectName, WorkloadId>,
     namespaces: BTreeMap<Text, Labels>,
     services: Vec<Arc<Service>>,
+    gates: Vec<Gate>,
     service_matcher: matcher::Matcher,
     /// The keys that any selector of pods uses.
     selected_keys: FxHashSet<Text>,
-    /// By workload, revision and ordinal.
-    made: FxHashMap<(WorkloadId, u32, Option<u32>), workloads::Made>,
+    made: FxHashMap<workloads::MadeKey, workloads::Made>,
     rosters: Vec<workloads::Roster>,
     pending: BTreeSet<PodId>,
     nominees: BTreeSet<(NodeId, PodId)>,

@@ -8,10 +8,10 @@ use rustc_hash::FxHashMap;
 use super::workloads::{POD_INDEX, POD_NAME};
 use super::{Membership, Revision, WorkloadId, WorkloadState};
 use crate::kube::model::{
-    Controller, Objects, Pod, PodSpec, REVISION_HASH, StatefulSet, TEMPLATE_HASH, Template,
-    Workload,
+    Controller, Objects, Pod, PodSpec, REVISION_HASH, ROLLOUT_HASH, StatefulSet, TEMPLATE_HASH,
+    Template, Workload,
 };
-use crate::meta::{Located, Metadata, ObjectName, Requirement, Selector, Text};
+use crate::meta::{Labels, Located, Metadata, ObjectName, Requirement, Selector, Text};
 
 /// What the input shows of one revision.
 #[derive(Default)]
@@ -24,9 +24,13 @@ struct Seen<'a> {
 /// A workload's revisions, by hash.
 type Family<'a> = IndexMap<Text, Seen<'a>>;
 
-/// Whether this ReplicaSet is a revision of a Deployment of the input, and no workload of its own.
+/// Whether this ReplicaSet is a revision of a Deployment or Rollout of the input, and no workload of its own.
 pub fn belongs_to_deployment(workload: &Workload, objects: &Objects) -> bool {
-    let owner = workload.meta.owner.as_ref().filter(|owner| &*owner.kind == "deployment");
+    let owner = workload
+        .meta
+        .owner
+        .as_ref()
+        .filter(|owner| matches!(&*owner.kind, "deployment" | "rollout"));
     matches!(workload.controller, Controller::ReplicaSet)
         && owner.is_some_and(|owner| objects.workloads.get(owner).is_some())
 }
@@ -86,8 +90,13 @@ pub fn tell_names_apart(workloads: &mut [WorkloadState]) {
     }
 }
 
+/// The revision that a Deployment or Rollout has labelled a pod with.
+pub fn hash_label(labels: &Labels) -> Option<&Text> {
+    labels.get(ROLLOUT_HASH).or_else(|| labels.get(TEMPLATE_HASH))
+}
+
 fn hash_of(replica_set: &Workload) -> Text {
-    replica_set.template.labels.get(TEMPLATE_HASH).unwrap_or(&replica_set.meta.name.name).clone()
+    hash_label(&replica_set.template.labels).unwrap_or(&replica_set.meta.name.name).clone()
 }
 
 fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
@@ -108,13 +117,13 @@ fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
         }
         ("replicaset", Some(_)) => Some((owner.clone(), Text::default())),
         ("replicaset", None) => {
-            let deployment =
-                owner.name.rsplit_once('-').map(|(name, _)| owner.sibling("deployment", name));
+            let (kind, hash) = match pod.meta.labels.get(ROLLOUT_HASH) {
+                Some(_) => ("rollout", ROLLOUT_HASH),
+                None => ("deployment", TEMPLATE_HASH),
+            };
+            let deployment = owner.name.rsplit_once('-').map(|(name, _)| owner.sibling(kind, name));
             let deployment = deployment.filter(|name| objects.workloads.get(name).is_some());
-            Some(
-                deployment
-                    .map_or((owner.clone(), Text::default()), |name| (name, label(TEMPLATE_HASH))),
-            )
+            Some(deployment.map_or((owner.clone(), Text::default()), |name| (name, label(hash))))
         }
         ("deployment", Some(_)) => Some((owner.clone(), label(TEMPLATE_HASH))),
         ("statefulset", _) | ("daemonset", Some(_)) => Some((owner.clone(), label(REVISION_HASH))),
@@ -214,7 +223,7 @@ fn state(spec: Arc<Workload>, family: &Family, objects: &Objects) -> WorkloadSta
     for (number, (hash, seen)) in (1..).zip(family) {
         let size = seen.replica_set.map_or_else(|| seen.staying(), |set| objects.replicas(set));
         let template = seen.template().unwrap_or_else(|| running.template.clone());
-        state.old.push(Revision { number, hash: hash.clone(), template, size });
+        state.old.push(Revision { number, hash: hash.clone(), template, size, avoids: None });
     }
     state.revisions_made += family.len() as u32;
     if let Some(at) = current_revision(&running, &state.old, family) {
@@ -239,7 +248,8 @@ fn current_revision(workload: &Workload, seen: &[Revision], family: &Family) -> 
         seen.iter().zip(family.values()).rposition(|(revision, seen)| {
             let proposed = seen.is_live() && !workload.meta.live;
             let made = &revision.template.spec;
-            runs_images(made, &template.spec) && (!proposed || keeps_rules(made, &template.spec))
+            runs_images(made, &template.spec)
+                && (!proposed || keeps_rules(&made.not_avoiding(), &template.spec.not_avoiding()))
         })
     })
 }

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::undo::Undo;
-use super::{Blueprint, ClassId, Cluster, PodId, WorkloadId};
-use crate::kube::model::{Controller, REVISION_HASH, TEMPLATE_HASH, Template, Workload};
+use super::{Blueprint, ClassId, Cluster, PodId, Progress, WorkloadId};
+use crate::kube::model::{
+    Avoidance, Controller, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH, Template, Workload,
+};
 use crate::meta::{Located, ObjectName, Requirement, Text};
 
 /// One version of a workload's template; for a Deployment, one ReplicaSet.
@@ -17,6 +19,8 @@ pub struct Revision {
     pub template: Arc<Template>,
     /// How many pods its ReplicaSet wants. StatefulSets and DaemonSets do not use it.
     pub size: u32,
+    /// The hash of the revision that a Rollout's strategy keeps these pods away from.
+    pub avoids: Option<(Text, Located<Avoidance>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,6 +36,9 @@ pub struct WorkloadState {
     /// The input has only its pods, from which it was worked out.
     pub inferred: bool,
     pub deleted: bool,
+    pub progress: Progress,
+    /// It makes no pods for now: it waits for its turn, or is a DaemonSet that Flagger scaled to zero.
+    pub dormant: bool,
     /// That of `current`, once the workload is part of a cluster.
     pub(super) class: ClassId,
     /// How many revisions and pods it has numbered.
@@ -49,6 +56,7 @@ impl WorkloadState {
             hash: format!("{stem}-0").into(),
             template: spec.template.clone(),
             size: 0,
+            avoids: None,
         };
         let (inferred, deleted) = (false, false);
         let old = Vec::new();
@@ -60,6 +68,8 @@ impl WorkloadState {
             current,
             inferred,
             deleted,
+            progress: Progress::Plain,
+            dormant: false,
             class: ClassId::at(0),
             revisions_made: 1,
             pods_made: 0,
@@ -73,7 +83,7 @@ impl WorkloadState {
 
     /// Whether its pods come from one ReplicaSet for each revision, so that their sizes count.
     pub fn is_sized(&self) -> bool {
-        matches!(self.spec.controller, Controller::Deployment { .. })
+        matches!(self.spec.controller, Controller::Deployment { .. } | Controller::Rollout(_))
     }
 
     /// Oldest first, ending with the current one.
@@ -93,8 +103,13 @@ impl WorkloadState {
     pub fn start_revision(&mut self, template: Arc<Template>) {
         let number = self.revisions_made;
         self.revisions_made += 1;
-        let revision =
-            Revision { number, hash: format!("{}-{number}", self.stem).into(), template, size: 0 };
+        let revision = Revision {
+            number,
+            hash: format!("{}-{number}", self.stem).into(),
+            template,
+            size: 0,
+            avoids: None,
+        };
         self.old.push(std::mem::replace(&mut self.current, revision));
     }
 
@@ -114,10 +129,16 @@ impl WorkloadState {
         self.spec = spec;
     }
 
+    /// As Flagger does it.
+    pub fn scale_to_zero(&mut self) {
+        (self.replicas, self.dormant) = (0, self.spec.is_daemon_set());
+    }
+
     /// The label that its controller adds to tell revisions apart.
     pub(super) fn revision_label(&self) -> Option<&'static str> {
         match self.spec.controller {
             Controller::Deployment { .. } => Some(TEMPLATE_HASH),
+            Controller::Rollout(_) => Some(ROLLOUT_HASH),
             Controller::StatefulSet(_) | Controller::DaemonSet { .. } => Some(REVISION_HASH),
             Controller::ReplicaSet => None,
         }
@@ -126,15 +147,9 @@ impl WorkloadState {
     /// The selector of the ReplicaSet or StatefulSet that directly controls the pods of a revision.
     pub(super) fn owner_selector(&self, hash: &Text) -> Vec<Requirement> {
         let written = self.spec.selector.requirements.iter().map(|rule| rule.value.clone());
-        match self.spec.controller {
-            Controller::Deployment { .. } if !hash.is_empty() => {
-                written.chain([Requirement::equals(TEMPLATE_HASH.into(), hash.clone())]).collect()
-            }
-            Controller::Deployment { .. } | Controller::ReplicaSet | Controller::StatefulSet(_) => {
-                written.collect()
-            }
-            Controller::DaemonSet { .. } => Vec::new(),
-        }
+        let key = self.revision_label().filter(|_| self.is_sized() && !hash.is_empty());
+        let revision = key.map(|key| Requirement::equals(key.into(), hash.clone()));
+        if self.spec.is_daemon_set() { Vec::new() } else { written.chain(revision).collect() }
     }
 }
 
@@ -169,6 +184,9 @@ impl Roster {
 /// The labels that a StatefulSet gives each pod of its own.
 pub(super) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
 pub(super) const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
+
+/// A workload, a revision, an ordinal, and the revision that is avoided.
+pub(super) type MadeKey = (WorkloadId, u32, Option<u32>, Option<(Text, Avoidance)>);
 
 /// What makes the pods of a workload alike.
 #[derive(Clone, Debug)]
@@ -246,7 +264,12 @@ impl Cluster {
         ordinal: Option<u32>,
     ) -> ClassId {
         let ordinal = ordinal.filter(|&ordinal| self.ordinal_matters(id, ordinal));
-        let key = (id, revision.number, ordinal);
+        let key = (
+            id,
+            revision.number,
+            ordinal,
+            revision.avoids.as_ref().map(|(hash, how)| (hash.clone(), how.value)),
+        );
         // A rollback frees a revision's number for another template.
         let known = self.index.made.get(&key);
         if let Some(made) = known.filter(|made| {
@@ -278,7 +301,12 @@ impl Cluster {
         Blueprint {
             namespace: workload.name().namespace(),
             labels,
-            spec: template.spec.clone(),
+            spec: match &revision.avoids {
+                Some((hash, how)) => {
+                    template.spec.with(Arc::new(template.spec.avoiding(hash, *how)))
+                }
+                None => template.spec.clone(),
+            },
             claims,
             node: template.node.clone(),
             workload: Some(id),

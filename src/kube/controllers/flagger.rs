@@ -1,0 +1,105 @@
+//! Flagger 1.44, with every analysis passing. It looks once an interval, so it acts only on a cluster at rest.
+
+use std::sync::Arc;
+
+use crate::kube::model::{Portion, Workload};
+use crate::kube::state::{Cluster, Pair, Phase, Progress, WorkloadId};
+
+/// Takes the Canary into its next phase, if what this one waits for has come about.
+pub fn advance(cluster: &mut Cluster, pair: &Pair) {
+    if cluster.workload(pair.primary).dormant {
+        return cluster.update_workload(pair.primary, |state| state.dormant = false);
+    }
+    let Progress::Target(phase) = cluster.workload(pair.target).progress else { return };
+    if cluster.awaited(pair).is_some() {
+        return;
+    }
+    let revision = cluster.workload(pair.target).current.number;
+    let next = match phase {
+        Phase::Idle(served) if served == revision => return,
+        Phase::Idle(_) | Phase::Due => {
+            wake_target(cluster, pair);
+            Phase::Progressing
+        }
+        Phase::Progressing => {
+            promote(cluster, pair);
+            Phase::Promoting(revision)
+        }
+        Phase::Promoting(promoted) if promoted != revision => Phase::Progressing,
+        Phase::Initializing | Phase::Promoting(_) => {
+            cluster.update_workload(pair.target, |state| state.scale_to_zero());
+            Phase::Idle(revision)
+        }
+    };
+    cluster.update_workload(pair.target, |state| state.progress = Progress::Target(next));
+}
+
+/// A target at 0 gets as many pods as the primary, or with an autoscaler as its minimum.
+fn wake_target(cluster: &mut Cluster, pair: &Pair) {
+    let objects = cluster.objects();
+    let scaler =
+        pair.release.canary.autoscaler.as_ref().and_then(|name| objects.autoscalers.get(name));
+    let replicas =
+        scaler.map_or(cluster.workload(pair.primary).replicas, |scaler| scaler.min.value);
+    cluster.update_workload(pair.target, |state| {
+        state.dormant = false;
+        if state.replicas == 0 {
+            state.replicas = replicas.max(1);
+        }
+        if let Some(awake) = state.current.template.without_scale_to_zero() {
+            state.current.template = Arc::new(awake);
+        }
+    });
+}
+
+/// The primary takes the target's template and strategy, and its replicas unless an autoscaler has the say.
+fn promote(cluster: &mut Cluster, pair: &Pair) {
+    let promoted = &pair.release.promoted;
+    let replicas = cluster.workload(pair.target).replicas;
+    cluster.update_workload(pair.primary, |state| {
+        state.spec = Arc::new(Workload {
+            template: promoted.template.clone(),
+            controller: promoted.controller.clone(),
+            ..Workload::clone(&state.spec)
+        });
+        state.start_revision(promoted.template.clone());
+        if pair.release.canary.autoscaler.is_none() {
+            state.replicas = replicas;
+        }
+    });
+}
+
+impl Cluster {
+    /// The workload of the pair that Flagger is waiting for, as it is not ready.
+    pub fn awaited(&self, pair: &Pair) -> Option<WorkloadId> {
+        let canary = &pair.release.canary;
+        let progressing =
+            self.workload(pair.target).progress == Progress::Target(Phase::Progressing);
+        if !canary.skips_analysis && !self.is_ready(pair.primary, canary.primary_threshold) {
+            Some(pair.primary)
+        } else {
+            (progressing && !self.is_ready(pair.target, canary.canary_threshold))
+                .then_some(pair.target)
+        }
+    }
+
+    /// Whether this is the target of a Canary that is setting up its primary or running a release.
+    pub fn is_releasing(&self, id: WorkloadId) -> bool {
+        matches!(self.workload(id).progress, Progress::Target(phase) if !matches!(phase, Phase::Idle(_)))
+    }
+
+    /// Whether the target's latest revision has been through a whole release.
+    pub(super) fn is_released(&self, pair: &Pair) -> bool {
+        let target = self.workload(pair.target);
+        target.progress == Progress::Target(Phase::Idle(target.current.number))
+            && self.is_ready(pair.primary, pair.release.canary.primary_threshold)
+    }
+
+    /// All its pods exist and are new, and this percentage of them runs.
+    fn is_ready(&self, id: WorkloadId, threshold: u32) -> bool {
+        let new = self.revision_headcount(id, &self.workload(id).current);
+        new == self.headcount(id)
+            && new.total() >= self.desired(id)
+            && new.running >= Portion::Percent(threshold).rounded_down(new.total())
+    }
+}

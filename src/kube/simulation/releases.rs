@@ -1,0 +1,130 @@
+//! Says what Flagger, Argo Rollouts and a webhook with no backend are waiting for.
+
+use itertools::Itertools;
+
+use super::waiting;
+use crate::kube::model::{ArgoRollout, Avoidance, Delivery, PodRequest};
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::state::{Cluster, Gate, Pair, Phase, PodId, Progress, WorkloadId};
+use crate::words;
+
+/// Sentences on a Canary that has not finished its release.
+pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
+    let awaited = cluster.awaited(pair).unwrap_or(pair.primary);
+    let Progress::Target(phase) = cluster.workload(pair.target).progress else { return Vec::new() };
+    let (canary, name) = (&pair.release.canary.meta.name, cluster.workload(awaited).name());
+    let mut sentences = vec![match phase {
+        Phase::Initializing => {
+            format!("{canary} is Initializing: the target keeps its pods until {name} is ready.")
+        }
+        Phase::Progressing if awaited == pair.target => {
+            format!("{canary} is Progressing: it promotes nothing until {name} is ready.")
+        }
+        Phase::Promoting(_) => {
+            format!("{canary} is Promoting: the canary pods stay until {name} is updated.")
+        }
+        _ => format!("{canary} waits for {name} to be ready."),
+    }];
+    sentences.extend(waiting::of_update(cluster, awaited));
+    let (other, side) =
+        if awaited == pair.target { (pair.primary, "primary") } else { (pair.target, "canary") };
+    let in_the_way =
+        waiting::first_pending(cluster, awaited).map(|pod| obstacles(cluster, pod, other));
+    if let Some(pods) = in_the_way.filter(|pods| !pods.is_empty()) {
+        let names = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
+        sentences.push(format!(
+            "The {side} is in its way, and stays until this phase is over: {names}."
+        ));
+    }
+    if phase == Phase::Progressing && awaited == pair.target {
+        sentences.push("After progressDeadlineSeconds, Flagger would fail the release and scale the canary to 0.".to_owned());
+    }
+    sentences
+}
+
+/// The pods of the workload that shut this pod out of a node.
+fn obstacles(cluster: &Cluster, pod: PodId, of: WorkloadId) -> Vec<PodId> {
+    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let all =
+        cluster.node_ids().filter_map(|node| attempt.obstacle(node, &attempt.filter(node).err()?));
+    all.filter(|&other| cluster.pod(other).workload() == Some(of)).unique().collect()
+}
+
+/// Why a Rollout keeps its stable pods.
+pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout) -> String {
+    let state = cluster.workload(id);
+    let wanted = words::count(state.current.size, "new pod");
+    let why = match &rollout.strategy.value {
+        _ if rollout.paused.is_some() => return "The Rollout is paused.".to_owned(),
+        Delivery::BlueGreen { .. } => {
+            format!("Blue-green keeps every old pod until it has {wanted} running.")
+        }
+        Delivery::Routed { dynamic: false, .. } => format!(
+            "With trafficRouting, every stable pod stays to the end, and this step needs {wanted} beside them."
+        ),
+        Delivery::Routed { dynamic: true, .. } => format!(
+            "With dynamicStableScale, stable pods go only after the traffic has moved, and that needs {wanted} running."
+        ),
+        Delivery::Canary { rolling, .. } => {
+            let Progress::Argo(update) = state.progress else { return String::new() };
+            let (split, _) = rollout.strategy.split_at(state.replicas, update.step);
+            if cluster.headcount(id).total()
+                - cluster.revision_headcount(id, &state.current).total()
+                <= split.stable
+            {
+                format!(
+                    "This step needs {} running beside {}.",
+                    words::count(split.new, "new pod"),
+                    words::count(split.stable, "stable one")
+                )
+            } else {
+                waiting::allowance(rolling, state.replicas)
+            }
+        }
+    };
+    match rollout.anti_affinity {
+        Some(how) if how.value == Avoidance::Required => {
+            format!(
+                "{why} The strategy's antiAffinity keeps new pods off every node that has a stable one."
+            )
+        }
+        _ => why,
+    }
+}
+
+/// "webhook NAME of CONFIGURATION fails closed and has no backend"
+pub fn closed(gate: &Gate) -> String {
+    format!(
+        "webhook {} of {} fails closed and has no backend",
+        gate.hook().name.value,
+        gate.configuration.meta.name
+    )
+}
+
+/// Why the workload's controller cannot create pods, if a webhook is the cause.
+pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    let refused = cluster.agenda.refused.iter().filter(|(workload, _)| *workload == id);
+    let (gate, class) = refused
+        .filter_map(|&(_, class)| Some((cluster.refusing(PodRequest::Create, class)?, class)))
+        .min_by_key(|(gate, _)| (&gate.configuration.meta.name, &gate.hook().name.value))?;
+    let own = if cluster.census().matches(gate.backends, class) {
+        "; as these pods are its backends, that lasts until someone changes the webhook"
+    } else {
+        ""
+    };
+    Some(format!("its pods cannot be created: {}{own}", closed(gate)))
+}
+
+/// A sentence for each workload that is short of pods because of a webhook.
+pub fn of_admission(cluster: &Cluster) -> Vec<String> {
+    let refused = cluster.agenda.refused.iter().map(|&(id, _)| id).dedup();
+    refused
+        .filter_map(|id| {
+            let state = cluster.workload(id);
+            let short =
+                cluster.revision_headcount(id, &state.current).total() < cluster.desired(id);
+            let why = of_refused_pods(cluster, id).filter(|_| short && !state.deleted)?;
+            Some(format!("{} is short, as {why}.", state.name()))
+        })
+        .collect()
+}

@@ -1,0 +1,91 @@
+//! Fail-closed webhooks, which refuse what they guard while none of their backends is ready.
+
+use std::sync::Arc;
+
+use super::matcher::PodFilter;
+use super::{ClassId, Cluster, QueryId, START};
+use crate::kube::model::{Objects, PodRequest, Truth, Webhook, WebhookConfiguration};
+use crate::meta::{Labels, Text};
+
+/// A fail-closed webhook that is sent requests about pods, and whose Service the input has.
+#[derive(Clone, Debug)]
+pub struct Gate {
+    pub configuration: Arc<WebhookConfiguration>,
+    hook: usize,
+    pub backends: QueryId,
+    /// The event that installed it. It bites only in later ones, as an installer that works
+    /// creates the pods before it registers the webhook.
+    since: u64,
+}
+
+impl Gate {
+    pub fn hook(&self) -> &Webhook {
+        &self.configuration.hooks[self.hook]
+    }
+}
+
+impl Cluster {
+    pub fn gates(&self) -> &[Gate] {
+        &self.index.gates
+    }
+
+    /// Whether the input makes it certain that the webhook is sent this request about such a pod.
+    pub fn guards(&self, gate: &Gate, request: PodRequest, class: ClassId) -> bool {
+        let pod = &self.classes[class].blueprint;
+        gate.hook().guards(request, &pod.namespace, &pod.labels, &self.objects) == Truth::Yes
+    }
+
+    /// The webhook that now refuses this request about a pod of the class.
+    pub fn refusing(&self, request: PodRequest, class: ClassId) -> Option<&Gate> {
+        let pod = &self.classes[class].blueprint;
+        self.refusing_labels(request, &pod.namespace, &pod.labels)
+    }
+
+    pub fn refusing_labels(
+        &self,
+        request: PodRequest,
+        namespace: &Text,
+        labels: &Labels,
+    ) -> Option<&Gate> {
+        self.gates().iter().find(|gate| {
+            self.clock > gate.since
+                && self.is_down(gate)
+                && gate.hook().guards(request, namespace, labels, &self.objects) == Truth::Yes
+        })
+    }
+
+    /// Backends that the input lacks, or that some operator would replace, are unknown, not missing.
+    fn is_down(&self, gate: &Gate) -> bool {
+        let classes = &self.census.query(gate.backends).classes;
+        !classes.is_empty()
+            && classes.iter().all(|&class| {
+                self.census.members(class).healthy == 0
+                    && !self.classes[class].blueprint.foreign_owner
+            })
+    }
+
+    /// To be called before `change` is applied.
+    pub(super) fn note_new_webhooks(&mut self, change: &Objects) {
+        let new = change.webhooks.names().filter(|name| self.objects.webhooks.get(name).is_none());
+        self.installed.extend(new.map(|name| (name.clone(), self.clock)));
+    }
+
+    pub(super) fn index_gates(&mut self) {
+        let objects = self.objects.clone();
+        for configuration in objects.webhooks.iter() {
+            let since = self.installed.get(&configuration.meta.name).copied().unwrap_or(START + 1);
+            for (at, hook) in configuration.hooks.iter().enumerate() {
+                if let (Some(service), Some(selector)) =
+                    (&hook.service, objects.backend_selector(hook))
+                    && hook.fails_closed.value
+                    && !hook.pod_requests.is_empty()
+                {
+                    let filter = PodFilter::in_namespace(&service.namespace(), selector);
+                    let backends = self.census.intern_query(filter);
+                    let configuration = configuration.clone();
+                    self.index.gates.push(Gate { configuration, hook: at, backends, since });
+                }
+            }
+        }
+    }
+}
