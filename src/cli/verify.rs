@@ -6,13 +6,16 @@ use super::flags::InputFlags;
 use super::load::Input;
 use super::output::{CommandResult, Output, Status};
 use super::progress::ProgressLine;
+use super::rules;
 use super::session::Session;
-use super::simulate::no_nodes;
+use super::simulate::{no_nodes, play};
 use crate::finding::Notes;
-use crate::report::{json, text};
-use crate::sim::LookupError;
+use crate::report::{html, json, text};
+use crate::sim::{Keep, LookupError, Run, Scenario, ScenarioEvent};
 use crate::source::{InputError, Result};
-use crate::verify::{DEFAULT_BUDGET, Question, Require, Ties, Verdict, Verification};
+use crate::verify::{
+    Counterexample, DEFAULT_BUDGET, Question, Require, Ties, Verdict, Verification,
+};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -77,6 +80,7 @@ enum Format {
     #[default]
     Text,
     Json,
+    Html,
 }
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
@@ -84,12 +88,17 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let question = arguments.question()?;
     let input = arguments.input.load(&[], session)?;
     let verification = verify(&input, question, &mut session.notes)?;
-    let Session { sources, notes, look, .. } = session;
+    let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
         Format::Text => {
             text::verify(&verification, &arguments.input.words(), sources, notes, *look)
         }
         Format::Json => json::verify(&verification, sources, notes),
+        Format::Html => {
+            let rules = rules::beside_a_run(&input, &mut session.notes);
+            let replay = |example: &Counterexample| replay(&input, example, arguments.seed);
+            html::verify(&verification, &replay, &rules, session.page(&arguments.input))?
+        }
     };
     let status = match verification.verdict() {
         Verdict::Holds => Status::Sound,
@@ -114,6 +123,14 @@ fn verify(input: &Input, question: Question, notes: &mut Notes) -> Result<Verifi
         return Err(no_nodes());
     }
     Ok(Verification { question, claims })
+}
+
+/// Its notes would only repeat those of the verification.
+fn replay(input: &Input, example: &Counterexample, seed: u64) -> Result<Run> {
+    let events = example.events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
+    let scenario =
+        Scenario { events: events.collect(), choices: example.choices.clone(), seed: Some(seed) };
+    play(input, &scenario, Keep::Every, &mut Notes::default())
 }
 
 impl Arguments {

@@ -9,6 +9,7 @@ pub mod markdown;
 pub mod sarif;
 pub mod short;
 pub mod text;
+mod verdict;
 
 use crate::finding::{Finding, Notes};
 use crate::source::{InputError, Sources};

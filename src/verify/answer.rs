@@ -83,8 +83,17 @@ impl Claim {
 
     /// The first settling is not counted.
     pub fn scenarios(&self) -> u64 {
+        self.total(|row| row.scenarios)
+    }
+
+    /// How many of those scenarios were proved to lose nothing.
+    pub fn holding(&self) -> u64 {
+        self.total(|row| row.hold)
+    }
+
+    fn total(&self, count: fn(&Coverage) -> u64) -> u64 {
         let kinds = self.coverage.iter().filter(|row| row.kind != ScenarioKind::Settling);
-        kinds.map(|row| row.scenarios).fold(0, u64::saturating_add)
+        kinds.map(count).fold(0, u64::saturating_add)
     }
 
     /// The counterexamples by cause, smallest first. One with several causes is in several groups.
@@ -189,6 +198,10 @@ pub struct Counterexample {
 }
 
 impl Counterexample {
+    pub fn lost(&self) -> impl Iterator<Item = &str> {
+        self.losses.iter().map(|loss| loss.id.as_str())
+    }
+
     /// Such as `fail n1,n2`, or `settle`.
     pub fn title(&self) -> String {
         self.events.first().map_or("settle".to_owned(), Event::to_string)
@@ -280,8 +293,8 @@ pub struct Remedy {
     pub place: Option<Span>,
     /// The verdict on the changed input.
     pub verdict: Verdict,
-    /// How many of the counterexamples then lose nothing.
-    pub mends: usize,
+    /// The counterexamples that then lose nothing, by their places in the claim's list.
+    pub mended: Vec<usize>,
     /// A sentence that says so: whether it mends all, or which part.
     pub result: String,
 }

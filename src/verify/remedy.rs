@@ -84,16 +84,19 @@ fn attempt<'a, W: World>(
 }
 
 fn remedy<C>(trialled: &Trialled<C>, examples: &[Counterexample]) -> Remedy {
-    let is_mended = |example: &&Counterexample| {
+    let is_mended = |example: &Counterexample| {
         let mut harms = example.losses.iter().map(|loss| (example.kind, loss.id.clone()));
         harms.all(|harm| trialled.mended.contains(&harm))
     };
     let (change, place) = match trialled.proposals[..] {
         [only] => (only.text.clone(), only.place),
-        _ => (format!("make these {} changes together", trialled.proposals.len()), None),
+        _ => {
+            let changes = trialled.proposals.iter().map(|it| &it.text).join("; ");
+            (format!("do all of these: {changes}"), None)
+        }
     };
-    let mends = examples.iter().filter(is_mended).count();
-    Remedy { change, place, verdict: trialled.verdict, mends, result: result(trialled) }
+    let mended = examples.iter().positions(is_mended).collect();
+    Remedy { change, place, verdict: trialled.verdict, mended, result: result(trialled) }
 }
 
 fn result<C>(trialled: &Trialled<C>) -> String {

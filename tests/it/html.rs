@@ -7,6 +7,7 @@ use crate::run::{Scratch, repository, run};
 
 const SHOP: &str = "simulate fixtures/pve-web-shop --event 'fail pve1' --event 'drain pve2'";
 const RULES: &str = "rules fixtures/pve-inferred-rules/rules.cfg --nodes 4";
+const VERIFY: &str = "verify fixtures/pve-no-spare-node";
 
 fn page(command: &str) -> String {
     let ran = run(repository(), &format!("{command} --format html"));
@@ -27,7 +28,7 @@ fn visible_nodes(page: &str) -> Vec<&str> {
 
 #[test]
 fn the_policy_admits_the_one_style_and_script_and_nothing_else() {
-    for page in [SHOP, RULES].map(page) {
+    for page in [SHOP, RULES, VERIFY].map(page) {
         let digest = |tag: &str| {
             let [text] = between(&page, &format!("<{tag}>"), &format!("</{tag}>"))[..] else {
                 panic!("not exactly one {tag}");
@@ -54,7 +55,7 @@ fn text_from_the_input_stays_text() {
          \tcomment {markup}\u{202e}\u{1b}\n"
     );
     let scratch = Scratch::new(&[("rules.cfg", rules)]);
-    for command in ["simulate", "rules"] {
+    for command in ["simulate", "rules", "verify"] {
         let page = scratch.run(&format!("{command} rules.cfg --nodes 2 --format html")).stdout;
         let shown = "&#60;/script&#62;&#60;img src=x onerror=&#34;alert(&#39;x&#39;)&#34;&#62;";
         assert!(page.contains(&format!("{shown}\\u{{202e}}\\u{{1b}}")), "{command}");
@@ -104,4 +105,18 @@ fn a_huge_cluster_is_summarised_unless_all_is_asked_for() {
     let whole = scratch.run(&format!("{command} --full")).stdout;
     assert!(!whole.contains("This page summarises"));
     assert_eq!(visible_nodes(&whole)[1].matches("<button").count(), 3000);
+}
+
+#[test]
+fn many_counterexamples_are_summarised_unless_all_are_asked_for() {
+    let pinned =
+        |n| format!("node-affinity: pin{n}\n\tresources vm:{n}\n\tnodes node{n}\n\tstrict 1\n\n");
+    let scratch = Scratch::new(&[("rules.cfg", (100..140).map(pinned).collect::<String>())]);
+    let command = "verify rules.cfg --nodes 140 --failures 1 --format html";
+    let drawn = |page: &str| page.matches("<div class=\"player\">").count();
+    let summary = scratch.run(command).stdout;
+    assert!(summary.len() < 2_000_000);
+    assert!(summary.contains("It lists 40 of the 40 counterexamples and draws 30,"));
+    assert_eq!(drawn(&summary), 30);
+    assert_eq!(drawn(&scratch.run(&format!("{command} --full")).stdout), 40);
 }

@@ -17,6 +17,7 @@ const STYLE: &str = concat!(
     include_str!("style/player.css"),
     include_str!("style/board.css"),
     include_str!("style/rules.css"),
+    include_str!("style/verify.css"),
 );
 const SCRIPT: &str = include_str!("page.js");
 

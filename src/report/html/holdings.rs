@@ -29,7 +29,7 @@ pub fn holdings<'a>(
     for (seat @ &(id, node), chip) in &after {
         let mark = match before.get(seat) {
             None => Some(story.arrival(id, node, origins.get(id).copied())),
-            Some(was) => story.alteration(id, node, was.state != chip.state),
+            Some(was) => story.alteration(node, was, chip),
         };
         held.entry(node).or_default().push(Chip { mark, ..chip.clone() });
     }
@@ -111,12 +111,16 @@ impl<'a> Story<'a> {
     }
 
     /// A unit that ends where it began: in another state, or after it was replaced or came back.
-    fn alteration(&self, id: &'a str, node: &'a str, new_state: bool) -> Option<Mark<'a>> {
+    fn alteration(&self, node: &'a str, was: &Chip, now: &Chip<'a>) -> Option<Mark<'a>> {
+        let (id, new_state) = (now.id, was.state != now.state);
         let action = self.action(id, node);
         let came_back = self.has_been_off(id, node);
         (new_state || came_back).then(|| Mark {
             change: Change::InPlace,
-            text: if new_state { "changed" } else { "back" }.to_owned(),
+            text: match new_state {
+                true => format!("was {}", was.state.unwrap_or("running")),
+                false => "back".to_owned(),
+            },
             reason: action.and_then(reason),
         })
     }

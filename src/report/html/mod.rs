@@ -5,8 +5,10 @@
 
 mod board;
 mod chip;
+mod counterexample;
 mod diagram;
 mod frame;
+mod grid;
 mod holdings;
 mod player;
 mod rule_list;
@@ -14,7 +16,9 @@ mod rules;
 mod shelf;
 mod simulate;
 mod timeline;
+mod verify;
 
 pub use frame::Context;
 pub use rules::rules;
 pub use simulate::simulate;
+pub use verify::verify;

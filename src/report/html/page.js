@@ -327,6 +327,11 @@ function currentPlayer() {
   return around(document.activeElement) ?? around(panel.choice?.scope) ?? inView() ?? open.at(-1);
 }
 
+/** @param {HTMLElement} link A scenario in the grid. */
+function openCounterexample(link) {
+  document.querySelector(link.getAttribute("href") ?? "")?.setAttribute("open", "");
+}
+
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
@@ -353,6 +358,9 @@ const panel = new Panel(/** @type {HTMLElement} */ (document.getElementById("cho
 const players = all(document, ".player").map((root) => new Player(root));
 for (const book of all(document, ".rule-book")) {
   book.addEventListener("input", () => filterRules(book));
+}
+for (const link of all(document, ".grid a")) {
+  link.addEventListener("click", () => openCounterexample(link));
 }
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", (event) => {

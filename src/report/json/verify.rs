@@ -127,7 +127,7 @@ fn claim<'a>(claim: &'a verify::Claim, sources: &'a Sources) -> Claim<'a> {
         change: &remedy.change,
         location: remedy.place.map(|span| Location::new(sources, span)),
         verdict: remedy.verdict.name(),
-        mends: remedy.mends,
+        mends: remedy.mended.len(),
         result: &remedy.result,
     });
     Claim {
@@ -166,7 +166,7 @@ fn counterexample<'a>(
         events: example.events.iter().map(ToString::to_string).collect(),
         seed,
         choices: choices.collect(),
-        lost: example.losses.iter().map(|loss| loss.id.as_str()).collect(),
+        lost: example.lost().collect(),
         losses: losses.collect(),
     }
 }

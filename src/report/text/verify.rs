@@ -4,8 +4,9 @@ use itertools::Itertools;
 
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
+use crate::report::verdict::{counts, heading, summary};
 use crate::source::{Sources, Span};
-use crate::verify::{Claim, Counterexample, Group, ScenarioKind, Verdict, Verification};
+use crate::verify::{Claim, Counterexample, Group, Verdict, Verification};
 use crate::words;
 
 /// How many causes are shown unless `--full` is given.
@@ -49,28 +50,6 @@ fn tone(verdict: Verdict) -> Tone {
     }
 }
 
-fn summary(verification: &Verification) -> String {
-    let scenarios = format!("{} scenario", number(verification.scenarios()));
-    let scenarios = scenarios + if verification.scenarios() == 1 { "" } else { "s" };
-    match verification.verdict() {
-        Verdict::Holds => format!("nothing is lost in {scenarios}"),
-        Verdict::Unknown => format!("no counterexample in {scenarios}, but no complete proof"),
-        Verdict::Fails => {
-            let examples = verification.counterexamples();
-            let smallest = examples.first().map(|it| it.title()).unwrap_or_default();
-            match examples.len() {
-                1 => format!("the one counterexample is `{smallest}`"),
-                count => format!("{count} counterexamples, of which the first is `{smallest}`"),
-            }
-        }
-    }
-}
-
-/// Counts stop at the largest `u64`, so one near it is only a floor.
-fn number(count: u64) -> String {
-    if count > 10_u64.pow(19) { "over 10^19".to_owned() } else { count.to_string() }
-}
-
 impl Drawing<'_> {
     fn claim(&mut self, claim: &Claim) {
         let verdict = claim.verdict();
@@ -78,9 +57,7 @@ impl Drawing<'_> {
         self.page.paragraph("  ", &claim.statement);
         self.page.gap();
         let rows = claim.coverage.iter().map(|row| {
-            let counts = [row.scenarios, row.hold, row.fail, row.implied, row.open()];
-            let counts = counts.map(|it| if it == 0 { String::new() } else { number(it) });
-            [row.title.clone()].into_iter().chain(counts).map(Cell::from).collect()
+            [row.title.clone()].into_iter().chain(counts(row)).map(Cell::from).collect()
         });
         self.page.table(&["WHEN", "SCENARIOS", "HOLD", "FAIL", "CONTAIN A SMALLER", "OPEN"], rows);
         for sentence in &claim.open {
@@ -101,10 +78,7 @@ impl Drawing<'_> {
     fn group(&mut self, group: &Group) {
         let Group { first: loss, examples, lost } = group;
         let Some(example) = examples.first() else { return };
-        let heading = match example.kind {
-            ScenarioKind::Settling => "the input does not settle whole".to_owned(),
-            _ => example.title(),
-        };
+        let heading = heading(example);
         self.page.heading(Tone::Bad, &format!("{heading}: {} {}", loss.id, loss.effect));
         self.page.paragraph("  cause:  ", &loss.cause.summary);
         for (span, label) in &loss.cause.places {

@@ -1,0 +1,108 @@
+//! A counterexample on the page: its losses, its remedies, and its run to step through.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::chip::{Chip, Palette};
+use super::frame::{Capped, Context};
+use super::player::{PAGE_BUDGET, Player};
+use crate::report::verdict;
+use crate::sim::{Run, Snapshot};
+use crate::source::Result;
+use crate::verify::{Claim, Counterexample, Loss, Remedy};
+
+/// Each replay settles the whole cluster anew. They stop after this many nodes and units in all.
+const MOST_REPLAYED_UNITS: usize = 50_000;
+/// With more replays, each would get too little of the page to show anything.
+const MOST_REPLAYS: usize = 30;
+const MOST_CAUSES: usize = 5;
+const MOST_LOST: usize = 12;
+
+/// Plays a counterexample as `simulate` would, keeping every state.
+pub type Replay<'a> = &'a dyn Fn(&Counterexample) -> Result<Run>;
+
+/// The claim's place in the verification, and the counterexample's in the claim.
+type Position = (usize, usize);
+
+pub struct Replays(BTreeMap<Position, Run>);
+
+impl Replays {
+    /// Of each claim's first `listed`, as many as fit, starting with one for each cause.
+    pub fn new(claims: &[Claim], listed: usize, replay: Replay, context: Context) -> Result<Self> {
+        let wanted = claims.iter().enumerate().flat_map(|(number, claim)| {
+            let groups = claim.groups();
+            let examples = claim.counterexamples.iter().take(listed).enumerate();
+            examples.map(move |(index, example)| {
+                let leads = groups.iter().any(|group| std::ptr::eq(group.examples[0], example));
+                (!leads, (number, index), example)
+            })
+        });
+        let wanted =
+            wanted.sorted_by_key(|&(follows, (number, index), _)| (follows, index, number));
+        let (mut runs, mut replayed) = (BTreeMap::new(), 0);
+        for (_, position, example) in wanted.take(context.limit(MOST_REPLAYS)) {
+            let run = replay(example)?;
+            replayed += run.end_state().iter().map(size).sum::<usize>();
+            runs.insert(position, run);
+            if replayed > context.limit(MOST_REPLAYED_UNITS) {
+                break;
+            }
+        }
+        Ok(Self(runs))
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.0.values()
+    }
+}
+
+fn size(snapshot: &Snapshot) -> usize {
+    snapshot.nodes.len() + snapshot.units.len() + snapshot.placements.len()
+}
+
+pub struct Shown<'a> {
+    pub example: &'a Counterexample,
+    pub anchor: String,
+    pub heading: String,
+    pub causes: Capped<SameCause<'a>>,
+    pub remedies: Vec<&'a Remedy>,
+    /// `None` if the page has no room for it.
+    pub player: Option<Player<'a>>,
+}
+
+/// The losses of one counterexample that have the same cause and effect.
+pub struct SameCause<'a> {
+    pub first: &'a Loss,
+    pub lost: Capped<Chip<'a>>,
+}
+
+impl<'a> Shown<'a> {
+    pub fn new(
+        claim: &'a Claim,
+        position @ (number, index): Position,
+        replays: &'a Replays,
+        palette: &Palette,
+        context: Context,
+    ) -> Self {
+        let example = &claim.counterexamples[index];
+        let budget = context.limit(PAGE_BUDGET / replays.0.len().max(1));
+        let mut alike: IndexMap<_, Vec<&Loss>> = IndexMap::new();
+        for loss in &example.losses {
+            alike.entry((&loss.cause, &loss.effect, loss.placement)).or_default().push(loss);
+        }
+        let causes = alike.into_values().map(|losses| {
+            let chips = losses.iter().map(|loss| palette.chip(&loss.id, None));
+            SameCause { first: losses[0], lost: Capped::of(chips, context.limit(MOST_LOST)) }
+        });
+        Self {
+            example,
+            anchor: format!("c{number}-{index}"),
+            heading: verdict::heading(example),
+            causes: Capped::of(causes, context.limit(MOST_CAUSES)),
+            remedies: claim.remedies.iter().filter(|it| it.mended.contains(&index)).collect(),
+            player: replays.0.get(&position).map(|run| Player::new(run, palette, budget)),
+        }
+    }
+}
