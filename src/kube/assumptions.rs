@@ -78,26 +78,7 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         "Pods with scheduling gates stay pending, as nothing here lifts a gate",
         with(&|spec| !spec.scheduling_gates.is_empty()),
     );
-    let classes = specs(objects)
-        .filter(|(_, spec)| spec.priority.is_none())
-        .filter_map(|(_, spec)| spec.priority_class.as_deref());
-    about(
-        notes,
-        "Priority classes that the input lacks count as priority 0",
-        classes.filter(|name| all.priority_class(name).is_none()),
-    );
-    let runtimes = specs(objects)
-        .filter(|(_, spec)| spec.overhead.is_none() && all.runtime_class(spec).is_none());
-    about(
-        notes,
-        "Runtime classes that the input lacks add no overhead or rules",
-        runtimes.filter_map(|(_, spec)| spec.runtime_class.as_deref()),
-    );
-    about(
-        notes,
-        "Volume claims that are not bound to a volume of the input are taken to be usable on any node",
-        unbound_claims(objects, all),
-    );
+    of_references(objects, all, notes);
     let others = |kind: Other| {
         objects
             .others
@@ -115,6 +96,17 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         notes,
         "Pods that an operator creates count only where the input lists them",
         others(Other::MakesPods),
+    );
+    let overruled = objects.workloads.iter().filter(|workload| {
+        let (scaler, written) = (all.autoscaler(&workload.meta.name), workload.written_replicas());
+        scaler.zip(written).is_some_and(|(scaler, written)| {
+            written.value > 0 && !(scaler.min.value..=scaler.max.value).contains(&written.value)
+        })
+    });
+    about(
+        notes,
+        "`replicas` counts as written, though an autoscaler would bring it into its own range, for",
+        overruled.map(|workload| &workload.meta.name),
     );
     let open = objects
         .nodes
@@ -134,6 +126,30 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         notes,
         "Rules that need a label which the stand-in nodes may or may not have are taken as met",
         unknown,
+    );
+}
+
+/// For the classes and claims that pods name, and `all` lacks.
+pub fn of_references(objects: &Objects, all: &Objects, notes: &mut Notes) {
+    let classes = specs(objects)
+        .filter(|(_, spec)| spec.priority.is_none())
+        .filter_map(|(_, spec)| spec.priority_class.as_deref());
+    about(
+        notes,
+        "Priority classes that the input lacks count as priority 0",
+        classes.filter(|name| all.priority_class(name).is_none()),
+    );
+    let runtimes = specs(objects)
+        .filter(|(_, spec)| spec.overhead.is_none() && all.runtime_class(spec).is_none());
+    about(
+        notes,
+        "Runtime classes that the input lacks add no overhead or rules",
+        runtimes.filter_map(|(_, spec)| spec.runtime_class.as_deref()),
+    );
+    about(
+        notes,
+        "Volume claims that are not bound to a volume of the input are taken to be usable on any node",
+        unbound_claims(objects, all),
     );
 }
 
@@ -215,11 +231,23 @@ pub fn of_failure(cluster: &Cluster, notes: &mut Notes) {
     if lost().any(is_stateful) {
         notes.add("A StatefulSet's pods on a failed node are taken to have been force-deleted. A real cluster does not replace them until someone does that.");
     }
-    let alone = lost()
-        .filter(|&pod| cluster.pod(pod).member.is_none() && !cluster.pod(pod).is_daemon(cluster));
+}
+
+/// For any event that has just been played.
+pub fn of_event(cluster: &Cluster, notes: &mut Notes) {
+    let unowned = cluster.journal().iter().filter_map(|&(id, change)| {
+        let (pod, Change::Removed(why, _)) = (cluster.pod(id), change) else { return None };
+        (why != Removal::Deleted && pod.member.is_none() && !pod.is_daemon(cluster))
+            .then_some((id, why))
+    });
+    let unowned = unowned.collect_vec();
     about(
         notes,
-        "No controller of the input replaces these lost pods",
-        alone.map(|pod| cluster.pod_name(pod)),
+        "Gone for good, as no controller of the input makes a replacement",
+        unowned.iter().map(|&(pod, _)| cluster.pod_name(pod)),
     );
+    let is_bare = |pod: PodId| !cluster.class_of(pod).blueprint.foreign_owner;
+    if unowned.iter().any(|&(pod, why)| why == Removal::Evicted && is_bare(pod)) {
+        notes.add("The drain is taken to run with --force. Without it, kubectl refuses to evict a pod that has no controller.");
+    }
 }

@@ -15,6 +15,8 @@ mod read;
 mod scheduler;
 mod simulation;
 mod state;
+#[cfg(test)]
+mod tests;
 mod ties;
 mod verify;
 mod why;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Slot;
-use crate::kube::model::{Rolling, Strategy};
+use crate::kube::model::{Controller, Rolling, Strategy};
 use crate::kube::state::{Class, Cluster, NodeId, PodId, Removal, WorkloadId};
 use crate::kube::ties;
 use crate::sim::Chooser;
@@ -13,22 +13,29 @@ pub fn sync(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser:
     for node in cluster.node_ids().collect_vec() {
         tend(cluster, id, &class, node);
     }
+    update(cluster, id, strategy, chooser);
+}
+
+/// Looks at one node. An update goes on once no other node waits for a look.
+pub fn sync_node(cluster: &mut Cluster, id: WorkloadId, node: NodeId, chooser: &mut dyn Chooser) {
+    if cluster.workload(id).deleted {
+        return;
+    }
+    tend(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
+    let is_last = cluster.agenda.daemon_nodes.first().is_none_or(|&(next, _)| next != id)
+        && !cluster.agenda.workloads.contains(&id);
+    if is_last && let Controller::DaemonSet { strategy } = &cluster.workload(id).spec.controller {
+        update(cluster, id, &strategy.value.clone(), chooser);
+    }
+}
+
+fn update(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser: &mut dyn Chooser) {
     if let Strategy::Rolling(rolling) = strategy
         && !cluster.workload(id).old.is_empty()
     {
         roll(cluster, id, rolling, chooser);
     }
     cluster.prune_revisions(id);
-}
-
-/// Looks at one node, and at all if an update is under way.
-pub fn sync_node(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
-    let state = cluster.workload(id);
-    if !state.old.is_empty() {
-        cluster.agenda.workloads.insert(id);
-    } else if !state.deleted {
-        tend(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
-    }
 }
 
 pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
@@ -72,16 +79,22 @@ fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
 
 /// Replaces old pods: those that do not run at once, the others as the pace allows.
 fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
-    let pace = rolling.daemon_set_pace(desired(cluster, id));
+    let pace =
+        rolling.daemon_set_pace(if rolling.is_relative() { desired(cluster, id) } else { 0 });
     let (surges, current) = (pace.surge > 0, cluster.workload(id).current.number);
     let (mut superseded, mut due, mut waiting, mut under_way) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
     let runs = |pod: PodId| cluster.pod(pod).is_running();
     let is_new =
         |&pod: &PodId| cluster.pod(pod).member.is_some_and(|member| member.revision == current);
-    for node in cluster.node_ids() {
-        let pods = || pods_for(cluster, id, node);
-        match (pods().find(|pod| !is_new(pod)), pods().find(is_new)) {
+    let class = cluster.class(cluster.current_class(id));
+    let mut by_node = cluster.pods_of(id).peekable();
+    for node in (0..cluster.node_slots()).map(NodeId::at) {
+        let (mut old, mut new) = (None, None);
+        while let Some(pod) = by_node.next_if(|&pod| cluster.pod(pod).pinned == Some(node)) {
+            (if is_new(&pod) { &mut new } else { &mut old }).get_or_insert(pod);
+        }
+        match (old, new) {
             (Some(old), Some(new)) if runs(new) || !runs(old) || !surges => superseded.push(old),
             (Some(_), Some(_)) => under_way += 1,
             (Some(old), None) if runs(old) => waiting.push(old),
@@ -90,9 +103,11 @@ fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut 
                 under_way += u32::from(!surges);
             }
             (None, Some(new)) => under_way += u32::from(!surges && !runs(new)),
-            (None, None) => {}
+            // A webhook has turned the node's new pod away.
+            (None, None) => under_way += u32::from(!surges && should_run(cluster, class, node)),
         }
     }
+    drop(by_node);
     let allowed = if surges { pace.surge } else { pace.unavailable }.saturating_sub(under_way);
     if allowed > 0 {
         due.extend(ties::some(

@@ -18,7 +18,7 @@ impl Cluster {
     pub fn settle(&mut self, chooser: &mut dyn Chooser) {
         loop {
             if let Some((set, node)) = self.agenda.daemon_nodes.pop_first() {
-                daemon_set::sync_node(self, set, node);
+                daemon_set::sync_node(self, set, node, chooser);
                 self.watch(set);
             } else if let Some(id) = self.agenda.workloads.pop_first() {
                 self.sync(id, chooser);

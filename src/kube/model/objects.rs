@@ -159,10 +159,19 @@ impl Objects {
         self.autoscaler_of.get(workload)
     }
 
-    /// `replicas` as written, or else the minimum of the workload's autoscaler, or else 1.
+    /// `replicas` as written; where it is left out, 1 or the dump's, as far as an autoscaler allows.
     pub fn replicas(&self, workload: &Workload) -> u32 {
-        let minimum = || self.autoscaler(&workload.meta.name).map(|scaler| scaler.min);
-        workload.replicas.or_else(minimum).map_or(1, |replicas| replicas.value)
+        self.autoscaled(workload, workload.replicas.map_or(1, |replicas| replicas.value))
+    }
+
+    /// Brings `replicas` into the autoscaler's range, unless a manifest sets them. It never scales up from 0.
+    pub fn autoscaled(&self, workload: &Workload, replicas: u32) -> u32 {
+        match self.autoscaler(&workload.meta.name) {
+            Some(scaler) if replicas > 0 && workload.written_replicas().is_none() => {
+                replicas.min(scaler.max.value).max(scaler.min.value)
+            }
+            _ => replicas,
+        }
     }
 
     /// The value of a priority class and whether its pods preempt, if the class is known.

@@ -39,6 +39,12 @@ impl Workload {
         if let Controller::Rollout(rollout) = &self.controller { Some(rollout) } else { None }
     }
 
+    /// `replicas` where a manifest sets it; a dump only reports it.
+    pub fn written_replicas(&self) -> Option<Located<u32>> {
+        let inherited = self.live.as_ref().and_then(|live| live.replicas).map(|live| live.span);
+        self.replicas.filter(|own| !self.meta.live && Some(own.span) != inherited)
+    }
+
     pub fn is_daemon_set(&self) -> bool {
         matches!(self.controller, Controller::DaemonSet { .. })
     }
@@ -99,6 +105,12 @@ impl Rolling {
         let unavailable = or_default(self.max_unavailable).rounded_down(replicas);
         let pace = Pace::moving(surge, unavailable);
         Pace { unavailable: pace.unavailable.min(replicas), ..pace }
+    }
+
+    /// Whether a percentage is written.
+    pub fn is_relative(&self) -> bool {
+        let mut written = self.max_surge.iter().chain(&self.max_unavailable);
+        written.any(|field| matches!(field.value, Portion::Percent(_)))
     }
 
     pub fn daemon_set_pace(&self, nodes: u32) -> Pace {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use puzzle::{Batch, Puzzle, Rule};
 
 use super::scheduler::{Attempt, Subject};
-use super::state::{ClassId, Cluster, NodeId, PodId, Usage};
+use super::state::{ClassId, Cluster, NodeId, PodId, Term, Usage};
 use crate::solve::{Answer, Groups};
 
 /// Pods times nodes, past which a search is not begun.
@@ -35,11 +35,46 @@ pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
     if cluster.node_ids().all(|node| attempt.filter_alone(node).is_err()) {
         return Possibility::NoNode;
     }
-    let running = cluster
+    let mut pods = cluster
         .pod_ids()
         .filter(|&pod| cluster.pod(pod).node().is_some() && !cluster.pod(pod).terminating)
         .collect_vec();
-    let tied = tied_by_rules(cluster, subject.class, &running);
+    let (partners, had_choice) = pending_partners(cluster, subject.class);
+    pods.extend(partners);
+    match beside(cluster, subject, &pods, steps) {
+        Possibility::Impossible(_) if had_choice => Possibility::Unknown,
+        answer => answer,
+    }
+}
+
+/// A pending pod for each required affinity that no running pod meets, as when two wait for each
+/// other. Also whether a different one could have been taken.
+fn pending_partners(cluster: &Cluster, class: ClassId) -> (Vec<PodId>, bool) {
+    let (census, mut classes) = (cluster.census(), vec![class]);
+    let (mut partners, mut had_choice, mut next) = (Vec::new(), false, 0);
+    while let Some(&needy) = classes.get(next) {
+        next += 1;
+        let Some(Term { query, .. }) = cluster.class(needy).affinity.first() else { continue };
+        if census.query(*query).bound.iter().len() > 0
+            || classes.iter().any(|&class| census.matches(*query, class))
+        {
+            continue;
+        }
+        let matching =
+            cluster.pending_pods().filter(|&pod| census.matches(*query, cluster.pod(pod).class));
+        let mut choices =
+            matching.unique_by(|&pod| (cluster.pod(pod).class, cluster.pod(pod).pinned));
+        if let Some(pod) = choices.next() {
+            partners.push(pod);
+            classes.push(cluster.pod(pod).class);
+            had_choice |= choices.next().is_some();
+        }
+    }
+    (partners, had_choice)
+}
+
+fn beside(cluster: &Cluster, subject: Subject, running: &[PodId], steps: u64) -> Possibility {
+    let tied = tied_by_rules(cluster, subject.class, running);
     let (near, far): (Vec<_>, Vec<_>) =
         running.iter().partition(|&&pod| tied.contains(&cluster.pod(pod).class));
     let search =
@@ -49,7 +84,7 @@ pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
         answer if far.is_empty() || matches!(answer, Possibility::Impossible(_)) => answer,
         _ => match search(&near, &far) {
             missed @ Possibility::Missed { .. } => missed,
-            _ => search(&running, &[]),
+            _ => search(running, &[]),
         },
     }
 }
@@ -133,7 +168,8 @@ fn search(
             .or_insert_with(|| Attempt::new(cluster, Subject::new(pod.class)));
         let tied_to = pod
             .node()
-            .filter(|&node| pod.is_daemon(cluster) || attempt.filter_alone(node).is_err());
+            .filter(|&node| pod.is_daemon(cluster) || attempt.filter_alone(node).is_err())
+            .or(pod.pinned);
         members.entry((pod.class, tied_to)).or_default().push(id);
     }
     let batches = members.iter().enumerate().map(|(at, (&(class, tied_to), pods))| Batch {

@@ -4,6 +4,7 @@ mod affinity;
 mod containers;
 mod delivery;
 mod digest;
+mod kinds;
 mod node;
 mod pod;
 mod policy;
@@ -113,6 +114,7 @@ pub fn object(
         ("flagger.app", "Canary") => reading.add(&mut objects.canaries, delivery::canary),
         ("argoproj.io", "Rollout") => reading.add(&mut objects.rollouts, delivery::rollout),
         _ => {
+            kinds::refuse_slip(root, of)?;
             other(reading, of, objects);
             Ok(())
         }

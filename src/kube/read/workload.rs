@@ -68,6 +68,9 @@ pub fn selector(
             .collect();
         return Ok(labels.with(Selector { match_labels: requirements.len(), requirements }));
     };
+    if selector.requirements.is_empty() {
+        return Err(InputError::at(selector.span, "a workload's `selector` must not be empty"));
+    }
     match selector.requirements.iter().find(|rule| !rule.matches(labels)) {
         Some(rule) => Err(InputError::at(
             rule.span,
@@ -93,6 +96,9 @@ fn strategy(
         kind.one_of(&[("RollingUpdate", false), (other.0, true)])
     })?;
     if let Some(written) = is_other.filter(|is_other| is_other.value) {
+        if let (Strategy::Recreate, Some(pace)) = (&other.1, node.get("rollingUpdate")) {
+            return Err(pace.error("the strategy `Recreate` takes no `rollingUpdate`"));
+        }
         return Ok(written.with(other.1));
     }
     let rolling = node.optional("rollingUpdate", rolling)?.unwrap_or_default();

@@ -7,6 +7,7 @@ mod preemption;
 mod queue;
 mod rejection;
 mod shortlist;
+mod standouts;
 mod tally;
 
 pub use attempt::{Attempt, Sample, Subject};

@@ -1,11 +1,9 @@
 //! Finds the best nodes without judging all of them.
 //!
-//! For one pod, few nodes are special: those that host the pods that its rules are about, that its rules
-//! name, or that an event has marked. The others differ from the rest of their group in free room alone.
-//! So each group sends just its roomiest node to the filters and scores, and what room is worth to each
-//! size of pod is kept from one pod to the next.
+//! Most nodes differ from the rest of their group in free room alone, and those that stand out for a pod
+//! fall into a few packs of which the same is true. So each group and pack sends just its roomiest node
+//! to the filters and scores, and what room is worth to each size of pod is kept from one pod to the next.
 
-use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::plugins::node_resources;
@@ -52,6 +50,22 @@ impl RoomScores {
     }
 }
 
+/// The nodes of one group that stand out in the same way, and have room.
+struct Pack {
+    roomiest: Sample,
+    worth: u8,
+    wins: bool,
+}
+
+impl Pack {
+    fn add(&mut self, node: NodeId, worth: u8) {
+        self.roomiest.stands_for += 1;
+        if worth > self.worth {
+            (self.roomiest.node, self.worth) = (node, worth);
+        }
+    }
+}
+
 impl Attempt<'_> {
     /// The nodes that fit and share the top score, in an order that the state alone fixes.
     pub fn best_nodes(&self, cache: &mut RoomScores) -> Vec<NodeId> {
@@ -59,32 +73,45 @@ impl Attempt<'_> {
             let fitting = self.fitting(named.iter().copied().map(Sample::alone));
             return self.winners(fitting).into_iter().map(|sample| sample.node).collect();
         }
-        let (topology, special) = (self.cluster.topology(), self.special_nodes());
+        let (topology, standouts) = (self.cluster.topology(), self.standouts());
         let seats = cache.up_to_date(self.cluster, &self.class.usage);
-        let hidden: Vec<_> = special
-            .ones()
-            .map(NodeId::at)
-            .map(|node| (node, std::mem::take(&mut seats[topology.seat(node)])))
-            .collect();
-        let alone =
-            hidden.iter().filter(|(_, worth)| *worth > 0).map(|&(node, _)| Sample::alone(node));
+        let (mut packs, mut pack_ids) = (Vec::<Pack>::new(), FxHashMap::default());
+        let mut hidden = Vec::new();
+        for (node, kind) in standouts.iter() {
+            let worth = std::mem::take(&mut seats[topology.seat(node)]);
+            if worth > 0 {
+                let at = *pack_ids.entry((topology.group_of(node), kind)).or_insert_with(|| {
+                    packs.push(Pack {
+                        roomiest: Sample { node, stands_for: 0 },
+                        worth,
+                        wins: false,
+                    });
+                    packs.len() - 1
+                });
+                packs[at].add(node, worth);
+                hidden.push((node, worth, at));
+            }
+        }
         let roomiest = topology.groups().iter().filter_map(|group| {
             let (top, with_room) = top_and_count(&seats[group.clone()]);
             let seat = memchr::memchr(top, &seats[group.clone()]).filter(|_| top > 0)?;
             Some(Sample { node: topology.order()[group.start + seat], stands_for: with_room })
         });
-        let mut best = Vec::new();
-        for Sample { node, .. } in self.winners(self.fitting(alone.chain(roomiest))) {
-            if special.contains(node.index()) {
-                best.push(node);
+        let samples = packs.iter().map(|pack| pack.roomiest).chain(roomiest);
+        let mut ordinary = Vec::new();
+        for Sample { node, .. } in self.winners(self.fitting(samples)) {
+            let group = topology.group_of(node);
+            if let Some(&at) = pack_ids.get(&(group, standouts.kind(node))) {
+                packs[at].wins = true;
             } else {
-                let group = topology.groups()[topology.group_of(node)].clone();
-                let (top, members) = (seats[topology.seat(node)], &topology.order()[group.clone()]);
-                best.extend(memchr::memchr_iter(top, &seats[group]).map(|seat| members[seat]));
+                let (top, group) = (seats[topology.seat(node)], topology.groups()[group].clone());
+                let members = &topology.order()[group.clone()];
+                ordinary.extend(memchr::memchr_iter(top, &seats[group]).map(|seat| members[seat]));
             }
         }
-        hidden.into_iter().for_each(|(node, worth)| seats[topology.seat(node)] = worth);
-        best
+        hidden.iter().for_each(|&(node, worth, _)| seats[topology.seat(node)] = worth);
+        hidden.retain(|&(_, worth, at)| packs[at].wins && packs[at].worth == worth);
+        hidden.into_iter().map(|(node, ..)| node).chain(ordinary).collect()
     }
 
     fn fitting(&self, samples: impl Iterator<Item = Sample>) -> Vec<Sample> {
@@ -101,60 +128,6 @@ impl Attempt<'_> {
         } else {
             self.score(&fitting).best().map(|at| fitting[at]).collect()
         }
-    }
-
-    /// Samples that cover every node, as far as labels and taints go.
-    pub fn survey(&self) -> Vec<Sample> {
-        let (topology, special) = (self.cluster.topology(), self.singled_out());
-        let mut ordinary: Vec<_> = topology.groups().iter().map(ExactSizeIterator::len).collect();
-        let mut samples = Vec::new();
-        for node in special.ones().map(NodeId::at) {
-            ordinary[topology.group_of(node)] -= 1;
-            samples.extend(self.cluster.node(node).exists().then_some(Sample::alone(node)));
-        }
-        for (group, stands_for) in topology.groups().iter().zip(ordinary) {
-            let node =
-                topology.order()[group.clone()].iter().find(|node| !special.contains(node.index()));
-            samples.extend(node.map(|&node| Sample { node, stands_for }));
-        }
-        samples
-    }
-
-    /// The nodes that differ from their group, for this pod, by their labels, name or marks.
-    fn singled_out(&self) -> FixedBitSet {
-        let mut special = FixedBitSet::with_capacity(self.cluster.node_slots());
-        let named =
-            self.class.nodes.singled_out.iter().chain(self.named_nodes().unwrap_or_default());
-        special.extend(named.copied().chain(self.cluster.marked_nodes()).map(NodeId::index));
-        special
-    }
-
-    /// Those, and the nodes that differ by what they host.
-    fn special_nodes(&self) -> FixedBitSet {
-        let (cluster, class) = (self.cluster, self.class);
-        let (census, topology) = (cluster.census(), cluster.topology());
-        let terms = class
-            .affinity
-            .iter()
-            .chain(&class.anti_affinity)
-            .chain(class.preferred.iter().map(|(_, term)| term));
-        let spread =
-            class.hard_spread.iter().chain(&class.soft_spread).map(|constraint| &constraint.term);
-        let own = terms.chain(spread).map(|term| (term.key, &census.query(term.query).bound));
-        let aimed = census.aimed_at(self.subject.class).map(|term| (term.key, &term.bound));
-        let by_node = own
-            .chain(aimed)
-            .filter(|(key, _)| topology.key(*key).unique || topology.key(*key).is_hostname);
-        let ports = class.spec().host_ports.iter().filter_map(|port| cluster.port_users(port));
-        let mut special = self.singled_out();
-        for hosts in by_node.map(|(_, hosts)| hosts).chain(ports) {
-            hosts.nodes().for_each(|node| special.insert(node.index()));
-        }
-        for image in class.spec().images.iter().filter_map(|name| topology.image(name)) {
-            image.nodes.iter().for_each(|node| special.insert(node.index()));
-        }
-        special.extend(cluster.nominees().map(|(node, _)| node.index()));
-        special
     }
 }
 

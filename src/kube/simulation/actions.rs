@@ -13,23 +13,35 @@ fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
     let (verb, from, to, reason) = match change {
         // Of a pod that went on to be bound, the binding says all.
         Change::Created if pod.place != Place::Pending => return None,
+        Change::Created if !cluster.class_of(id).spec().scheduling_gates.is_empty() => {
+            ("wait", None, None, "it has scheduling gates".to_owned())
+        }
         Change::Created => ("wait", None, None, "no node can take it".to_owned()),
         Change::Bound(node) => ("bind", None, Some(name(node)), String::new()),
         Change::NominationCleared(node) => {
             ("unnominate", Some(name(node)), None, "it cannot use the room that it held".to_owned())
         }
         Change::Removed(why, place) => {
-            let (verb, reason) = removal(cluster, id, why);
-            (verb, if let Place::On(node) = place { Some(name(node)) } else { None }, None, reason)
+            let host = if let Place::On(node) = place { Some(node) } else { None };
+            let (verb, reason) = removal(cluster, id, host, why);
+            (verb, host.map(name), None, reason)
         }
     };
     let workload = pod.workload().map(|workload| cluster.workload(workload).name().to_string());
     Some(Action { verb, id: cluster.pod_name(id).to_string(), workload, from, to, reason })
 }
 
-fn removal(cluster: &Cluster, id: PodId, why: Removal) -> (&'static str, String) {
+fn removal(
+    cluster: &Cluster,
+    id: PodId,
+    host: Option<NodeId>,
+    why: Removal,
+) -> (&'static str, String) {
     let (verb, reason) = match why {
-        Removal::Lost => ("lose", "its node is gone"),
+        Removal::Lost if host.is_some_and(|node| cluster.node(node).exists()) => {
+            ("lose", "its node failed")
+        }
+        Removal::Lost => ("lose", "its node was deleted"),
         Removal::Tainted => ("evict", "it does not tolerate a NoExecute taint"),
         Removal::Evicted => ("evict", "its node is drained"),
         Removal::Replaced => ("delete", "a new revision replaces it"),

@@ -40,6 +40,7 @@ impl<'a> Simulator<'a> {
         let mut notes = Notes::default();
         assumptions::of_placement(&cluster, &mut notes);
         assumptions::of_settling(&cluster, &mut notes);
+        refusals::of_proposal(cluster.objects()).for_each(|note| notes.add(note));
         Self { cluster, changes, notes }
     }
 
@@ -85,7 +86,7 @@ impl<'a> Simulator<'a> {
             Event::Undrain(which) => self.cluster.undrain(&self.nodes(which)?, chooser),
             Event::Scale { id, count } => return self.scale(self.workload(id)?, *count, chooser),
             Event::Rollout(id) => return Ok(self.rollout(self.releasable(id)?, chooser)),
-            Event::Delete(id) => self.delete(id, chooser)?,
+            Event::Delete(id) => return self.delete(id, chooser),
             Event::Apply(file) => return self.apply_file(file, chooser),
             Event::Migrate { .. } | Event::Start(_) | Event::Stop(_) => {
                 return Err(LookupError::unsupported(event, PlatformKind::Kubernetes));
@@ -186,7 +187,7 @@ impl<'a> Simulator<'a> {
         })
     }
 
-    fn delete(&mut self, typed: &str, chooser: &mut dyn Chooser) -> Result<(), LookupError> {
+    fn delete(&mut self, typed: &str, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
         let cluster = &self.cluster;
         let given =
             cluster.objects().names().into_iter().filter(|name| &*name.kind != "pod").cloned();
@@ -199,8 +200,13 @@ impl<'a> Simulator<'a> {
             .unique()
             .chain(cluster.pod_ids().map(|pod| cluster.pod_name(pod)));
         let name = ObjectName::resolve(typed, "object", names.map(|name| (name.clone(), name)))?;
+        if let Some(why) = refusals::of_deletion(&name) {
+            self.cluster.begin_event();
+            return Ok(refused(why));
+        }
         self.cluster.delete(&name, chooser);
-        Ok(())
+        assumptions::of_references(self.cluster.objects(), self.cluster.objects(), &mut self.notes);
+        Ok(DONE)
     }
 
     fn apply_file(
@@ -218,7 +224,11 @@ impl<'a> Simulator<'a> {
         let refusals = refusals::of_change(&self.cluster, change);
         let mut change = change.clone();
         change.retain(|name| !refusals.contains_key(name));
-        let revision = |cluster: &Cluster, id| cluster.workload(id).current.number;
+        // Lifting a pause starts the rollout of a template that was changed earlier.
+        let revision = |cluster: &Cluster, id| {
+            let state = cluster.workload(id);
+            (state.current.number, state.spec.rolls_by_itself() || state.old.is_empty())
+        };
         let before =
             self.cluster.workload_ids().map(|id| (id, revision(&self.cluster, id))).collect_vec();
         self.cluster.apply(&change, chooser);
@@ -231,7 +241,8 @@ impl<'a> Simulator<'a> {
         Ok((outcome, refusals.into_values().chain(details).collect()))
     }
 
-    fn step(&self, (outcome, details): Verdict) -> Step {
+    fn step(&mut self, (outcome, details): Verdict) -> Step {
+        assumptions::of_event(&self.cluster, &mut self.notes);
         let details = [details, releases::of_admission(&self.cluster)].concat();
         Step { outcome, actions: actions::of_journal(&self.cluster), details }
     }

@@ -1,4 +1,4 @@
-//! The updates that the API server refuses, since they change a field that is fixed for life.
+//! What the API server refuses: changing a field that is fixed for life, and deleting what is built in.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -56,6 +56,23 @@ fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> 
             .then(|| (name.clone(), format!("{name} is not created: {}.", releases::closed(gate))))
     };
     change.pods.iter().filter_map(refusal).collect()
+}
+
+/// Notes on the manifests that could not be applied to the dump that comes with them.
+pub fn of_proposal(objects: &Objects) -> impl Iterator<Item = String> {
+    objects.workloads.iter().filter_map(|new| {
+        let field = of_workload(new.live.as_ref()?, new)?;
+        Some(format!("The API server would refuse the manifest of {}, as its {field} differs from the dump's. It is simulated all the same.", new.meta.name))
+    })
+}
+
+pub fn of_deletion(name: &ObjectName) -> Option<String> {
+    let protected = match &*name.kind {
+        "namespace" => matches!(&*name.name, "default" | "kube-system" | "kube-public"),
+        "priorityclass" => name.name.starts_with("system-"),
+        _ => false,
+    };
+    protected.then(|| format!("{name} is built in, and cannot be deleted."))
 }
 
 fn first_changed<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'static str> {

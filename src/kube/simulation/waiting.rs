@@ -69,7 +69,7 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
         if !in_the_way.is_empty() {
             let names = words::list(in_the_way.into_iter().map(|pod| cluster.pod_name(pod)));
             sentences.push(format!(
-                "So each waits for the other: what keeps the new pod out is the old {names}."
+                "So each waits for the other: the new pod is kept out by the old {names}."
             ));
         }
     }

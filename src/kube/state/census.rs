@@ -7,7 +7,7 @@ use super::{BudgetId, CarriedId, ClassId, KeyId, NodeId, QueryId};
 use crate::meta::{Labels, Text};
 
 /// Pods on one node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Count {
     pub all: i32,
     pub terminating: i32,

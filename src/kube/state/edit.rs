@@ -24,6 +24,12 @@ impl Cluster {
                 self.put_workload(spec.clone());
             }
         }
+        for target in change.autoscalers.iter().map(|scaler| &scaler.target) {
+            if let Some(id) = self.workload_named(target) {
+                let state = &mut self.workloads[id];
+                state.replicas = objects.autoscaled(&state.spec, state.replicas);
+            }
+        }
         self.derive_and_reindex(|name| {
             change.rollouts.get(name).is_some() || change.workloads.get(name).is_some()
         });
@@ -72,16 +78,10 @@ impl Cluster {
             return self.workloads.push(WorkloadState::new(spec, default));
         };
         let state = &mut self.workloads[id];
-        let replicas = match spec.live.as_ref() {
-            // It only took them over from the dump, and the workload may have been scaled since.
-            Some(live)
-                if live.replicas.map(|live| live.span) == spec.replicas.map(|now| now.span) =>
-            {
-                state.replicas
-            }
-            // kubectl resets a field that the last manifest had and this one lacks.
-            _ if spec.replicas.is_some() || state.spec.replicas.is_some() => default,
-            _ => state.replicas,
+        // kubectl resets a field that the last manifest had and this one lacks.
+        let replicas = match spec.written_replicas().or(state.spec.written_replicas()) {
+            None if !spec.meta.live => state.replicas,
+            _ => default,
         };
         state.adopt_spec(spec);
         (state.replicas, state.inferred) = (replicas, false);
@@ -106,6 +106,13 @@ impl Cluster {
                 || doomed(&self.pod_name(id))
             {
                 self.remove_pod(id, Removal::Deleted);
+            }
+        }
+        for set in self.objects.clone().workloads.iter().filter(|spec| doomed(&spec.meta.name)) {
+            if let Some(id) = set.meta.owner.as_ref().and_then(|owner| self.workload_named(owner)) {
+                let hash = owners::hash_of(set);
+                let revisions = self.workloads[id].revisions_mut();
+                revisions.filter(|it| it.hash == hash).for_each(|revision| revision.size = 0);
             }
         }
         let owned = self.objects.workloads.iter().filter(|spec| {

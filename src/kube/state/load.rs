@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::matcher::PodFilter;
 use super::{
-    Agenda, Blueprint, BudgetId, BudgetState, Census, ClassId, Cluster, Indexes, Marks, Membership,
+    Agenda, Blueprint, BudgetId, BudgetState, Census, ClassId, Cluster, Indexes, Membership,
     NodeId, NodeState, Origin, Place, PodId, PodState, START, Topology, Usage, WorkloadId, owners,
 };
 use crate::kube::limits;
@@ -126,8 +126,8 @@ impl Cluster {
         mut member: Option<Membership>,
     ) {
         let place = match pod.node.as_ref().map(|name| self.node_named(name)) {
-            Some(Some(node)) => Place::On(node),
-            Some(None) => Place::Elsewhere,
+            Some(Some(node)) if self.nodes[node].exists() => Place::On(node),
+            Some(_) => Place::Elsewhere,
             None => Place::Pending,
         };
         let mut pinned = pod.pinned.as_ref().and_then(|name| self.node_named(name));
@@ -162,9 +162,7 @@ impl Cluster {
         for (at, node) in self.nodes.iter_mut().enumerate() {
             (node.usage, node.pods) = (Usage::default(), Vec::new());
             self.index.node_ids.insert(node.name().clone(), NodeId::at(at));
-            if node.marks != Marks::as_given(&node.spec) {
-                self.index.marked.insert(NodeId::at(at));
-            }
+            self.index.note_marks(NodeId::at(at), node);
         }
         let names = self
             .workloads

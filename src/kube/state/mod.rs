@@ -25,7 +25,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use admission::Gate;
 pub use budgets::BudgetState;
@@ -100,7 +101,9 @@ struct Indexes {
     rosters: Vec<workloads::Roster>,
     pending: BTreeSet<PodId>,
     nominees: BTreeSet<(NodeId, PodId)>,
-    marked: BTreeSet<NodeId>,
+    /// Each with the position of its marks in `kinds_of_marks`.
+    marked: BTreeMap<NodeId, usize>,
+    kinds_of_marks: IndexSet<Marks, FxBuildHasher>,
     ports: FxHashMap<(u16, Protocol), PerNode>,
     claim_users: FxHashMap<ObjectName, i32>,
     /// How many bound pods have each priority.
@@ -141,7 +144,12 @@ impl Cluster {
 
     /// The nodes that events have left other than the input gives them.
     pub fn marked_nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.index.marked.iter().copied()
+        self.index.marked.keys().copied()
+    }
+
+    /// The same, each with a number that nodes with equal marks share.
+    pub fn marked_nodes_by_kind(&self) -> impl Iterator<Item = (NodeId, usize)> {
+        self.index.marked.iter().map(|(&node, &kind)| (node, kind))
     }
 
     pub fn pod(&self, id: PodId) -> &PodState {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::undo::Undo;
-use super::{Cluster, NodeId, PodId};
+use super::{Cluster, Indexes, NodeId, PodId};
 use crate::kube::model::{Amount, Node, Resources};
 use crate::meta::{Taint, Text};
 
 /// What events do to a node.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Marks {
     pub taints: Vec<Taint>,
     pub cordoned: bool,
@@ -105,12 +105,18 @@ impl Cluster {
     }
 
     pub(super) fn set_marks(&mut self, node: NodeId, marks: Marks) -> Marks {
-        let state = &mut self.nodes[node];
-        if marks == Marks::as_given(&state.spec) {
-            self.index.marked.remove(&node);
+        let old = std::mem::replace(&mut self.nodes[node].marks, marks);
+        self.index.note_marks(node, &self.nodes[node]);
+        old
+    }
+}
+
+impl Indexes {
+    pub(super) fn note_marks(&mut self, id: NodeId, node: &NodeState) {
+        if node.marks == Marks::as_given(&node.spec) {
+            self.marked.remove(&id);
         } else {
-            self.index.marked.insert(node);
+            self.marked.insert(id, self.kinds_of_marks.insert_full(node.marks.clone()).0);
         }
-        std::mem::replace(&mut state.marks, marks)
     }
 }

@@ -79,7 +79,9 @@ pub fn assign(objects: &Objects) -> (Vec<WorkloadState>, Vec<Option<Membership>>
 pub fn tell_names_apart(workloads: &mut [WorkloadState]) {
     let bare = |state: &WorkloadState| (state.name().namespace.clone(), state.name().name.clone());
     let mut namesakes: FxHashMap<_, u32> = FxHashMap::default();
-    workloads.iter().for_each(|state| *namesakes.entry(bare(state)).or_default() += 1);
+    for state in &*workloads {
+        *namesakes.entry(bare(state)).or_default() += u32::from(!state.deleted);
+    }
     for state in workloads {
         if namesakes[&bare(state)] > 1
             && state.pods_made == 0
@@ -95,7 +97,7 @@ pub fn hash_label(labels: &Labels) -> Option<&Text> {
     labels.get(ROLLOUT_HASH).or_else(|| labels.get(TEMPLATE_HASH))
 }
 
-fn hash_of(replica_set: &Workload) -> Text {
+pub fn hash_of(replica_set: &Workload) -> Text {
     hash_label(&replica_set.template.labels).unwrap_or(&replica_set.meta.name.name).clone()
 }
 
@@ -230,7 +232,9 @@ fn state(spec: Arc<Workload>, family: &Family, objects: &Objects) -> WorkloadSta
         state.current = Revision { template: running.template.clone(), ..state.old.remove(at) };
     }
     if spec.live.is_some() {
+        let replicas = objects.replicas(&spec);
         state.adopt_spec(spec);
+        state.replicas = replicas;
     }
     state
 }
@@ -246,10 +250,14 @@ fn current_revision(workload: &Workload, seen: &[Revision], family: &Family) -> 
     let exact = seen.iter().rposition(|revision| revision.template.same_revision(template));
     exact.or_else(|| {
         seen.iter().zip(family.values()).rposition(|(revision, seen)| {
-            let proposed = seen.is_live() && !workload.meta.live;
+            let held_back = !workload.rolls_by_itself();
+            if held_back && seen.replica_set.is_some() {
+                return false;
+            }
+            let may_differ = held_back || seen.is_live() && !workload.meta.live;
             let made = &revision.template.spec;
             runs_images(made, &template.spec)
-                && (!proposed || keeps_rules(&made.not_avoiding(), &template.spec.not_avoiding()))
+                && (!may_differ || keeps_rules(&made.not_avoiding(), &template.spec.not_avoiding()))
         })
     })
 }

@@ -251,6 +251,14 @@ impl Cluster {
         self.workloads[id].class
     }
 
+    /// The class of the pod that it would make next, with what its ordinal adds.
+    pub fn next_class(&mut self, id: WorkloadId) -> ClassId {
+        let state = &self.workloads[id];
+        let Controller::StatefulSet(set) = &state.spec.controller else { return state.class };
+        let missing = (set.first_ordinal..).find(|&at| self.pods_in_slot(id, at).next().is_none());
+        self.revision_class(id, &state.current.clone(), missing)
+    }
+
     pub(super) fn refresh_current_class(&mut self, id: WorkloadId) {
         let revision = self.workloads[id].current.clone();
         self.workloads[id].class = self.revision_class(id, &revision, None);

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::cluster;
 use super::page::{Cell, Look, Page, Tone};
@@ -72,16 +73,44 @@ fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) 
         let key = (action.verb, subject, &action.reason, is_move.then_some(index));
         rows.entry(key).or_default().push(action);
     }
-    let rows = rows.iter().map(|((verb, subject, reason, _), actions)| -> Vec<Cell> {
+    let mut rows = rows.into_values().collect_vec();
+    let joined = join_replacements(&mut rows);
+    let rows = rows.iter().zip(joined).filter(|(actions, _)| !actions.is_empty());
+    let rows = rows.collect_vec().into_iter().map(|(actions, joined)| -> Vec<Cell> {
+        let first = actions[0];
         let nodes = |end: fn(&Action) -> &Option<String>| {
             words::list(actions.iter().filter_map(|action| end(action).as_ref()).unique())
         };
-        let what = match actions.len() {
-            count if count > 1 && actions[0].workload.is_some() => format!("{subject} ×{count}"),
-            _ => subject.to_string(),
+        let (verb, count) =
+            if joined { ("replace", actions.len() / 2) } else { (first.verb, actions.len()) };
+        let what = match &first.workload {
+            Some(workload) if count > 1 => format!("{workload} ×{count}"),
+            workload => workload.as_ref().unwrap_or(&first.id).clone(),
         };
         let (from, to) = (nodes(|action| &action.from), nodes(|action| &action.to));
-        vec![(*verb).into(), what.into(), from.into(), to.into(), reason.as_str().into()]
+        vec![verb.into(), what.into(), from.into(), to.into(), first.reason.as_str().into()]
     });
     page.table(&["ACTION", "WHAT", "FROM", "TO", "WHY"], rows);
+}
+
+/// Where pods of a workload leave and as many then arrive, moves the arrivals to the row of those
+/// that left. Gives, for each row, whether it took any in.
+fn join_replacements(rows: &mut [Vec<&Action>]) -> Vec<bool> {
+    let (mut joined, mut latest) = (vec![false; rows.len()], FxHashMap::default());
+    for at in 0..rows.len() {
+        let Action { workload: Some(workload), from, to, .. } = rows[at][0] else { continue };
+        if let Some(earlier) = latest.insert(workload, at)
+            && from.is_none()
+            && to.is_some()
+            && rows[earlier].len() == rows[at].len()
+            && rows[earlier]
+                .iter()
+                .all(|action| action.from.is_some() && action.verb != "unnominate")
+        {
+            let arrivals = std::mem::take(&mut rows[at]);
+            rows[earlier].extend(arrivals);
+            joined[earlier] = true;
+        }
+    }
+    joined
 }

@@ -1,14 +1,18 @@
 //! `NodeUnschedulable` and `TaintToleration`.
 
+use std::sync::LazyLock;
+
 use super::{MAX, normalized};
 use crate::kube::model::UNSCHEDULABLE;
 use crate::kube::scheduler::{Attempt, Rejection, Sample};
 use crate::kube::state::NodeId;
 use crate::meta::{Effect, Taint};
 
+static CORDON: LazyLock<Taint> = LazyLock::new(|| Taint::new(UNSCHEDULABLE, Effect::NoSchedule));
+
 pub fn filter(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
     let (marks, rules) = (&attempt.cluster.node(node).marks, &attempt.class.nodes);
-    if marks.cordoned && !rules.tolerates(&Taint::new(UNSCHEDULABLE, Effect::NoSchedule)) {
+    if marks.cordoned && !rules.tolerates(&CORDON) {
         return Err(Rejection::Cordoned);
     }
     // A pod that tolerates everything may be sent to a lost node, but it never runs there.

@@ -1,18 +1,16 @@
 //! `why`: one pod against every node, judged on the input as given.
 
+mod outlook;
+
 use itertools::Itertools;
 
-use super::possible::{self, Possibility, Rule};
 use super::scheduler::{Attempt, Preempt, Sample, Subject};
-use super::state::{Cluster, Place, PodId, WorkloadId};
+use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
 use crate::finding::Notes;
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, Seeded};
-use crate::{solve, words};
-
-/// The most moves that an answer spells out.
-const MOST_MOVES: usize = 3;
+use crate::words;
 
 #[derive(Clone, Copy)]
 enum Asked {
@@ -73,47 +71,56 @@ fn of_pod(mut cluster: Cluster, pod: PodId) -> Why {
         (None, None) => format!("{name} is pending."),
     };
     cluster.update_pod(pod, |pod| pod.place = Place::Pending);
-    judge(&cluster, Subject::of(&cluster, pod), &name, opening)
-}
-
-fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
-    let name = cluster.workload(id).name().clone();
-    let pending =
-        |cluster: &Cluster| cluster.pods_of(id).find(|&pod| !cluster.pod(pod).is_running());
-    let (heads, desired) = (cluster.headcount(id), cluster.desired(id));
-    let standing = format!(
-        "{name} wants {}, and the input shows {} running",
-        words::count(desired, "pod"),
-        heads.running
-    );
-    if let Some(pod) = pending(&cluster) {
-        return judge(
-            &cluster,
-            Subject::of(&cluster, pod),
-            &name,
-            format!("{standing}. This is about its pending {}.", cluster.pod_name(pod)),
-        );
-    }
-    let mut why = judge(
-        &cluster,
-        Subject::new(cluster.current_class(id)),
-        &name,
-        format!("{standing}. This is about its next pod."),
-    );
-    if why.message.is_none() && heads.running < desired {
-        cluster.start(&mut Seeded(0));
-        if let Some(pod) = pending(&cluster) {
-            let (running, left_out) =
-                (cluster.headcount(id).running, cluster.pod_name(pod).to_string());
-            let command = format!("ha-rules why {} PATH...", words::shell_word(&left_out));
-            why.summary.push(format!("Once the input settles, only {running} of its pods can run, and {left_out} stays pending: see `{command}`."));
-            why.summary.push(possibility(&cluster, Subject::of(&cluster, pod)));
-        }
+    let (mut why, shut_out) = judge(&cluster, Subject::of(&cluster, pod), &name, opening);
+    if shut_out {
+        why.summary.push(outlook::of_pod(&mut cluster, pod, why.preemption.is_some()));
     }
     why
 }
 
-fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String) -> Why {
+fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
+    let name = cluster.workload(id).name().clone();
+    let (running, desired) = (cluster.headcount(id).running, cluster.desired(id));
+    let shown = if running == 0 { "none".to_owned() } else { running.to_string() };
+    let standing =
+        format!("It wants {}, and the input shows {shown} running", words::count(desired, "pod"));
+    let pending = cluster.pods_of(id).find(|&pod| !cluster.pod(pod).is_running());
+    if let Some(pod) = pending {
+        let mut why = Why { id: name.to_string(), ..of_pod(cluster, pod) };
+        why.summary.insert(0, format!("{standing}."));
+        return why;
+    }
+    let is_daemon_set = cluster.workload(id).spec.is_daemon_set();
+    let opening = match is_daemon_set {
+        true => {
+            cluster
+                .pods_of(id)
+                .collect_vec()
+                .into_iter()
+                .for_each(|pod| cluster.remove_pod(pod, Removal::Deleted));
+            format!("{standing}. Each node is judged as if it had none of them yet.")
+        }
+        false if running >= desired => {
+            format!("{standing}. This is about one more, as a rollout or scaling up would add.")
+        }
+        false => format!("{standing}. This is about the next."),
+    };
+    let subject = Subject::new(cluster.next_class(id));
+    let (mut why, shut_out) = judge(&cluster, subject, &name, opening);
+    if is_daemon_set {
+        why.best =
+            why.nodes.iter().filter(|node| node.fits).map(|node| node.node.clone()).collect();
+    }
+    if running < desired && (shut_out || !why.best.is_empty()) {
+        why.summary.extend(outlook::of_workload(&mut cluster, id, shut_out));
+    } else if shut_out {
+        why.summary.push(outlook::possibility(&cluster, subject));
+    }
+    why
+}
+
+/// Also whether every node refuses the pod, with nothing more to be said of that yet.
+fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String) -> (Why, bool) {
     let attempt = Attempt::new(cluster, subject);
     let mut why = Why {
         id: name.to_string(),
@@ -163,15 +170,16 @@ fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String
         why.summary
             .push("It fits on its nominated node, and takes that whatever the scores.".to_owned());
     } else if fitting.is_empty() {
-        add_preemption(&attempt, &mut why);
+        let shut_out = add_preemption(&attempt, &mut why);
+        return (why, shut_out);
     } else {
         why.best = scores.best().map(|at| why.nodes[rows[at]].node.clone()).collect();
     }
-    why
+    (why, false)
 }
 
-/// For a pod that no node fits: what the scheduler does next, and whether anything could be done.
-fn add_preemption(attempt: &Attempt, why: &mut Why) {
+/// For a pod that no node fits: what the scheduler does next. False if that is all there is to say.
+fn add_preemption(attempt: &Attempt, why: &mut Why) -> bool {
     let cluster = attempt.cluster;
     let nominated = attempt
         .subject
@@ -186,10 +194,9 @@ fn add_preemption(attempt: &Attempt, why: &mut Why) {
                 Some(Preemption { node: cluster.node(node).name().to_string(), victims });
         }
         (Preempt::NotTried, Some(victim), _) => {
-            return why.summary.push(format!(
-                "It has preempted {}, and waits for that pod to go.",
-                cluster.pod_name(victim)
-            ));
+            let victim = cluster.pod_name(victim);
+            why.summary.push(format!("It has preempted {victim}, and waits for that pod to go."));
+            return false;
         }
         (Preempt::NotTried, None, Some(node)) => why.summary.push(format!(
             "It never preempts, so it keeps holding room on {node} that it cannot use."
@@ -204,64 +211,7 @@ fn add_preemption(attempt: &Attempt, why: &mut Why) {
             "The input lists no nodes: add a dump of them, or stand-ins with `--nodes 3`."
                 .to_owned(),
         );
-    } else {
-        why.summary.push(possibility(cluster, attempt.subject));
+        return false;
     }
-}
-
-fn possibility(cluster: &Cluster, subject: Subject) -> String {
-    match possible::of(cluster, subject, solve::DEFAULT_STEPS) {
-        Possibility::NoNode => {
-            "No placement exists: no node could take it, even if nothing else ran.".to_owned()
-        }
-        Possibility::Impossible(rules) => {
-            let causes = rules
-                .iter()
-                .filter(|rule| !matches!(rule, Rule::Nodes(_)))
-                .map(cause)
-                .unique()
-                .collect_vec();
-            let blame = if causes.is_empty() {
-                String::new()
-            } else {
-                format!(", for {}", words::list(causes))
-            };
-            format!(
-                "No placement exists: however the running pods were arranged, it could not join them{blame}."
-            )
-        }
-        Possibility::Missed { node, moves } => {
-            let node = cluster.node(node).name();
-            let each = moves.iter().map(|&(pod, to)| {
-                format!("{} on {}", cluster.pod_name(pod), cluster.node(to).name())
-            });
-            match moves.len() {
-                0 => format!(
-                    "A placement exists: it could run on {node}, once the pods that are leaving or nominated are out of the way."
-                ),
-                1..=MOST_MOVES => format!(
-                    "A placement exists, but the greedy scheduler missed it: this pod on {node}, with {}.",
-                    words::list(each)
-                ),
-                many => format!(
-                    "A placement exists, but the greedy scheduler missed it: this pod on {node}, with {many} others placed elsewhere."
-                ),
-            }
-        }
-        Possibility::Unknown => {
-            "The search for a placement ran out, so one may or may not exist.".to_owned()
-        }
-    }
-}
-
-fn cause(rule: &Rule) -> String {
-    match rule {
-        Rule::Nodes(_) => "the choice of nodes".to_owned(),
-        Rule::Affinity(..) => "required affinity".to_owned(),
-        Rule::AntiAffinity(..) => "required anti-affinity".to_owned(),
-        Rule::Spread(..) => "a spread constraint".to_owned(),
-        Rule::Port(..) => "a host port".to_owned(),
-        Rule::SoleClaim(..) => "a ReadWriteOncePod claim".to_owned(),
-        Rule::Room(resource) => format!("want of room ({resource})"),
-    }
+    true
 }
