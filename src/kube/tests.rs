@@ -28,7 +28,10 @@ fn object(api: &str, kind: &str, metadata: &str, rest: &str) -> String {
 fn node(rng: &mut Rng, number: usize) -> String {
     let zone = one(rng, &["a", "a", "a", "b", "b", ""]);
     let zone = if zone.is_empty() { String::new() } else { format!("{ZONE}: {zone}") };
-    let taint = one(rng, &["", "", "", "", "{key: t, effect: NoSchedule}", "{key: t, effect: PreferNoSchedule}"]);
+    let taint = one(
+        rng,
+        &["", "", "", "", "{key: t, effect: NoSchedule}", "{key: t, effect: PreferNoSchedule}"],
+    );
     let image = one(rng, &["", "", "{names: ['big:1'], sizeBytes: 900000000}"]);
     let cpu = one(rng, &[2, 4]);
     let rest = format!(
@@ -54,28 +57,51 @@ fn rules(rng: &mut Rng, app: usize) -> String {
     };
     let when = one(rng, &["DoNotSchedule", "ScheduleAnyway"]);
     let taints = one(rng, &["Honor", "Ignore"]);
-    let spread = format!("maxSkew: 1, whenUnsatisfiable: {when}, nodeTaintsPolicy: {taints}, {}", term(rng));
+    let spread =
+        format!("maxSkew: 1, whenUnsatisfiable: {when}, nodeTaintsPolicy: {taints}, {}", term(rng));
     let fields = [
         (2, format!("affinity: {{{kind}: {{{terms}}}}}")),
         (2, format!("topologySpreadConstraints: [{{{spread}}}]")),
         (4, "tolerations: [{key: t, operator: Exists}]".to_owned()),
         (4, "priority: 10".to_owned()),
-        (8, format!("nodeSelector: {{{}}}", one(rng, &["kubernetes.io/hostname: n1", "topology.kubernetes.io/zone: a"]))),
+        (
+            8,
+            format!(
+                "nodeSelector: {{{}}}",
+                one(rng, &["kubernetes.io/hostname: n1", "topology.kubernetes.io/zone: a"])
+            ),
+        ),
     ];
-    fields.into_iter().filter(|(odds, _)| rng.u8(..*odds) == 0).map(|(_, field)| field + ", ").collect()
+    fields
+        .into_iter()
+        .filter(|(odds, _)| rng.u8(..*odds) == 0)
+        .map(|(_, field)| field + ", ")
+        .collect()
 }
 
 fn workload(rng: &mut Rng, app: usize) -> String {
     let kind = ["DaemonSet", "StatefulSet"].get(app).unwrap_or(&"Deployment");
     let (cpu, image) = (one(rng, &["100m", "500m", "1"]), one(rng, &["big:1", "small:1"]));
     let port = one(rng, &["", "", "", "{containerPort: 80, hostPort: 80}"]);
-    let container = format!("{{image: '{image}', ports: [{port}], resources: {{requests: {{cpu: {cpu}}}}}}}");
+    let container =
+        format!("{{image: '{image}', ports: [{port}], resources: {{requests: {{cpu: {cpu}}}}}}}");
     let (replicas, rules) = (rng.u8(1..14), rules(rng, app));
     let selector = format!("selector: {{matchLabels: {{app: a{app}}}}}");
-    let template = format!("{{metadata: {{labels: {{app: a{app}}}}}, spec: {{{rules}containers: [{container}]}}}}");
+    let template = format!(
+        "{{metadata: {{labels: {{app: a{app}}}}}, spec: {{{rules}containers: [{container}]}}}}"
+    );
     let name = format!("a{app}");
-    object("apps/v1", kind, &name, &format!("spec: {{replicas: {replicas}, {selector}, template: {template}}}"))
-        + &object("policy/v1", "PodDisruptionBudget", &name, &format!("spec: {{maxUnavailable: 1, {selector}}}"))
+    object(
+        "apps/v1",
+        kind,
+        &name,
+        &format!("spec: {{replicas: {replicas}, {selector}, template: {template}}}"),
+    ) + &object(
+        "policy/v1",
+        "PodDisruptionBudget",
+        &name,
+        &format!("spec: {{maxUnavailable: 1, {selector}}}"),
+    )
 }
 
 fn objects(text: &str) -> Objects {
@@ -83,7 +109,8 @@ fn objects(text: &str) -> Objects {
     let (mut objects, mut context) = (Objects::default(), read::Context::default());
     for_each_document(sources.file(file), |document| {
         let (root, intake) = (&document.root, &mut Intake::default());
-        read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, intake).unwrap();
+        read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, intake)
+            .unwrap();
     })
     .unwrap();
     objects.link();
@@ -122,13 +149,20 @@ fn portrait(cluster: &Cluster) -> Vec<String> {
     let pods = cluster.pod_ids().map(|id| {
         let (pod, name) = (cluster.pod(id), cluster.pod_name(id));
         let budgets = cluster.budgets_of(pod.class).into_iter().map(|id| cluster.budget_status(id));
-        format!("{name} {:?} {:?} {} {:?}", pod.place, pod.member, pod.started, budgets.collect_vec())
+        format!(
+            "{name} {:?} {:?} {} {:?}",
+            pod.place,
+            pod.member,
+            pod.started,
+            budgets.collect_vec()
+        )
     });
     let nodes = cluster.node_ids().map(|id| cluster.node(id));
     let nodes = nodes.map(|node| format!("{:?} {:?} {:?}", node.marks, node.usage, node.pods));
     let workloads = cluster.workload_ids().map(|id| {
         let sizes = cluster.workload(id).revisions().map(|it| (it.number, it.size)).collect_vec();
-        let best = scored_one_by_one(&Attempt::new(cluster, Subject::new(cluster.current_class(id))));
+        let best =
+            scored_one_by_one(&Attempt::new(cluster, Subject::new(cluster.current_class(id))));
         format!("{:?} {} {sizes:?} {best:?}", cluster.headcount(id), cluster.desired(id))
     });
     let pending = format!("{:?}", cluster.pending_pods().collect_vec());
@@ -178,7 +212,11 @@ fn the_shortlist_finds_the_nodes_that_scoring_all_of_them_finds() {
                     let counts = |node| attempt.is_eligible(spread, node);
                     let samples = attempt.survey().into_iter().filter(|it| counts(it.node));
                     let eligible = cluster.node_ids().filter(|&node| counts(node)).count();
-                    assert_eq!(samples.map(|it| it.stands_for).sum::<usize>(), eligible, "seed {seed}");
+                    assert_eq!(
+                        samples.map(|it| it.stands_for).sum::<usize>(),
+                        eligible,
+                        "seed {seed}"
+                    );
                 }
             }
         }

@@ -6,6 +6,7 @@ mod fleet;
 mod folders;
 mod formats;
 mod html;
+mod kube;
 mod kube_lint;
 mod layering;
 mod proxmox_input;

@@ -1,0 +1,81 @@
+//! What is refused, and what stand-in nodes are.
+
+use super::*;
+
+fn refusal(input: &str) -> String {
+    let ran = Scratch::new(&[("in.yaml", input)]).run("simulate in.yaml --nodes 3");
+    assert_eq!(ran.status, 2, "{input}");
+    ran.stderr
+}
+
+#[test]
+fn what_the_api_server_would_refuse_names_file_line_and_cause() {
+    let apart = deployment("web", "", &required("podAntiAffinity", "web"));
+    let with = |own| deployment("web", own, "");
+    let cases = [
+        (apart.replace("10m", "lots"), 5, "`cpu` is not a quantity"),
+        (apart.replace("topologyKey: kubernetes.io/hostname, ", ""), 5, "lacks `topologyKey`"),
+        (deployment("web", "", "tolerations: [{key: a, operator: Is}]"), 5, "cannot be `Is`"),
+        (with("replicas: -1"), 5, "must not be negative"),
+        (with("replicas: 2000000000"), 5, "past the limit of 150000"),
+        (
+            with("strategy: {type: Recreate, rollingUpdate: {maxSurge: 1}}"),
+            5,
+            "takes no `rollingUpdate`",
+        ),
+        (with("").replace("{matchLabels: {app: web}}", "{}"), 5, "must not be empty"),
+        (with("").replace("Deployment", "Deploymnet"), 3, "did you mean `Deployment`?"),
+        (with("").replace("Deployment", "DEPLOYMENT"), 3, "did you mean `Deployment`?"),
+        (with("").replace("Deployment", "Thing"), 3, "there is no kind `Thing`"),
+        (with("").replace("apps/v1", "v1"), 2, "write `apiVersion: apps/v1`"),
+        (with("").replace("apps/v1", "app/v1"), 2, "write `apiVersion: apps/v1`"),
+        (pod("web", "1", "").replace("Pod", "pod"), 3, "did you mean `Pod`?"),
+    ];
+    for (input, line, cause) in cases {
+        let said = refusal(&input);
+        assert!(said.contains(cause) && said.contains(&format!("in.yaml:{line}:")), "{said}");
+    }
+}
+
+#[test]
+fn real_kinds_that_are_not_modelled_are_passed_over() {
+    let kinds = [
+        ("v1", "Secret"),
+        ("v1", "ServiceAccount"),
+        ("v1", "PodTemplate"),
+        ("v1", "Endpoints"),
+        ("apps/v1", "ControllerRevision"),
+        ("policy/v1beta1", "PodSecurityPolicy"),
+        ("serving.knative.dev/v1", "Service"),
+        ("longhorn.io/v1beta2", "Node"),
+    ];
+    let others = kinds.map(|(api, kind)| object(api, kind, "x", "")).concat();
+    assert_eq!(
+        counts(&simulate(&(others + &nodes(1) + &deployment("web", "", "")), &[]), "web"),
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn the_limits_hold_for_the_whole_cluster_and_for_events() {
+    let many: String =
+        (0..7).map(|at| deployment(&format!("a{at}"), "replicas: 150000", "")).collect();
+    assert!(refusal(&many).contains("a cluster of 1050000 pods"));
+    let ran = simulate(&(nodes(1) + &deployment("web", "", "")), &["scale web 150001"]);
+    assert_eq!(ran.status, 2);
+}
+
+#[test]
+fn stand_ins_have_the_size_and_zones_that_are_asked_for() {
+    let big = workload("Deployment", "web", "replicas: 9", "1500m", "");
+    assert_eq!(counts(&on(&big, "simulate --nodes 3"), "web"), [9, 9, 0]);
+    assert_eq!(counts(&on(&big, "simulate --nodes 3 --node-size cpu=4"), "web"), [9, 6, 3]);
+
+    let by_zone = required("podAntiAffinity", "web")
+        .replace("kubernetes.io/hostname", "topology.kubernetes.io/zone");
+    let apart = deployment("web", "replicas: 3", &by_zone);
+    assert_eq!(counts(&on(&apart, "simulate --nodes 4 --zones 2"), "web"), [3, 2, 1]);
+    let unzoned = on(&apart, "simulate --nodes 2");
+    assert_eq!(counts(&unzoned, "web"), [3, 3, 0]);
+    assert!(unzoned.notes().contains("taken as met: topology.kubernetes.io/zone"));
+}
