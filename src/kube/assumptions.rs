@@ -214,27 +214,16 @@ pub fn of_settling(cluster: &Cluster, notes: &mut Notes) {
     );
 }
 
-/// For the failure that has just been played.
-pub fn of_failure(cluster: &Cluster, notes: &mut Notes) {
-    let lost = || {
-        cluster
-            .journal()
-            .iter()
-            .filter(|(_, change)| matches!(change, Change::Removed(Removal::Lost, _)))
-            .map(|&(pod, _)| pod)
+/// For the event that has just been played.
+pub fn of_event(cluster: &Cluster, notes: &mut Notes) {
+    let is_forced = |&(pod, change): &(PodId, Change)| {
+        let Change::Removed(_, Place::On(node)) = change else { return false };
+        let owner = cluster.pod(pod).workload().map(|id| &cluster.workload(id).spec.controller);
+        matches!(owner, Some(Controller::StatefulSet(_))) && cluster.node(node).is_down()
     };
-    let is_stateful = |pod: PodId| {
-        cluster.pod(pod).workload().is_some_and(|id| {
-            matches!(cluster.workload(id).spec.controller, Controller::StatefulSet(_))
-        })
-    };
-    if lost().any(is_stateful) {
+    if cluster.journal().iter().any(is_forced) {
         notes.add("A StatefulSet's pods on a failed node are taken to have been force-deleted. A real cluster does not replace them until someone does that.");
     }
-}
-
-/// For any event that has just been played.
-pub fn of_event(cluster: &Cluster, notes: &mut Notes) {
     let unowned = cluster.journal().iter().filter_map(|&(id, change)| {
         let (pod, Change::Removed(why, _)) = (cluster.pod(id), change) else { return None };
         (why != Removal::Deleted && pod.member.is_none() && !pod.is_daemon(cluster))

@@ -79,6 +79,13 @@ impl<'a> Attempt<'a> {
         self.filter_with(node, &Shift::default())
     }
 
+    /// Whether the node would take the pod if these of its pods left.
+    pub fn fits_without(&self, node: NodeId, leaving: &[PodId]) -> bool {
+        let mut shift = Shift::default();
+        leaving.iter().for_each(|&pod| self.shift(&mut shift, pod, node, -1));
+        self.filter_with(node, &shift).is_ok()
+    }
+
     /// The pod must fit both with the node's nominees and without them, as they may never come.
     pub(super) fn filter_with(&self, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
         if let Some(with_nominees) = self.with_nominees(node, shift) {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Attempt, Preempt, Subject};
-use crate::kube::state::{Cluster, NodeId, Place, PodId, Removal};
+use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal};
 use crate::kube::ties;
 use crate::sim::{Chooser, Tie, TieKind};
 
@@ -62,12 +62,17 @@ fn schedule(cluster: &mut Cluster, pod: PodId, chooser: &mut dyn Chooser) -> boo
         .pod(pod)
         .nominated
         .filter(|&node| cluster.node(node).exists() && attempt.filter(node).is_ok());
-    let node = nominated
-        .or_else(|| ties::node(cluster, attempt.subject, &attempt.best_nodes(&mut cache), chooser));
+    let best = nominated.map_or_else(|| attempt.best_nodes(&mut cache), |node| vec![node]);
+    let node = ties::node(cluster, attempt.subject, &best, chooser);
+    let grounds = match (nominated, attempt.named_nodes()) {
+        (Some(_), _) => Grounds::Nominated,
+        (None, Some([_])) => Grounds::Pinned,
+        (None, _) => Grounds::Best(best.len() as u32),
+    };
     let preempt = if node.is_none() { attempt.preempt(chooser) } else { Preempt::NotTried };
     cluster.room_scores = cache;
     match (node, preempt) {
-        (Some(node), _) => cluster.bind(pod, node),
+        (Some(node), _) => cluster.bind(pod, node, grounds),
         (None, Preempt::On { node, victims }) => take_over(cluster, pod, node, &victims),
         (None, Preempt::Useless) => {
             cluster.clear_nomination(pod);
@@ -85,5 +90,5 @@ fn take_over(cluster: &mut Cluster, pod: PodId, node: NodeId, victims: &[PodId])
     let outranked =
         cluster.nominees_on(node).filter(|&nominee| cluster.class_of(nominee).priority < priority);
     outranked.collect_vec().into_iter().for_each(|nominee| cluster.clear_nomination(nominee));
-    cluster.bind(pod, node);
+    cluster.bind(pod, node, Grounds::Preempted);
 }

@@ -1,6 +1,6 @@
 //! The journal of an event, as actions to show.
 
-use crate::kube::state::{Change, Cluster, NodeId, Place, PodId, Removal};
+use crate::kube::state::{Change, Cluster, Grounds, NodeId, Place, PodId, Removal};
 use crate::sim::Action;
 
 pub fn of_journal(cluster: &Cluster) -> Vec<Action> {
@@ -17,7 +17,7 @@ fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
             ("wait", None, None, "it has scheduling gates".to_owned())
         }
         Change::Created => ("wait", None, None, "no node can take it".to_owned()),
-        Change::Bound(node) => ("bind", None, Some(name(node)), String::new()),
+        Change::Bound(node, grounds) => ("bind", None, Some(name(node)), binding(grounds)),
         Change::NominationCleared(node) => {
             ("unnominate", Some(name(node)), None, "it cannot use the room that it held".to_owned())
         }
@@ -29,6 +29,16 @@ fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
     };
     let workload = pod.workload().map(|workload| cluster.workload(workload).name().to_string());
     Some(Action { verb, id: cluster.pod_name(id).to_string(), workload, from, to, reason })
+}
+
+fn binding(grounds: Grounds) -> String {
+    match grounds {
+        Grounds::Best(1) => "the best node that fits".to_owned(),
+        Grounds::Best(tied) => format!("one of {tied} equally good nodes"),
+        Grounds::Pinned => "it belongs to this node".to_owned(),
+        Grounds::Nominated => "it was nominated to this node".to_owned(),
+        Grounds::Preempted => "it has preempted there".to_owned(),
+    }
 }
 
 fn removal(
@@ -47,7 +57,7 @@ fn removal(
         Removal::Replaced => ("delete", "a new revision replaces it"),
         Removal::Unwanted => ("delete", "its workload no longer wants it"),
         Removal::Deleted if cluster.pod(id).terminating => ("delete", "it was terminating"),
-        Removal::Deleted => ("delete", ""),
+        Removal::Deleted => ("delete", "the event deletes it"),
         Removal::PreemptedBy(pod) => {
             return ("preempt", format!("to make room for {}", cluster.pod_name(pod)));
         }

@@ -77,10 +77,7 @@ impl<'a> Simulator<'a> {
 
     fn play(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
         match event {
-            Event::Fail(which) => {
-                self.cluster.fail(&self.nodes(which)?, chooser);
-                assumptions::of_failure(&self.cluster, &mut self.notes);
-            }
+            Event::Fail(which) => self.cluster.fail(&self.nodes(which)?, chooser),
             Event::Recover(which) => self.cluster.recover(&self.nodes(which)?, chooser),
             Event::Drain(which) => return Ok(self.drain(&self.nodes(which)?, chooser)),
             Event::Undrain(which) => self.cluster.undrain(&self.nodes(which)?, chooser),
@@ -100,7 +97,7 @@ impl<'a> Simulator<'a> {
         let cluster = &self.cluster;
         let mut details = waiting::of_drain(cluster, &left);
         let is_back = |&&(pod, change): &&(_, Change)| {
-            matches!(change, Change::Bound(node) if nodes.binary_search(&node).is_ok())
+            matches!(change, Change::Bound(node, _) if nodes.binary_search(&node).is_ok())
                 && !cluster.pod(pod).is_daemon(cluster)
         };
         let back = cluster

@@ -25,7 +25,7 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
     NodeState {
         name: node.name().to_string(),
         zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
-        status: match (node.marks.failed, node.marks.cordoned) {
+        status: match (node.is_down(), node.marks.cordoned) {
             (true, _) => NodeStatus::Failed,
             (_, true) => NodeStatus::Drained,
             _ => NodeStatus::Up,

@@ -63,7 +63,13 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     )];
     let waiting = first_pending(cluster, id);
     sentences.extend(waiting.map(|pod| pending(cluster, pod)));
-    if old > 0 {
+    let is_outdated = |pod: PodId| {
+        cluster.pod(pod).member.is_some_and(|member| member.revision != state.current.number)
+    };
+    let in_order = matches!(&state.spec.controller, Controller::StatefulSet(set) if !set.parallel);
+    if in_order && waiting.is_some_and(is_outdated) {
+        sentences.push("That pod is of an earlier revision, but a StatefulSet replaces none while one is pending: delete it.".to_owned());
+    } else if old > 0 {
         sentences.extend(old_pods_stay(cluster, id));
         let in_the_way = waiting.map(|pod| own_obstacles(cluster, id, pod)).unwrap_or_default();
         if !in_the_way.is_empty() {
@@ -86,9 +92,16 @@ fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
             .member
             .is_some_and(|member| member.workload == id && member.revision != current)
     };
-    let obstacles =
-        cluster.node_ids().filter_map(|node| attempt.obstacle(node, &attempt.filter(node).err()?));
-    obstacles.filter(is_old).unique().collect()
+    let obstacles = cluster.node_ids().flat_map(|node| {
+        let Err(rejection) = attempt.filter(node) else { return Vec::new() };
+        let hosted = cluster.node(node).pods.iter().copied().filter(is_old).collect_vec();
+        match attempt.obstacle(node, &rejection) {
+            Some(pod) => vec![pod],
+            None if attempt.fits_without(node, &hosted) => hosted,
+            None => Vec::new(),
+        }
+    });
+    obstacles.filter(is_old).sorted().dedup().collect()
 }
 
 fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {

@@ -34,7 +34,7 @@ pub use census::{Carried, Census, PerNode, Pull};
 pub use class::{Blueprint, Class, Constraint, Term};
 pub use ids::{BudgetId, CarriedId, ClassId, KeyId, NodeId, PodId, QueryId, WorkloadId};
 pub use nodes::{Marks, NodeState, Usage, UsageLog};
-pub use pods::{Change, Membership, Origin, Place, PodState, Removal};
+pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
 pub use progress::{Pair, Phase, Progress, Update};
 pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};

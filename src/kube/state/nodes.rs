@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::undo::Undo;
 use super::{Cluster, Indexes, NodeId, PodId};
-use crate::kube::model::{Amount, Node, Resources};
+use crate::kube::model::{Amount, NOT_READY, Node, Resources, UNREACHABLE};
 use crate::meta::{Taint, Text};
 
 /// What events do to a node.
@@ -58,6 +58,11 @@ impl NodeState {
 
     pub fn name(&self) -> &Text {
         &self.spec.name
+    }
+
+    /// Whether an event has failed it, or the input shows that it is not ready.
+    pub fn is_down(&self) -> bool {
+        self.marks.taints.iter().any(|taint| matches!(&*taint.key, UNREACHABLE | NOT_READY))
     }
 
     pub fn exists(&self) -> bool {

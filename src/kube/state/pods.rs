@@ -102,11 +102,22 @@ pub enum Removal {
     Deleted,
 }
 
+/// Why a pod went to its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grounds {
+    /// This many nodes share the top score.
+    Best(u32),
+    /// It belongs to that node.
+    Pinned,
+    Nominated,
+    Preempted,
+}
+
 /// One thing that happened to a pod.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     Created,
-    Bound(NodeId),
+    Bound(NodeId, Grounds),
     /// With the place that it had.
     Removed(Removal, Place),
     NominationCleared(NodeId),
@@ -136,7 +147,7 @@ impl Cluster {
     }
 
     /// Binds a pending pod, which is ready at once.
-    pub fn bind(&mut self, id: PodId, node: NodeId) {
+    pub fn bind(&mut self, id: PodId, node: NodeId, grounds: Grounds) {
         let started = self.clock;
         self.agenda.bound = true;
         self.agenda.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
@@ -144,7 +155,7 @@ impl Cluster {
             (pod.place, pod.nominated, pod.ready, pod.started) =
                 (Place::On(node), None, true, started);
         });
-        self.journal.push((id, Change::Bound(node)));
+        self.journal.push((id, Change::Bound(node, grounds)));
     }
 
     /// Deletes a pod, which is gone at once.

@@ -70,7 +70,7 @@ impl Cluster {
         let mut gains = BTreeMap::<WorkloadId, i64>::new();
         for &(pod, change) in self.journal() {
             let gain = match change {
-                Change::Bound(_) => 1,
+                Change::Bound(..) => 1,
                 Change::Removed(_, Place::On(_) | Place::Elsewhere) => -1,
                 _ => continue,
             };

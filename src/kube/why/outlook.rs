@@ -14,7 +14,12 @@ const MOST_MOVES: usize = 3;
 /// What the pod waits for may be about to come or go, so the input settles first.
 pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
     if preempts {
-        return possibility(cluster, Subject::of(cluster, pod));
+        return match possible::of(cluster, Subject::of(cluster, pod), solve::DEFAULT_STEPS) {
+            Possibility::Impossible(_) => {
+                "No placement exists that keeps all the running pods.".to_owned()
+            }
+            other => in_words(cluster, other),
+        };
     }
     let as_given = cluster.checkpoint();
     cluster.start(&mut Seeded(0));
@@ -54,7 +59,11 @@ pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec
 }
 
 pub fn possibility(cluster: &Cluster, subject: Subject) -> String {
-    match possible::of(cluster, subject, solve::DEFAULT_STEPS) {
+    in_words(cluster, possible::of(cluster, subject, solve::DEFAULT_STEPS))
+}
+
+fn in_words(cluster: &Cluster, possibility: Possibility) -> String {
+    match possibility {
         Possibility::NoNode => {
             "No placement exists: no node could take it, even if nothing else ran.".to_owned()
         }

@@ -28,8 +28,14 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
         }
     }
     if run.end_state().iter().all(Snapshot::is_whole) {
-        let tone = if run.went_well() { Tone::Good } else { Tone::Doubtful };
-        page.heading(tone, "Everything is placed.");
+        match run.stages.iter().find(|stage| stage.step.outcome > Outcome::Refused) {
+            None => page.heading(Tone::Good, "Everything is placed."),
+            Some(stage) => {
+                let (title, outcome) = (stage.title(), stage.step.outcome.name());
+                let text = format!("Everything is placed, but `{title}` was {outcome}.");
+                page.heading(Tone::Doubtful, &text);
+            }
+        }
     } else {
         page.heading(Tone::Bad, "Not placed");
         cluster::draw_unplaced(&mut page, run.end_state());
@@ -70,7 +76,13 @@ fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) 
     for (index, action) in actions.enumerate() {
         let is_move = action.from.is_some() && action.to.is_some();
         let subject = action.workload.as_ref().unwrap_or(&action.id);
-        let key = (action.verb, subject, &action.reason, is_move.then_some(index));
+        let is_binding = action.workload.is_some() && action.from.is_none() && action.to.is_some();
+        let key = (
+            action.verb,
+            subject,
+            (!is_binding).then_some(&action.reason),
+            is_move.then_some(index),
+        );
         rows.entry(key).or_default().push(action);
     }
     let mut rows = rows.into_values().collect_vec();
@@ -88,7 +100,9 @@ fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) 
             workload => workload.as_ref().unwrap_or(&first.id).clone(),
         };
         let (from, to) = (nodes(|action| &action.from), nodes(|action| &action.to));
-        vec![verb.into(), what.into(), from.into(), to.into(), first.reason.as_str().into()]
+        let is_shared = joined || actions.iter().all(|action| action.reason == first.reason);
+        let reason = if is_shared { first.reason.as_str() } else { "" };
+        vec![verb.into(), what.into(), from.into(), to.into(), reason.into()]
     });
     page.table(&["ACTION", "WHAT", "FROM", "TO", "WHY"], rows);
 }

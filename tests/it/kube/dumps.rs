@@ -85,6 +85,19 @@ fn a_manifest_is_the_proposed_change_in_either_order() {
 }
 
 #[test]
+fn a_node_that_is_down_in_the_dump_has_failed() {
+    let taint = "spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoExecute}]}";
+    let dump = nodes(1)
+        + &object("v1", "Node", "down", taint)
+        + &workload("StatefulSet", "db", "", "1", "")
+        + &pod("db-0, labels: {app: db}", "1", "nodeName: down");
+    let ran = simulate(&dump, &[]);
+    assert_eq!(ran.json()["nodes"]["down"]["status"], "failed");
+    assert_eq!(ran.json()["units"]["pod/default/db-0"]["node"], "n1");
+    assert!(ran.notes().contains("force-deleted"));
+}
+
+#[test]
 fn pods_without_their_owners_are_still_replaced() {
     let ran = simulate(&(nodes(2) + &web_pod("old", 1, "nodeName: n1")), &["fail n1"]);
     assert_eq!(counts(&ran, "web-old"), [1, 1, 0]);
