@@ -86,9 +86,11 @@ fn a_manifest_is_the_proposed_change_in_either_order() {
 
 #[test]
 fn a_node_that_is_down_in_the_dump_has_failed() {
-    let taint = "spec: {taints: [{key: node.kubernetes.io/unreachable, effect: NoExecute}]}";
+    let key = "key: node.kubernetes.io/unreachable";
+    let taints =
+        format!("spec: {{taints: [{{{key}, effect: NoExecute}}, {{{key}, effect: NoSchedule}}]}}");
     let dump = nodes(1)
-        + &object("v1", "Node", "down", taint)
+        + &object("v1", "Node", "down", &taints)
         + &workload("StatefulSet", "db", "", "1", "")
         + &pod("db-0, labels: {app: db}", "1", "nodeName: down");
     let ran = simulate(&dump, &[]);
