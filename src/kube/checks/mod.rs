@@ -3,9 +3,15 @@
 mod context;
 #[macro_use]
 mod examples;
+#[macro_use]
+mod backends;
 mod fix;
+mod separation;
 
+mod canary_affinity_not_rewritten;
 mod replicas_not_spread;
+mod webhook_blocks_itself;
+mod webhook_single_point;
 
 use itertools::Itertools;
 

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::matcher::PodFilter;
 use super::{ClassId, Cluster, QueryId, START};
 use crate::kube::model::{Objects, PodRequest, Truth, Webhook, WebhookConfiguration};
-use crate::meta::{Labels, Text};
+use crate::meta::{Labels, ObjectName, Text};
 
 /// A fail-closed webhook that is sent requests about pods, and whose Service the input has.
 #[derive(Clone, Debug)]
@@ -16,6 +18,16 @@ pub struct Gate {
     /// The event that installed it. It bites only in later ones, as an installer that works
     /// creates the pods before it registers the webhook.
     since: u64,
+    /// An event has deleted its Service.
+    severed: bool,
+}
+
+/// What events have done that the objects do not show.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WebhookEvents {
+    /// When each configuration was brought in.
+    installed: FxHashMap<ObjectName, u64>,
+    deleted_services: FxHashSet<ObjectName>,
 }
 
 impl Gate {
@@ -57,34 +69,44 @@ impl Cluster {
     /// Backends that the input lacks, or that some operator would replace, are unknown, not missing.
     fn is_down(&self, gate: &Gate) -> bool {
         let classes = &self.census.query(gate.backends).classes;
-        !classes.is_empty()
-            && classes.iter().all(|&class| {
-                self.census.members(class).healthy == 0
-                    && !self.classes[class].blueprint.foreign_owner
-            })
+        gate.severed
+            || !classes.is_empty()
+                && classes.iter().all(|&class| {
+                    self.census.members(class).healthy == 0
+                        && !self.classes[class].blueprint.foreign_owner
+                })
     }
 
     /// To be called before `change` is applied.
     pub(super) fn note_new_webhooks(&mut self, change: &Objects) {
         let new = change.webhooks.names().filter(|name| self.objects.webhooks.get(name).is_none());
-        self.installed.extend(new.map(|name| (name.clone(), self.clock)));
+        self.webhook_events.installed.extend(new.map(|name| (name.clone(), self.clock)));
+    }
+
+    pub(super) fn note_deleted_services(&mut self, doomed: impl Fn(&ObjectName) -> bool) {
+        let deleted = self.objects.services.names().filter(|name| doomed(name));
+        self.webhook_events.deleted_services.extend(deleted.cloned());
     }
 
     pub(super) fn index_gates(&mut self) {
         let objects = self.objects.clone();
         for configuration in objects.webhooks.iter() {
-            let since = self.installed.get(&configuration.meta.name).copied().unwrap_or(START + 1);
+            let events = &self.webhook_events;
+            let since =
+                events.installed.get(&configuration.meta.name).copied().unwrap_or(START + 1);
             for (at, hook) in configuration.hooks.iter().enumerate() {
-                if let (Some(service), Some(selector)) =
-                    (&hook.service, objects.backend_selector(hook))
-                    && hook.fails_closed.value
-                    && !hook.pod_requests.is_empty()
-                {
-                    let filter = PodFilter::in_namespace(&service.namespace(), selector);
-                    let backends = self.census.intern_query(filter);
-                    let configuration = configuration.clone();
-                    self.index.gates.push(Gate { configuration, hook: at, backends, since });
-                }
+                let bites = hook.fails_closed.value && !hook.pod_requests.is_empty();
+                let Some(service) = hook.service.as_ref().filter(|_| bites) else { continue };
+                let severed = objects.services.get(service).is_none()
+                    && events.deleted_services.contains(service);
+                let filter = match objects.backend_selector(hook) {
+                    Some(selector) => PodFilter::in_namespace(&service.namespace(), selector),
+                    None if severed => PodFilter::nothing(),
+                    None => continue,
+                };
+                let (configuration, backends) =
+                    (configuration.clone(), self.census.intern_query(filter));
+                self.index.gates.push(Gate { configuration, hook: at, backends, since, severed });
             }
         }
     }

@@ -90,6 +90,7 @@ impl Cluster {
     /// Deletes the objects that are `doomed`, and the pods that they own or host. Nothing settles yet.
     pub fn delete_objects(&mut self, doomed: impl Fn(&ObjectName) -> bool) {
         self.save_everything();
+        self.note_deleted_services(&doomed);
         for node in &mut self.nodes {
             node.marks.deleted |= doomed(&ObjectName::cluster_scoped("node", node.name().clone()));
         }

@@ -33,7 +33,7 @@ impl Cluster {
             index: Indexes::default(),
             history: Default::default(),
             clock: START,
-            installed: FxHashMap::default(),
+            webhook_events: Default::default(),
             journal: Vec::new(),
             agenda: Agenda::default(),
             room_scores: RoomScores::default(),

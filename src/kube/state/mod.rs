@@ -61,8 +61,7 @@ pub struct Cluster {
     index: Indexes,
     history: undo::History,
     clock: u64,
-    /// When each webhook configuration that an event brought was installed.
-    installed: FxHashMap<ObjectName, u64>,
+    webhook_events: admission::WebhookEvents,
     journal: Vec<(PodId, Change)>,
     pub agenda: Agenda,
     pub room_scores: RoomScores,

@@ -84,14 +84,19 @@ impl Cluster {
 
     fn begin_canary(&mut self, &Pair { ref release, target, primary }: &Pair) {
         let has_pods = |id| self.headcount(id).total() > 0;
-        let is_new = self.objects.is_made_primary(&release.primary) && !has_pods(primary);
+        let is_made = self.objects.is_made_primary(&release.primary);
+        let is_new = is_made && !has_pods(primary);
+        // The input has only its pods, and those are not of the template that the target now has.
+        let lags = is_made
+            && !is_new
+            && self.revision_headcount(primary, &self.workloads[primary].current).total() == 0;
         let state = &self.workloads[target];
         let changed = (state.spec.live.as_ref())
             .is_some_and(|live| !live.template.same_revision(&state.spec.template));
         let revision = state.current.number;
         let phase = match release.canary.phase {
             _ if is_new => Phase::Initializing,
-            _ if changed => Phase::Due,
+            _ if changed || lags => Phase::Due,
             ReportedPhase::Progressing => Phase::Due,
             ReportedPhase::Promoting => Phase::Promoting(revision),
             ReportedPhase::Other if has_pods(target) => Phase::Initializing,
@@ -99,6 +104,9 @@ impl Cluster {
         };
         self.update_workload(primary, |state| {
             (state.progress, state.dormant) = (Progress::Primary, is_new);
+            if let Some(running) = state.old.pop_if(|_| lags) {
+                state.current = running;
+            }
         });
         self.update_workload(target, |state| {
             state.progress = Progress::Target(phase);
