@@ -1,6 +1,7 @@
 //! Tests that run the `ha-rules` binary as its users do.
 
 mod checks;
+mod delivery;
 mod docs;
 mod fleet;
 mod folders;

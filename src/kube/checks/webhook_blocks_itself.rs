@@ -58,7 +58,9 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
     let pairs = (0..others.len()).cartesian_product(0..others.len());
     let blocking = pairs.filter(|&(a, b)| blocks(cluster, others[a], others[b]) == Truth::Yes);
     let graph = DiGraph::<(), (), usize>::from_edges(blocking);
-    let members = |ring: Vec<NodeIndex<usize>>| ring.into_iter().sorted().map(|at| others[at.index()]).collect_vec();
+    let members = |ring: Vec<NodeIndex<usize>>| {
+        ring.into_iter().sorted().map(|at| others[at.index()]).collect_vec()
+    };
     let rings = tarjan_scc(&graph).into_iter().filter(|ring| ring.len() > 1).map(members);
     let alone = selfish.into_iter().map(|served| vec![served]);
     alone.chain(rings).map(|ring| finding(cluster, &ring)).collect()

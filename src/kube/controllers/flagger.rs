@@ -26,9 +26,9 @@ pub fn advance(cluster: &mut Cluster, pair: &Pair) {
             Phase::Promoting(revision)
         }
         Phase::Promoting(promoted) if promoted != revision => Phase::Progressing,
-        Phase::Initializing | Phase::Promoting(_) => {
+        Phase::Initializing(served) | Phase::Promoting(served) => {
             cluster.update_workload(pair.target, |state| state.scale_to_zero());
-            Phase::Idle(revision)
+            Phase::Idle(served)
         }
     };
     cluster.update_workload(pair.target, |state| state.progress = Progress::Target(next));

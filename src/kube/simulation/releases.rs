@@ -14,7 +14,7 @@ pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
     let Progress::Target(phase) = cluster.workload(pair.target).progress else { return Vec::new() };
     let (canary, name) = (&pair.release.canary.meta.name, cluster.workload(awaited).name());
     let mut sentences = vec![match phase {
-        Phase::Initializing => {
+        Phase::Initializing(_) => {
             format!("{canary} is Initializing: the target keeps its pods until {name} is ready.")
         }
         Phase::Progressing if awaited == pair.target => {

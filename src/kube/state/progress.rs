@@ -20,8 +20,8 @@ pub enum Progress {
 /// What Flagger is doing with a Canary. The numbers are those of the target's revisions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
-    /// The target runs until the primary is ready.
-    Initializing,
+    /// The target runs until the primary is ready with this revision.
+    Initializing(u32),
     /// The primary serves this revision.
     Idle(u32),
     /// The target has a template that the primary lacks.
@@ -95,11 +95,11 @@ impl Cluster {
             .is_some_and(|live| !live.template.same_revision(&state.spec.template));
         let revision = state.current.number;
         let phase = match release.canary.phase {
-            _ if is_new => Phase::Initializing,
+            _ if is_new => Phase::Initializing(revision),
             _ if changed || lags => Phase::Due,
             ReportedPhase::Progressing => Phase::Due,
             ReportedPhase::Promoting => Phase::Promoting(revision),
-            ReportedPhase::Other if has_pods(target) => Phase::Initializing,
+            ReportedPhase::Other if has_pods(target) => Phase::Initializing(revision),
             ReportedPhase::Other => Phase::Idle(revision),
         };
         self.update_workload(primary, |state| {

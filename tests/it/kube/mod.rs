@@ -12,15 +12,15 @@ use serde_json::Value;
 use crate::run::{Ran, Scratch};
 
 /// Pod spec fields that no node meets.
-const NOWHERE: &str = "nodeSelector: {kubernetes.io/os: plan9}";
+pub const NOWHERE: &str = "nodeSelector: {kubernetes.io/os: plan9}";
 
 /// `metadata` is the name and whatever follows it; `rest` is further lines.
-fn object(api: &str, kind: &str, metadata: &str, rest: &str) -> String {
+pub fn object(api: &str, kind: &str, metadata: &str, rest: &str) -> String {
     format!("---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: {metadata}}}\n{rest}\n")
 }
 
 /// `n1` and up, with 4 CPUs each.
-fn nodes(count: usize) -> String {
+pub fn nodes(count: usize) -> String {
     let node = |number| {
         let metadata = format!("n{number}, labels: {{kubernetes.io/hostname: n{number}}}");
         object("v1", "Node", &metadata, "status: {allocatable: {cpu: 4, memory: 16Gi}}")
@@ -28,16 +28,16 @@ fn nodes(count: usize) -> String {
     (1..=count).map(node).collect()
 }
 
-fn pod_spec(cpu: &str, fields: &str) -> String {
+pub fn pod_spec(cpu: &str, fields: &str) -> String {
     format!("{{containers: [{{image: app, resources: {{requests: {{cpu: {cpu}}}}}}}], {fields}}}")
 }
 
-fn pod(metadata: &str, cpu: &str, fields: &str) -> String {
+pub fn pod(metadata: &str, cpu: &str, fields: &str) -> String {
     object("v1", "Pod", metadata, &format!("spec: {}", pod_spec(cpu, fields)))
 }
 
 /// Its pods have the label `app` with its name. `own` and `fields` go into its spec and its pods'.
-fn workload(kind: &str, metadata: &str, own: &str, cpu: &str, fields: &str) -> String {
+pub fn workload(kind: &str, metadata: &str, own: &str, cpu: &str, fields: &str) -> String {
     let labels = format!("{{app: {}}}", metadata.split(',').next().unwrap());
     let template = format!("{{metadata: {{labels: {labels}}}, spec: {}}}", pod_spec(cpu, fields));
     let spec =
@@ -45,11 +45,11 @@ fn workload(kind: &str, metadata: &str, own: &str, cpu: &str, fields: &str) -> S
     object("apps/v1", kind, metadata, &spec)
 }
 
-fn deployment(metadata: &str, own: &str, fields: &str) -> String {
+pub fn deployment(metadata: &str, own: &str, fields: &str) -> String {
     workload("Deployment", metadata, own, "10m", fields)
 }
 
-fn autoscaler(target: &str, min: u32) -> String {
+pub fn autoscaler(target: &str, min: u32) -> String {
     let spec = format!(
         "spec: {{scaleTargetRef: {{kind: Deployment, name: {target}}}, minReplicas: {min}, maxReplicas: 9}}"
     );
@@ -57,7 +57,7 @@ fn autoscaler(target: &str, min: u32) -> String {
 }
 
 /// `kind` is `podAffinity` or `podAntiAffinity`.
-fn required(kind: &str, app: &str) -> String {
+pub fn required(kind: &str, app: &str) -> String {
     let term = format!(
         "topologyKey: kubernetes.io/hostname, labelSelector: {{matchLabels: {{app: {app}}}}}"
     );
@@ -67,12 +67,12 @@ fn required(kind: &str, app: &str) -> String {
 }
 
 /// Runs the command on one file.
-fn on(input: &str, command: &str) -> Ran {
+pub fn on(input: &str, command: &str) -> Ran {
     Scratch::new(&[("in.yaml", input)]).json(&format!("{command} in.yaml"))
 }
 
 /// An event that begins with `---` is the text of a file to apply.
-fn simulate(input: &str, events: &[&str]) -> Ran {
+pub fn simulate(input: &str, events: &[&str]) -> Ran {
     let scratch = Scratch::new(&[("in.yaml", input)]);
     let mut command = "simulate in.yaml".to_owned();
     for (at, event) in events.iter().enumerate() {
@@ -87,13 +87,13 @@ fn simulate(input: &str, events: &[&str]) -> Ran {
 }
 
 /// The pods that the workload of this name wants, runs and has pending.
-fn counts(ran: &Ran, name: &str) -> [u64; 3] {
+pub fn counts(ran: &Ran, name: &str) -> [u64; 3] {
     let json = ran.json();
     let workloads = json["workloads"].as_object().unwrap_or_else(|| panic!("{ran:?}"));
     let (_, found) = workloads.iter().find(|(id, _)| id.ends_with(&format!("/{name}"))).unwrap();
     ["desired", "running", "pending"].map(|key| found[key].as_u64().unwrap())
 }
 
-fn last_step(ran: &Ran) -> Value {
+pub fn last_step(ran: &Ran) -> Value {
     ran.json()["steps"].as_array().unwrap().last().unwrap().clone()
 }
