@@ -15,6 +15,7 @@ mod read;
 mod scheduler;
 mod simulation;
 mod state;
+mod symmetry;
 #[cfg(test)]
 mod tests;
 mod ties;
@@ -32,6 +33,7 @@ use crate::meta::TypeMeta;
 use crate::platform::{Claim, Intake, Options, Platform, PlatformKind, Reader, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile};
+use crate::verify::{Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,
@@ -130,11 +132,16 @@ impl Platform for Kubernetes {
 
     fn verify(
         &self,
-        _: &crate::verify::Question,
-        _: crate::verify::Watcher,
+        question: &Question,
+        watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<crate::verify::Claim>, LookupError> {
-        notes.add("The Kubernetes objects are not verified.");
-        Ok(None)
+        if self.objects.nodes.is_empty() {
+            if self.objects.has_pods() {
+                notes.add("The Kubernetes objects are not verified: the input lists no nodes. Add a dump of them, or stand-ins with `--nodes 3`.");
+            }
+            return Ok(None);
+        }
+        verify::run(self.cluster()?, question, watcher, notes).map(Some)
     }
 }

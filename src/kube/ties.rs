@@ -6,28 +6,43 @@ use indexmap::IndexMap;
 
 use super::scheduler::Subject;
 use super::state::{Cluster, NodeId, PodId};
+use super::symmetry::{Options, Outlook};
 use crate::sim::{Chooser, Tie, TieKind};
 
-/// One of the nodes that are equally good for the subject.
+/// The pods that a round of scheduling has yet to try, with alike ones in one line.
+pub type Lines = VecDeque<VecDeque<PodId>>;
+
+/// The line whose first pod is tried next.
+pub fn line(cluster: &Cluster, lines: &Lines, chooser: &mut dyn Chooser) -> usize {
+    if lines.len() < 2 {
+        return 0;
+    }
+    let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
+    let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
+    let firsts = || lines.iter().map(|line| line[0]).collect();
+    chooser.pick_with(&tie, &Outlook { cluster, lines, options: Options::Pods(&firsts) })
+}
+
+/// One of the nodes that are equally good for the subject. With `lines`, it is to be bound there.
 pub fn node(
     cluster: &Cluster,
     subject: Subject,
     nodes: &[NodeId],
+    lines: Option<&Lines>,
     chooser: &mut dyn Chooser,
 ) -> Option<NodeId> {
     if nodes.len() < 2 {
         return nodes.first().copied();
     }
-    let subject = subject.pod.map(|pod| cluster.pod_name(pod).to_string()).unwrap_or_default();
+    let id = subject.pod.map(|pod| cluster.pod_name(pod).to_string()).unwrap_or_default();
     let name = |at: usize| cluster.node(nodes[at]).name().to_string();
-    nodes
-        .get(chooser.pick(&Tie {
-            kind: TieKind::Node,
-            subject: &subject,
-            options: nodes.len(),
-            name: &name,
-        }))
-        .copied()
+    let tie = Tie { kind: TieKind::Node, subject: &id, options: nodes.len(), name: &name };
+    let picked = match subject.pod.zip(lines) {
+        Some((pod, lines)) => chooser
+            .pick_with(&tie, &Outlook { cluster, lines, options: Options::Nodes(pod, nodes) }),
+        None => chooser.pick(&tie),
+    };
+    nodes.get(picked).copied()
 }
 
 /// `count` of the equally ranked pods, where their order makes no difference.

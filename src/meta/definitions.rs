@@ -67,6 +67,10 @@ impl<T: Object> Definitions<T> {
         self.0.get(name).map(|versions| &versions.effective)
     }
 
+    pub fn get_mut(&mut self, name: &ObjectName) -> Option<&mut T> {
+        self.0.get_mut(name).map(|versions| Arc::make_mut(&mut versions.effective))
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Arc<T>> + Clone {
         self.0.values().map(|versions| &versions.effective)
     }

@@ -37,12 +37,9 @@ pub struct Tie<'a> {
 
 /// What a platform can tell a search about a tie, so that it tries no future twice.
 pub trait Insight {
-    /// Equal at ties from which the same can happen, up to renaming alike nodes and pods.
-    /// `None` where the platform cannot tell.
-    fn state(&self) -> Option<u128>;
-
-    /// Options from which everything can happen that can happen from any. At least one.
-    fn distinct_options(&self) -> Vec<usize>;
+    /// First a number that is equal at ties from which the same can happen, up to renaming alike
+    /// nodes and pods. Then options from which all can happen that can happen from any.
+    fn look(&self) -> (Option<u128>, Vec<usize>);
 }
 
 pub trait Chooser {

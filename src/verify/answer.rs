@@ -187,8 +187,6 @@ impl Coverage {
 #[derive(Clone, Debug)]
 pub struct Counterexample {
     pub kind: ScenarioKind,
-    /// What fails, is drained or rolls out: nodes, values of the domain label, or a workload.
-    pub subjects: Vec<String>,
     /// Empty if the input does not settle whole.
     pub events: Vec<Event>,
     /// The ties that must fall otherwise than the question's seed has them.

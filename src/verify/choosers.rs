@@ -61,8 +61,8 @@ impl Explorer {
 
     fn step(&mut self, insight: &dyn Insight) -> usize {
         if self.depth == self.path.len() && !self.has_merged {
-            let mut options = insight.distinct_options();
-            self.has_merged = options.len() > 1 && !self.visited.is_new(insight.state());
+            let (state, mut options) = insight.look();
+            self.has_merged = !self.visited.is_new(state);
             options.reverse();
             self.path.extend((!self.has_merged).then_some(options));
         }
@@ -87,12 +87,8 @@ struct NoInsight {
 }
 
 impl Insight for NoInsight {
-    fn state(&self) -> Option<u128> {
-        None
-    }
-
-    fn distinct_options(&self) -> Vec<usize> {
-        (0..self.options).collect()
+    fn look(&self) -> (Option<u128>, Vec<usize>) {
+        (None, (0..self.options).collect())
     }
 }
 
@@ -142,12 +138,8 @@ mod tests {
     struct Sum(usize, usize);
 
     impl Insight for Sum {
-        fn state(&self) -> Option<u128> {
-            Some((self.0 * 100 + self.1) as u128)
-        }
-
-        fn distinct_options(&self) -> Vec<usize> {
-            vec![0, 1]
+        fn look(&self) -> (Option<u128>, Vec<usize>) {
+            (Some((self.0 * 100 + self.1) as u128), vec![0, 1])
         }
     }
 

@@ -26,7 +26,7 @@ impl<W: World> Inquiry<'_, W> {
     /// Each is played once more from its choices, as `simulate` will play it.
     pub fn counterexamples(&mut self) -> Vec<Counterexample> {
         self.meter.begin("explaining", 1);
-        let (pool, question) = (Pool::new(&self.settled), self.question());
+        let (pool, question) = (Pool::new(&*self.settled), self.question());
         let explain = |(case, Witness { choices, .. }): (&Case, &Witness)| {
             let (trial, mut replay) =
                 (self.scenarios.trial(case), Replay::new(question.seed, choices));
@@ -39,7 +39,6 @@ impl<W: World> Inquiry<'_, W> {
             };
             Counterexample {
                 kind: case.kind,
-                subjects: self.scenarios.subjects(case),
                 events: self.scenarios.event(case).into_iter().collect(),
                 choices: choices.clone(),
                 losses,

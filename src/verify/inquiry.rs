@@ -1,6 +1,7 @@
 //! Goes through the scenarios, smallest first: each is proved by counting, or else played.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -37,7 +38,7 @@ pub struct Inquiry<'a, W> {
     /// The input as given.
     pub start: &'a W,
     /// The input as the seeded ties settle it.
-    pub settled: W,
+    pub settled: Arc<W>,
     pub settling_steps: u64,
     pub scenarios: Scenarios<'a>,
     pub meter: Meter<'a>,
@@ -61,9 +62,10 @@ impl<'a, W: World> Inquiry<'a, W> {
         meter.begin("settling", 1);
         let mut settled = start.clone();
         let settling_steps = settled.settle(&mut Seeded(scenarios.question.seed));
+        let settled = Arc::new(settled);
         let mut inquiry = Self {
             start,
-            settled: start.clone(),
+            settled: settled.clone(),
             settling_steps,
             scenarios,
             meter,
@@ -73,8 +75,8 @@ impl<'a, W: World> Inquiry<'a, W> {
             searched_all: false,
         };
         inquiry.prove_or_play(&settled);
-        inquiry.settled = settled;
-        inquiry.try_other_ties();
+        inquiry.refute();
+        inquiry.search_all();
         inquiry.keep_smallest();
         inquiry
     }
@@ -85,6 +87,15 @@ impl<'a, W: World> Inquiry<'a, W> {
 
     pub fn is_full(&self) -> bool {
         self.witnesses.len() >= MOST_COUNTEREXAMPLES
+    }
+
+    /// Once the verdict is known, more counterexamples are not worth the whole budget.
+    pub fn thrift(&self) -> u64 {
+        if self.witnesses.is_empty() { 1 } else { 16 }
+    }
+
+    pub fn can_settle_again(&self) -> bool {
+        !self.is_full() && self.meter.left() > self.settling_steps
     }
 
     pub fn tally(&mut self, kind: ScenarioKind) -> &mut Tally {

@@ -1,8 +1,8 @@
 //! Proves that a cluster survives every scenario, or finds the smallest that it does not.
 //!
 //! A platform is a [`World`]. Each scenario is first put to its counting [`Proof`], then played
-//! with the seeded ties (`inquiry`). What is still open is played with ties aimed to do harm, and
-//! last with all of them (`ties`). What none of these settles is unknown.
+//! with the seeded ties (`inquiry`). What is still open is played with ties aimed to do harm
+//! (`refute`), and last with all of them (`search`). What none of these settles is unknown.
 
 mod answer;
 mod choosers;
@@ -11,9 +11,13 @@ mod inquiry;
 mod meter;
 mod pool;
 mod question;
+mod refute;
 mod remedy;
 mod scenarios;
-mod ties;
+mod search;
+#[cfg(test)]
+pub mod tests;
+mod transcript;
 mod world;
 
 pub use answer::{

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -22,7 +23,7 @@ struct Trialled<'a, C> {
     verdict: Verdict,
     /// Whether every scenario of the changed input was decided.
     is_decided: bool,
-    remaining: usize,
+    remaining: BTreeSet<Harm>,
 }
 
 /// Those that mend everything, if any one does; or else each that mends a part, and all of
@@ -39,7 +40,8 @@ pub fn remedies<W: World>(inquiry: &mut Inquiry<W>, examples: &[Counterexample])
     proposals
         .truncate(usize::try_from(affordable).map_or(MOST_TRIED, |it| it.clamp(1, MOST_TRIED)));
     let tried: Vec<_> = proposals.par_iter().filter_map(|it| attempt(inquiry, vec![it])).collect();
-    let (whole, parts): (Vec<_>, Vec<_>) = tried.into_iter().partition(|it| it.remaining == 0);
+    let (whole, parts): (Vec<_>, Vec<_>) =
+        tried.into_iter().partition(|it| it.remaining.is_empty());
     let mut kept = whole;
     if kept.is_empty() {
         let mut covered = BTreeSet::new();
@@ -49,7 +51,7 @@ pub fn remedies<W: World>(inquiry: &mut Inquiry<W>, examples: &[Counterexample])
         kept.extend(parts.into_iter().filter(&mut adds));
         let all = kept.iter().flat_map(|part| part.proposals.clone()).collect_vec();
         let together = (all.len() > 1).then(|| attempt(inquiry, all)).flatten();
-        kept.extend(together.filter(|it| it.remaining == 0));
+        kept.extend(together.filter(|it| it.remaining.is_empty()));
     }
     kept.iter().map(|trialled| remedy(trialled, examples)).collect()
 }
@@ -79,7 +81,7 @@ fn attempt<'a, W: World>(
         mended,
         verdict: Verdict::of(&coverage),
         is_decided: coverage.iter().all(|row| row.open() == 0),
-        remaining: after.witnesses.len(),
+        remaining: is,
     })
 }
 
@@ -106,18 +108,24 @@ fn result<C>(trialled: &Trialled<C>) -> String {
             "With that no counterexample is found, but the proof is not complete.".to_owned()
         }
         Verdict::Fails => {
-            let ids = words::list(trialled.mended.iter().map(|(_, id)| id).unique());
-            let kinds = trialled.mended.iter().map(|(kind, _)| match kind {
-                ScenarioKind::Settling => "the first settling".to_owned(),
-                ScenarioKind::Failures(at_once) => format!("{at_once} failures at once"),
-                kind => format!("a {}", kind.name()),
-            });
-            let kinds = kinds.unique().join(" or ");
             let saves = if trialled.is_decided { "saves" } else { "seems to save" };
-            let remaining = words::count(trialled.remaining, "counterexample");
-            format!("Mends only part: it {saves} {ids} in {kinds}, and leaves {remaining}.")
+            let (saved, lost) = (describe(&trialled.mended), describe(&trialled.remaining));
+            format!("Mends only part: it {saves} {saved}. Still lost: {lost}.")
         }
     }
+}
+
+/// `a and b in a failure or a drain; c in a rollout`
+fn describe(harms: &BTreeSet<Harm>) -> String {
+    let mut by_ids = IndexMap::<String, Vec<String>>::new();
+    for (kind, harms) in &harms.iter().chunk_by(|(kind, _)| *kind) {
+        by_ids.entry(words::list(harms.map(|(_, id)| id))).or_default().push(match kind {
+            ScenarioKind::Settling => "the first settling".to_owned(),
+            ScenarioKind::Failures(at_once) => format!("{at_once} failures at once"),
+            kind => format!("a {}", kind.name()),
+        });
+    }
+    by_ids.iter().map(|(ids, kinds)| format!("{ids} in {}", kinds.join(" or "))).join("; ")
 }
 
 /// A name for a node that a remedy adds.

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::{Either, Itertools};
+use rustc_hash::FxHashMap;
 
 use super::{Outline, Question, ScenarioKind, Trial};
 use crate::sim::{Event, LookupError, NodeSelection};
@@ -137,7 +138,7 @@ impl<'a> Scenarios<'a> {
         self.nodes(case).sorted().map(|node| self.outline.nodes[node].name.clone()).collect()
     }
 
-    pub fn subjects(&self, case: &Case) -> Vec<String> {
+    fn subjects(&self, case: &Case) -> Vec<String> {
         let name = |&subject: &usize| match case.kind {
             ScenarioKind::Drain => self.outline.nodes[self.drains[subject]].name.clone(),
             ScenarioKind::Rollout => self.outline.rollouts[subject].clone(),
@@ -161,18 +162,29 @@ impl<'a> Scenarios<'a> {
     }
 
     /// Equal for scenarios that renaming alike nodes might turn into one another.
-    pub fn likeness(&self, case: &Case) -> (ScenarioKind, Vec<usize>) {
+    pub fn likeness(&self, case: &Case, nodes: &[usize]) -> (ScenarioKind, Vec<usize>) {
         if case.kind == ScenarioKind::Rollout {
             return (case.kind, case.subjects.clone());
         }
-        let likenesses = self.nodes(case).map(|node| self.outline.nodes[node].likeness);
+        let likenesses = self.nodes(case).map(|node| nodes[node]);
         (case.kind, likenesses.sorted().collect())
+    }
+
+    /// The renaming of nodes that turns one scenario into an alike one, and back.
+    pub fn mirror(&self, case: &Case, other: &Case, nodes: &[usize]) -> FxHashMap<String, String> {
+        let only_in = |one: &Case, other: &Case| {
+            let own = self.nodes(one).filter(|node| !self.nodes(other).contains(node));
+            own.sorted_by_key(|&node| nodes[node]).map(|node| self.outline.nodes[node].name.clone())
+        };
+        let pairs = only_in(case, other).zip(only_in(other, case));
+        pairs.flat_map(|(one, other)| [(one.clone(), other.clone()), (other, one)]).collect()
     }
 
     /// Whether renaming alike nodes might turn `case` into `other`, or into a failure that
     /// contains it.
-    pub fn resembles(&self, case: &Case, other: &Case) -> bool {
-        let ((kind, own), (other_kind, others)) = (self.likeness(case), self.likeness(other));
+    pub fn resembles(&self, case: &Case, other: &Case, nodes: &[usize]) -> bool {
+        let (kind, own) = self.likeness(case, nodes);
+        let (other_kind, others) = self.likeness(other, nodes);
         if !(1..kind.failures()).contains(&other_kind.failures()) {
             return (kind, own) == (other_kind, others);
         }

@@ -1,5 +1,7 @@
 //! What `verify` needs of a platform.
 
+use std::sync::Arc;
+
 use super::{Counterexample, Loss, Question, Require, ScenarioKind};
 use crate::answer::PlatformKind;
 use crate::sim::Chooser;
@@ -36,8 +38,6 @@ pub struct Site {
     /// Its value of the question's domain label.
     pub domain: Option<String>,
     pub is_up: bool,
-    /// Equal for nodes that a search may take for one another.
-    pub likeness: usize,
 }
 
 /// What playing one scenario in one way gave.
@@ -72,8 +72,13 @@ pub trait World: Clone + Send + Sync {
     }
 
     /// The ways to search over ties, cheapest first.
-    fn searches(&self, _question: &Question) -> Vec<Search<Self>> {
+    fn searches(&self, _question: &Question) -> Vec<Search<'_, Self>> {
         Vec::new()
+    }
+
+    /// About what the first run of a search costs. With fewer steps left, none is begun.
+    fn least_search_steps(&self) -> u64 {
+        0
     }
 
     /// Small changes to the input that may mend these counterexamples, likeliest first.
@@ -101,11 +106,13 @@ pub trait Proof: Send + Sync {
     }
 }
 
-/// Copies of the unsettled cluster, each of which answers for a part of it that nothing in
-/// the other parts can affect.
-pub struct Search<W> {
-    pub parts: Vec<W>,
+pub struct Search<'a, W> {
+    /// Copies of the unsettled cluster, each of which answers for a part of it that nothing in
+    /// the other parts can affect.
+    pub parts: Box<dyn Iterator<Item = W> + 'a>,
     pub fidelity: Fidelity,
+    /// By node, equal for those that the search takes for one another.
+    pub likeness: Arc<[usize]>,
 }
 
 /// How what a search can reach compares with what the real scheduler can do.

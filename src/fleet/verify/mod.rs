@@ -2,6 +2,8 @@
 //! failure is judged by where the settled placements are.
 
 mod remedy;
+#[cfg(test)]
+mod tests;
 
 use itertools::Itertools;
 
@@ -79,7 +81,6 @@ impl World for Hub<'_> {
                 .and_then(|key| member.spec.meta.labels.get(key))
                 .map(ToString::to_string),
             is_up: member.unfit().is_none(),
-            likeness: member.id.index(),
         };
         Outline {
             platform: PlatformKind::KubeFleet,

@@ -1,6 +1,7 @@
 //! kube-scheduler 1.34 with its default profile. `why` and `simulate` run the same filters and scores.
 
 mod attempt;
+mod conduct;
 mod explain;
 mod plugins;
 mod preemption;
@@ -11,7 +12,10 @@ mod standouts;
 mod tally;
 
 pub use attempt::{Attempt, Sample, Subject};
+pub use conduct::{Conduct, Scheduling};
 pub use plugins::Scores;
+pub use plugins::node_ports::clash as ports_clash;
+pub use plugins::volumes::shared_claims;
 pub use preemption::Preempt;
 pub use queue::schedule_round;
 pub use rejection::Rejection;

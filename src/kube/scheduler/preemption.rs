@@ -46,7 +46,7 @@ impl Attempt<'_> {
         let mut candidates =
             self.candidates(chooser).into_iter().min_set_by_key(|candidate| self.cost(candidate));
         let nodes = candidates.iter().map(|candidate| candidate.node).collect_vec();
-        let chosen = ties::node(cluster, self.subject, &nodes, chooser);
+        let chosen = ties::node(cluster, self.subject, &nodes, None, chooser);
         candidates.retain(|candidate| Some(candidate.node) == chosen);
         candidates.pop().map_or(Preempt::Useless, |Candidate { node, victims, .. }| Preempt::On {
             node,
@@ -79,7 +79,7 @@ impl Attempt<'_> {
         });
         let enough = SAMPLING_FROM.max(nodes.len() / 10);
         if nodes.len() > enough
-            && let Some(start) = ties::node(self.cluster, self.subject, &nodes, chooser)
+            && let Some(start) = ties::node(self.cluster, self.subject, &nodes, None, chooser)
         {
             let start = nodes.partition_point(|&node| node < start);
             nodes.rotate_left(start);

@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Attempt, Preempt, Subject};
+use super::{Attempt, Preempt, Scheduling, Subject};
 use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal};
-use crate::kube::ties;
-use crate::sim::{Chooser, Tie, TieKind};
+use crate::kube::ties::{self, Lines};
+use crate::sim::Chooser;
 
 /// Tries the pods of the highest priority that are worth a try. False if there are none.
 pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool {
@@ -30,10 +30,9 @@ pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool 
     }
     let mut lines: VecDeque<_> = lines.into_values().collect();
     while !lines.is_empty() {
-        let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
-        let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
-        let at = if lines.len() > 1 { chooser.pick(&tie) } else { 0 };
-        let placed = lines[at].pop_front().is_some_and(|pod| schedule(cluster, pod, chooser));
+        let at = ties::line(cluster, &lines, chooser);
+        let next = lines[at].pop_front();
+        let placed = next.is_some_and(|pod| schedule(cluster, pod, &lines, chooser));
         if !placed || lines[at].is_empty() {
             lines.remove(at);
         }
@@ -55,15 +54,27 @@ fn wake_pending(cluster: &mut Cluster) {
 }
 
 /// True if the pod was bound.
-fn schedule(cluster: &mut Cluster, pod: PodId, chooser: &mut dyn Chooser) -> bool {
+fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn Chooser) -> bool {
+    if cluster.conduct.scheduling == Scheduling::Wishful {
+        cluster.update_pod(pod, |pod| {
+            (pod.place, pod.nominated, pod.ready) = (Place::Elsewhere, None, true);
+        });
+        return true;
+    }
     let mut cache = std::mem::take(&mut cluster.room_scores);
     let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
     let nominated = cluster
         .pod(pod)
         .nominated
         .filter(|&node| cluster.node(node).exists() && attempt.filter(node).is_ok());
-    let best = nominated.map_or_else(|| attempt.best_nodes(&mut cache), |node| vec![node]);
-    let node = ties::node(cluster, attempt.subject, &best, chooser);
+    let best = match (nominated, cluster.conduct.scheduling) {
+        (Some(node), _) => vec![node],
+        (_, Scheduling::AnyFit) => {
+            cluster.node_ids().filter(|&it| attempt.filter(it).is_ok()).collect()
+        }
+        _ => attempt.best_nodes(&mut cache),
+    };
+    let node = ties::node(cluster, attempt.subject, &best, Some(lines), chooser);
     let grounds = match (nominated, attempt.named_nodes()) {
         (Some(_), _) => Grounds::Nominated,
         (None, Some([_])) => Grounds::Pinned,

@@ -22,7 +22,7 @@ pub fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
 }
 
 /// "POD is pending: MESSAGE"
-fn pending(cluster: &Cluster, pod: PodId) -> String {
+pub fn pending(cluster: &Cluster, pod: PodId) -> String {
     let message = Attempt::new(cluster, Subject::of(cluster, pod)).message().unwrap_or_default();
     format!("{} is pending: {}.", cluster.pod_name(pod), message.trim_end_matches('.'))
 }
@@ -203,7 +203,7 @@ fn budget_state(cluster: &Cluster, id: BudgetId) -> String {
 }
 
 /// A pending pod that the budget selects.
-fn awaited_pod(cluster: &Cluster, id: BudgetId) -> Option<PodId> {
+pub fn awaited_pod(cluster: &Cluster, id: BudgetId) -> Option<PodId> {
     cluster
         .pending_pods()
         .find(|&pod| cluster.census().matches(cluster.budget(id).query, cluster.pod(pod).class))

@@ -37,6 +37,7 @@ impl Cluster {
             journal: Vec::new(),
             agenda: Agenda::default(),
             room_scores: RoomScores::default(),
+            conduct: Default::default(),
             objects: objects.clone(),
         };
         cluster.check_size(&objects, 0)?;

@@ -40,7 +40,7 @@ pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
 
 use super::model::{HostPort, Objects, Protocol, Service};
-use super::scheduler::RoomScores;
+use super::scheduler::{Conduct, RoomScores};
 use crate::meta::{Labels, ObjectName, Text};
 
 /// The time at which a simulation starts: after any `startTime` of the input.
@@ -65,6 +65,7 @@ pub struct Cluster {
     journal: Vec<(PodId, Change)>,
     pub agenda: Agenda,
     pub room_scores: RoomScores,
+    pub conduct: Conduct,
 }
 
 /// Who has yet to react to what changed. A settled cluster's is empty, but for `refused`.
@@ -174,6 +175,10 @@ impl Cluster {
         from.take_while(move |(other, _)| *other == node).map(|&(_, pod)| pod)
     }
 
+    pub fn class_ids(&self) -> impl Iterator<Item = ClassId> + use<> {
+        (0..self.classes.len()).map(ClassId::at)
+    }
+
     pub fn class(&self, id: ClassId) -> &Arc<Class> {
         &self.classes[id]
     }
@@ -234,6 +239,10 @@ impl Cluster {
     /// What happened to pods since the latest event began, in order.
     pub fn journal(&self) -> &[(PodId, Change)] {
         &self.journal
+    }
+
+    pub fn forget_journal(&mut self) {
+        self.journal = Vec::new();
     }
 
     /// Whether nothing has settled or happened yet.

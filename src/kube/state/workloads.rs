@@ -135,7 +135,7 @@ impl WorkloadState {
     }
 
     /// The label that its controller adds to tell revisions apart.
-    pub(super) fn revision_label(&self) -> Option<&'static str> {
+    pub fn revision_label(&self) -> Option<&'static str> {
         match self.spec.controller {
             Controller::Deployment { .. } => Some(TEMPLATE_HASH),
             Controller::Rollout(_) => Some(ROLLOUT_HASH),

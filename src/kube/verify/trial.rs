@@ -65,6 +65,26 @@ impl Cluster {
         result
     }
 
+    /// What has a pending pod, or fewer pods than it wants.
+    pub(super) fn unplaced(&self) -> Vec<Lost> {
+        let short = self.workload_ids().filter(|&id| self.headcount(id).running < self.desired(id));
+        let pending = self.pending_pods().map(|pod| Lost::of(self, pod));
+        short.map(Lost::Workload).chain(pending).sorted().dedup().collect()
+    }
+
+    /// The workloads with several replicas that run only on these nodes, DaemonSets aside.
+    pub(super) fn only_on(&self, nodes: &[NodeId]) -> Vec<Lost> {
+        let pods = nodes.iter().flat_map(|&node| &self.node(node).pods);
+        let struck = pods.filter_map(|&pod| self.pod(pod).workload()).sorted().dedup_with_count();
+        let dark = struck.filter(|&(pods, id)| {
+            let state = self.workload(id);
+            state.replicas > 1
+                && !state.spec.is_daemon_set()
+                && pods == self.headcount(id).running as usize
+        });
+        dark.map(|(_, id)| Lost::Workload(id)).collect()
+    }
+
     /// The workloads, DaemonSets aside, that run fewer pods than before the latest event.
     fn diminished(&self) -> Vec<Lost> {
         let mut gains = BTreeMap::<WorkloadId, i64>::new();

@@ -5,6 +5,8 @@ mod cause;
 mod failure;
 mod proof;
 mod remedy;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
@@ -135,7 +137,6 @@ impl World for ProxmoxWorld {
                 .and_then(|key| cluster.label(node, key))
                 .map(Into::into),
             is_up: self.manager.node(node).up,
-            likeness: node.index(),
         };
         Outline {
             platform: PlatformKind::Proxmox,

@@ -33,6 +33,11 @@ impl Counts {
 }
 
 impl Attempt<'_> {
+    /// How many domains each hard constraint spreads over.
+    pub fn spread_domains(&self) -> impl Iterator<Item = usize> {
+        self.spread.iter().map(|counts| counts.domains)
+    }
+
     fn spread_key(&self, constraint: &Constraint) -> &Key {
         self.cluster.topology().key(constraint.term.key)
     }

@@ -1,21 +1,18 @@
-//! What the seeded ties left open: first ties are aimed to do harm, then all of them are tried.
+//! Tries every way that ties can fall, in the first settling and in each scenario still open.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::choosers::{Aim, Explorer, Script, Visited};
-use super::inquiry::{Inquiry, Witness};
+use super::choosers::{Explorer, Script, Visited};
+use super::inquiry::Inquiry;
 use super::pool::Pool;
 use super::scenarios::Case;
-use super::{Fidelity, Played, Require, Search, Trial, World};
-use crate::sim::{Choice, Chooser, Recorder, Replay};
+use super::transcript::Transcript;
+use super::{Fidelity, Require, Search, Trial, World};
+use crate::sim::{Chooser, Replay};
 
-/// How many shuffled runs are tried before the search.
-const SHUFFLES: u64 = 6;
 /// How many scenarios are searched at once, each with that share of the steps that are left.
 const BATCH: usize = 4;
-/// A counterexample with more choices than this is not trimmed one by one.
-const MOST_TRIMMED: usize = 64;
 
 /// What trying every tie of one scenario, from one settled state, gave.
 enum Searched {
@@ -26,117 +23,74 @@ enum Searched {
 }
 
 impl<W: World> Inquiry<'_, W> {
-    pub fn try_other_ties(&mut self) {
-        if self.open.is_empty() {
+    pub fn search_all(&mut self) {
+        self.meter.begin("searching ties", self.thrift());
+        if self.open.is_empty() || self.start.least_search_steps() >= self.meter.left() {
             return;
         }
-        self.meter.begin("aiming ties", self.thrift() * 4);
-        self.refute();
         let searches = self.start.searches(self.question());
         self.searched_all = true;
-        for (done, search) in searches.iter().enumerate() {
-            self.meter.begin("searching ties", self.thrift() * (searches.len() - done) as u64);
+        for (left, search) in (1..=searches.len() as u64).rev().zip(searches) {
+            let likeness = search.likeness.clone();
+            self.meter.begin("searching ties", self.thrift() * left);
             self.search(search);
+            self.meter.begin("searching ties", self.thrift() * left);
+            self.mirror(&likeness);
         }
     }
 
-    /// Once the verdict is known, more counterexamples are not worth the whole budget.
-    fn thrift(&self) -> u64 {
-        if self.witnesses.is_empty() { 1 } else { 8 }
-    }
-
-    fn can_settle_again(&self) -> bool {
-        !self.is_full() && self.meter.left() > self.settling_steps
-    }
-
-    fn refute(&mut self) {
-        for aim in [Aim::First, Aim::Last].into_iter().chain((0..SHUFFLES).map(Aim::Anywhere)) {
-            self.refute_with(aim, &self.open.clone());
-        }
-        for case in self.open.clone() {
-            let nodes = self.scenarios.node_names(&case);
-            if !nodes.is_empty() {
-                self.refute_with(Aim::At(&nodes), &[case]);
+    /// A search meets only one of several alike counterexamples. This finds the others.
+    fn mirror(&mut self, nodes: &[usize]) {
+        let models = self.witnesses.keys().unique_by(|it| self.scenarios.likeness(it, nodes));
+        for model in models.cloned().collect_vec() {
+            let likeness = self.scenarios.likeness(&model, nodes);
+            let alike =
+                self.open.iter().filter(|it| self.scenarios.likeness(it, nodes) == likeness);
+            let alike = alike.cloned().collect_vec();
+            if alike.is_empty() || !self.can_settle_again() {
+                continue;
             }
-        }
-    }
-
-    fn refute_with(&mut self, aim: Aim, cases: &[Case]) {
-        if cases.is_empty() || !self.can_settle_again() {
-            return;
-        }
-        let (mut world, mut afterwards) = (self.start.clone(), aim);
-        self.meter.spend(world.settle(&mut afterwards));
-        let (pool, require) = (Pool::new(&world), self.question().require);
-        for batch in cases.chunks(BATCH) {
-            if !self.can_settle_again() {
-                return;
-            }
-            let play = |world: &mut W, case: &Case| {
-                world.play(&self.scenarios.trial(case), require, &mut { afterwards })
-            };
-            for (case, played) in batch.iter().zip(pool.map(batch, play)) {
-                self.meter.spend(played.steps);
-                if !played.lost.is_empty() {
-                    self.record(case, &mut { aim });
+            let mut replay = Replay::new(self.question().seed, &self.witnesses[&model].choices);
+            let transcript = self.transcribe(self.start, &model, &mut replay);
+            for case in &alike {
+                if self.can_settle_again() {
+                    self.record(
+                        case,
+                        &mut transcript.renamed(&self.scenarios.mirror(&model, case, nodes)),
+                    );
                 }
             }
         }
     }
 
-    /// Plays a scenario from the start, as `simulate` would.
-    fn replay(&mut self, case: &Case, chooser: &mut dyn Chooser) -> Played {
-        let mut world = self.start.clone();
-        let steps = world.settle(chooser);
-        let played = world.play(&self.scenarios.trial(case), self.question().require, chooser);
-        self.meter.spend(steps + played.steps);
-        played
+    fn transcribe(&mut self, start: &W, case: &Case, chooser: &mut dyn Chooser) -> Transcript {
+        let (question, mut world) = (self.question(), start.clone());
+        Transcript::of(question.seed, chooser, |chooser| {
+            let steps = world.settle(chooser);
+            let played = world.play(&self.scenarios.trial(case), question.require, chooser);
+            self.meter.spend(steps + played.steps);
+        })
     }
 
-    /// Keeps a counterexample, with as few choices as still lead to a loss.
-    fn record(&mut self, case: &Case, chooser: &mut dyn Chooser) {
-        if self.is_full() || self.is_implied(case) {
-            return;
-        }
-        let seed = self.question().seed;
-        let mut recorder = Recorder::new(seed, chooser);
-        let lost = self.replay(case, &mut recorder).lost;
-        let mut witness = Witness { lost, choices: recorder.choices };
-        if witness.lost.is_empty() {
-            return;
-        }
-        let mut next = witness.choices.len();
-        while (1..=MOST_TRIMMED).contains(&next) && self.can_settle_again() {
-            next -= 1;
-            let mut fewer: Vec<Choice> = witness.choices.clone();
-            fewer.remove(next);
-            let mut replay = Replay::new(seed, &fewer);
-            let mut recorder = Recorder::new(seed, &mut replay);
-            let lost = self.replay(case, &mut recorder).lost;
-            if !lost.is_empty() {
-                witness = Witness { lost, choices: recorder.choices };
-                next = next.min(witness.choices.len());
-            }
-        }
-        self.open.retain(|open| open != case);
-        self.witnesses.insert(case.clone(), witness);
-    }
-
-    fn search(&mut self, search: &Search<W>) {
+    fn search(&mut self, Search { mut parts, fidelity, likeness }: Search<W>) {
         let tried = self.open.iter().filter(|case| !self.is_implied(case)).cloned().collect_vec();
         let mut clean = tried.clone();
-        for part in &search.parts {
-            self.search_part(part, search.fidelity, &mut clean);
+        while !clean.is_empty()
+            && let Some(part) = parts.next()
+        {
+            self.meter.spend(self.settling_steps);
+            self.search_part(&part, fidelity, &mut clean);
         }
-        if search.fidelity == Fidelity::Narrower {
+        if fidelity == Fidelity::Narrower {
             return;
         }
         // A settled state stood in for its mirror images, in which the scenarios trade places.
         let unproved = tried.iter().filter(|case| clean.binary_search(case).is_err());
         let unproved = unproved.chain(self.witnesses.keys());
-        let unproved = unproved.unique_by(|case| self.scenarios.likeness(case)).collect_vec();
+        let unproved =
+            unproved.unique_by(|case| self.scenarios.likeness(case, &likeness)).collect_vec();
         let is_in_doubt =
-            |case: &Case| unproved.iter().any(|it| self.scenarios.resembles(case, it));
+            |case: &Case| unproved.iter().any(|it| self.scenarios.resembles(case, it, &likeness));
         let is_whole_list = self.open.len() as u64 == self.left_open();
         clean.retain(|case| is_whole_list && !is_in_doubt(case));
         self.open.retain(|case| clean.binary_search(case).is_err());
@@ -155,6 +109,10 @@ impl<W: World> Inquiry<'_, W> {
     /// Keeps in `clean` the scenarios that lose nothing, however the part settles.
     fn search_part(&mut self, part: &W, fidelity: Fidelity, clean: &mut Vec<Case>) {
         let (mut explorer, mut visited) = (Explorer::default(), Visited::default());
+        if !self.can_settle_again() {
+            self.searched_all = false;
+            return clean.clear();
+        }
         let mut cases = self.unproved(part, clean);
         while !cases.is_empty() {
             if !self.can_settle_again() {
@@ -164,7 +122,7 @@ impl<W: World> Inquiry<'_, W> {
             let mut world = part.clone();
             self.meter.spend(world.settle(&mut explorer));
             if !explorer.has_merged() && visited.is_new(world.fingerprint()) {
-                let dropped = self.search_from(&world, &explorer.picks(), fidelity, &cases);
+                let dropped = self.search_from(&world, (part, &explorer.picks()), fidelity, &cases);
                 cases.retain(|case| dropped.binary_search(case).is_err());
                 clean.retain(|case| dropped.binary_search(case).is_err());
             }
@@ -191,11 +149,12 @@ impl<W: World> Inquiry<'_, W> {
         unproved
     }
 
-    /// Searches the scenarios from one settled state, and returns those that were not clean.
+    /// Searches the scenarios from the state that a part settled in by these picks, and returns
+    /// those that were not clean.
     fn search_from(
         &mut self,
         world: &W,
-        settling: &[usize],
+        (part, settling): (&W, &[usize]),
         fidelity: Fidelity,
         cases: &[Case],
     ) -> Vec<Case> {
@@ -215,7 +174,9 @@ impl<W: World> Inquiry<'_, W> {
                     Searched::RanOut => self.searched_all = false,
                     Searched::Loses(_) if fidelity == Fidelity::Wider => {}
                     Searched::Loses(picks) => {
-                        self.record(case, &mut Script(settling.iter().copied().chain(picks)));
+                        let mut script = Script(settling.iter().copied().chain(picks));
+                        let mut transcript = self.transcribe(part, case, &mut script);
+                        self.record(case, &mut transcript);
                     }
                 }
                 dropped.push(case.clone());

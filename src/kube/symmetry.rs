@@ -1,0 +1,112 @@
+//! Fingerprints of a cluster that do not change when alike nodes, or alike pods, trade places.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::state::{Cluster, NodeId, Origin, Place, PodId};
+use super::ties::Lines;
+use crate::sim::Insight;
+
+/// Keyed alike in every run. Sums of these stand for sets, which takes a well-mixed hash.
+fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+/// A tie in the scheduler's queue.
+pub struct Outlook<'a> {
+    pub cluster: &'a Cluster,
+    pub lines: &'a Lines,
+    pub options: Options<'a>,
+}
+
+pub enum Options<'a> {
+    Nodes(PodId, &'a [NodeId]),
+    Pods(&'a dyn Fn() -> Vec<PodId>),
+}
+
+impl Insight for Outlook<'_> {
+    fn look(&self) -> (Option<u128>, Vec<usize>) {
+        let cluster = self.cluster;
+        let prints = Prints::new(cluster, &self.lines.iter().flatten().copied().collect());
+        let pod = |id: PodId| {
+            let held = cluster.pod(id).pinned.or(cluster.pod(id).nominated);
+            digest((pod_print(cluster, id), held.map(|node| prints.nodes[node.index()])))
+        };
+        let (subject, options) = match self.options {
+            Options::Nodes(id, nodes) => {
+                (pod(id), nodes.iter().map(|node| prints.nodes[node.index()]).collect_vec())
+            }
+            Options::Pods(pods) => (0, pods().into_iter().map(pod).collect()),
+        };
+        let distinct = (0..options.len()).unique_by(|&at| options[at]).collect();
+        (Some(prints.whole(cluster, subject)), distinct)
+    }
+}
+
+/// For a settled cluster.
+pub fn fingerprint(cluster: &Cluster) -> u128 {
+    Prints::new(cluster, &FxHashSet::default()).whole(cluster, 0)
+}
+
+struct Prints {
+    /// Of each node, with the pods that are on it or wait for it.
+    nodes: Vec<u64>,
+    /// Of all other pods.
+    homeless: u64,
+}
+
+impl Prints {
+    fn new(cluster: &Cluster, queued: &FxHashSet<PodId>) -> Self {
+        let node = |at: usize| {
+            let marks = &cluster.node(NodeId::at(at)).marks;
+            let likeness = cluster.conduct.likeness.get(at).copied().unwrap_or(at);
+            digest((likeness, marks.failed, marks.cordoned, marks.taints.len()))
+        };
+        let mut prints = Self { nodes: (0..cluster.node_slots()).map(node).collect(), homeless: 0 };
+        let untried: FxHashSet<_> = cluster.agenda.untried.iter().map(|&(_, pod)| pod).collect();
+        for id in cluster.pod_ids() {
+            let pod = cluster.pod(id);
+            let waits = (pod.place == Place::Pending)
+                .then(|| (queued.contains(&id), untried.contains(&id)));
+            let print = digest((pod_print(cluster, id), waits));
+            let sum = match pod.node().or(pod.pinned).or(pod.nominated) {
+                Some(node) => &mut prints.nodes[node.index()],
+                None => &mut prints.homeless,
+            };
+            *sum = sum.wrapping_add(print);
+        }
+        for &(set, node) in &cluster.agenda.daemon_nodes {
+            prints.nodes[node.index()] = prints.nodes[node.index()].wrapping_add(digest(set));
+        }
+        prints
+    }
+
+    fn whole(&self, cluster: &Cluster, subject: u64) -> u128 {
+        let sum = |prints: &mut dyn Iterator<Item = u64>| prints.fold(0, u64::wrapping_add);
+        let workloads = sum(&mut cluster.workload_ids().map(|id| {
+            let state = cluster.workload(id);
+            let sizes = state.revisions().map(|it| (it.number, it.size)).collect_vec();
+            digest((id, state.replicas, state.sized_for, state.progress, state.dormant, sizes))
+        }));
+        let agenda = &cluster.agenda;
+        let refused = agenda.refused.iter().map(|&(workload, _)| workload).collect_vec();
+        let due = (&agenda.workloads, &agenda.releases, refused, agenda.freed, agenda.bound);
+        let rest = digest((subject, self.homeless, workloads, due));
+        u128::from(sum(&mut self.nodes.iter().map(digest))) << 64 | u128::from(rest)
+    }
+}
+
+/// All that tells a pod from another, but for its name and its node.
+fn pod_print(cluster: &Cluster, id: PodId) -> (u64, bool, bool) {
+    let pod = cluster.pod(id);
+    // The id of a class that was made on the way depends on the way.
+    let given = match &pod.origin {
+        Origin::Input(given) => Some((pod.class, given.deletion_cost)),
+        Origin::Made(_) => None,
+    };
+    let member =
+        pod.member.map(|it| (it.workload, it.revision, pod.pinned.is_none().then_some(it.slot)));
+    (digest((given, member, pod.started)), pod.pinned.is_some(), pod.nominated.is_some())
+}

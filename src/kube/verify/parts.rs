@@ -1,0 +1,98 @@
+//! What makes a search over ties smaller: nodes that are alike, and workloads that never meet.
+
+use std::sync::Arc;
+
+use itertools::{Either, Itertools};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::proof;
+use crate::kube::model::{Protocol, Room};
+use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
+use crate::meta::ObjectName;
+use crate::solve::Groups;
+
+/// For each node, the first that no rule or score can tell from it, and that fails with it.
+pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
+    let Some(cluster) = proof::with_every_class(given) else {
+        return (0..given.node_slots()).collect();
+    };
+    let named = cluster.class_ids().flat_map(|id| {
+        let rules = &cluster.class(id).nodes;
+        rules.singled_out.iter().chain(rules.only.iter().flatten())
+    });
+    let named: FxHashSet<&NodeId> = named.collect();
+    let mut firsts = FxHashMap::default();
+    let first = |id: NodeId| {
+        let node = &cluster.node(id).spec;
+        let domain = domain.map(|label| node.labels.get(label));
+        let traits = (cluster.topology().group_of(id), &node.room, &node.images, domain);
+        *firsts.entry((traits, named.get(&id))).or_insert(id.index())
+    };
+    cluster.node_ids().map(first).collect()
+}
+
+/// Copies of the cluster, each with some of the workloads, none of which the others can affect.
+/// Wherever room can run out, or even sway a score, all pods affect one another.
+pub fn of(given: &Cluster) -> impl Iterator<Item = Cluster> {
+    let unlimited = Room::unlimited();
+    let is_separable = given.node_ids().all(|node| given.node(node).spec.room == unlimited)
+        && given.pod_ids().next().is_none();
+    let rehearsed = is_separable.then(|| proof::with_every_class(given)).flatten();
+    let Some(groups) = rehearsed.as_ref().and_then(related).filter(|all| all.len() > 1) else {
+        return Either::Left([given.clone()].into_iter());
+    };
+    Either::Right(groups.into_iter().map(|group| {
+        let others = given.workload_ids().filter(|id| !group.contains(&id.index()));
+        let others: FxHashSet<_> = others.map(|id| given.workload(id).name()).collect();
+        let mut part = given.clone();
+        part.delete_objects(|name| others.contains(name));
+        part
+    }))
+}
+
+/// What pods of different workloads can have in common.
+#[derive(PartialEq, Eq, Hash)]
+enum Bond<'a> {
+    Query(QueryId),
+    Port(u16, Protocol),
+    Claim(&'a ObjectName),
+}
+
+/// The positions of the workloads, in groups. `None` if a webhook may tie any to any.
+fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
+    if !cluster.gates().is_empty() {
+        return None;
+    }
+    let owner = |class: ClassId| cluster.class(class).blueprint.workload.map(WorkloadId::index);
+    let matched = |query| cluster.census().query(query).classes.iter().copied().filter_map(owner);
+    let mut bonds = FxHashMap::<Bond, Vec<usize>>::default();
+    for id in cluster.class_ids() {
+        let class = cluster.class(id);
+        let spread = class.hard_spread.iter().chain(&class.soft_spread).map(|it| &it.term);
+        let preferred = class.preferred.iter().map(|(_, term)| term);
+        let terms =
+            class.anti_affinity.iter().chain(preferred).chain(spread).map(|term| term.query);
+        // Each required affinity term also draws the pods that it matches.
+        let carried = cluster.census().members(id).carries.iter();
+        let carried = carried.map(|&term| cluster.census().carried(term).query);
+        let budgets = cluster.budgets_of(id).into_iter().map(|it| cluster.budget(it).query);
+        let queries =
+            terms.chain(carried).chain(budgets).chain(class.affinity.iter().map(|it| it.query));
+        for query in queries {
+            bonds
+                .entry(Bond::Query(query))
+                .or_insert_with(|| matched(query).collect())
+                .extend(owner(id));
+        }
+        let ports = class.spec().host_ports.iter().map(|it| Bond::Port(it.port, it.protocol));
+        for bond in ports.chain(class.sole_claims.iter().map(|claim| Bond::Claim(claim))) {
+            bonds.entry(bond).or_default().extend(owner(id));
+        }
+    }
+    let released = cluster.workload_ids().map(|id| {
+        cluster.rolled_with(id).into_iter().chain([id]).map(WorkloadId::index).collect_vec()
+    });
+    let groups = Groups::new(bonds.into_values().chain(released));
+    let groups = groups.all().iter().map(|group| group.members.iter().copied().sorted().collect());
+    Some(groups.sorted().collect())
+}

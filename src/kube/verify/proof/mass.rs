@@ -1,0 +1,131 @@
+//! How much room the pods that may be anywhere take up, and how much of that it takes to fill a node.
+
+use itertools::Itertools;
+
+use crate::kube::model::{Amount, Resources, UNLIMITED};
+use crate::kube::state::{ClassId, Cluster, NodeId};
+
+/// Two measures of some pods: their number, and the sum of each one's largest share of a resource.
+pub type Weight = [f64; 2];
+
+/// The resources that count. Amounts are listed in this order, with pods first.
+#[derive(Default)]
+pub struct Scale {
+    names: Vec<String>,
+    /// What the nodes have together.
+    totals: Vec<f64>,
+}
+
+impl Scale {
+    pub fn new(cluster: &Cluster, classes: impl Iterator<Item = ClassId>) -> Self {
+        let requested = classes.flat_map(|class| cluster.class(class).usage.requests.iter());
+        let names = [Resources::PODS].into_iter().chain(requested.map(|(name, _)| name));
+        let mut scale = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
+        let mut totals = vec![1.0; scale.names.len()];
+        for node in cluster.node_ids() {
+            let room = scale.room(cluster, node).into_iter();
+            totals
+                .iter_mut()
+                .zip(room)
+                .for_each(|(total, room)| *total += room.min(UNLIMITED) as f64);
+        }
+        scale.totals = totals;
+        scale
+    }
+
+    pub fn room(&self, cluster: &Cluster, node: NodeId) -> Vec<Amount> {
+        let room = &cluster.node(node).spec.room;
+        [room.pods].into_iter().chain(self.names[1..].iter().map(|name| room.get(name))).collect()
+    }
+
+    pub fn needs(&self, cluster: &Cluster, class: ClassId) -> Vec<Amount> {
+        let requests = &cluster.class(class).usage.requests;
+        [1].into_iter().chain(self.names[1..].iter().map(|name| requests.get(name))).collect()
+    }
+
+    /// That of one pod, which may be of any of these classes.
+    pub fn mass(&self, cluster: &Cluster, classes: &[ClassId]) -> Mass {
+        let mut mass = Mass::default();
+        for &class in classes {
+            let needs = self.needs(cluster, class);
+            let shares = needs.iter().zip(&self.totals).map(|(&need, total)| need as f64 / total);
+            let share = shares.fold(0.0, f64::max);
+            let heaps = needs.into_iter().map(|it| Heap { total: it, largest: it, grain: it });
+            mass.raise_to(&Mass { heaps: heaps.collect(), share });
+        }
+        mass
+    }
+
+    /// The least weight of pods from `mass` that shuts a pod out of a node: infinite if all of
+    /// them cannot, and `None` if it does not fit anyway.
+    pub fn cost_to_fill(&self, free: &[Amount], needs: &[Amount], mass: &Mass) -> Option<Weight> {
+        let mut cost = [f64::INFINITY; 2];
+        for (at, (&free, &need)) in free.iter().zip(needs).enumerate().filter(|(_, it)| *it.1 > 0) {
+            let gap = free - need + 1;
+            if gap <= 0 {
+                return None;
+            }
+            if let Some(heap) = mass.heaps.get(at).filter(|heap| heap.total >= gap) {
+                let pods = (gap - 1) / heap.largest + 1;
+                let taken = ((gap - 1) / heap.grain + 1) * heap.grain;
+                cost = [cost[0].min(pods as f64), cost[1].min(taken as f64 / self.totals[at])];
+            }
+        }
+        Some(cost)
+    }
+}
+
+/// What some pods ask for of one resource.
+#[derive(Clone, Copy, Default)]
+struct Heap {
+    total: Amount,
+    largest: Amount,
+    /// Every request is a multiple of it.
+    grain: Amount,
+}
+
+/// Upper bounds on some pods.
+#[derive(Clone, Default)]
+pub struct Mass {
+    /// In the order of the [`Scale`], or empty.
+    heaps: Vec<Heap>,
+    share: f64,
+}
+
+impl Mass {
+    pub fn weight(&self) -> Weight {
+        [self.heaps.first().map_or(0.0, |pods| pods.total as f64), self.share.max(0.0)]
+    }
+
+    pub fn totals(&self) -> impl Iterator<Item = Amount> {
+        self.heaps.iter().map(|heap| heap.total)
+    }
+
+    /// A negative number of times takes away what was added.
+    pub fn add(&mut self, other: &Self, times: i64) {
+        if times != 0 {
+            self.merge(other, |own, theirs| own + theirs * Amount::from(times));
+            self.share += other.share * times as f64;
+        }
+    }
+
+    pub fn raise_to(&mut self, other: &Self) {
+        self.merge(other, Amount::max);
+        self.share = self.share.max(other.share);
+    }
+
+    fn merge(&mut self, other: &Self, total: impl Fn(Amount, Amount) -> Amount) {
+        self.heaps.resize(self.heaps.len().max(other.heaps.len()), Heap::default());
+        for (own, theirs) in self.heaps.iter_mut().zip(&other.heaps) {
+            *own = Heap {
+                total: total(own.total, theirs.total),
+                largest: own.largest.max(theirs.largest),
+                grain: common_divisor(own.grain, theirs.grain),
+            };
+        }
+    }
+}
+
+fn common_divisor(one: Amount, other: Amount) -> Amount {
+    if other == 0 { one } else { common_divisor(other, one % other) }
+}

@@ -1,0 +1,241 @@
+//! Seeded small clusters that mix everything the proof has a rule for.
+
+use fastrand::Rng;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::kube::model::{HOSTNAME, ZONE};
+
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+pub struct Sketch {
+    rng: Rng,
+    objects: Vec<Value>,
+    workloads: usize,
+    /// Each with its zone.
+    pub nodes: Vec<(String, String)>,
+    pub rollouts: Vec<String>,
+}
+
+fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+impl Sketch {
+    /// `size` is the most workloads and replicas; there are up to twice as many nodes.
+    pub fn new(seed: u64, size: usize) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let (workloads, nodes) = (rng.usize(1..=size), rng.usize(2..=2 * size));
+        let (objects, rollouts) = Default::default();
+        let mut sketch = Self { rng, objects, workloads, nodes: Vec::new(), rollouts };
+        let (zones, cpu) = (sketch.rng.usize(2..=3), sketch.pick([0, 2, 3, 4, 6]));
+        (0..nodes).for_each(|at| sketch.node(at, zones, cpu));
+        (0..workloads).for_each(|at| sketch.workload(&format!("w{at}"), size));
+        if sketch.one_in(8) {
+            sketch.bare_pod();
+        }
+        if sketch.one_in(8) {
+            sketch.webhook();
+        }
+        sketch
+    }
+
+    pub fn text(&self) -> String {
+        self.objects.iter().map(|object| format!("---\n{object}\n")).join("")
+    }
+
+    fn one_in(&mut self, times: u8) -> bool {
+        self.rng.u8(..times) == 0
+    }
+
+    fn pick<T, const N: usize>(&mut self, options: [T; N]) -> T {
+        self.rng.choice(options).unwrap()
+    }
+
+    fn any_node(&mut self) -> String {
+        self.rng.choice(&self.nodes).unwrap().0.clone()
+    }
+
+    fn node(&mut self, at: usize, zones: usize, cpu: u32) {
+        let (name, zone) = (format!("n{at}"), format!("z{}", at % zones));
+        let mut node = object("v1", "Node", &name, json!({}));
+        node["metadata"]["labels"] = json!({HOSTNAME: name, ZONE: zone});
+        if cpu > 0 {
+            let (cpu, pods) = (cpu + u32::from(self.one_in(6)), self.pick([3, 110, 110, 110]));
+            node["status"] = json!({"allocatable": {"cpu": cpu, "memory": "8Gi", "pods": pods}});
+        }
+        if self.one_in(16) {
+            node["spec"]["taints"] = json!([{"key": "special", "effect": "NoSchedule"}]);
+        }
+        self.objects.push(node);
+        self.nodes.push((name, zone));
+    }
+
+    /// Mostly for the workload's own pods.
+    fn selector(&mut self, own: &str) -> Value {
+        match self.rng.u8(..6) {
+            0 => json!({"matchLabels": {"app": format!("w{}", self.rng.usize(..self.workloads))}}),
+            1 => json!({"matchLabels": {"tier": "any"}}),
+            _ => json!({"matchLabels": {"app": own}}),
+        }
+    }
+
+    fn term(&mut self, own: &str) -> Value {
+        let key = self.pick([HOSTNAME, HOSTNAME, ZONE]);
+        json!({"topologyKey": key, "labelSelector": self.selector(own)})
+    }
+
+    fn pod_spec(&mut self, own: &str) -> Value {
+        let requests = json!({"cpu": self.pick(["0", "500m", "1", "1", "2"]), "memory": self.pick(["0", "1Gi", "3Gi"])});
+        let mut spec = json!({"containers": [{"name": "c", "image": "i:2", "resources": {"requests": requests}}]});
+        if self.one_in(3) {
+            let mut term = self.term(own);
+            if self.one_in(4) {
+                term[self.pick(["matchLabelKeys", "mismatchLabelKeys"])] =
+                    json!(["pod-template-hash"]);
+            }
+            spec["affinity"]["podAntiAffinity"][REQUIRED] = json!([term]);
+        } else if self.one_in(6) {
+            spec["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] =
+                json!([{"weight": 100, "podAffinityTerm": self.term(own)}]);
+        }
+        if self.one_in(7) {
+            let partner = format!("w{}", self.rng.usize(..self.workloads));
+            spec["affinity"]["podAffinity"][REQUIRED] = json!([self.term(&partner)]);
+        }
+        let keys = [ZONE, HOSTNAME].into_iter().filter(|_| self.one_in(6)).collect_vec();
+        let spread = keys.into_iter().map(|key| {
+            json!({
+                "topologyKey": key,
+                "labelSelector": self.selector(own),
+                "maxSkew": self.pick([1, 1, 2]),
+                "minDomains": self.pick([1, 1, 1, 3]),
+                "nodeTaintsPolicy": self.pick(["Honor", "Ignore"]),
+                "whenUnsatisfiable": "DoNotSchedule",
+            })
+        });
+        spec["topologySpreadConstraints"] = spread.collect();
+        match self.rng.u8(..24) {
+            0 | 1 => {
+                spec["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}])
+            }
+            2..6 => spec["priority"] = json!(10),
+            6 => spec["tolerations"] = json!([{"operator": "Exists"}]),
+            7 => spec["nodeSelector"] = json!({ZONE: "z0"}),
+            8 => {
+                spec["volumes"] =
+                    json!([{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]);
+                let modes = json!({"accessModes": ["ReadWriteOncePod"]});
+                self.objects.push(object("v1", "PersistentVolumeClaim", "data", modes));
+            }
+            _ => {}
+        }
+        spec
+    }
+
+    fn workload(&mut self, name: &str, size: usize) {
+        let (labels, pod) = (json!({"app": name, "tier": "any"}), self.pod_spec(name));
+        let replicas = self.rng.usize(1..=size + 1);
+        let mut spec = json!({
+            "replicas": replicas,
+            "selector": {"matchLabels": {"app": name}},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        });
+        let (surge, unavailable) = self.pick([(1, 0), (0, 1), (1, 1), (2, 0)]);
+        let pace = json!({"maxSurge": surge, "maxUnavailable": unavailable});
+        let (mut version, mut kind) = ("apps/v1", "Deployment");
+        let mut rolled = None;
+        match self.rng.u8(..16) {
+            0..3 => kind = "StatefulSet",
+            3 | 4 => {
+                kind = "DaemonSet";
+                spec.as_object_mut().unwrap().remove("replicas");
+                spec["updateStrategy"]["rollingUpdate"] =
+                    json!({"maxSurge": 1 - unavailable, "maxUnavailable": unavailable});
+            }
+            5 => spec["strategy"]["type"] = json!("Recreate"),
+            6 => {
+                (version, kind) = ("argoproj.io/v1alpha1", "Rollout");
+                spec["strategy"] = self
+                    .pick([json!({"canary": pace}), json!({"blueGreen": {"activeService": "s"}})]);
+            }
+            7 => {
+                let target =
+                    json!({"targetRef": {"apiVersion": version, "kind": kind, "name": name}});
+                self.objects.push(object("flagger.app/v1beta1", "Canary", name, target));
+                rolled = Some("canary".to_owned());
+            }
+            _ => spec["strategy"]["rollingUpdate"] = pace,
+        }
+        self.rollouts.push(format!("{}/default/{name}", rolled.unwrap_or(kind.to_lowercase())));
+        if kind != "Rollout" && self.one_in(3) {
+            self.running_pods(kind, name, &spec, replicas);
+        }
+        self.objects.push(object(version, kind, name, spec));
+        if self.one_in(3) {
+            let (limit, pods) =
+                (self.pick(["minAvailable", "maxUnavailable"]), self.pick([1, 1, 2]));
+            let spec = json!({"selector": self.selector(name), limit: pods});
+            self.objects.push(object("policy/v1", "PodDisruptionBudget", name, spec));
+        }
+    }
+
+    /// Anywhere, whatever their rules say. Some are of an older revision, or on their way out.
+    fn running_pods(&mut self, kind: &str, name: &str, workload: &Value, replicas: usize) {
+        let (is_old, first) = (self.one_in(4), self.rng.usize(..self.nodes.len()));
+        let count = if kind == "DaemonSet" { self.nodes.len() } else { replicas };
+        for at in 0..count - usize::from(self.one_in(5)) {
+            let mut pod =
+                object("v1", "Pod", &format!("{name}-{at}"), workload["template"]["spec"].clone());
+            pod["metadata"]["labels"] = workload["template"]["metadata"]["labels"].clone();
+            pod["metadata"]["ownerReferences"] =
+                json!([{"apiVersion": "apps/v1", "kind": kind, "name": name, "controller": true}]);
+            pod["spec"]["nodeName"] = json!(match kind != "DaemonSet" && self.one_in(4) {
+                true => self.any_node(),
+                false => self.nodes[(first + at) % self.nodes.len()].0.clone(),
+            });
+            if is_old {
+                pod["spec"]["containers"] = json!([{"name": "c", "image": "i:1"}]);
+            }
+            if self.one_in(16) {
+                pod["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
+            }
+            self.objects.push(pod);
+        }
+    }
+
+    fn bare_pod(&mut self) {
+        let mut pod = object("v1", "Pod", "bare", self.pod_spec("w0"));
+        pod["metadata"]["labels"] = json!({"tier": "any"});
+        match self.rng.u8(..3) {
+            0 => pod["spec"]["nodeName"] = json!(self.any_node()),
+            1 => pod["status"]["nominatedNodeName"] = json!(self.any_node()),
+            _ => {}
+        }
+        self.objects.push(pod);
+    }
+
+    fn webhook(&mut self) {
+        self.objects.push(object("v1", "Service", "hook", json!({"selector": {"app": "w0"}})));
+        let mut hook = json!({
+            "name": "hook.example.org",
+            "clientConfig": {"service": {"namespace": "default", "name": "hook"}},
+            "rules": [{
+                "operations": ["CREATE"],
+                "apiGroups": [""],
+                "apiVersions": ["v1"],
+                "resources": [self.pick(["pods", "pods", "pods/eviction"])],
+            }],
+        });
+        if self.one_in(2) {
+            hook["objectSelector"]["matchExpressions"] =
+                json!([{"key": "app", "operator": "NotIn", "values": ["w0"]}]);
+        }
+        self.objects.push(json!({
+            "apiVersion": "admissionregistration.k8s.io/v1",
+            "kind": "ValidatingWebhookConfiguration",
+            "metadata": {"name": "hook"},
+            "webhooks": [hook],
+        }));
+    }
+}

@@ -1,0 +1,253 @@
+//! Plain brute force, which each platform's tests hold `verify` to. It knows a platform only as
+//! `simulate` does, and has no proof and no symmetry.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use rayon::ThreadPoolBuilder;
+
+use super::{Claim, DEFAULT_BUDGET, Question, Require, ScenarioKind, Ties, Verdict};
+use crate::answer::RuleKind;
+use crate::finding::Notes;
+use crate::platform::{Claim as Taken, Intake, Options, Platform, Registration};
+use crate::sim::{
+    Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Tie, UnitState,
+};
+use crate::source::{Sources, for_each_document};
+
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+
+/// The seeds of the clusters to try: a few, or as many as `VERIFY_CLUSTERS` says.
+pub fn seeds(few: u64) -> Range<u64> {
+    0..std::env::var("VERIFY_CLUSTERS").map_or(few, |count| count.parse().expect("a number"))
+}
+
+pub fn read(
+    platform: &Registration,
+    files: &[(&str, String)],
+    options: &Options,
+) -> Box<dyn Platform> {
+    let (mut reader, intake) = ((platform.reader)(), &mut Intake::default());
+    let mut sources = Sources::default();
+    for (name, text) in files {
+        let id = sources.add((*name).to_owned(), name.into(), text.clone().into_bytes().into());
+        let file = sources.file(id);
+        if reader.read_text(file, intake).expect(text) == Taken::NotMine {
+            let read = for_each_document(file, |document| {
+                reader.read_document(&document.root, file, intake).expect(text);
+            });
+            read.expect(text);
+        }
+    }
+    reader.finish(options, &mut Notes::default()).unwrap().unwrap()
+}
+
+/// Any question about a cluster of at least two nodes, in at least two zones if it has any.
+pub fn question(rng: &mut Rng, has_zones: bool) -> Question {
+    let (failures, drains, rollouts) = match rng.u8(..8) {
+        0..3 => (1, false, false),
+        3 => (2, false, false),
+        4 => (0, true, false),
+        5 => (0, false, true),
+        _ => (1, true, true),
+    };
+    Question {
+        failures,
+        domain: (has_zones && failures > 0 && rng.u8(..4) == 0).then(|| ZONE.to_owned()),
+        drains,
+        rollouts,
+        require: if rng.u8(..4) == 0 { Require::Uptime } else { Require::Recovery },
+        ties: if rng.u8(..8) == 0 { Ties::Seeded } else { Ties::All },
+        seed: rng.u64(..3),
+        budget: DEFAULT_BUDGET,
+    }
+}
+
+/// Counts through every sequence of picks.
+#[derive(Default)]
+struct Odometer {
+    /// Each pick, and of how many.
+    wheels: Vec<(usize, usize)>,
+    next: usize,
+}
+
+impl Chooser for Odometer {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        if self.next == self.wheels.len() {
+            self.wheels.push((0, tie.options));
+        }
+        self.next += 1;
+        self.wheels[self.next - 1].0
+    }
+}
+
+impl Odometer {
+    fn turn(&mut self) -> bool {
+        self.next = 0;
+        while self.wheels.pop_if(|(pick, options)| *pick + 1 == *options).is_some() {}
+        self.wheels.last_mut().map(|(pick, _)| *pick += 1).is_some()
+    }
+}
+
+pub struct Subject<'a> {
+    pub platform: &'a dyn Platform,
+    pub question: &'a Question,
+    /// Each node with its zone.
+    pub nodes: &'a [(String, String)],
+    pub has_drains: bool,
+    pub rollouts: &'a [String],
+    /// Shown if a test fails.
+    pub input: &'a str,
+}
+
+impl Subject<'_> {
+    /// Holds `verify` to brute force and gives its verdict, unless brute force needs more runs.
+    pub fn check(&self, most_runs: usize) -> Option<Verdict> {
+        let mut runs = 0..most_runs;
+        let mut failing = Vec::new();
+        let scenarios = self.scenarios();
+        for (kind, event) in &scenarios {
+            if self.can_lose(event.as_ref(), &mut runs)? {
+                failing.push(*kind);
+            }
+        }
+        let (claim, about) = (self.verify(2), format!("{:?}\n{}", self.question, self.input));
+        let truth = if failing.is_empty() { Verdict::Holds } else { Verdict::Fails };
+        assert_eq!(claim.verdict(), truth, "{about}");
+        assert_eq!(claim.scenarios() as usize, scenarios.len() - 1, "{about}");
+        for row in &claim.coverage {
+            let failing = failing.iter().filter(|&&kind| kind == row.kind).count() as u64;
+            assert!(row.hold <= row.scenarios - failing, "{row:?} {about}");
+        }
+        for example in &claim.counterexamples {
+            let mut replay = Replay::new(self.question.seed, &example.choices);
+            let lost = self.lost(example.events.first(), &mut replay);
+            assert!(!lost.is_empty() && replay.unused() == 0, "{example:?} {about}");
+            if example.kind.failures() > 0 {
+                assert_eq!(
+                    lost,
+                    example.losses.iter().map(|it| it.id.clone()).collect(),
+                    "{about}"
+                );
+            }
+        }
+        assert_eq!(format!("{claim:?}"), format!("{:?}", self.verify(1)), "{about}");
+        Some(truth)
+    }
+
+    fn verify(&self, threads: usize) -> Claim {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let verify = || self.platform.verify(self.question, &|_| (), &mut Notes::default()).ok();
+        pool.install(verify).flatten().expect(self.input)
+    }
+
+    fn scenarios(&self) -> Vec<(ScenarioKind, Option<Event>)> {
+        let question = self.question;
+        let domain = |(name, zone): &(String, String)| {
+            question.domain.as_ref().map_or(name, |_| zone).clone()
+        };
+        let mut all = vec![(ScenarioKind::Settling, None)];
+        for count in 1..=question.failures {
+            for failed in self.nodes.iter().map(domain).unique().combinations(count) {
+                let nodes = self.nodes.iter().filter(|node| failed.contains(&domain(node)));
+                let nodes = NodeSelection::Named(nodes.map(|(name, _)| name.clone()).collect());
+                all.push((ScenarioKind::failing(count), Some(Event::Fail(nodes))));
+            }
+        }
+        for (name, _) in self.nodes.iter().filter(|_| question.drains && self.has_drains) {
+            all.push((
+                ScenarioKind::Drain,
+                Some(Event::Drain(NodeSelection::Named(vec![name.clone()]))),
+            ));
+        }
+        for id in self.rollouts.iter().filter(|_| question.rollouts) {
+            all.push((ScenarioKind::Rollout, Some(Event::Rollout(id.clone()))));
+        }
+        all
+    }
+
+    fn can_lose(&self, event: Option<&Event>, runs: &mut Range<usize>) -> Option<bool> {
+        if self.question.ties == Ties::Seeded {
+            return Some(!self.lost(event, &mut Seeded(self.question.seed)).is_empty());
+        }
+        let mut odometer = Odometer::default();
+        loop {
+            runs.next()?;
+            if !self.lost(event, &mut odometer).is_empty() {
+                return Some(true);
+            }
+            if !odometer.turn() {
+                return Some(false);
+            }
+        }
+    }
+
+    /// By id after a failure. Of the other scenarios it only tells whether they go wrong.
+    fn lost(&self, event: Option<&Event>, chooser: &mut dyn Chooser) -> BTreeSet<String> {
+        let mut simulation = self.platform.simulation(&mut Notes::default()).unwrap().unwrap();
+        simulation.settle(chooser);
+        let before = simulation.snapshot();
+        let anything = |is_wrong: bool| is_wrong.then(String::new).into_iter().collect();
+        let Some(event) = event else { return anything(!before.is_whole()) };
+        let Event::Fail(selection) = event else {
+            let step = simulation.apply(event, chooser).ok().expect(self.input);
+            return anything(step.outcome > Outcome::Refused);
+        };
+        if self.question.require == Require::Uptime || !before.placements.is_empty() {
+            return self.dark(&before, |node| match selection {
+                NodeSelection::Named(names) => names.iter().any(|name| name == node),
+                NodeSelection::Labelled { value, .. } => {
+                    self.nodes.contains(&(node.into(), value.clone()))
+                }
+            });
+        }
+        simulation.apply(event, chooser).ok().expect(self.input);
+        let after = simulation.snapshot();
+        let workloads = before.workloads.iter().zip(&after.workloads);
+        let fewer = workloads
+            .filter(|(was, is)| is.running < was.running && !is.id.starts_with("daemonset/"));
+        let units = before.units.iter().zip(&after.units);
+        let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
+        fewer.map(|(was, _)| was.id.clone()).chain(down.map(|(was, _)| was.id.clone())).collect()
+    }
+
+    fn dark(&self, before: &Snapshot, fails: impl Fn(&str) -> bool) -> BTreeSet<String> {
+        let running = |is_meant: &dyn Fn(&UnitState) -> bool| {
+            let units = before.units.iter().filter(|it| matches!(it.state, "started" | "running"));
+            units.filter(|unit| is_meant(unit)).collect_vec()
+        };
+        let all_fail =
+            |units: &[&UnitState]| units.iter().all(|it| it.node.as_deref().is_some_and(&fails));
+        let mut dark = BTreeSet::new();
+        for workload in before.workloads.iter().filter(|it| !it.id.starts_with("daemonset/")) {
+            let pods = running(&|pod| pod.workload.as_ref() == Some(&workload.id));
+            dark.extend(
+                (workload.desired > 1 && !pods.is_empty() && all_fail(&pods))
+                    .then(|| workload.id.clone()),
+            );
+        }
+        let rules =
+            self.platform.rules(&mut Notes::default()).unwrap().into_iter().flat_map(|it| it.rules);
+        for rule in rules.filter(|rule| matches!(rule.kind, RuleKind::Apart { .. })) {
+            let set = running(&|unit| rule.members.contains(&unit.id));
+            dark.extend(
+                set.iter().filter(|_| set.len() > 1 && all_fail(&set)).map(|it| it.id.clone()),
+            );
+        }
+        let placements = before.placements.iter().filter(|it| it.clusters.len() > 1);
+        dark.extend(
+            placements.filter(|it| it.clusters.iter().all(|it| fails(it))).map(|it| it.id.clone()),
+        );
+        dark
+    }
+}
+
+/// A test that sees only one verdict shows little.
+pub fn assert_varied(verdicts: &[Option<Verdict>]) {
+    let count = |verdict| verdicts.iter().filter(|&&it| it == Some(verdict)).count();
+    let (holds, fails) = (count(Verdict::Holds), count(Verdict::Fails));
+    println!("{holds} hold and {fails} fail, of {}", verdicts.len());
+    assert!(holds.min(fails) * 8 > verdicts.len());
+}

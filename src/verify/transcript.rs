@@ -1,0 +1,75 @@
+//! Carries a run over by names: from a part of a cluster to the whole, or to its mirror image.
+
+use std::collections::VecDeque;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::sim::{Chooser, Seeded, Tie, TieKind};
+
+/// As a chooser it repeats the run. Pods that the run did not know go first, as the seed has it.
+#[derive(Clone)]
+pub struct Transcript {
+    seeded: Seeded,
+    /// By kind and subject, in order.
+    picks: FxHashMap<(TieKind, String), VecDeque<String>>,
+    /// The pods that were ever in a tie of order.
+    queued: FxHashSet<String>,
+}
+
+impl Transcript {
+    pub fn of(seed: u64, chooser: &mut dyn Chooser, run: impl FnOnce(&mut dyn Chooser)) -> Self {
+        let (picks, queued) = Default::default();
+        let mut clerk = Clerk { chooser, transcript: Self { seeded: Seeded(seed), picks, queued } };
+        run(&mut clerk);
+        clerk.transcript
+    }
+
+    pub fn renamed(&self, nodes: &FxHashMap<String, String>) -> Self {
+        let mut renamed = self.clone();
+        let picks = renamed.picks.iter_mut().filter(|((kind, _), _)| *kind == TieKind::Node);
+        for pick in picks.flat_map(|(_, picks)| picks) {
+            if let Some(name) = nodes.get(pick) {
+                pick.clone_from(name);
+            }
+        }
+        renamed
+    }
+
+    fn repeated(&mut self, tie: &Tie) -> Option<usize> {
+        let find = |is_meant: &dyn Fn(&String) -> bool| {
+            (0..tie.options).find(|&at| is_meant(&(tie.name)(at)))
+        };
+        if tie.kind == TieKind::Order
+            && let Some(stranger) = find(&|pod| !self.queued.contains(pod))
+        {
+            return Some(stranger);
+        }
+        let picks = self.picks.get_mut(&(tie.kind, tie.subject.to_owned()))?;
+        let option = find(&|name| Some(name) == picks.front())?;
+        picks.pop_front();
+        Some(option)
+    }
+}
+
+impl Chooser for Transcript {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        self.repeated(tie).unwrap_or_else(|| self.seeded.pick(tie))
+    }
+}
+
+struct Clerk<'a> {
+    chooser: &'a mut dyn Chooser,
+    transcript: Transcript,
+}
+
+impl Chooser for Clerk<'_> {
+    fn pick(&mut self, tie: &Tie) -> usize {
+        let picked = self.chooser.pick(tie);
+        let picks = self.transcript.picks.entry((tie.kind, tie.subject.to_owned())).or_default();
+        picks.push_back((tie.name)(picked));
+        if tie.kind == TieKind::Order {
+            self.transcript.queued.extend((0..tie.options).map(tie.name));
+        }
+        picked
+    }
+}
