@@ -10,8 +10,10 @@ mod delivery_notes;
 mod events;
 mod limits;
 mod model;
+mod pod_sets;
 mod possible;
 mod read;
+mod rules;
 mod scheduler;
 mod simulation;
 mod state;
@@ -107,8 +109,8 @@ impl Platform for Kubernetes {
         Ok(checks::run(cluster, notes))
     }
 
-    fn rules(&self, _: &mut Notes) -> Result<Option<RuleSet>> {
-        Ok(None)
+    fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>> {
+        rules::in_force(self.cluster()?, notes).map(Some)
     }
 
     fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {

@@ -44,6 +44,35 @@ macro_rules! spread {
     };
 }
 
+/// A disruption budget with this limit, on the pods with the label `app: APP`.
+macro_rules! budget {
+    ($name:literal, $limit:literal, $app:literal) => {
+        concat!(
+            "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: ",
+            $name,
+            "}\n",
+            "spec:\n  ",
+            $limit,
+            "\n  selector: {matchLabels: {app: ",
+            $app,
+            "}}\n",
+        )
+    };
+}
+
+/// A pod as a dump has it, with the label `app: APP`, and further lines of its `spec` and `status`.
+macro_rules! pod {
+    ($name:literal, $app:literal, $cpu:literal, [$($spec:expr),*] $(, $status:literal)?) => {
+        concat!(
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: ", $name, ", labels: {app: ", $app, "}}\n",
+            "spec:\n  containers: [{name: main, image: example.org/", $app,
+            ", resources: {requests: {cpu: ", $cpu, "}}}]\n",
+            $("  ", $spec, "\n",)*
+            $("status: {", $status, "}\n",)?
+        )
+    };
+}
+
 /// An example of one file, `app.yaml`, made of these documents.
 macro_rules! example {
     ($flags:literal, $first:expr $(, $more:expr)* $(,)?) => {

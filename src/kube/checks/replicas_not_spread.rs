@@ -1,10 +1,16 @@
 //! `replicas-not-spread`: nothing keeps a workload's replicas off one node.
 
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
 use super::fix::{self, Patch};
+use super::shared::domain;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::HOSTNAME;
+use crate::kube::model::{Controller, HOSTNAME, Room, TEMPLATE_HASH};
+use crate::kube::pod_sets::{Aim, PodRule, SetId};
 use crate::kube::state::WorkloadId;
+use crate::meta::Located;
 
 static DOC: CheckDoc = CheckDoc {
     code: "replicas-not-spread",
@@ -27,28 +33,98 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    context.given.workload_ids().filter_map(|id| finding(context, id)).collect()
+    let (objects, mut findings) = (&context.objects, Vec::new());
+    let rooms = objects.nodes.iter().map(|node| &node.room).unique().collect_vec();
+    let mut dividing = FxHashMap::default();
+    for (id, set) in context.sets.iter() {
+        let Some((workload, replicas)) = replicated(context, id) else { continue };
+        let own = set.rules.iter().filter(|rule| rule.aim != Aim::Together && rule.selects(id));
+        let divides = |rule: &&PodRule| {
+            *dividing.entry(rule.key().to_owned()).or_insert_with(|| divides(context, rule.key()))
+        };
+        if own.clone().find(divides).is_none()
+            && may_share_a_node(context, id, replicas.value, &rooms)
+        {
+            findings.push(finding(context, id, workload, replicas, &own.collect_vec()));
+        }
+    }
+    findings
 }
 
-fn finding(context: &Context, id: WorkloadId) -> Option<Finding> {
-    let state = context.given.workload(id);
-    let (workload, pod) = (&state.spec, &state.spec.template.spec);
-    if state.replicas < 2 || pod.anti_affinity.iter().next().is_some() || !pod.spread.is_empty() {
-        return None;
+/// A workload that has, or may get, several replicas. A Canary counts by the one that users write.
+fn replicated(context: &Context, id: SetId) -> Option<(WorkloadId, Located<u32>)> {
+    let set = &context.sets[id];
+    let workload = set.workload.filter(|_| !set.daemon && !context.explained.contains(&id))?;
+    let serving = match context.objects.release_of(&set.name) {
+        Some(release) if release.primary == set.name => return None,
+        Some(release) => {
+            &context.sets
+                [context.sets.of_workload(context.settled.workload_named(&release.primary)?)?]
+        }
+        None => set,
+    };
+    let replicas = Some(serving.pods).filter(|pods| pods.value > 1).or(serving.grows_to())?;
+    Some((workload, replicas))
+}
+
+/// Whether a rule with this key tells any of the nodes from another.
+fn divides(context: &Context, key: &str) -> bool {
+    let objects = &context.objects;
+    objects.nodes.len() < 2
+        || !objects.knows_node_label(key)
+        || !objects.nodes.iter().map(|node| node.labels.get(key)).all_equal()
+}
+
+/// False if something else keeps the pods apart, or if they are meant to be together.
+fn may_share_a_node(context: &Context, id: SetId, replicas: u32, rooms: &[&Room]) -> bool {
+    let (cluster, set) = (&context.settled, &context.sets[id]);
+    let class = cluster.class(set.class);
+    let holds_all = |room: &&Room| {
+        class
+            .usage
+            .requests
+            .iter()
+            .all(|(name, each)| each * i128::from(replicas) <= room.get(name))
+    };
+    let pods = set.workload.into_iter().flat_map(|workload| cluster.pods_of(workload));
+    let tied = pods.filter(|&pod| !cluster.class_of(pod).nodes.volumes.is_empty());
+    set.spec.host_ports.is_empty()
+        && class.blueprint.node.is_none()
+        && !set.required(Aim::Together).any(|rule| rule.key() == HOSTNAME && rule.selects(id))
+        && (rooms.is_empty() || rooms.iter().any(holds_all))
+        && tied.map(|pod| &cluster.class_of(pod).nodes.volumes[0].1).all_equal()
+}
+
+fn finding(
+    context: &Context,
+    id: SetId,
+    workload: WorkloadId,
+    replicas: Located<u32>,
+    idle: &[&PodRule],
+) -> Finding {
+    let (set, spec) = (&context.sets[id], &context.settled.workload(workload).spec);
+    let message = format!("nothing keeps the replicas of {} off one node", set.name);
+    let mut finding = Finding::new(&DOC, message)
+        .subject(set.name.to_string())
+        .label(replicas.span, format!("all {} may share a node", replicas.value))
+        .help("spread them by hostname");
+    for rule in idle {
+        let text =
+            match context.objects.nodes.iter().any(|node| node.labels.get(rule.key()).is_some()) {
+                true => format!("all nodes are in one {}", domain(rule.key())),
+                false => "no node has this label".to_owned(),
+            };
+        finding = finding.label(rule.term.topology_key.span, text);
     }
-    let (name, replicas) = (state.name(), state.replicas);
-    let constraint = format!(
-        "- topologyKey: {HOSTNAME}\n  maxSkew: 1\n  whenUnsatisfiable: ScheduleAnyway\n  labelSelector: {}",
-        fix::selector(&workload.selector)
-    );
-    let message = format!("nothing keeps the {replicas} replicas of {name} off one node");
-    let finding = Finding::new(&DOC, message)
-        .subject(name.to_string())
-        .label(
-            workload.replicas.map_or(workload.meta.span, |written| written.span),
-            "all may share a node",
-        )
-        .help("spread them by hostname")
-        .patch(name, &format!("{}.topologySpreadConstraints", fix::POD), &constraint);
-    Some(finding)
+    let by_revision = match spec.controller {
+        Controller::Deployment { .. } => format!("\nmatchLabelKeys: [{TEMPLATE_HASH}]"),
+        _ => String::new(),
+    };
+    let constraint = fix::list_item(&format!(
+        "topologyKey: {HOSTNAME}\nmaxSkew: 1\nwhenUnsatisfiable: ScheduleAnyway\nlabelSelector: {}{by_revision}",
+        fix::selector(&spec.selector)
+    ));
+    let finding =
+        finding.offer(fix::of_pods(context, id, "topologySpreadConstraints", &constraint));
+    if idle.is_empty() { finding } else { context.on_these_nodes(finding) }
 }

@@ -11,6 +11,10 @@ pub const TEMPLATE_HASH: &str = "pod-template-hash";
 /// The label by which a StatefulSet or DaemonSet does.
 pub const REVISION_HASH: &str = "controller-revision-hash";
 
+/// The fields of an affinity that hold its hard and its soft terms.
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
 /// A pod that the input lists.
 #[derive(Clone, Debug)]
 pub struct Pod {

@@ -22,7 +22,8 @@ pub enum Possibility {
     /// No node could take the pod even if no other ran.
     NoNode,
     /// No placement holds the pod and those that run. These rules are to blame, if they were found.
-    Impossible(Vec<Rule>),
+    /// They number their batches as the classes are listed.
+    Impossible(Vec<Rule>, Vec<ClassId>),
     /// One does. It has the pod on this node, and needs these moves of others.
     Missed { node: NodeId, moves: Vec<(PodId, NodeId)> },
     /// The search ran out.
@@ -42,7 +43,7 @@ pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
     let (partners, had_choice) = pending_partners(cluster, subject.class);
     pods.extend(partners);
     match beside(cluster, subject, &pods, steps) {
-        Possibility::Impossible(_) if had_choice => Possibility::Unknown,
+        Possibility::Impossible(..) if had_choice => Possibility::Unknown,
         answer => answer,
     }
 }
@@ -81,7 +82,7 @@ fn beside(cluster: &Cluster, subject: Subject, running: &[PodId], steps: u64) ->
         |movable: &[PodId], fixed: &[PodId]| search(cluster, subject, movable, fixed, steps);
     // The two small searches settle most cases: without the other pods, and around them.
     match search(&near, &[]) {
-        answer if far.is_empty() || matches!(answer, Possibility::Impossible(_)) => answer,
+        answer if far.is_empty() || matches!(answer, Possibility::Impossible(..)) => answer,
         _ => match search(&near, &far) {
             missed @ Possibility::Missed { .. } => missed,
             _ => search(running, &[]),
@@ -188,7 +189,11 @@ fn search(
                 .into_iter()
                 .take(1)
                 .flat_map(|conflict| conflict.rules);
-            Possibility::Impossible(blamed.map(|rule| puzzle.rules[rule].clone()).collect())
+            let classes = members.keys().map(|&(class, _)| class).collect();
+            Possibility::Impossible(
+                blamed.map(|rule| puzzle.rules[rule].clone()).collect(),
+                classes,
+            )
         }
     }
 }

@@ -4,13 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::count;
 use crate::kube::model::{
-    NodeSelector, NodeTerm, PodSelector, PodSpec, PodTerm, PodTerms, Spread, Weighted,
+    NodeSelector, NodeTerm, PREFERRED, PodSelector, PodSpec, PodTerm, PodTerms, REQUIRED, Spread,
+    Weighted,
 };
 use crate::meta::{Interner, Located, Operator, Requirement, Selector};
 use crate::source::{InputError, Node, Result};
-
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 /// Fills in the affinity and spread constraints of `pod`.
 pub fn read(spec: &Node, pod: &mut PodSpec, texts: &mut Interner) -> Result<()> {

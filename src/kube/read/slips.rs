@@ -1,13 +1,10 @@
 //! Finds placement fields that are misspelt or at the wrong depth, which Kubernetes drops or refuses.
 
 use super::Context;
-use crate::kube::model::{ForeignPods, Objects, Slip, Slips};
+use crate::kube::model::{ForeignPods, Objects, PREFERRED, REQUIRED, Slip, Slips};
 use crate::meta::{Labels, Metadata, TypeMeta};
 use crate::source::{Node, Value};
 use crate::words;
-
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 const POD: &[&str] = &[
     "affinity",

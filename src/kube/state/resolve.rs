@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::census::Pull;
 use super::class::{Constraint, NodeRules, Term};
 use super::matcher::PodFilter;
-use super::{Blueprint, Class, ClassId, Cluster, KeyId, NodeId, Usage};
+use super::{Blueprint, Class, ClassId, Cluster, KeyId, NodeId, QueryId, Usage};
 use crate::kube::model::{
     AccessMode, HOSTNAME, NOT_READY, NodeSelector, NodeTerm, OS, PodTerm, UNREACHABLE,
     UNSCHEDULABLE, Weighted, ZONE,
@@ -92,6 +92,11 @@ impl Cluster {
             None => Some(term.namespaces.clone()),
         };
         PodFilter::new(namespaces, &selector)
+    }
+
+    /// The pods that a term of this class is about, whether or not the nodes have its key.
+    pub fn query_for(&mut self, term: &PodTerm, class: ClassId) -> QueryId {
+        self.census.intern_query(self.term_filter(term, &self.classes[class].blueprint))
     }
 
     fn term(&mut self, term: &Located<PodTerm>, pod: &Blueprint) -> Option<Term> {

@@ -15,7 +15,7 @@ const MOST_MOVES: usize = 3;
 pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
     if preempts {
         return match possible::of(cluster, Subject::of(cluster, pod), solve::DEFAULT_STEPS) {
-            Possibility::Impossible(_) => {
+            Possibility::Impossible(_, _) => {
                 "No placement exists that keeps all the running pods.".to_owned()
             }
             other => in_words(cluster, other),
@@ -67,7 +67,7 @@ fn in_words(cluster: &Cluster, possibility: Possibility) -> String {
         Possibility::NoNode => {
             "No placement exists: no node could take it, even if nothing else ran.".to_owned()
         }
-        Possibility::Impossible(rules) => {
+        Possibility::Impossible(rules, _) => {
             let causes = words::list(rules.iter().filter_map(cause).unique());
             let blame = if causes.is_empty() { causes } else { format!(" by {causes}") };
             format!(

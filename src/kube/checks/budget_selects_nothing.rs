@@ -1,0 +1,166 @@
+//! `budget-selects-nothing`: a disruption budget that narrowly misses a workload.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::budgets::{selections, selector_span, selects_foreign_pods};
+use super::fix::{self, Patch};
+use super::{Context, Run};
+use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::model::{Budget, Other, Workload};
+use crate::meta::{Labels, ObjectName, Operator, Requirement};
+use crate::words;
+
+static DOC: CheckDoc = CheckDoc {
+    code: "budget-selects-nothing",
+    severity: Severity::Warning,
+    summary: "A disruption budget narrowly misses a workload of the input, and protects nothing",
+    explanation: "\
+        A drain may then evict all the replicas at once. A near miss is a workload without a budget \
+        that has the budget's name, carries the labels on itself but not on its pods, differs in one \
+        label by a slip, or lives in another namespace.\n\n\
+        A budget that is near nothing may be for pods that an operator makes, and only gets a note.",
+    bad: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "wbe")),
+    good: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "web")),
+};
+
+inventory::submit!(Check::<Run> { doc: &DOC, run });
+
+/// How many workloads one budget is compared with: in its namespace, and outside.
+const MOST_COMPARED: usize = 500;
+
+fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
+    let (idle, busy): (Vec<_>, Vec<_>) = selections(context).partition(|(_, sets)| sets.is_empty());
+    let guarded: FxHashSet<_> = busy.into_iter().flat_map(|(_, sets)| sets).collect();
+    let unguarded = context
+        .sets
+        .iter()
+        .filter(|(id, set)| !guarded.contains(id) && !set.daemon && !idle.is_empty());
+    let unguarded = unguarded
+        .filter_map(|(_, set)| Some(&*context.settled.workload(set.workload?).spec))
+        .collect_vec();
+    let by_namespace =
+        unguarded.iter().copied().into_group_map_by(|workload| &workload.meta.name.namespace);
+    let others = context.objects.others.names().zip(context.objects.others.iter());
+    let operated: FxHashSet<_> = others
+        .filter(|(_, kind)| ***kind == Other::MakesPods)
+        .map(|(name, _)| &name.namespace)
+        .collect();
+    let (mut findings, mut unknown) = (Vec::new(), Vec::new());
+    for (budget, _) in idle.iter().filter(|(budget, _)| !selects_foreign_pods(context, budget)) {
+        let namespace = &budget.meta.name.namespace;
+        let neighbours =
+            || by_namespace.get(namespace).into_iter().flatten().copied().take(MOST_COMPARED);
+        let may_be_operated = operated.contains(namespace) || budget.meta.owner.is_some();
+        let near = (neighbours()
+            .find(|workload| is_namesake(budget, workload) && budget.meta.owner.is_none()))
+        .or_else(|| {
+            neighbours().find(|workload| !may_be_operated && is_one_slip_away(budget, workload))
+        });
+        let astray = || {
+            unguarded
+                .iter()
+                .take(MOST_COMPARED)
+                .find(|it| !may_be_operated && is_elsewhere(budget, it))
+        };
+        match (near, astray) {
+            (Some(workload), _) => findings.push(of_labels(budget, workload)),
+            (None, astray) => match astray() {
+                Some(workload) => findings.push(of_namespace(budget, workload)),
+                None => unknown.push(&budget.meta.name),
+            },
+        }
+    }
+    if !unknown.is_empty() {
+        notes.add(format!(
+            "These budgets select no pod of the input, so they are not judged: {}.",
+            words::list(unknown)
+        ));
+    }
+    findings
+}
+
+fn is_namesake(budget: &Budget, workload: &Workload) -> bool {
+    let name = &*budget.meta.name.name;
+    let bare =
+        name.strip_suffix("-pdb").or(name.strip_suffix("-budget")).or(name.strip_prefix("pdb-"));
+    bare.unwrap_or(name) == &*workload.meta.name.name
+}
+
+fn is_one_slip_away(budget: &Budget, workload: &Workload) -> bool {
+    let (Some(selector), labels) = (&budget.selector, &workload.template.labels) else {
+        return false;
+    };
+    let unmet = selector.requirements.iter().filter(|rule| !rule.matches(labels));
+    selector.matches(&workload.meta.labels)
+        || unmet.exactly_one().is_ok_and(|rule| is_slip(rule, labels))
+}
+
+/// A misspelt value, or the right value under another key.
+fn is_slip(rule: &Requirement, labels: &Labels) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(|c: char| c.is_ascii_digit(), "");
+    // `db-1` and `db-2`, or `zone-a` and `zone-b`, are siblings.
+    let stem = |text: &str| {
+        text.rsplit_once('-').filter(|(_, end)| end.len() == 1).map(|(stem, _)| stem.to_owned())
+    };
+    let misspelt = |wanted: &str, has: &str| {
+        let siblings = (letters(wanted) == letters(has) && !wanted.eq_ignore_ascii_case(has))
+            || stem(wanted).is_some_and(|it| Some(it) == stem(has));
+        !siblings
+            && wanted.len() > 2
+            && wanted.len().max(has.len()) < 64
+            && strsim::osa_distance(&wanted.to_lowercase(), &has.to_lowercase())
+                <= 1 + wanted.len() / 12
+    };
+    let names_it = |key: &str| key.ends_with("app") || key.ends_with("name");
+    rule.operator == Operator::In
+        && rule.values.iter().any(|wanted| match labels.get(&rule.key) {
+            Some(has) => misspelt(wanted, has),
+            None => labels.iter().any(|(key, has)| {
+                has == wanted && (misspelt(&rule.key, key) || names_it(key) && names_it(&rule.key))
+            }),
+        })
+}
+
+/// An object without a namespace gets one when it is installed, so only two written ones can differ.
+fn is_elsewhere(budget: &Budget, workload: &Workload) -> bool {
+    [&budget.meta.name, &workload.meta.name]
+        .iter()
+        .all(|name| &*name.namespace() != ObjectName::DEFAULT_NAMESPACE)
+        && !budget.meta.live
+        && (budget.selector.as_ref())
+            .is_some_and(|it| !it.requirements.is_empty() && it.matches(&workload.template.labels))
+}
+
+fn finding(budget: &Budget, workload: &Workload, cause: &str) -> Finding {
+    let (name, meant) = (&budget.meta.name, &workload.meta.name);
+    Finding::new(&DOC, format!("{name} selects no pod, and narrowly misses {meant}: {cause}"))
+        .subjects([name.to_string(), meant.to_string()])
+}
+
+fn of_labels(budget: &Budget, workload: &Workload) -> Finding {
+    let labels = &workload.template.labels;
+    let unmet =
+        budget.selector.iter().flat_map(|it| &it.requirements).find(|rule| !rule.matches(labels));
+    let cause = unmet.map_or("it has no selector".to_owned(), |rule| {
+        format!("its pods do not have `{}`", rule.value)
+    });
+    finding(budget, workload, &cause)
+        .label(unmet.map_or(selector_span(budget), |rule| rule.span), "matches no pod")
+        .label(labels.span, "the labels of the pods")
+        .help("give the budget the workload's own selector")
+        .patch(
+            &budget.meta.name,
+            "spec",
+            &format!("selector: {}", fix::selector(&workload.selector)),
+        )
+}
+
+fn of_namespace(budget: &Budget, workload: &Workload) -> Finding {
+    let namespace = format!("namespace: {}", fix::string(&workload.meta.name.namespace()));
+    finding(budget, workload, "a budget covers only its own namespace")
+        .label(budget.meta.span, format!("in {}", budget.meta.name.namespace()))
+        .label(workload.meta.span, format!("in {}", workload.meta.name.namespace()))
+        .help("move the budget to the workload's namespace")
+        .patch(&budget.meta.name, "metadata", &namespace)
+}

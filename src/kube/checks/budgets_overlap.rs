@@ -1,0 +1,67 @@
+//! `budgets-overlap`: two disruption budgets select one pod.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::budgets::selector_span;
+use super::shared::MOST_LABELS;
+use super::{Context, Run};
+use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::pod_sets::SetId;
+use crate::kube::state::BudgetId;
+use crate::words;
+
+static DOC: CheckDoc = CheckDoc {
+    code: "budgets-overlap",
+    severity: Severity::Error,
+    summary: "Two disruption budgets select one pod, so it can never be evicted",
+    explanation: "\
+        The eviction API refuses a pod that has more than one budget, whatever they allow, so a drain \
+        of its node fails. A budget with the selector `{}` covers its whole namespace.\n\n\
+        Delete one of the budgets, or narrow its selector.",
+    bad: example!(
+        "",
+        deployment!("web", 1),
+        budget!("web", "maxUnavailable: 1", "web"),
+        budget!("web-too", "maxUnavailable: 50%", "web"),
+    ),
+    good: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "web")),
+};
+
+inventory::submit!(Check::<Run> { doc: &DOC, run });
+
+fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
+    let cluster = &context.settled;
+    let mut overlaps = BTreeMap::<_, Vec<SetId>>::new();
+    for class in cluster.pod_ids().map(|pod| cluster.pod(pod).class).dedup().unique() {
+        let budgets = cluster.budgets_of(class);
+        let set = context.sets.of_class(cluster, class).filter(|&set| !context.sets[set].daemon);
+        if let Some(set) = set.filter(|_| budgets.len() > 1) {
+            overlaps.entry(budgets).or_default().push(set);
+        }
+    }
+    overlaps.iter().map(|(budgets, sets)| finding(context, budgets, sets)).collect()
+}
+
+fn finding(context: &Context, budgets: &[BudgetId], sets: &[SetId]) -> Finding {
+    let budgets = budgets.iter().map(|&id| &context.settled.budget(id).spec).collect_vec();
+    let names = budgets.iter().map(|budget| budget.meta.name.to_string()).collect_vec();
+    let pods = words::list(context.sets.names(sets.iter().copied()));
+    let message = format!(
+        "{} select the same pods, so no pod of {pods} can ever be evicted",
+        words::list(&names)
+    );
+    let mut finding = Finding::new(&DOC, message)
+        .subjects(names)
+        .detail("Kubernetes refuses to evict a pod that has more than one budget.")
+        .help("delete all but one of these budgets, or narrow their selectors");
+    for budget in budgets.iter().rev().take(MOST_LABELS) {
+        finding =
+            finding.label(selector_span(budget), format!("{} selects them", budget.meta.name.name));
+    }
+    let class = context.settled.class(context.sets[sets[0]].class);
+    let labels =
+        class.blueprint.workload.map(|id| context.settled.workload(id).spec.template.labels.span);
+    labels.into_iter().fold(finding, |finding, span| finding.label(span, "by these labels"))
+}

@@ -1,0 +1,122 @@
+//! `single-writer-rollout`: a surging Deployment mounts a volume that only one node or pod can hold.
+
+use super::fix::Patch;
+use super::{Context, Run};
+use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::model::{AccessMode, Controller, HOSTNAME, Strategy};
+use crate::kube::pod_sets::{Aim, SetId};
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::meta::Operator;
+
+macro_rules! claim {
+    () => {
+        "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec: {accessModes: [ReadWriteOnce]}\n"
+    };
+}
+
+static DOC: CheckDoc = CheckDoc {
+    code: "single-writer-rollout",
+    severity: Severity::Warning,
+    summary: "A Deployment that starts a new pod before it stops the old mounts a volume that only one node or pod can hold",
+    explanation: "\
+        A `ReadWriteOnce` volume is attached to one node at a time. If the new pod lands on another \
+        node it waits with a Multi-Attach error, while the old pod waits for it. With \
+        `ReadWriteOncePod` that happens on any node.\n\n\
+        Use the strategy `Recreate`. Nothing is reported if the pods can only ever be on one node, \
+        or if the input lacks the claim.",
+    bad: example!(
+        "",
+        deployment!("wiki", 1, pod: ["volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"]),
+        claim!(),
+    ),
+    good: example!(
+        "",
+        deployment!(
+            "wiki", 1,
+            spec: ["strategy: {type: Recreate}"],
+            pod: ["volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"]
+        ),
+        claim!(),
+    ),
+};
+
+inventory::submit!(Check::<Run> { doc: &DOC, run });
+
+fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
+    let sets = context
+        .sets
+        .iter()
+        .filter(|(id, set)| set.pods.value > 0 && !context.explained.contains(id));
+    sets.filter_map(|(id, _)| finding(context, id)).collect()
+}
+
+fn finding(context: &Context, id: SetId) -> Option<Finding> {
+    let set = &context.sets[id];
+    let Controller::Deployment { strategy, .. } =
+        &context.settled.workload(set.workload?).spec.controller
+    else {
+        return None;
+    };
+    let Strategy::Rolling(rolling) = &strategy.value else { return None };
+    let pace = rolling.deployment_pace(set.pods.value);
+    if pace.surge == 0 || pace.unavailable == set.pods.value {
+        return None;
+    }
+    let (mount, claim, mode) = set.spec.claims.iter().find_map(|mount| {
+        let claim = context.objects.claim(&set.name.namespace(), mount)?;
+        let modes = &claim.access_modes;
+        let shared = modes
+            .iter()
+            .any(|mode| matches!(mode.value, AccessMode::ManyReaders | AccessMode::ManyWriters));
+        let mode = modes.first().filter(|mode| {
+            !shared && (mode.value == AccessMode::OnePod || !stays_on_one_node(context, id))
+        })?;
+        Some((mount, claim, mode))
+    })?;
+    let (holder, outcome) = match mode.value {
+        AccessMode::OnePod => ("pod", "The new pod stays pending, and the rollout never ends."),
+        _ => (
+            "node",
+            "If the new pod lands on another node, it cannot attach the volume, and the rollout hangs.",
+        ),
+    };
+    let message = format!(
+        "{} starts a new pod before it stops the old, but only one {holder} at a time can hold {}",
+        set.name, claim.meta.name
+    );
+    let has_pace = rolling.max_surge.or(rolling.max_unavailable).is_some();
+    let written =
+        context.objects.release_of(&set.name).map_or(&set.name, |it| &it.canary.target.value);
+    let finding = Finding::new(&DOC, message)
+        .subject(set.name.to_string())
+        .label(mount.span, "old and new pod both mount this")
+        .label(strategy.span, "during a rolling update")
+        .label(mode.span, format!("one {holder} at a time"))
+        .detail(outcome)
+        .help("stop the old pod first, and bear a short outage")
+        .patch(
+            written,
+            "spec.strategy",
+            if has_pace { "type: Recreate\nrollingUpdate: null" } else { "type: Recreate" },
+        );
+    Some(finding)
+}
+
+fn stays_on_one_node(context: &Context, id: SetId) -> bool {
+    let (cluster, set) = (&context.settled, &context.sets[id]);
+    let attempt = Attempt::new(cluster, Subject::new(set.class));
+    let rules = &attempt.class.nodes;
+    let affinities =
+        rules.affinity.iter().chain(rules.volumes.iter().map(|(_, affinity)| affinity));
+    let only_terms = affinities.filter(|it| it.terms.len() == 1).flat_map(|it| &it.terms[0].labels);
+    let mut requirements = rules.selector.iter().chain(only_terms);
+    let partner_is_one =
+        context.sets.partners(id).all(|other| other == id || context.sets[other].pods.value == 1);
+    attempt.class.blueprint.node.is_some()
+        || requirements.any(|rule| {
+            &*rule.key == HOSTNAME && rule.operator == Operator::In && rule.values.len() == 1
+        })
+        || partner_is_one && set.required(Aim::Together).any(|rule| rule.key() == HOSTNAME)
+        || cluster.node_ids().filter(|&node| attempt.filter_alone(node).is_ok()).take(2).count()
+            == 1
+}

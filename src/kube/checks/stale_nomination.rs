@@ -1,0 +1,100 @@
+//! `stale-nomination`: a pod's `nominatedNodeName` holds room that it cannot use.
+
+use itertools::Itertools;
+
+use super::fix::Patch;
+use super::{Context, Run};
+use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::scheduler::{Attempt, Preempt, Subject};
+use crate::kube::state::{Cluster, NodeId, PodId, Removal};
+use crate::sim::Seeded;
+use crate::words;
+
+static DOC: CheckDoc = CheckDoc {
+    code: "stale-nomination",
+    severity: Severity::Warning,
+    summary: "A pod's `nominatedNodeName` holds room that it cannot use",
+    explanation: "\
+        After a preemption, the scheduler holds room on the node for the pending pod, against all pods \
+        of its priority or lower. If something else took that room, the nomination only keeps others \
+        out. Schedulers before 1.24 never cleared it, and none does for a pod with `preemptionPolicy: \
+        Never`.\n\n\
+        Clear the field, or delete the pod. A pod that fits once the terminating pods are gone, or \
+        that can still preempt on that node, is not reported.",
+    bad: example!(
+        "--nodes 1 --node-size cpu=4",
+        pod!("urgent", "urgent", 2, ["nodeName: node1"]),
+        pod!("report", "report", 3, [], "nominatedNodeName: node1"),
+    ),
+    good: example!(
+        "--nodes 1 --node-size cpu=4",
+        pod!("urgent", "urgent", 2, ["nodeName: node1"]),
+        pod!("report", "report", 3, []),
+    ),
+};
+
+inventory::submit!(Check::<Run> { doc: &DOC, run });
+
+/// How many other pending pods are tried, to name those that a nomination keeps out.
+const MOST_TRIED: usize = 200;
+
+fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
+    let cluster = &mut context.given;
+    let nominees =
+        cluster.nominees().filter(|&(_, pod)| !cluster.pod(pod).terminating).collect_vec();
+    if nominees.is_empty() {
+        return Vec::new();
+    }
+    let before = cluster.checkpoint();
+    let leaving = cluster.pod_ids().filter(|&pod| cluster.pod(pod).terminating).collect_vec();
+    leaving.into_iter().for_each(|pod| cluster.remove_pod(pod, Removal::Deleted));
+    let findings =
+        nominees.into_iter().filter_map(|(node, pod)| finding(cluster, node, pod)).collect_vec();
+    cluster.rollback(&before);
+    findings.into_iter().map(|finding| context.on_these_nodes(finding)).collect()
+}
+
+fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
+    let attempt =
+        Attempt::new(cluster, Subject { pinned: Some(node), ..Subject::of(cluster, pod) });
+    let rejection = attempt.filter(node).err()?;
+    if matches!(attempt.preempt(&mut Seeded::default()), Preempt::On { .. }) {
+        return None;
+    }
+    let (name, host) = (cluster.pod_name(pod), cluster.node(node).name().clone());
+    let reason = attempt.explain(node, &rejection).into_iter().next()?;
+    let cause =
+        reason.detail.map_or(reason.text.clone(), |detail| format!("{} ({detail})", reason.text));
+    let mut finding =
+        Finding::new(&DOC, format!("{name} holds room on {host} that it cannot use: {cause}"))
+            .subject(name.to_string())
+            .label(
+                cluster.pod(pod).input()?.nominated.as_ref()?.span,
+                "held against pods of this priority or lower",
+            )
+            .help("delete the pod, or clear the field with `kubectl patch --subresource=status`")
+            .patch(&name, "status", "nominatedNodeName: null");
+    finding = reason
+        .span
+        .into_iter()
+        .fold(finding, |finding, span| finding.label(span, "but this cannot be met there"));
+    let kept_out = kept_out(cluster, node, pod);
+    if !kept_out.is_empty() {
+        let names = words::list(kept_out.into_iter().map(|pod| cluster.pod_name(pod)));
+        finding = finding.detail(format!("Without the nomination, {host} could take {names}."));
+    }
+    Some(finding)
+}
+
+fn kept_out(cluster: &mut Cluster, node: NodeId, nominee: PodId) -> Vec<PodId> {
+    let fits = |cluster: &Cluster, pod| {
+        Attempt::new(cluster, Subject::of(cluster, pod)).filter(node).is_ok()
+    };
+    let others = cluster.pending_pods().take(MOST_TRIED);
+    let mut waiting = others.filter(|&pod| pod != nominee && !fits(cluster, pod)).collect_vec();
+    let before = cluster.checkpoint();
+    cluster.clear_nomination(nominee);
+    waiting.retain(|&pod| fits(cluster, pod));
+    cluster.rollback(&before);
+    waiting
+}

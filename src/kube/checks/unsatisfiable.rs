@@ -1,0 +1,289 @@
+//! `unsatisfiable`: no placement at all meets the rules, though each alone could.
+
+use itertools::Itertools;
+
+use super::fix::{self, Patch};
+use super::obstacles::{Obstacles, resource};
+use super::shared::{MOST_LABELS, at_size, headcount};
+use super::solver::Solver;
+use super::{Context, Run};
+use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::model::Resources;
+use crate::kube::pod_sets::{Aim, PodRule, PodSet, PodSets, SetId};
+use crate::kube::possible::{Possibility, Rule};
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::state::{Cluster, PodId};
+use crate::meta::Located;
+use crate::source::Span;
+use crate::words;
+
+static DOC: CheckDoc = CheckDoc {
+    code: "unsatisfiable",
+    severity: Severity::Error,
+    summary: "No placement at all has a node for every pod, though each rule alone could be met",
+    explanation: "\
+        The scheduler leaves a pod pending, and a search shows that no other arrangement would do \
+        better. The finding names the few rules that are to blame, or the resource that runs out.\n\n\
+        Where an arrangement exists that the scheduler misses, or the search gives up, there is a \
+        note instead. If only an autoscaler's maximum does not fit, this is a warning.",
+    bad: example!(
+        "--nodes 2 --node-size pods=2",
+        deployment!("web", 3, pod: [spread!("web", "kubernetes.io/hostname", "ScheduleAnyway")]),
+        deployment!("mail", 2, pod: [spread!("mail", "kubernetes.io/hostname", "ScheduleAnyway")]),
+    ),
+    good: example!(
+        "--nodes 4 --node-size pods=2",
+        deployment!("web", 3, pod: [spread!("web", "kubernetes.io/hostname", "ScheduleAnyway")]),
+        deployment!("mail", 2, pod: [spread!("mail", "kubernetes.io/hostname", "ScheduleAnyway")]),
+    ),
+};
+
+inventory::submit!(Check::<Run> { doc: &DOC, run });
+
+const LACKS_PARTNER: &str =
+    "These pods must run beside others that the input lacks, so their fit is not judged";
+const WAITS: &str = "These pods of no workload are pending until others make room";
+const MISSED: &str = "The scheduler leaves pods of these pending, though a placement exists (`ha-rules why` shows it)";
+const UNSETTLED: &str = "The scheduler leaves pods of these pending, and whether any placement has room for them was not settled";
+const MAY_NOT_MEET: &str = "These pods do not fit together on the made-up nodes, but their node selectors may send them to different real ones";
+
+/// Why a set's pod has no place.
+struct Blame {
+    /// The set itself first, then those whose rules are to blame.
+    sets: Vec<SetId>,
+    rules: Vec<(Span, &'static str)>,
+    resources: Vec<String>,
+    /// How many of its pods the scheduler leaves pending.
+    pending: u32,
+}
+
+fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
+    let (mut solver, mut blames, mut remarks) =
+        (Solver::new(&context.settled), Vec::<Blame>::new(), Vec::new());
+    for id in context.unexplained() {
+        let (cluster, set, pod) = (&context.settled, &context.sets[id], context.pending(id)[0]);
+        if context.explained.contains(&id) || context.is_surging(id) {
+            continue;
+        }
+        let partners = context.sets.partners(id).collect_vec();
+        let needs_partner = set.required(Aim::Together).next().is_some();
+        if needs_partner && partners.is_empty() {
+            remarks.push((LACKS_PARTNER, id));
+        } else if needs_partner && partners.iter().all(|&other| waits_in_vain(context, other, 8)) {
+            // What keeps its partners out is the cause.
+        } else if let Some(shared) =
+            blames.iter_mut().find(|it| it.is_of_room() && wants(cluster, pod, it))
+        {
+            shared.sets.push(id);
+        } else {
+            match blame(cluster, &context.sets, id, pod, &mut solver) {
+                Ok(blame) if blame.is_of_room() && set.workload.is_none() => {
+                    remarks.push((WAITS, id))
+                }
+                Ok(blame) if blame.sets.iter().any(|&other| context.may_never_meet(id, other)) => {
+                    remarks.push((MAY_NOT_MEET, id))
+                }
+                Ok(blame) => {
+                    context.explained.extend(&blame.sets);
+                    blames.push(blame);
+                }
+                Err(remark) => remarks.push((remark, id)),
+            }
+        }
+        context.explained.insert(id);
+    }
+    for (remark, sets) in remarks.into_iter().into_group_map().into_iter().sorted() {
+        notes.add(format!("{remark}: {}.", words::list(context.sets.names(sets))));
+    }
+    context.out_of_room = blames.iter().any(Blame::is_of_room);
+    let mut findings =
+        blames.iter().map(|it| finding(context, it, context.sets[it.sets[0]].pods)).collect_vec();
+    if !context.is_large && !context.out_of_room {
+        findings.extend(at_maximum(context, &mut solver));
+    }
+    findings
+}
+
+/// Whether none of the set's pods runs, for a cause that is told elsewhere.
+fn waits_in_vain(context: &Context, id: SetId, depth: usize) -> bool {
+    let set = &context.sets[id];
+    let needs_others = || {
+        depth > 0
+            && set.required(Aim::Together).next().is_some()
+            && context
+                .sets
+                .partners(id)
+                .take(2)
+                .all(|other| other != id && waits_in_vain(context, other, depth - 1))
+    };
+    context.settled.census().members(set.class).healthy == 0
+        && (context.explained.contains(&id) || needs_others())
+}
+
+/// Whether the pod waits for a resource that is already known to run out.
+fn wants(cluster: &Cluster, pod: PodId, blame: &Blame) -> bool {
+    let lacking = Obstacles::of(cluster, pod).lacking();
+    cluster.pod(pod).member.is_some()
+        && blame.resources.iter().any(|name| lacking.iter().any(|it| it == resource(name)))
+}
+
+fn at_maximum(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
+    let growing = context.running().filter(|(id, ..)| !context.explained_at_max.contains(id));
+    let growing = growing.filter_map(|(id, set, workload)| Some((id, workload, set.grows_to()?)));
+    let mut findings = Vec::new();
+    for (id, workload, max) in growing.collect_vec() {
+        let sets = &context.sets;
+        let found = context.settled.scaled(workload, max.value, |cluster| {
+            blame(cluster, sets, id, cluster.first_pending(workload)?, solver).ok()
+        });
+        if let Some(blame) =
+            found.filter(|it| !it.sets.iter().any(|&other| context.may_never_meet(id, other)))
+        {
+            findings.push(finding(context, &blame, max));
+            context.explained_at_max.insert(id);
+        }
+    }
+    findings
+}
+
+fn blame(
+    cluster: &Cluster,
+    sets: &PodSets,
+    id: SetId,
+    pod: PodId,
+    solver: &mut Solver,
+) -> Result<Blame, &'static str> {
+    let (rules, classes) = match solver.ask(cluster, pod) {
+        Possibility::Impossible(rules, classes) => (rules, classes),
+        Possibility::Missed { .. } => return Err(MISSED),
+        Possibility::NoNode | Possibility::Unknown => return Err(UNSETTLED),
+    };
+    let running =
+        sets[id].workload.map_or(sets[id].pods.value - 1, |it| cluster.headcount(it).running);
+    let pending = sets[id]
+        .workload
+        .map_or(sets[id].pods.value, |it| cluster.desired(it))
+        .saturating_sub(running);
+    let mut blame =
+        Blame { sets: vec![id], rules: Vec::new(), resources: Vec::new(), pending: pending.max(1) };
+    for rule in rules {
+        let (batch, span, text) = match rule {
+            Rule::Room(name) => {
+                blame.resources.push(name);
+                continue;
+            }
+            Rule::Nodes(batch) => {
+                let nodes = &cluster.class(classes[batch]).nodes;
+                let volumes = nodes.volumes.iter().map(|(_, affinity)| affinity);
+                let affinity = nodes.affinity.iter().chain(volumes).map(|it| it.span);
+                (
+                    batch,
+                    nodes.selector.iter().map(|it| it.span).chain(affinity).next(),
+                    "a choice of nodes",
+                )
+            }
+            Rule::Affinity(batch, span) => (batch, Some(span), "required affinity"),
+            Rule::AntiAffinity(batch, span) => (batch, Some(span), "required anti-affinity"),
+            Rule::Spread(batch, span) => (batch, Some(span), "a spread constraint"),
+            Rule::Port(batch, span) => (batch, Some(span), "a host port"),
+            Rule::SoleClaim(batch, span) => (batch, Some(span), "a volume for one pod"),
+        };
+        blame.rules.extend(span.map(|span| (span, text)));
+        blame.sets.extend(sets.of_class(cluster, classes[batch]));
+    }
+    blame.sets = blame.sets.into_iter().unique().collect();
+    blame.rules = blame.rules.into_iter().unique().collect();
+    Ok(blame)
+}
+
+impl Blame {
+    fn is_of_room(&self) -> bool {
+        !self.resources.is_empty() && self.rules.is_empty()
+    }
+}
+
+fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {
+    let (cluster, set) = (&context.settled, &context.sets[blame.sets[0]]);
+    let room = blame.resources.iter().map(|name| format!("the nodes' {}", resource(name)));
+    let causes =
+        blame.rules.iter().map(|(_, text)| (*text).to_owned()).unique().chain(room).collect_vec();
+    let given =
+        if causes.is_empty() { String::new() } else { format!(", given {}", words::list(causes)) };
+    let message = match pods.value {
+        1 => format!("no placement has a node for {}{given}", set.name),
+        all => format!(
+            "no placement has a node for all {} of {}{given}",
+            headcount(set, all),
+            set.name
+        ),
+    };
+    let mut finding = at_size(Finding::new(&DOC, message), set, pods)
+        .subjects(context.sets.names(blame.sets.iter().copied()))
+        .detail(format!(
+            "The scheduler leaves {} without a node.",
+            words::count(blame.pending, "pod")
+        ));
+    for (span, text) in blame.rules.iter().take(MOST_LABELS) {
+        finding = finding.label(*span, *text);
+    }
+    for name in &blame.resources {
+        let request = set.spec.requests.sources.iter().filter(|source| *source.value == **name);
+        finding = request
+            .fold(finding, |finding, source| finding.label(source.span, "each needs this much"));
+        finding.details.extend(balance(context, blame.sets[0], pods.value, name));
+    }
+    if blame.sets.len() > 1 {
+        let others = words::list(context.sets.names(blame.sets[1..].iter().copied()));
+        finding = finding.detail(format!("This also involves {others}."));
+    }
+    let may_go = |set: &PodSet| cluster.class(set.class).blueprint.foreign_owner && !set.daemon;
+    if !blame.resources.is_empty() && context.sets.iter().any(|(_, set)| may_go(set)) {
+        finding = finding
+            .severity(Severity::Warning)
+            .detail("Pods of Jobs or operators take up some of the room, and may go.");
+    }
+    context.on_these_nodes(match counting_tainted_nodes(context, blame) {
+        Some(rule) => finding
+            .detail("Nodes whose taints keep the pods off still count as empty domains.")
+            .help("leave tainted nodes out of the count")
+            .offer(fix::of_rule(context, blame.sets[0], rule, "nodeTaintsPolicy: Honor")),
+        None if blame.is_of_room() => {
+            finding.help("add nodes or use larger ones, or lower the requests or the replicas")
+        }
+        None => finding.help("loosen one of these rules, or add nodes that meet them"),
+    })
+}
+
+/// A spread constraint to blame, for which a domain counts whose nodes are all tainted.
+fn counting_tainted_nodes<'a>(context: &'a Context, blame: &Blame) -> Option<&'a PodRule> {
+    let (cluster, set) = (&context.settled, &context.sets[blame.sets[0]]);
+    let attempt = Attempt::new(cluster, Subject::new(set.class));
+    let tolerated =
+        |node| attempt.class.nodes.untolerated(&cluster.node(node).marks.taints).is_none();
+    let spread = attempt.class.hard_spread.iter().find(|spread| {
+        let key = cluster.topology().key(spread.term.key);
+        let eligible = cluster.node_ids().filter(|&node| attempt.is_eligible(spread, node));
+        let domains = eligible
+            .into_grouping_map_by(|&node| key.domain(node))
+            .fold(false, |open, _, node| open || tolerated(node));
+        blame.rules.iter().any(|(span, _)| *span == spread.term.span)
+            && domains.values().any(|open| !open)
+    })?;
+    set.required(Aim::Spread).find(|rule| rule.term.span == spread.term.span)
+}
+
+/// What all pods ask for against what all nodes have, if that alone shows it.
+fn balance(context: &Context, grown: SetId, pods: u32, name: &str) -> Option<String> {
+    let asked = context.sets.iter().map(|(id, set)| {
+        let usage = &context.settled.class(set.class).usage;
+        let each = if name == Resources::PODS { usage.pods } else { usage.requests.get(name) };
+        each * i128::from(if id == grown { pods } else { set.pods.value })
+    });
+    let rooms = context.objects.nodes.iter().map(|node| &node.room);
+    let room = rooms.map(|room| if name == Resources::PODS { room.pods } else { room.get(name) });
+    let (asked, room) = (asked.sum::<i128>(), room.sum::<i128>());
+    let [shown, of] = [asked, room].map(|amount| Resources::format(name, amount));
+    (asked > room).then(|| {
+        format!("All pods together ask for {shown} {}, and all nodes have {of}.", resource(name))
+    })
+}
