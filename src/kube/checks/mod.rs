@@ -1,5 +1,6 @@
 //! The Kubernetes checks, one a file.
 
+mod blame;
 mod budgets;
 mod context;
 mod crowd;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::blame::{Blame, blame};
 use super::fix::{self, Patch};
 use super::obstacles::{Obstacles, resource};
 use super::shared::{MOST_LABELS, at_size, headcount};
@@ -9,12 +10,10 @@ use super::solver::Solver;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::Resources;
-use crate::kube::pod_sets::{Aim, PodRule, PodSet, PodSets, SetId};
-use crate::kube::possible::{Possibility, Rule};
+use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::scheduler::{Attempt, Subject};
 use crate::kube::state::{Cluster, PodId};
 use crate::meta::Located;
-use crate::source::Span;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -43,19 +42,7 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 const LACKS_PARTNER: &str =
     "These pods must run beside others that the input lacks, so their fit is not judged";
 const WAITS: &str = "These pods of no workload are pending until others make room";
-const MISSED: &str = "The scheduler leaves pods of these pending, though a placement exists (`ha-rules why` shows it)";
-const UNSETTLED: &str = "The scheduler leaves pods of these pending, and whether any placement has room for them was not settled";
 const MAY_NOT_MEET: &str = "These pods do not fit together on the made-up nodes, but their node selectors may send them to different real ones";
-
-/// Why a set's pod has no place.
-struct Blame {
-    /// The set itself first, then those whose rules are to blame.
-    sets: Vec<SetId>,
-    rules: Vec<(Span, &'static str)>,
-    resources: Vec<String>,
-    /// How many of its pods the scheduler leaves pending.
-    pending: u32,
-}
 
 fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
     let (mut solver, mut blames, mut remarks) =
@@ -144,62 +131,6 @@ fn at_maximum(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
         }
     }
     findings
-}
-
-fn blame(
-    cluster: &Cluster,
-    sets: &PodSets,
-    id: SetId,
-    pod: PodId,
-    solver: &mut Solver,
-) -> Result<Blame, &'static str> {
-    let (rules, classes) = match solver.ask(cluster, pod) {
-        Possibility::Impossible(rules, classes) => (rules, classes),
-        Possibility::Missed { .. } => return Err(MISSED),
-        Possibility::NoNode | Possibility::Unknown => return Err(UNSETTLED),
-    };
-    let running =
-        sets[id].workload.map_or(sets[id].pods.value - 1, |it| cluster.headcount(it).running);
-    let pending = sets[id]
-        .workload
-        .map_or(sets[id].pods.value, |it| cluster.desired(it))
-        .saturating_sub(running);
-    let mut blame =
-        Blame { sets: vec![id], rules: Vec::new(), resources: Vec::new(), pending: pending.max(1) };
-    for rule in rules {
-        let (batch, span, text) = match rule {
-            Rule::Room(name) => {
-                blame.resources.push(name);
-                continue;
-            }
-            Rule::Nodes(batch) => {
-                let nodes = &cluster.class(classes[batch]).nodes;
-                let volumes = nodes.volumes.iter().map(|(_, affinity)| affinity);
-                let affinity = nodes.affinity.iter().chain(volumes).map(|it| it.span);
-                (
-                    batch,
-                    nodes.selector.iter().map(|it| it.span).chain(affinity).next(),
-                    "a choice of nodes",
-                )
-            }
-            Rule::Affinity(batch, span) => (batch, Some(span), "required affinity"),
-            Rule::AntiAffinity(batch, span) => (batch, Some(span), "required anti-affinity"),
-            Rule::Spread(batch, span) => (batch, Some(span), "a spread constraint"),
-            Rule::Port(batch, span) => (batch, Some(span), "a host port"),
-            Rule::SoleClaim(batch, span) => (batch, Some(span), "a volume for one pod"),
-        };
-        blame.rules.extend(span.map(|span| (span, text)));
-        blame.sets.extend(sets.of_class(cluster, classes[batch]));
-    }
-    blame.sets = blame.sets.into_iter().unique().collect();
-    blame.rules = blame.rules.into_iter().unique().collect();
-    Ok(blame)
-}
-
-impl Blame {
-    fn is_of_room(&self) -> bool {
-        !self.resources.is_empty() && self.rules.is_empty()
-    }
 }
 
 fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {

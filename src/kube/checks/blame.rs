@@ -1,0 +1,79 @@
+//! Traces the solver's refusal of a pod back to the sets and the lines behind it.
+
+use itertools::Itertools;
+
+use super::solver::Solver;
+use crate::kube::pod_sets::{PodSets, SetId};
+use crate::kube::possible::{Possibility, Rule};
+use crate::kube::state::{Cluster, PodId};
+use crate::source::Span;
+
+const MISSED: &str = "The scheduler leaves pods of these pending, though a placement exists (`ha-rules why` shows it)";
+const UNSETTLED: &str = "The scheduler leaves pods of these pending, and whether any placement has room for them was not settled";
+
+/// Why a set's pod has no place.
+pub struct Blame {
+    /// The set itself first, then those whose rules are to blame.
+    pub sets: Vec<SetId>,
+    pub rules: Vec<(Span, &'static str)>,
+    pub resources: Vec<String>,
+    /// How many of its pods the scheduler leaves pending.
+    pub pending: u32,
+}
+
+/// If nothing is shown to be at fault, the start of a note on why.
+pub fn blame(
+    cluster: &Cluster,
+    sets: &PodSets,
+    id: SetId,
+    pod: PodId,
+    solver: &mut Solver,
+) -> Result<Blame, &'static str> {
+    let (rules, classes) = match solver.ask(cluster, pod) {
+        Possibility::Impossible(rules, classes) => (rules, classes),
+        Possibility::Missed { .. } => return Err(MISSED),
+        Possibility::NoNode | Possibility::Unknown => return Err(UNSETTLED),
+    };
+    let running =
+        sets[id].workload.map_or(sets[id].pods.value - 1, |it| cluster.headcount(it).running);
+    let pending = sets[id]
+        .workload
+        .map_or(sets[id].pods.value, |it| cluster.desired(it))
+        .saturating_sub(running);
+    let mut blame =
+        Blame { sets: vec![id], rules: Vec::new(), resources: Vec::new(), pending: pending.max(1) };
+    for rule in rules {
+        let (batch, span, text) = match rule {
+            Rule::Room(name) => {
+                blame.resources.push(name);
+                continue;
+            }
+            Rule::Nodes(batch) => {
+                let nodes = &cluster.class(classes[batch]).nodes;
+                let volumes = nodes.volumes.iter().map(|(_, affinity)| affinity);
+                let affinity = nodes.affinity.iter().chain(volumes).map(|it| it.span);
+                (
+                    batch,
+                    nodes.selector.iter().map(|it| it.span).chain(affinity).next(),
+                    "a choice of nodes",
+                )
+            }
+            Rule::Affinity(batch, span) => (batch, Some(span), "required affinity"),
+            Rule::AntiAffinity(batch, span) => (batch, Some(span), "required anti-affinity"),
+            Rule::Spread(batch, span) => (batch, Some(span), "a spread constraint"),
+            Rule::Port(batch, span) => (batch, Some(span), "a host port"),
+            Rule::SoleClaim(batch, span) => (batch, Some(span), "a volume for one pod"),
+        };
+        blame.rules.extend(span.map(|span| (span, text)));
+        blame.sets.extend(sets.of_class(cluster, classes[batch]));
+    }
+    blame.sets = blame.sets.into_iter().unique().collect();
+    blame.rules = blame.rules.into_iter().unique().collect();
+    Ok(blame)
+}
+
+impl Blame {
+    pub fn is_of_room(&self) -> bool {
+        !self.resources.is_empty() && self.rules.is_empty()
+    }
+}
