@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::solver::Solver;
 use crate::kube::pod_sets::{PodSets, SetId};
 use crate::kube::possible::{Possibility, Rule};
-use crate::kube::state::{Cluster, PodId};
+use crate::kube::state::{ClassId, Cluster, PodId};
 use crate::source::Span;
 
 const MISSED: &str = "The scheduler leaves pods of these pending, though a placement exists (`ha-rules why` shows it)";
@@ -65,11 +65,25 @@ pub fn blame(
             Rule::SoleClaim(batch, span) => (batch, Some(span), "a volume for one pod"),
         };
         blame.rules.extend(span.map(|span| (span, text)));
-        blame.sets.extend(sets.of_class(cluster, classes[batch]));
+        let rivals = classes.iter().filter(|&&other| {
+            span.is_some_and(|span| concerns(cluster, classes[batch], span, other))
+        });
+        let involved = [&classes[batch]].into_iter().chain(rivals);
+        blame.sets.extend(involved.filter_map(|&class| sets.of_class(cluster, class)));
     }
     blame.sets = blame.sets.into_iter().unique().collect();
     blame.rules = blame.rules.into_iter().unique().collect();
     Ok(blame)
+}
+
+/// Whether the rule that `own` has at this place is about pods of the `other` class.
+fn concerns(cluster: &Cluster, own: ClassId, rule: Span, other: ClassId) -> bool {
+    let (own, theirs) = (cluster.class(own), cluster.class(other));
+    let mut terms = own.affinity.iter().chain(&own.anti_affinity);
+    let mut ports = own.spec().host_ports.iter().cartesian_product(&theirs.spec().host_ports);
+    terms.any(|term| term.span == rule && cluster.census().matches(term.query, other))
+        || ports.any(|(port, rival)| port.span == rule && port.clashes_with(rival))
+        || own.sole_claims.iter().any(|it| it.span == rule && theirs.sole_claims.contains(it))
 }
 
 impl Blame {

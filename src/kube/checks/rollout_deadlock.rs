@@ -17,7 +17,7 @@ use crate::kube::pod_sets::{PodSet, SetId};
 use crate::kube::possible::Possibility;
 use crate::kube::scheduler::Rejection;
 use crate::kube::simulation::waiting;
-use crate::kube::state::{Cluster, WorkloadId};
+use crate::kube::state::{Change, Cluster, WorkloadId};
 use crate::kube::verify::Upset;
 use crate::meta::Located;
 use crate::sim::Seeded;
@@ -93,7 +93,7 @@ fn is_told_elsewhere(context: &Context, obstacles: &Obstacles) -> bool {
         || context.out_of_room && !obstacles.lacking().is_empty()
 }
 
-/// The size at which the workload's rollout halts: as it is, or else at either end of its range.
+/// The size at which the workload's rollout halts: as it is, or else at its maximum.
 fn halt(
     context: &mut Context,
     id: SetId,
@@ -113,7 +113,7 @@ fn halt(
     let mut play = |cluster: &mut Cluster| {
         cluster.first_pending(workload).is_none().then_some(())?;
         cluster.trial(Upset::Rollout(workload), &mut Seeded::default(), |after, _| {
-            describe(after, workload, solver)
+            describe(after, workload, solver).filter(|_| !lost_its_place(after))
         })
     };
     play(&mut context.settled).map(|stuck| (set.pods, stuck)).or_else(|| {
@@ -122,6 +122,15 @@ fn halt(
             .filter(|_| !context.is_large && !context.explained_at_max.contains(&id))?;
         Some((max, context.settled.scaled(workload, max.value, play)?))
     })
+}
+
+/// Whether a pod that was pending before took a place that the rollout freed. That pod is the fault.
+fn lost_its_place(after: &Cluster) -> bool {
+    let changes = after.journal().iter();
+    let made = changes.clone().find(|(_, change)| *change == Change::Created).map(|&(pod, _)| pod);
+    changes
+        .into_iter()
+        .any(|&(pod, change)| matches!(change, Change::Bound(..)) && Some(pod) < made)
 }
 
 fn describe(cluster: &Cluster, workload: WorkloadId, solver: &mut Solver) -> Option<Stuck> {

@@ -123,7 +123,7 @@ fn each_way_to_have_no_node() {
         &["error unschedulable big"],
     );
     finds(&one("web", "nodeSelector: {disk: ssd}"), "--nodes 2", &[]);
-    finds(&(nodes(2) + &many("off", 0, "nodeSelector: {disk: ssd}")), "", &[]);
+    finds(&(nodes(2) + &many("idle", 0, "nodeSelector: {disk: ssd}")), "", &[]);
 }
 
 #[test]
