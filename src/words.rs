@@ -64,6 +64,22 @@ pub fn shell_path(path: &std::path::Path) -> String {
     shell_word(&if path.starts_with('-') { format!("./{path}") } else { path })
 }
 
+/// Text from the input as a YAML string, quoted unless it surely needs no quotes.
+pub fn yaml_string(text: &str) -> String {
+    const NOT_STRINGS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
+    let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
+        && !NOT_STRINGS.contains(&&*text.to_lowercase());
+    let escaped = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.to_string(),
+    };
+    if plain { text.to_owned() } else { format!("\"{}\"", text.chars().map(escaped).join("")) }
+}
+
 /// The start of a value from the input, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {
@@ -93,5 +109,13 @@ mod tests {
     #[test]
     fn shell_words_stay_one_word() {
         assert_eq!(shell_word("a b;rm"), "'a b;rm'");
+    }
+
+    #[test]
+    fn text_that_yaml_would_misread_is_quoted() {
+        let written = ["web", "a.io/b", "true", "No", "1", "", "a: \"b\"\n"].map(yaml_string);
+        let expected =
+            ["web", "a.io/b", "\"true\"", "\"No\"", "\"1\"", "\"\"", r#""a: \"b\"\u000a""#];
+        assert_eq!(written, expected);
     }
 }

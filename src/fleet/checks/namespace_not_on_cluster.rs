@@ -186,7 +186,8 @@ fn carrier_manifests(hub: &Hub, namespace: &str, clusters: &[&Member]) -> String
     };
     let names = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
     let manifest = |(clusters, name): (&[&Member], String)| {
-        let clusters = clusters.iter().map(|member| quoted(member.spec.name())).join(", ");
+        let clusters =
+            clusters.iter().map(|member| words::yaml_string(member.spec.name())).join(", ");
         format!(
             "\
 apiVersion: placement.kubernetes-fleet.io/v1beta1
@@ -204,14 +205,9 @@ spec:
     placementType: PickFixed
     clusterNames: [{clusters}]
 ",
-            quoted(&name),
-            quoted(namespace),
+            words::yaml_string(&name),
+            words::yaml_string(namespace),
         )
     };
     clusters.chunks(MOST_CLUSTER_NAMES).zip(names.filter(is_free)).map(manifest).join("---\n")
-}
-
-/// A name such as `no` or `123` is text only in quotes.
-fn quoted(name: &str) -> String {
-    serde_json::Value::from(name).to_string()
 }

@@ -157,7 +157,7 @@ fn of_labels(budget: &Budget, workload: &Workload) -> Finding {
 }
 
 fn of_namespace(budget: &Budget, workload: &Workload) -> Finding {
-    let namespace = format!("namespace: {}", fix::string(&workload.meta.name.namespace()));
+    let namespace = format!("namespace: {}", words::yaml_string(&workload.meta.name.namespace()));
     finding(budget, workload, "a budget covers only its own namespace")
         .label(budget.meta.span, format!("in {}", budget.meta.name.namespace()))
         .label(workload.meta.span, format!("in {}", workload.meta.name.namespace()))

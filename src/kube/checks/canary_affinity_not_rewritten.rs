@@ -217,9 +217,9 @@ fn by_own_value(missed: &[(Rule, Rule)], chosen: &Text) -> String {
         let keys = rule.pods.match_label_keys.iter().chain([chosen]).unique();
         let term = format!(
             "topologyKey: {}\nlabelSelector: {}\nmatchLabelKeys: [{}]",
-            fix::string(rule.key),
+            words::yaml_string(rule.key),
             fix::selector(&Selector::of(kept.collect())),
-            keys.map(|key| fix::string(key)).join(", ")
+            keys.map(|key| words::yaml_string(key)).join(", ")
         );
         let term = match rule.weight {
             Some(weight) => format!("weight: {weight}\n{}", fix::under("podAffinityTerm", &term)),

@@ -11,6 +11,7 @@ use crate::finding::{Finding, Fix};
 use crate::kube::model::{PREFERRED, REQUIRED};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
 use crate::meta::{ObjectName, Operator, Requirement, Selector};
+use crate::words::yaml_string;
 
 /// Where a workload's pod spec is.
 pub const POD: &str = "spec.template.spec";
@@ -56,7 +57,7 @@ pub fn of_rule(context: &Context, set: SetId, rule: &PodRule, fields: &str) -> O
             && (other.hard == rule.hard || rule.aim == Aim::Spread)
     };
     context.sets[set].rules.iter().filter(in_list).exactly_one().ok()?;
-    let term = format!("topologyKey: {}\n{fields}", string(rule.key()));
+    let term = format!("topologyKey: {}\n{fields}", yaml_string(rule.key()));
     let (path, item) = match (rule.aim, rule.hard) {
         (Aim::Spread, _) => ("topologySpreadConstraints".to_owned(), term),
         (_, true) => (format!("{}.{REQUIRED}", terms(rule)), term),
@@ -77,7 +78,7 @@ pub fn loosened(context: &Context, set: SetId, rule: &PodRule) -> Option<Fix> {
     let narrowed = [&term.namespaces, &term.pods.match_label_keys, &term.pods.mismatch_label_keys];
     let plain = narrowed.iter().all(|list| list.is_empty()) && term.namespace_selector.is_none();
     context.sets[set].required(rule.aim).exactly_one().ok().filter(|_| plain)?;
-    let (key, pods) = (string(rule.key()), selector(term.pods.selector.as_ref()?));
+    let (key, pods) = (yaml_string(rule.key()), selector(term.pods.selector.as_ref()?));
     let term = under("podAffinityTerm", &format!("topologyKey: {key}\nlabelSelector: {pods}"));
     let preferred = under(PREFERRED, &list_item(&format!("weight: 100\n{term}")));
     of_pods(context, set, terms(rule), &format!("{REQUIRED}: null\n{preferred}"))
@@ -98,29 +99,15 @@ pub fn under(path: &str, yaml: &str) -> String {
     })
 }
 
-/// Text from the input as a YAML string, quoted unless it surely needs no quotes.
-pub fn string(text: &str) -> String {
-    const NOT_STRINGS: [&str; 9] = ["true", "false", "null", "yes", "no", "on", "off", "y", "n"];
-    let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
-        && !NOT_STRINGS.contains(&&*text.to_lowercase());
-    let escaped = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        _ if c.is_control() => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    if plain { text.to_owned() } else { format!("\"{}\"", text.chars().map(escaped).join("")) }
-}
-
 /// A selector, on one line.
 pub fn selector(selector: &Selector) -> String {
     let (labels, expressions): (Vec<&Requirement>, Vec<_>) = (selector.requirements.iter())
         .map(|rule| &rule.value)
         .partition(|rule| rule.operator == Operator::In && rule.values.len() == 1);
-    let values = |rule: &Requirement| rule.values.iter().map(|value| string(value)).join(", ");
-    let label = |rule: &Requirement| format!("{}: {}", string(&rule.key), values(rule));
+    let values = |rule: &Requirement| rule.values.iter().map(|value| yaml_string(value)).join(", ");
+    let label = |rule: &Requirement| format!("{}: {}", yaml_string(&rule.key), values(rule));
     let expression = |rule: &Requirement| {
-        let (key, operator) = (string(&rule.key), rule.operator);
+        let (key, operator) = (yaml_string(&rule.key), rule.operator);
         format!("{{key: {key}, operator: {operator:?}, values: [{}]}}", values(rule))
     };
     let labels = labels.into_iter().unique().map(label).join(", ");
@@ -130,17 +117,4 @@ pub fn selector(selector: &Selector) -> String {
         (!expressions.is_empty()).then(|| format!("matchExpressions: [{expressions}]")),
     ];
     format!("{{{}}}", parts.into_iter().flatten().join(", "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn text_that_yaml_would_misread_is_quoted() {
-        let written = ["web", "a.io/b", "true", "No", "1", "", "a: \"b\"\n"].map(string);
-        let expected =
-            ["web", "a.io/b", "\"true\"", "\"No\"", "\"1\"", "\"\"", r#""a: \"b\"\u000a""#];
-        assert_eq!(written, expected);
-    }
 }

@@ -112,7 +112,7 @@ fn finding(context: &Context, id: SetId, rule: &PodRule, skew: &Skew, seed: u64)
         .pods
         .match_label_keys
         .iter()
-        .map(|key| fix::string(key))
+        .map(|key| words::yaml_string(key))
         .chain([TEMPLATE_HASH.to_owned()])
         .join(", ");
     let event = words::shell_word(&format!("rollout {}", set.name));

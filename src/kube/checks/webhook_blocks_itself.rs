@@ -5,7 +5,7 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::backends::{self, Hook, Served};
-use super::fix::{self, Patch};
+use super::fix::Patch;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::assumptions::about;
@@ -120,8 +120,8 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
     let exempt = |hook: &Hook| {
         format!(
             "- name: {}\n  namespaceSelector:\n    matchExpressions:\n      - {{key: {NAMESPACE_NAME}, operator: NotIn, values: [{}]}}",
-            fix::string(&hook.hook.name),
-            namespaces.iter().map(|name| fix::string(name)).join(", ")
+            words::yaml_string(&hook.hook.name),
+            namespaces.iter().map(|name| words::yaml_string(name)).join(", ")
         )
     };
     let first = hooks.iter().filter(|hook| hook.configuration.meta.name == *configurations[0]);

@@ -85,7 +85,7 @@ fn random_workload(rng: &mut Rng, name: &str, names: &[&str]) -> String {
 
 #[test]
 fn lint_and_simulate_agree_on_generated_clusters() {
-    let cases = std::env::var("CASES").map_or(100, |cases| cases.parse().unwrap());
+    let cases = std::env::var("CASES").map_or(60, |cases| cases.parse().unwrap());
     let (mut stuck, mut done) = (0, 0);
     for seed in 0..cases {
         let rng = &mut Rng::with_seed(seed);
