@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::fix::{self, Patch};
 use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{Objects, PodSelector, PodTerms, Release, Workload};
+use crate::kube::model::{Objects, PREFERRED, PodSelector, PodTerms, REQUIRED, Release, Workload};
 use crate::kube::verify::Upset;
 use crate::meta::{Labels, Located, Requirement, Selector, Text};
 use crate::sim::Seeded;
@@ -197,9 +197,12 @@ fn finding(objects: &Objects, release: &Release) -> Option<Finding> {
         .label(target.meta.span, "in rules it rewrites only this name")
         .label(release.canary.target.span, "the Canary's target")
         .help(help);
-    // A rule that lists other values too would lose them.
+    // A rule that lists other values too would lose them, and a merge tells rules apart by their key.
+    let place = |rule: &Rule| (rule.list, rule.weight.is_some(), rule.key.clone());
+    let places = rules(objects, target).iter().counts_by(place);
+    let told_apart = missed.iter().all(|(rule, _)| places[&place(rule)] == 1);
     let mut unmet = missed.iter().filter_map(|(_, copy)| unmet(copy));
-    Some(if unmet.all(|requirement| requirement.values.len() == 1) {
+    Some(if told_apart && unmet.all(|requirement| requirement.values.len() == 1) {
         finding.patch(name, fix::POD, &by_own_value(&missed, &chosen.key))
     } else {
         finding
@@ -225,7 +228,7 @@ fn by_own_value(missed: &[(Rule, Rule)], chosen: &Text) -> String {
             Some(weight) => format!("weight: {weight}\n{}", fix::under("podAffinityTerm", &term)),
             None => term,
         };
-        format!("- {}", term.replace('\n', "\n  "))
+        fix::list_item(&term)
     };
     let list = |name: &str, key: &str, preferred: bool| {
         let rules = missed
@@ -234,9 +237,7 @@ fn by_own_value(missed: &[(Rule, Rule)], chosen: &Text) -> String {
         nested(key, [Some(rules.map(item).join("\n"))])
     };
     let terms = |name: &str| {
-        let lists = [("required", false), ("preferred", true)].map(|(kind, preferred)| {
-            list(name, &format!("{kind}DuringSchedulingIgnoredDuringExecution"), preferred)
-        });
+        let lists = [list(name, REQUIRED, false), list(name, PREFERRED, true)];
         nested(name, lists)
     };
     let affinity = nested("affinity", [terms("podAffinity"), terms("podAntiAffinity")]);

@@ -11,6 +11,8 @@ mod backends;
 mod fix;
 mod needs;
 mod obstacles;
+mod release_deadlock;
+mod release_remedies;
 mod separation;
 mod shared;
 mod skew;

@@ -8,7 +8,7 @@ use super::fix::Patch;
 use super::obstacles::{Obstacles, spare_nodes};
 use super::shared::{at_size, headcount};
 use super::solver::Solver;
-use super::{Context, Run};
+use super::{Context, Run, release_deadlock};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{
     Controller, HOSTNAME, Portion, REVISION_HASH, Rolling, Strategy, Workload,
@@ -33,6 +33,8 @@ pub(super) static DOC: CheckDoc = CheckDoc {
         lack of room leaves no node for that extra pod, the update never ends. The first install \
         works, so it shows only at the next release. A DaemonSet with `maxSurge` and a host port \
         hangs on any cluster.\n\n\
+        A Flagger release and an Argo Rollout are played whole, with the canary, preview or \
+        primary pods that they run side by side.\n\n\
         Let an old pod go first with `maxUnavailable: 1`, or keep a node spare. It is a warning if \
         it happens only at an autoscaler's maximum, or depends on where the scheduler puts the pods.",
     bad: example!("--nodes 3", deployment!("web", 3, pod: [required!(podAntiAffinity: "web")])),
@@ -48,8 +50,8 @@ pub(super) static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-const LET_ONE_GO: &str = "maxUnavailable: 1";
-const NO_SURGE: &str = "maxSurge: 0\nmaxUnavailable: 1";
+pub(super) const LET_ONE_GO: &str = "maxUnavailable: 1";
+pub(super) const NO_SURGE: &str = "maxSurge: 0\nmaxUnavailable: 1";
 
 /// A rollout that has come to a halt.
 struct Stuck {
@@ -84,6 +86,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
             findings.push(finding(context, id, workload, pods, &stuck));
         }
     }
+    findings.extend(release_deadlock::findings(context, &mut solver));
     findings
 }
 

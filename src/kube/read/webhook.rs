@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::kube::model::{PodRequest, Webhook, WebhookConfiguration};
-use crate::meta::{Interner, Located, Metadata, ObjectName, Selector};
+use crate::meta::{Interner, Located, Metadata, ObjectName, Selector, Text};
 use crate::source::{Node, Result};
 
 /// Each request, with the entries of `resources` that match it.
@@ -41,10 +41,23 @@ fn webhook(node: &Node, closed_by_default: bool, texts: &mut Interner) -> Result
         conditions: node.items_of("matchConditions")?.first().map(Node::span),
     };
     for rule in node.items_of("rules")? {
-        hook.resources.extend(texts.list(rule, "resources")?);
+        hook.resources.extend(resources(rule, texts)?);
         hook.pod_requests.extend(pod_requests(rule)?);
     }
     Ok(hook)
+}
+
+/// A wildcard goes by its group, as in `*.cert-manager.io`.
+fn resources(rule: &Node, texts: &mut Interner) -> Result<Vec<Text>> {
+    let groups = rule.items_of("apiGroups")?.iter().filter_map(Node::as_str);
+    let groups = groups.filter(|group| !matches!(*group, "" | "*")).collect_vec();
+    let named = |resource: Text| match &*resource {
+        "*" | "*/*" if !groups.is_empty() => {
+            groups.iter().map(|group| format!("*.{group}").into()).collect()
+        }
+        _ => vec![resource],
+    };
+    Ok(texts.list(rule, "resources")?.into_iter().flat_map(named).collect())
 }
 
 fn service_name(node: &Node, texts: &mut Interner) -> Result<Located<ObjectName>> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::waiting;
 use crate::kube::model::{ArgoRollout, Avoidance, Delivery, PodRequest};
 use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Cluster, Gate, Pair, Phase, PodId, Progress, WorkloadId};
+use crate::kube::state::{ClassId, Cluster, Gate, Pair, Phase, PodId, Progress, WorkloadId};
 use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
@@ -103,7 +103,11 @@ pub fn closed(gate: &Gate) -> String {
 
 /// Why the workload's controller cannot create pods, if a webhook is the cause.
 pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
-    let refused = cluster.agenda.refused.iter().filter(|(workload, _)| *workload == id);
+    let refused = cluster
+        .agenda
+        .refused
+        .range((id, ClassId::at(0))..)
+        .take_while(|(workload, _)| *workload == id);
     let (gate, class) = refused
         .filter_map(|&(_, class)| Some((cluster.refusing(PodRequest::Create, class)?, class)))
         .min_by_key(|(gate, _)| (&gate.configuration.meta.name, &gate.hook().name.value))?;

@@ -3,6 +3,7 @@
 mod admission;
 mod argo;
 mod canary_checks;
+mod deadlocks;
 mod flagger;
 mod webhook_checks;
 

@@ -1,0 +1,149 @@
+//! `rollout-deadlock` for a Canary's release and a Rollout's update, which run two sides at once.
+
+use itertools::Itertools;
+
+use super::obstacles::{Obstacles, spare_nodes};
+use super::rollout_deadlock::DOC;
+use super::shared::at_size;
+use super::solver::Solver;
+use super::{Context, canary_affinity_not_rewritten, release_remedies};
+use crate::finding::{Finding, Severity};
+use crate::kube::model::{Controller, Delivery, Strategy, Workload};
+use crate::kube::possible::Possibility;
+use crate::kube::simulation::waiting;
+use crate::kube::state::{Change, Cluster, Pair, WorkloadId};
+use crate::kube::verify::Upset;
+use crate::meta::ObjectName;
+use crate::sim::Seeded;
+use crate::source::Span;
+use crate::words;
+
+/// A release that has come to a halt.
+struct Stuck {
+    /// What must run at once, and how much of it does.
+    arithmetic: String,
+    obstacles: Obstacles,
+    story: Vec<String>,
+    /// Whether it halts whatever the scheduler leaves to chance.
+    certain: bool,
+}
+
+pub fn findings(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
+    let mut subjects = context.settled.rollout_subjects();
+    subjects.retain(|&(_, id)| context.has_nodes() && !context.settled.rolls_plainly(id));
+    subjects.iter().filter_map(|(name, id)| finding(context, name, *id, solver)).collect()
+}
+
+fn finding(
+    context: &mut Context,
+    name: &ObjectName,
+    id: WorkloadId,
+    solver: &mut Solver,
+) -> Option<Finding> {
+    let pair = context.settled.pair(id);
+    let serving = pair.as_ref().map_or(id, |pair| pair.primary);
+    let (own, set) = (context.sets.of_workload(id)?, context.sets.of_workload(serving)?);
+    if context.explained.contains(&own) || context.explained.contains(&set) {
+        return None;
+    }
+    let set = &context.sets[set];
+    let cluster = &mut context.settled;
+    let under_way = cluster.is_releasing(id) || !cluster.workload(id).old.is_empty();
+    let mut play = |cluster: &mut Cluster| {
+        cluster.first_pending(serving).is_none().then_some(())?;
+        cluster.trial(Upset::Rollout(id), &mut Seeded::default(), |after, _| {
+            describe(after, id, solver)
+        })
+    };
+    let twice = 2 * set.pods.value as usize + 1;
+    let (pods, stuck) = if under_way {
+        (set.pods, describe(cluster, id, solver)?)
+    } else if context.is_large && spare_nodes(cluster, set.class, twice) == twice {
+        return None;
+    } else {
+        play(cluster).map(|stuck| (set.pods, stuck)).or_else(|| {
+            let max = set.grows_to().filter(|_| !context.is_large)?;
+            Some((max, cluster.scaled(serving, max.value, play)?))
+        })?
+    };
+    // That finding is the cause, and says that the release is stuck.
+    let misses =
+        |pair: &Pair| canary_affinity_not_rewritten::fires(&context.objects, &pair.release);
+    if !stuck.certain && pair.as_ref().is_some_and(misses) {
+        return None;
+    }
+    let spec = context.settled.workload(id).spec.clone();
+    let message = format!("{name} cannot roll out: {}", stuck.arithmetic);
+    let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
+    let mut finding =
+        stuck.obstacles.label(at_size(Finding::new(&DOC, message), set, pods)).subjects(subjects);
+    if let Some((span, text)) = strategy(&spec) {
+        finding = finding.label(span, text);
+    }
+    if let Some(pair) = &pair {
+        finding =
+            finding.label(pair.release.canary.target.span, "Flagger runs this beside its primary");
+    }
+    finding.details.extend(stuck.story);
+    if !stuck.certain {
+        finding = finding
+            .severity(Severity::Warning)
+            .detail("This is with the pods where `simulate` puts them. Placed otherwise, they may leave room.");
+    }
+    Some(context.on_these_nodes(release_remedies::offer(context, id, pods.value, finding)))
+}
+
+fn strategy(workload: &Workload) -> Option<(Span, &'static str)> {
+    let (rolling, span) = match &workload.controller {
+        Controller::Rollout(rollout) => match &rollout.strategy.value {
+            Delivery::Canary { rolling, .. } => (rolling, rollout.strategy.span),
+            _ => return Some((rollout.strategy.span, "old pods stay until the new ones run")),
+        },
+        Controller::Deployment { strategy, .. } => match &strategy.value {
+            Strategy::Rolling(rolling) => (rolling, strategy.span),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some((rolling.max_unavailable.map_or(span, |written| written.span), "this sets the pace"))
+}
+
+fn describe(cluster: &Cluster, id: WorkloadId, solver: &mut Solver) -> Option<Stuck> {
+    let pair = cluster.pair(id);
+    let awaited = pair.as_ref().map_or(Some(id), |pair| cluster.awaited(pair))?;
+    let pod = cluster.first_pending(awaited)?;
+    let new = cluster.revision_headcount(awaited, &cluster.workload(awaited).current);
+    let old = cluster.headcount(awaited).running - new.running;
+    let (noun, other_side) = match &pair {
+        Some(pair) if awaited == pair.target => ("canary pod", Some((pair.primary, "primary pod"))),
+        Some(pair) => ("new primary pod", Some((pair.target, "canary pod"))),
+        None => ("new pod", None),
+    };
+    let other_side = other_side.map(|(side, noun)| (cluster.headcount(side).running, noun));
+    let staying = [(old, "old one")].into_iter().chain(other_side).filter(|&(pods, _)| pods > 0);
+    let staying = staying.map(|(pods, noun)| words::count(pods, noun)).collect_vec();
+    if staying.is_empty() {
+        return None;
+    }
+    let fitting = match new.running {
+        0 => "none fits".to_owned(),
+        1 => "only 1 fits".to_owned(),
+        pods => format!("only {pods} fit"),
+    };
+    // With nothing bound or deleted yet, and every pod where the input puts it, nothing was left to chance.
+    let as_dumped = cluster.journal().iter().all(|(_, change)| *change == Change::Created)
+        && cluster
+            .pod_ids()
+            .map(|pod| cluster.pod(pod))
+            .all(|pod| pod.input().is_some() || !pod.is_running());
+    Some(Stuck {
+        arithmetic: format!(
+            "it must run {} beside {}, and {fitting}",
+            words::count(new.total(), noun),
+            words::list(staying)
+        ),
+        obstacles: Obstacles::of(cluster, pod),
+        story: waiting::of_rollout(cluster, id),
+        certain: as_dumped || matches!(solver.ask(cluster, pod), Possibility::Impossible(..)),
+    })
+}
