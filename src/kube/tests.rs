@@ -117,10 +117,43 @@ fn objects(text: &str) -> Objects {
     objects
 }
 
+/// A Canary, a Rollout and a fail-closed webhook, each on one of the Deployments.
+fn delivery(rng: &mut Rng) -> String {
+    let mut app = || format!("a{}", rng.usize(2..APPS));
+    let (target, lender, backend) = (app(), app(), app());
+    let avoid = "antiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {}}";
+    let strategy = match rng.bool() {
+        true => format!("blueGreen: {{{avoid}}}"),
+        false => "canary: {steps: [{setWeight: 30}]}".to_owned(),
+    };
+    let rollout = format!(
+        "spec: {{replicas: 3, workloadRef: {{name: {lender}, scaleDown: progressively}}, strategy: {{{strategy}}}}}"
+    );
+    let rule = "operations: [CREATE], apiGroups: [''], apiVersions: [v1], resources: [pods]";
+    let hooks = format!(
+        "webhooks: [{{name: h, clientConfig: {{service: {{name: s}}}}, rules: [{{{rule}}}]}}]"
+    );
+    [
+        object(
+            "flagger.app/v1beta1",
+            "Canary",
+            "c",
+            &format!("spec: {{targetRef: {{name: {target}}}}}"),
+        ),
+        object("argoproj.io/v1alpha1", "Rollout", "r", &rollout),
+        object("v1", "Service", "s", &format!("spec: {{selector: {{app: {backend}}}}}")),
+        object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "w", &hooks),
+    ]
+    .concat()
+}
+
 fn settled(rng: &mut Rng) -> Cluster {
     let nodes = (0..rng.usize(4..16)).map(|number| node(rng, number)).join("");
     let workloads = (0..APPS).map(|app| workload(rng, app)).join("");
-    let mut cluster = Cluster::new(Arc::new(objects(&(nodes + &workloads)))).unwrap();
+    let delivery = if rng.u8(..3) == 0 { delivery(rng) } else { String::new() };
+    let mut objects = objects(&(nodes + &workloads + &delivery));
+    objects.derive_workloads(|_| true);
+    let mut cluster = Cluster::new(Arc::new(objects)).unwrap();
     cluster.start(&mut Seeded(0));
     cluster
 }
@@ -163,7 +196,12 @@ fn portrait(cluster: &Cluster) -> Vec<String> {
         let sizes = cluster.workload(id).revisions().map(|it| (it.number, it.size)).collect_vec();
         let best =
             scored_one_by_one(&Attempt::new(cluster, Subject::new(cluster.current_class(id))));
-        format!("{:?} {} {sizes:?} {best:?}", cluster.headcount(id), cluster.desired(id))
+        let progress = cluster.workload(id).progress;
+        format!(
+            "{:?} {} {sizes:?} {best:?} {progress:?}",
+            cluster.headcount(id),
+            cluster.desired(id)
+        )
     });
     let pending = format!("{:?}", cluster.pending_pods().collect_vec());
     pods.chain(nodes).chain(workloads).chain([pending]).collect()

@@ -24,6 +24,8 @@ struct Stuck {
     arithmetic: String,
     obstacles: Obstacles,
     story: Vec<String>,
+    /// Whether old pods of the same workload are among those that stay.
+    replacing: bool,
     /// Whether it halts whatever the scheduler leaves to chance.
     certain: bool,
 }
@@ -69,7 +71,8 @@ fn finding(
     // That finding is the cause, and says that the release is stuck.
     let misses =
         |pair: &Pair| canary_affinity_not_rewritten::fires(&context.objects, &pair.release);
-    if !stuck.certain && pair.as_ref().is_some_and(misses) {
+    let misses = pair.as_ref().is_some_and(misses);
+    if misses && !stuck.certain {
         return None;
     }
     let spec = context.settled.workload(id).spec.clone();
@@ -77,7 +80,7 @@ fn finding(
     let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
     let mut finding =
         stuck.obstacles.label(at_size(Finding::new(&DOC, message), set, pods)).subjects(subjects);
-    if let Some((span, text)) = strategy(&spec) {
+    if let Some((span, text)) = strategy(&spec).filter(|_| stuck.replacing) {
         finding = finding.label(span, text);
     }
     if let Some(pair) = &pair {
@@ -90,7 +93,11 @@ fn finding(
             .severity(Severity::Warning)
             .detail("This is with the pods where `simulate` puts them. Placed otherwise, they may leave room.");
     }
-    Some(context.on_these_nodes(release_remedies::offer(context, id, pods.value, finding)))
+    finding = release_remedies::offer(context, id, pods.value, finding);
+    if misses && finding.fix.is_none() {
+        finding = finding.help("mend the rule that `canary-affinity-not-rewritten` points at");
+    }
+    Some(context.on_these_nodes(finding))
 }
 
 fn strategy(workload: &Workload) -> Option<(Span, &'static str)> {
@@ -143,6 +150,7 @@ fn describe(cluster: &Cluster, id: WorkloadId, solver: &mut Solver) -> Option<St
             words::list(staying)
         ),
         obstacles: Obstacles::of(cluster, pod),
+        replacing: old > 0,
         story: waiting::of_rollout(cluster, id),
         certain: as_dumped || matches!(solver.ask(cluster, pod), Possibility::Impossible(..)),
     })

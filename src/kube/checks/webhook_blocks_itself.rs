@@ -18,8 +18,8 @@ static DOC: CheckDoc = CheckDoc {
     severity: Severity::Error,
     summary: "A fail-closed webhook guards the creation of its own pods",
     explanation: "\
-        While a webhook with `failurePolicy: Fail`, the default, has no ready backend, the API server \
-        refuses every request that it would be sent. If that includes creating the webhook's own pods, \
+        A webhook with `failurePolicy: Fail`, the default, turns away what it guards for as long as \
+        none of its pods is ready. If that includes creating those very pods, \
         the loss of the last one is for good: nothing can replace it until someone edits or deletes \
         the configuration. Two webhooks that guard each other's pods do the same when both are down.\n\n\
         Exempt the webhook's namespace with a `namespaceSelector`. Where the answer depends on \
