@@ -17,6 +17,7 @@ use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{Located, ObjectName, Text};
 use crate::sim::Seeded;
 use crate::source::Span;
+use crate::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Remedy {
@@ -176,9 +177,9 @@ fn narrow(template: &mut Template, key: &Text) -> Option<String> {
             pods.match_label_keys.push(key.clone());
             items.push(format!(
                 "- topologyKey: {}\n  labelSelector: {}\n  matchLabelKeys: [{}]",
-                fix::string(&term.value.topology_key),
+                words::yaml_string(&term.value.topology_key),
                 fix::selector(pods.selector.as_ref()?),
-                pods.match_label_keys.iter().map(|key| fix::string(key)).join(", ")
+                pods.match_label_keys.iter().map(|key| words::yaml_string(key)).join(", ")
             ));
         }
     }
