@@ -24,6 +24,7 @@ pub fn documents(bytes: &[u8]) {
     let _ = for_each_document(file, |document| {
         assert!(file.text().get(document.extent.range()).is_some());
         assert!(file.text().get(document.root.extent().range()).is_some());
+        Ok(())
     });
 }
 

@@ -110,7 +110,6 @@ fn objects(text: &str) -> Objects {
     for_each_document(sources.file(file), |document| {
         let (root, intake) = (&document.root, &mut Intake::default());
         read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, intake)
-            .unwrap();
     })
     .unwrap();
     objects.link();

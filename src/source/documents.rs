@@ -34,10 +34,10 @@ impl Piece<'_> {
     }
 }
 
-/// Calls `visit` on each object in order. Empty documents are left out.
+/// Calls `visit` on each object in order, until it fails. Empty documents are left out.
 pub fn for_each_document<'a>(
     file: &'a SourceFile,
-    mut visit: impl FnMut(Document<'a>),
+    mut visit: impl FnMut(Document<'a>) -> Result<()>,
 ) -> Result<()> {
     if !file.text().trim_start().starts_with(['{', '[']) {
         return stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit);
@@ -57,12 +57,12 @@ pub fn for_each_document<'a>(
 
 /// The one document of a file such as a scenario, or `None` if it is empty.
 pub fn single_document(file: &SourceFile) -> Result<Option<Node<'_>>> {
-    let mut roots = Vec::new();
-    for_each_document(file, |document| roots.push(document.root))?;
-    match roots.get(1) {
-        Some(second) => Err(InputError::at(second.span(), "this file must hold one document")),
-        None => Ok(roots.pop()),
-    }
+    let mut only = None;
+    for_each_document(file, |Document { root, .. }| {
+        let second = InputError::at(root.span(), "this file must hold one document");
+        only.replace(root).map_or(Ok(()), |_| Err(second))
+    })?;
+    Ok(only)
 }
 
 /// What follows each `kind:` in `text`, which need not parse.
@@ -77,7 +77,7 @@ fn stream<'a>(
     file: &'a SourceFile,
     cuts: &[Cut],
     syntax: Syntax,
-    visit: &mut impl FnMut(Document<'a>),
+    visit: &mut impl FnMut(Document<'a>) -> Result<()>,
 ) -> Result<()> {
     let pieces: Vec<Piece> = cuts.iter().flat_map(pieces_of).collect();
     let mut rest = &pieces[..];
@@ -105,7 +105,7 @@ fn stream<'a>(
                 (Err(error), _) => return Err(error),
             }
         }
-        documents.into_iter().for_each(&mut *visit);
+        documents.into_iter().try_for_each(&mut *visit)?;
     }
     Ok(())
 }

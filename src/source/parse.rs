@@ -47,9 +47,9 @@ fn check_size(text: &str, syntax: Syntax) -> Result<()> {
     if bytes.len() > limits::DOCUMENT_BYTES {
         return Err(limits::passed("the size of this document", "64 MiB"));
     }
-    let values = || memchr::memchr2_iter(b',', b'\n', bytes).count();
-    if bytes.len() > limits::DOCUMENT_VALUES && values() > limits::DOCUMENT_VALUES {
-        let what = "the number of lines and commas in this document";
+    if bytes.len() > limits::DOCUMENT_VALUES && most_values(bytes, syntax) > limits::DOCUMENT_VALUES
+    {
+        let what = "the number of values in this document";
         return Err(limits::passed(what, limits::DOCUMENT_VALUES));
     }
     if syntax == Syntax::Yaml && memchr::memchr2_iter(b'[', b'{', bytes).count() > OPEN_BRACKETS {
@@ -66,6 +66,13 @@ fn check_size(text: &str, syntax: Syntax) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Counts the marks that can begin a value, since the parser must not be run to find out.
+fn most_values(bytes: &[u8], syntax: Syntax) -> usize {
+    let flow = memchr::memchr3_iter(b',', b'[', b'{', bytes).count();
+    let block = ["\n", "- ", "? "].map(|mark| memchr::memmem::find_iter(bytes, mark).count());
+    flow + if syntax == Syntax::Yaml { block.iter().sum() } else { 0 }
 }
 
 fn too_deep() -> InputError {

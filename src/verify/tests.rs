@@ -36,7 +36,7 @@ pub fn read(
         let file = sources.file(id);
         if reader.read_text(file, intake).expect(text) == Taken::NotMine {
             let read = for_each_document(file, |document| {
-                reader.read_document(&document.root, file, intake).expect(text);
+                reader.read_document(&document.root, file, intake).map(drop)
             });
             read.expect(text);
         }

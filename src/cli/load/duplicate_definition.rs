@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::finding::{CheckDoc, Example, Finding, Severity};
 use crate::platform::{Definition, Standing};
-use crate::source::{RepeatedKey, Sources, Span};
+use crate::source::{RepeatedKey, Result, Sources, Span, limits};
 use crate::words;
 
 pub static DOC: CheckDoc = CheckDoc {
@@ -70,6 +70,14 @@ struct Repeat<'a> {
 impl Definitions {
     pub fn extend(&mut self, definitions: Vec<Definition>) {
         self.all.extend(definitions);
+    }
+
+    /// Fails if these and `coming` more are past the limit.
+    pub fn check_room(&self, coming: usize) -> Result<()> {
+        if self.all.len() + coming > limits::DEFINITIONS {
+            return Err(limits::passed("the number of objects and rules", limits::DEFINITIONS));
+        }
+        Ok(())
     }
 
     pub fn add_repeated_keys(&mut self, subject: Option<&str>, keys: &[RepeatedKey]) {

@@ -114,6 +114,7 @@ impl Loader<'_> {
                 let template = unrendered::helm_source(file, document.extent);
                 reading.intake.origins.extend(template.map(|name| (document.extent, name.into())));
             }
+            self.definitions.check_room(reading.intake.definitions.len())
         };
         let parsed = source::for_each_document(file, visit);
         reading.syntax_error = parsed.err();

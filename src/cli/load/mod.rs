@@ -80,12 +80,12 @@ pub fn load(
     let later = changes.iter().filter_map(|change| change.path.canonicalize().ok()).collect_vec();
     let excluded =
         |path: &Path| config.excludes(path) || later.iter().any(|change| path.starts_with(change));
-    loader.read_all(paths, source::walk(paths, &excluded));
+    loader.read_all(paths, source::walk(paths, &excluded))?;
     let (definitions, ignores) = (take(&mut loader.definitions), take(&mut loader.ignores));
     for Change { name, path } in changes {
         loader.readers.iter_mut().for_each(|reader| reader.begin_change(name));
         let paths = std::slice::from_ref(path);
-        loader.read_all(paths, source::walk(paths, &|_| false));
+        loader.read_all(paths, source::walk(paths, &|_| false))?;
     }
     (loader.definitions, loader.ignores) = (definitions, ignores);
     Ok(loader.finish(&options))
@@ -123,14 +123,19 @@ impl<'s> Loader<'s> {
         }
     }
 
-    fn read_all(&mut self, paths: &[PathBuf], found: Vec<Result<Found>>) {
+    fn read_all(&mut self, paths: &[PathBuf], found: Vec<Result<Found>>) -> Result<()> {
         let (files, unreadable): (Vec<_>, Vec<_>) = found.into_iter().partition_result();
         self.errors.extend(unreadable);
         self.kustomizations = Kustomizations::among(&files);
-        let recognised = files.iter().filter(|found| self.read_found(found)).count();
-        if recognised == 0 && self.errors.is_empty() {
+        let mut recognised = false;
+        for found in &files {
+            recognised |= self.read_found(found);
+            self.definitions.check_room(0)?;
+        }
+        if !recognised && self.errors.is_empty() {
             self.errors.push(self.nothing_recognised(paths));
         }
+        Ok(())
     }
 
     fn nothing_recognised(&self, paths: &[PathBuf]) -> InputError {

@@ -90,6 +90,10 @@ impl Reader for ProxmoxReader {
             intake.forbid_quoting();
         }
         let Some(format) = recognise::text_format(file) else { return Ok(Claim::NotMine) };
+        if file.text().len() > limits::PROXMOX_FILE_BYTES {
+            let what = format!("the size of the Proxmox file {}", file.name());
+            return Err(limits::passed(&what, "32 MiB"));
+        }
         let reading = &mut self.reading(file, intake);
         match format {
             TextFormat::Rules => ha_files::read_rules(reading),

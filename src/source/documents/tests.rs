@@ -21,7 +21,11 @@ fn show(node: &Node) -> String {
 fn read(text: &str) -> String {
     let (sources, id) = Sources::of("f", text);
     let mut shown = Vec::new();
-    match for_each_document(sources.file(id), |document| shown.push(show(&document.root))) {
+    let visit = |document: Document| {
+        shown.push(show(&document.root));
+        Ok(())
+    };
+    match for_each_document(sources.file(id), visit) {
         Ok(()) => shown.join(" "),
         Err(error) => format!("{}: {}", sources.file_and_line(error.span.unwrap()), error.message),
     }
@@ -46,7 +50,11 @@ fn the_last_key_wins_and_merges_apply_in_written_order() {
 fn only_written_keys_count_as_repeated() {
     let (sources, id) = Sources::of("f", "a: &a {q: 1}\nb: {<<: *a, q: 2}\nc: 1\nc: 2\n");
     let mut repeated = Vec::new();
-    for_each_document(sources.file(id), |d| repeated.extend(d.repeated_keys)).unwrap();
+    let visit = |document: Document| {
+        repeated.extend(document.repeated_keys);
+        Ok(())
+    };
+    for_each_document(sources.file(id), visit).unwrap();
     let lines = |key: &RepeatedKey| [key.first, key.second].map(|s| sources.position(s).line);
     assert_eq!(repeated.iter().map(lines).collect_vec(), [[3, 4]]);
 }
@@ -111,4 +119,15 @@ fn bombs_are_refused_by_name() {
     assert!(read(&"[".repeat(100_000)).contains("past the limit of 128 levels"));
     let wide = format!("a: &a [{}]\nb: [{}]", "x,".repeat(2000), "*a,".repeat(2000));
     assert!(read(&wide).contains("what aliases add to this document is past the limit"));
+}
+
+#[test]
+fn values_count_toward_the_limit_however_they_are_written() {
+    for text in [
+        format!("a: [{}]", "[[[1]]],".repeat(500_001)),
+        format!("a:\n{}", "- - - 1\n".repeat(500_001)),
+        format!("{{\"a\": [{}1]}}", "{\"b\":{\"c\":{}}},".repeat(500_001)),
+    ] {
+        assert!(read(&text).contains("values in this document is past the limit of 2000000"));
+    }
 }

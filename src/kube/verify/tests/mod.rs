@@ -55,7 +55,7 @@ fn world(text: &str, question: &Question) -> KubeWorld {
     let (sources, file) = Sources::of("cluster.yaml", text);
     let (file, mut input) = (sources.file(file), Input::default());
     let read = for_each_document(file, |document| {
-        input.read_document(&document.root, file, &mut Intake::default()).expect(text);
+        input.read_document(&document.root, file, &mut Intake::default()).map(drop)
     });
     read.expect(text);
     input.objects.flagger = Flagger::new(&[]);
