@@ -59,6 +59,10 @@ impl Simulation for Hub<'_> {
         Snapshot { nodes: nodes.collect(), placements: placements.collect(), ..Snapshot::default() }
     }
 
+    fn is_held_up(&self) -> bool {
+        false
+    }
+
     fn notes(&self, notes: &mut Notes) {
         self.note_assumptions(notes);
         let is_down = |id| self.members.get(id).is_some_and(|member| member.unfit().is_some());

@@ -3,7 +3,7 @@
 mod intake;
 mod options;
 
-pub use intake::{Definition, IgnoreText, Intake, Standing};
+pub use intake::{Definition, Intake, Standing};
 pub use options::{Options, StandIn};
 
 pub use crate::answer::PlatformKind;

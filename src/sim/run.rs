@@ -1,6 +1,6 @@
 //! Plays events on the clusters of an input.
 
-use super::{Chooser, Event, LookupError, Outcome, ScenarioEvent, Snapshot, Step};
+use super::{Chooser, Event, LookupError, ScenarioEvent, Snapshot, Step};
 use crate::finding::Notes;
 use crate::source::{InputError, Result};
 
@@ -13,6 +13,9 @@ pub trait Simulation {
     fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError>;
 
     fn snapshot(&self) -> Snapshot;
+
+    /// Whether an event that was stuck or blocked still is: a later one may have freed it.
+    fn is_held_up(&self) -> bool;
 
     /// What the run so far assumed or left out.
     fn notes(&self, notes: &mut Notes);
@@ -43,6 +46,7 @@ impl Stage {
 pub struct Run {
     /// The first settling, then one stage an event.
     pub stages: Vec<Stage>,
+    ends_held_up: bool,
 }
 
 impl Run {
@@ -50,10 +54,9 @@ impl Run {
         self.stages.last().map_or(&[], |stage| &stage.state)
     }
 
-    /// Whether it ends with nothing unplaced, and nothing was stuck or blocked.
+    /// Whether it ends with nothing unplaced, stuck or blocked.
     pub fn went_well(&self) -> bool {
-        self.end_state().iter().all(Snapshot::is_whole)
-            && self.stages.iter().all(|stage| stage.step.outcome <= Outcome::Refused)
+        self.end_state().iter().all(Snapshot::is_whole) && !self.ends_held_up
     }
 }
 
@@ -79,7 +82,7 @@ pub fn run(
         let state = state(clusters, stages.len());
         stages.push(Stage { event: Some(event.clone()), step, state });
     }
-    Ok(Run { stages })
+    Ok(Run { stages, ends_held_up: clusters.iter().any(|cluster| cluster.is_held_up()) })
 }
 
 fn play(

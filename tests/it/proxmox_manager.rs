@@ -179,3 +179,13 @@ fn a_long_chain_is_merged_and_moves_as_one() {
     let ends = ["vm:1", "vm:10000", "vm:12000"].map(|id| end_of(&ran, id));
     assert_eq!(ends, ["started node1", "started node3", "started node3"]);
 }
+
+#[test]
+fn a_blocked_drain_fails_the_run_only_while_it_lasts() {
+    let rule = "node-affinity: pin\n\tresources vm:101\n\tnodes node1\n\tstrict 1\n";
+    let scratch = Scratch::new(&[("rules.cfg", rule)]);
+    for (then, status) in [("undrain node2", 1), ("undrain node1", 0), ("stop 101", 0)] {
+        let command = format!("simulate . --nodes 3 --event 'drain node1' --event '{then}'");
+        assert_eq!(scratch.run(&command).status, status, "{then}");
+    }
+}

@@ -9,7 +9,7 @@ pub mod waiting;
 use itertools::Itertools;
 
 use super::model::{Controller, Objects};
-use super::state::{Change, Cluster, NodeId, WorkloadId};
+use super::state::{Change, Cluster, NodeId, PodId, WorkloadId};
 use super::{assumptions, limits};
 use crate::finding::Notes;
 use crate::meta::ObjectName;
@@ -25,6 +25,10 @@ pub struct Simulator<'a> {
     cluster: Cluster,
     changes: &'a Changes,
     notes: Notes,
+    /// The pods that a drain could not evict.
+    unevicted: Vec<PodId>,
+    /// The workloads whose rollout was stuck.
+    stuck: Vec<WorkloadId>,
 }
 
 type Verdict = (Outcome, Vec<String>);
@@ -41,7 +45,7 @@ impl<'a> Simulator<'a> {
         assumptions::of_placement(&cluster, &mut notes);
         assumptions::of_settling(&cluster, &mut notes);
         refusals::of_proposal(cluster.objects()).for_each(|note| notes.add(note));
-        Self { cluster, changes, notes }
+        Self { cluster, changes, notes, unevicted: Vec::new(), stuck: Vec::new() }
     }
 
     fn nodes(&self, which: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
@@ -94,6 +98,7 @@ impl<'a> Simulator<'a> {
 
     fn drain(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) -> Verdict {
         let left = self.cluster.drain(nodes, chooser);
+        self.unevicted.extend(&left);
         let cluster = &self.cluster;
         let mut details = waiting::of_drain(cluster, &left);
         let is_back = |&&(pod, change): &&(_, Change)| {
@@ -163,13 +168,16 @@ impl<'a> Simulator<'a> {
         refused(refusal.to_owned())
     }
 
-    fn of_rollouts(&self, workloads: &[WorkloadId]) -> Verdict {
+    fn of_rollouts(&mut self, workloads: &[WorkloadId]) -> Verdict {
         let stuck = workloads
             .iter()
             .map(|&id| self.cluster.release_lead(id))
             .unique()
-            .filter(|&id| !self.cluster.is_rolled_out(id));
-        let details = stuck.flat_map(|id| waiting::of_rollout(&self.cluster, id)).collect_vec();
+            .filter(|&id| !self.cluster.is_rolled_out(id))
+            .collect_vec();
+        let details = stuck.iter().flat_map(|&id| waiting::of_rollout(&self.cluster, id));
+        let details = details.collect_vec();
+        self.stuck.extend(stuck);
         (if details.is_empty() { Outcome::Done } else { Outcome::Stuck }, details)
     }
 
@@ -249,7 +257,8 @@ impl Simulation for Simulator<'_> {
     fn settle(&mut self, chooser: &mut dyn Chooser) -> Step {
         let rolling = self.in_mid_rollout().collect_vec();
         self.cluster.start(chooser);
-        self.step(self.of_rollouts(&rolling))
+        let verdict = self.of_rollouts(&rolling);
+        self.step(verdict)
     }
 
     fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError> {
@@ -259,6 +268,14 @@ impl Simulation for Simulator<'_> {
 
     fn snapshot(&self) -> Snapshot {
         snapshot::of(&self.cluster)
+    }
+
+    fn is_held_up(&self) -> bool {
+        let cluster = &self.cluster;
+        let mut hosts = self.unevicted.iter().filter_map(|&pod| cluster.pod(pod).node());
+        let is_stuck =
+            |&id: &WorkloadId| !cluster.workload(id).deleted && !cluster.is_rolled_out(id);
+        hosts.any(|node| cluster.node(node).marks.cordoned) || self.stuck.iter().any(is_stuck)
     }
 
     fn notes(&self, notes: &mut Notes) {

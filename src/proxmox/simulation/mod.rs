@@ -24,6 +24,9 @@ pub struct ProxmoxSimulation<'a> {
     manager: Manager,
     changes: &'a BTreeMap<String, Declared>,
     notes: Notes,
+    /// The nodes whose drain was blocked.
+    blocked: Vec<NodeId>,
+    keeps_moving: bool,
 }
 
 /// An event with its names looked up.
@@ -43,7 +46,8 @@ impl<'a> ProxmoxSimulation<'a> {
     pub fn new(cluster: &Arc<Cluster>, changes: &'a BTreeMap<String, Declared>) -> Self {
         let mut notes = Notes::default();
         assumptions::of_simulation(cluster, &mut notes);
-        Self { manager: Manager::new(cluster.clone()), changes, notes }
+        let manager = Manager::new(cluster.clone());
+        Self { manager, changes, notes, blocked: Vec::new(), keeps_moving: false }
     }
 
     fn command(&self, event: &Event) -> Result<Command<'a>, LookupError> {
@@ -118,6 +122,7 @@ impl<'a> ProxmoxSimulation<'a> {
             step.details
                 .push(format!("Left down: {}.", cluster.resource_names(self.manager.lost())));
         }
+        self.keeps_moving = settling.endless;
         if settling.endless {
             let moving =
                 self.manager.resources_where(|it| matches!(it.state, State::Migrate { .. }));
@@ -149,6 +154,7 @@ impl<'a> ProxmoxSimulation<'a> {
         let mut staying = staying.peekable();
         if staying.peek().is_some() {
             step.outcome = step.outcome.max(Outcome::Blocked);
+            self.blocked.extend(nodes);
         }
         for (resource, node) in staying.by_ref().take(MOST_EXPLAINED) {
             let obstacles = Obstacles::new(&selector, resource).describe(cluster);
@@ -291,6 +297,14 @@ impl Simulation for ProxmoxSimulation<'_> {
 
     fn snapshot(&self) -> Snapshot {
         snapshot::of(&self.manager)
+    }
+
+    fn is_held_up(&self) -> bool {
+        let manager = &self.manager;
+        let is_blocked = |&node: &NodeId| {
+            manager.node(node).maintenance && manager.running_on(node).next().is_some()
+        };
+        self.keeps_moving || self.blocked.iter().any(is_blocked)
     }
 
     fn notes(&self, notes: &mut Notes) {

@@ -122,3 +122,21 @@ fn an_autoscaler_sets_the_replicas_that_a_manifest_leaves_out() {
     assert_eq!(wanted(&format!("{open}{scaler}"), &["scale web 5", &open]), 5);
     assert_eq!(wanted(&format!("{fixed}{scaler}"), &[]), 2);
 }
+
+#[test]
+fn what_a_later_event_frees_does_not_fail_the_run() {
+    let budget = "spec: {maxUnavailable: 0, selector: {matchLabels: {app: web}}}";
+    let input = nodes(3)
+        + &deployment("web", "replicas: 3", &required("podAntiAffinity", "web"))
+        + &object("policy/v1", "PodDisruptionBudget", "web", budget);
+    for (events, status) in [
+        ("'drain n1'", 1),
+        ("'drain n1' --event 'undrain n2'", 1),
+        ("'drain n1' --event 'undrain n1'", 0),
+        ("'rollout web' --event 'undrain n2'", 1),
+        ("'rollout web' --event 'scale web 2'", 0),
+        ("'rollout web' --event 'delete deploy/web'", 0),
+    ] {
+        assert_eq!(on(&input, &format!("simulate --event {events}")).status, status, "{events}");
+    }
+}
