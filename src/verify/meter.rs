@@ -32,6 +32,11 @@ impl<'a> Meter<'a> {
         (self.watcher)(self.progress);
     }
 
+    /// Leaves the present stage one in `shares` of what it had left.
+    pub fn curtail(&mut self, shares: u64) {
+        self.stage_end -= self.left() - self.left() / shares;
+    }
+
     pub fn spend(&mut self, steps: u64) {
         self.progress.steps = self.progress.steps.saturating_add(steps);
         (self.watcher)(self.progress);

@@ -71,6 +71,9 @@ impl<W: World> Inquiry<'_, W> {
             let witness = self.trimmed(case, witness);
             self.open.retain(|open| open != case);
             self.witnesses.insert(case.clone(), witness);
+            if self.witnesses.len() == 1 {
+                self.meter.curtail(self.thrift());
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use super::mass::Mass;
 use super::scene::{Plot, Scene};
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Domain, KeyId, NodeId};
+use crate::kube::state::{ClassId, Domain, KeyId, NodeId};
 
 /// How many nodes are looked at first. Each further look takes in four times as many.
 const FIRST_LOOK: usize = 12;
@@ -47,7 +47,7 @@ impl<'a> Scene<'a> {
             let quest = Quest::new(self, Arrival { flock, class });
             quest.is_some_and(|mut quest| match self.stir(flock) {
                 Some(stir) if self.flock(flock).is_pinned => quest.fits_each_site(stir),
-                _ => quest.succeeds(),
+                _ => quest.succeeds() || quest.leave_out_strangers() && quest.succeeds(),
             })
         })
     }
@@ -76,6 +76,32 @@ impl<'s, 'a> Quest<'s, 'a> {
         self.reaches(&Target::Any(&is_near))
             || self.where_partners_may_be().is_some_and(|target| self.reaches(&target))
             || spreads.any(|at| self.emptiest_domain(at).is_some_and(|it| self.reaches(&it)))
+    }
+
+    /// Counts only the pods that can get to a node of this one's, as with a pool of its own.
+    /// False if that is all of them.
+    fn leave_out_strangers(&mut self) -> bool {
+        let (scene, cluster) = (self.scene, self.attempt.cluster);
+        let own = cluster.node_ids().filter(|&it| self.attempt.filter_alone(it).is_ok());
+        let own = own.collect_vec();
+        scene.spend(cluster.node_slots());
+        if own.len() == cluster.node_slots() {
+            return false;
+        }
+        let intrudes = |&class: &ClassId| {
+            let attempt = Attempt::new(cluster, Subject::new(class));
+            own.iter().inspect(|_| scene.spend(1)).any(|&it| attempt.filter_alone(it).is_ok())
+        };
+        self.mass = Mass::default();
+        for (at, flock) in scene.flocks.all.iter().enumerate() {
+            let pods = scene.floating(at).saturating_sub((at == self.pod.flock).into());
+            // Pods that the input places may be where their rules would not let them.
+            let is_uprooted = flock.is_restless || scene.is_rolled(at);
+            if pods > 0 && (is_uprooted || flock.classes.iter().any(intrudes)) {
+                self.mass.add(&flock.mass, pods.into());
+            }
+        }
+        true
     }
 
     fn reaches(&self, target: &Target) -> bool {

@@ -121,7 +121,7 @@ impl Sketch {
             }
             2..6 => spec["priority"] = json!(10),
             6 => spec["tolerations"] = json!([{"operator": "Exists"}]),
-            7 => spec["nodeSelector"] = json!({ZONE: "z0"}),
+            7 | 9 | 10 => spec["nodeSelector"] = json!({ZONE: self.pick(["z0", "z1"])}),
             8 => {
                 spec["volumes"] =
                     json!([{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]);
