@@ -6,6 +6,7 @@
 mod inputs;
 mod measure;
 mod rows;
+mod undecided;
 
 use std::path::Path;
 use std::process::Command;
@@ -26,6 +27,9 @@ fn main() {
         let (name, size) = (&row.name, inputs::size(&input) as f64 / 1e6);
         let (cpu, memory, status) = (seconds(used.cpu_seconds), used.peak_mib, used.status);
         println!("| {name} | {size:.2} MB | {cpu} | {memory} MiB | {status} |");
+    }
+    if is_wanted("undecided") {
+        undecided::print_shares(&folder);
     }
     if is_wanted("kube-scheduler") {
         time_real_scheduler(&shared, &folder);

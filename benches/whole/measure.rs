@@ -27,7 +27,7 @@ pub fn measure(command: &str, input: &Path) -> Used {
     runs.swap_remove((runs.len() - 1) / 2)
 }
 
-fn run_once(command: &str, input: &Path) -> Used {
+pub fn run_once(command: &str, input: &Path) -> Used {
     let words = shlex::split(command).expect("balanced quotes");
     let used = Command::new(env!("CARGO_BIN_EXE_ha-rules"))
         .args(words.iter().map(|word| word.replace("{}", &input.to_string_lossy())))

@@ -12,6 +12,9 @@ pub fn summary(verification: &Verification) -> String {
             let examples = verification.counterexamples();
             let smallest = examples.first().map(|it| it.title()).unwrap_or_default();
             match examples.len() {
+                _ if examples.iter().all(|it| it.kind == ScenarioKind::Settling) => {
+                    "the input does not settle whole".to_owned()
+                }
                 1 => format!("the one counterexample is `{smallest}`"),
                 count => format!("{count} counterexamples, of which the first is `{smallest}`"),
             }

@@ -23,7 +23,7 @@ impl<W: World> Inquiry<'_, W> {
         rows.collect()
     }
 
-    /// Each is played once more from its choices, as `simulate` will play it.
+    /// Each is played once more, as `simulate` will play it. Those that need no luck come first.
     pub fn counterexamples(&mut self) -> Vec<Counterexample> {
         self.meter.begin("explaining", 1);
         let (pool, question) = (Pool::new(&*self.settled), self.question());
@@ -44,7 +44,9 @@ impl<W: World> Inquiry<'_, W> {
                 losses,
             }
         };
-        self.witnesses.par_iter().map(explain).collect()
+        let mut examples: Vec<_> = self.witnesses.par_iter().map(explain).collect();
+        examples.sort_by_key(|example| (example.kind, !example.choices.is_empty()));
+        examples
     }
 
     /// What fails together: `node`, `member cluster`, `zone`.
@@ -75,7 +77,8 @@ impl<W: World> Inquiry<'_, W> {
         let mut parts = vec!["the input settles whole".to_owned()];
         let most = self.tallies.keys().map(|kind| kind.failures()).max().unwrap_or(0);
         let (noun, size) = (self.failing_noun(), self.scenarios.pool_size(ScenarioKind::Failure));
-        let label = question.domain.iter().map(|label| format!(" (by {label})")).join("");
+        let label = question.domain.iter().filter(|&label| *label != noun);
+        let label = label.map(|label| format!(" (by {label})")).join("");
         let failing = match most {
             0 => None,
             1 => Some(format!("{}{label} fails", among(ScenarioKind::Failure, &noun))),
@@ -121,19 +124,19 @@ impl<W: World> Inquiry<'_, W> {
             ));
         }
         if open > untried {
-            let them = words::count(open - untried, "scenario");
-            let rest = if self.searched_all {
-                "No tie that was tried loses anything either, but counting cannot rule out \
-                 the nodes that the real scheduler may pick when it scores only some"
-                    .to_owned()
-            } else {
-                format!("Other ties were searched for {} steps: {further}", self.meter.spent())
-            };
             sentences.push(format!(
-                "With the ties of --seed {} nothing is lost in the {them} left open, and \
-                 --ties seeded claims just that. {rest}.",
+                "With the ties of --seed {} nothing is lost in what is left open, and \
+                 --ties seeded claims just that.",
                 self.question().seed
             ));
+            sentences.extend(self.doubt.clone());
+            sentences.push(if self.searched_all {
+                "No other tie loses anything either, but in a cluster this large the real \
+                 scheduler scores only some nodes, and so may pick a worse one."
+                    .to_owned()
+            } else {
+                format!("Other ties were searched for {} steps: {further}.", self.meter.spent())
+            });
         }
         sentences
     }

@@ -48,6 +48,8 @@ pub struct Inquiry<'a, W> {
     pub open: Vec<Case>,
     /// Whether every search over ties finished, so that more steps would not help.
     pub searched_all: bool,
+    /// See [`Proof::doubt`].
+    pub doubt: Option<String>,
 }
 
 enum Outcome {
@@ -73,6 +75,7 @@ impl<'a, W: World> Inquiry<'a, W> {
             witnesses: BTreeMap::new(),
             open: Vec::new(),
             searched_all: false,
+            doubt: None,
         };
         inquiry.prove_or_play(&settled);
         inquiry.refute();
@@ -114,6 +117,7 @@ impl<'a, W: World> Inquiry<'a, W> {
             || settled.proof(question),
             || covers_ties.then(|| self.start.proof(question)),
         );
+        self.doubt = general.as_ref().and_then(|proof| proof.doubt());
         let judge = Judge { pool: Pool::new(settled), question, seeded, general };
         for kind in self.scenarios.kinds() {
             let all = self.scenarios.count(kind);

@@ -1,5 +1,6 @@
 //! Tries a platform's proposals by verifying the changed input, and keeps those that help.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
@@ -48,7 +49,8 @@ pub fn remedies<W: World>(inquiry: &mut Inquiry<W>, examples: &[Counterexample])
         let mut adds = |part: &Trialled<_>| {
             part.mended.iter().filter(|&harm| covered.insert(harm.clone())).count() > 0
         };
-        kept.extend(parts.into_iter().filter(&mut adds));
+        let widest_first = parts.into_iter().sorted_by_key(|part| Reverse(part.mended.len()));
+        kept.extend(widest_first.filter(&mut adds));
         let all = kept.iter().flat_map(|part| part.proposals.clone()).collect_vec();
         let together = (all.len() > 1).then(|| attempt(inquiry, all)).flatten();
         kept.extend(together.filter(|it| it.remaining.is_empty()));

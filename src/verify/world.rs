@@ -100,6 +100,11 @@ pub trait Proof: Send + Sync {
     /// Whether this scenario cannot lose anything. Adds what it took to `steps`.
     fn covers(&self, trial: &Trial, steps: &mut u64) -> bool;
 
+    /// A sentence on what keeps it from proving anything at all, if something does.
+    fn doubt(&self) -> Option<String> {
+        None
+    }
+
     /// About how many steps making it took.
     fn steps(&self) -> u64 {
         0

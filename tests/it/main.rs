@@ -17,3 +17,4 @@ mod samples;
 mod saved_forms;
 mod stories;
 mod triage;
+mod verify;

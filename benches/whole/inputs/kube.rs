@@ -35,10 +35,14 @@ pub enum Dump {
 }
 
 /// Apps of 2 to 20 replicas, until there are `pods` in all.
-fn apps(pods: usize, mut rng: Rng) -> impl Iterator<Item = App> {
+fn apps(pods: usize, rng: Rng) -> impl Iterator<Item = App> {
+    apps_up_to(20, pods, rng)
+}
+
+fn apps_up_to(largest: usize, pods: usize, mut rng: Rng) -> impl Iterator<Item = App> {
     let rules = [Rule::None, Rule::Apart, Rule::PreferablyApart, Rule::SpreadOverZones];
     (0..).scan(pods, move |left, index| {
-        let replicas = rng.usize(2..=20).min(*left);
+        let replicas = rng.usize(2..=largest).min(*left);
         *left -= replicas;
         (replicas > 0).then(|| App { index, replicas, rule: rules[rng.usize(..rules.len())] })
     })
@@ -160,6 +164,20 @@ pub fn manifests(nodes: usize, pods: usize) -> Input {
             out,
             (0..nodes).map(node).chain(apps(pods, rng.fork()).map(App::deployment)),
         )
+    })
+}
+
+/// One of many clusters, with no app on more than half of the nodes. Each 50 pods fill about a node.
+pub fn sampled(nodes: usize, pods: usize, is_running: bool, seed: u64) -> Input {
+    Input::file("sampled.yaml".to_owned(), move |out, _| {
+        let apps = apps_up_to(20.min(nodes / 2), pods, Rng::with_seed(seed));
+        let workloads = apps.scan(0, |placed, app| {
+            let numbers = *placed..*placed + app.replicas * usize::from(is_running);
+            *placed = numbers.end;
+            let pods = numbers.map(move |number| app.running_pod(number, number % (nodes / 3 * 3)));
+            Some([app.deployment()].into_iter().chain(pods))
+        });
+        write_documents(out, (0..nodes).map(node).chain(workloads.flatten()))
     })
 }
 

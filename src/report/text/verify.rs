@@ -6,7 +6,7 @@ use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
 use crate::report::verdict::{counts, heading, summary};
 use crate::source::{Sources, Span};
-use crate::verify::{Claim, Counterexample, Group, Verdict, Verification};
+use crate::verify::{Claim, Counterexample, Group, ScenarioKind, Verdict, Verification};
 use crate::words;
 
 /// How many causes are shown unless `--full` is given.
@@ -79,7 +79,8 @@ impl Drawing<'_> {
         let Group { first: loss, examples, lost } = group;
         let Some(example) = examples.first() else { return };
         let heading = heading(example);
-        self.page.heading(Tone::Bad, &format!("{heading}: {} {}", loss.id, loss.effect));
+        let subject = if example.kind == ScenarioKind::Rollout { "it" } else { &loss.id };
+        self.page.heading(Tone::Bad, &format!("{heading}: {subject} {}", loss.effect));
         self.page.paragraph("  cause:  ", &loss.cause.summary);
         for (span, label) in &loss.cause.places {
             self.page.paragraph("          ", &format!("{}: {label}", self.place(*span)));

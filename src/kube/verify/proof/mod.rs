@@ -24,6 +24,7 @@ use self::mass::Mass;
 use self::scene::{Plot, Scene};
 use crate::kube::model::{Controller, Strategy};
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
+use crate::meta::ObjectName;
 use crate::verify::{Proof, Question, Require, ScenarioKind, Trial};
 
 /// The most steps that one argument about all flocks may take. Past it, the rest are in doubt.
@@ -34,6 +35,8 @@ pub struct Counting<'a> {
     question: &'a Question,
     rollouts: &'a [WorkloadId],
     grounds: Option<Grounds>,
+    /// The first that is not shown to get its pods as the input settles.
+    doubted_workload: Option<ObjectName>,
     steps: u64,
 }
 
@@ -57,17 +60,20 @@ impl<'a> Counting<'a> {
     pub fn new(cluster: &Cluster, question: &'a Question, rollouts: &'a [WorkloadId]) -> Self {
         let present = rollouts.iter().copied().filter(|&id| !cluster.workload(id).deleted);
         let mut steps = 200 + cluster.node_slots() as u64;
+        let mut doubted_workload = None;
         let grounds = rehearsal::flocks(cluster, &present.collect_vec()).and_then(|flocks| {
             let mut loose = Mass::default();
             flocks.all.iter().for_each(|flock| loose.add(&flock.mass, flock.loose.into()));
             let scene = Scene::new(&flocks, Plot::Settling, &loose);
-            let settles =
-                (0..flocks.all.len()).all(|at| scene.steps.get() < MOST_STEPS && scene.places(at));
+            let is_placed = |&at: &FlockId| scene.steps.get() < MOST_STEPS && scene.places(at);
+            let doubted = (0..flocks.all.len()).find(|at| !is_placed(at));
+            let workload = doubted.and_then(|at| flocks.all[at].workload);
+            doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
             let pods: u64 = flocks.all.iter().map(|flock| u64::from(flock.size)).sum();
             steps += scene.steps.get() + pods * if rollouts.is_empty() { 8 } else { 32 };
-            settles.then(|| Grounds { flocks, loose, doubts: Mutex::default() })
+            doubted.is_none().then(|| Grounds { flocks, loose, doubts: Mutex::default() })
         });
-        Self { question, rollouts, grounds, steps }
+        Self { question, rollouts, grounds, doubted_workload, steps }
     }
 
     fn goal(&self) -> Goal {
@@ -112,6 +118,15 @@ impl Proof for Counting<'_> {
                 grounds.holds(self.goal(), Plot::Failure(&nodes), size, steps)
             }
         }
+    }
+
+    fn doubt(&self) -> Option<String> {
+        self.doubted_workload.as_ref().map(|name| {
+            format!(
+                "Counting, which cannot use scores, does not rule out that other pods take every \
+                 node of {name}. A dump with the running pods leaves far less to chance."
+            )
+        })
     }
 
     fn steps(&self) -> u64 {
