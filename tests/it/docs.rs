@@ -27,7 +27,7 @@ fn console_blocks_show_real_output() {
         for block in code_blocks(&page, "console") {
             for example in format!("\n{block}").split("\n$ ").skip(1) {
                 let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-                let ran = run(repository(), command.trim_start_matches("cargo run -q -- "));
+                let ran = run(repository(), command);
                 let printed = ran.stderr + &ran.stdout;
                 let lines = |text| str::trim_end(text).lines().collect::<Vec<_>>();
                 let page = path.display();
@@ -40,6 +40,14 @@ fn console_blocks_show_real_output() {
             }
         }
     }
+}
+
+#[test]
+fn the_first_command_of_the_readme_succeeds() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let command = code_blocks(&readme, "sh")[0].lines().next().unwrap();
+    let ran = run(repository(), command.strip_prefix("cargo run -q -- ").unwrap());
+    assert!(ran.status == 0 && ran.stdout.contains("recover  vm:101"), "{ran:?}");
 }
 
 /// Recipes pipe other tools into ours, so only their flags can be tried: `--help` stops the run.
