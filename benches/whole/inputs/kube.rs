@@ -194,7 +194,7 @@ pub fn dump(nodes: usize, pods: usize, form: Dump) -> Input {
         });
         let mut items = (0..nodes).map(node).chain(workloads.flatten()).map(|mut item| {
             if matches!(form, Dump::YamlOfUnknownKinds | Dump::JsonOfUnknownKinds) {
-                item["kind"] = json!("Other");
+                (item["apiVersion"], item["kind"]) = (json!("other.io/v1"), json!("Other"));
             }
             item
         });

@@ -11,8 +11,8 @@ use crate::kube::scheduler::{Attempt, Subject};
 use crate::meta::Located;
 use crate::source::Span;
 
-/// How many sets are tried as members of one crowd. The solver gets the rest.
-const MOST_MEMBERS: usize = 256;
+/// How many sets with rules of their own are tried as members of one crowd. The solver gets the rest.
+const MOST_TRIED: usize = 256;
 
 /// What keeps pods apart.
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl<'a> Crowds<'a> {
             Barrier::Term(rule) => &rule.selected,
             Barrier::Port(port) => &self.port_users[&port.value],
         };
-        sets.iter().copied().take(MOST_MEMBERS)
+        sets.iter().copied()
     }
 
     /// The set on its own, with this many pods.
@@ -86,23 +86,35 @@ impl<'a> Crowds<'a> {
 
     /// The crowd, with each further set that is apart from all its members.
     pub fn grown(&self, mut crowd: Crowd<'a>) -> Crowd<'a> {
-        let (context, barrier) = (self.context, crowd.barrier);
-        for other in self.behind(barrier) {
+        let (context, barrier, first) = (self.context, crowd.barrier, crowd.members[0].0);
+        let may_join = |&other: &SetId| {
             let set = &context.sets[other];
-            let is_apart = |&(member, _): &(SetId, _)| {
-                member != other
-                    && (barrier.between(context, member, other))
-                        .or(barrier.between(context, other, member))
-                        .is_some()
-                    && !context.may_never_meet(member, other)
-                    && !context.is_releasing(other)
-            };
-            if !set.daemon
-                && set.pods.value > 0
+            (other != first && !set.daemon && set.pods.value > 0)
                 && !context.explained.contains(&other)
-                && crowd.members.iter().all(is_apart)
-            {
-                crowd.members.extend(self.alone(other, barrier, set.pods).members);
+                && !context.is_releasing(other)
+        };
+        let with_pods = |other| self.alone(other, barrier, context.sets[other].pods).members;
+        // Sets that carry one term and match it are apart without trying each pair.
+        let carries = |other: SetId| match barrier {
+            Barrier::Term(rule) => {
+                let mut own = context.sets[other].required(Aim::Apart);
+                rule.selects(first)
+                    && own.any(|own| (own.query, own.key()) == (rule.query, rule.key()))
+            }
+            Barrier::Port(_) => true,
+        };
+        let (alike, others): (Vec<_>, Vec<_>) =
+            self.behind(barrier).filter(may_join).partition(|&other| carries(other));
+        let meeting = alike.into_iter().filter(|&other| !context.may_never_meet(first, other));
+        crowd.members.extend(meeting.flat_map(with_pods));
+        for other in others.into_iter().take(MOST_TRIED) {
+            let is_apart = |member| {
+                let rule = barrier.between(context, member, other);
+                rule.or_else(|| barrier.between(context, other, member)).is_some()
+                    && !context.may_never_meet(member, other)
+            };
+            if crowd.sets().all(is_apart) {
+                crowd.members.extend(with_pods(other));
             }
         }
         crowd

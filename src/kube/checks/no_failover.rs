@@ -8,7 +8,7 @@ use super::obstacles::{Obstacles, spare_nodes};
 use super::shared::{MOST_LABELS, headcount};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Fix, Notes, Severity};
-use crate::kube::pod_sets::{Aim, SetId};
+use crate::kube::pod_sets::{Aim, PodSet, SetId};
 use crate::kube::scheduler::Rejection;
 use crate::kube::state::{Cluster, NodeId};
 use crate::kube::verify::{Lost, Upset};
@@ -25,7 +25,8 @@ static DOC: CheckDoc = CheckDoc {
         spare room, and a hard spread constraint, for which a dead node still counts as an empty \
         domain.\n\n\
         Keep one node spare. The failures are played on the placement that `simulate` gives; \
-        `verify` covers every other. DaemonSets and pods without a controller are not judged.",
+        `verify` covers every other. DaemonSets, pods without a controller and pods of negative \
+        priority are not judged.",
     bad: example!(
         "--nodes 3",
         deployment!(
@@ -55,8 +56,11 @@ struct Stranded {
 }
 
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let mut open: FxHashSet<_> =
-        context.running().filter(|(_, set, _)| !set.daemon).map(|(id, ..)| id).collect();
+    let mut open: FxHashSet<_> = context
+        .running()
+        .filter(|(_, set, _)| must_recover(context, set))
+        .map(|(id, ..)| id)
+        .collect();
     let mut stranded = Vec::new();
     for node in worth_failing(context) {
         let (cluster, sets) = (&mut context.settled, &context.sets);
@@ -96,6 +100,11 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         .map(|one| of_rules(context, one))
         .chain(of_room(context, &shared).filter(|_| !context.out_of_room));
     findings.map(|finding| context.on_these_nodes(finding)).collect()
+}
+
+/// Pods of negative priority are there to make way.
+fn must_recover(context: &Context, set: &PodSet) -> bool {
+    !set.daemon && context.settled.class(set.class).priority >= 0
 }
 
 /// In a large cluster, only a node of each workload that has fewer than two nodes to spare.

@@ -70,7 +70,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
                 && cluster.workload(workload).spec.rolls_by_itself()
         },
     );
-    let mut solver = Solver::new(&context.settled);
+    let mut solver = Solver::default();
     let cluster = &context.settled;
     let as_dumped = cluster
         .pod_ids()
@@ -206,7 +206,7 @@ fn finding(
     }
     finding.details.extend(stuck.story.iter().cloned());
     if !stuck.certain {
-        finding = finding.severity(Severity::Warning).detail("This is with the pods where `simulate` puts them. Placed otherwise, they may leave room.");
+        finding = finding.severity(Severity::Warning).detail("This is with the pods where `simulate` puts them. Placed otherwise, they might leave room.");
     }
     let mend = context.settled.scaled(workload, pods.value, |cluster| mend(cluster, set, workload));
     let field = if set.daemon {

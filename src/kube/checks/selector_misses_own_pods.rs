@@ -7,7 +7,7 @@ use super::fix::{self, Patch};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
-use crate::meta::{Labels, ObjectName, Operator};
+use crate::meta::{Labels, ObjectName, Operator, Requirement};
 use crate::source::Span;
 
 static DOC: CheckDoc = CheckDoc {
@@ -89,7 +89,7 @@ fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>>
         {
             None
         }
-        Some(first) => found(first.span, &difference(&own.labels, &first.key), true),
+        Some(first) => found(first.span, &difference(&own.labels, first), true),
     }
 }
 
@@ -100,9 +100,10 @@ fn is_added_later(key: &str) -> bool {
         || key.ends_with("kubernetes.io/pod-index")
 }
 
-fn difference(labels: &Labels, key: &str) -> String {
+fn difference(labels: &Labels, unmet: &Requirement) -> String {
+    let key = &unmet.key;
     match labels.get(key) {
-        Some(value) => format!("its pods have `{key}: {value}`"),
+        Some(value) => format!("it asks for `{unmet}`, and its pods have `{key}={value}`"),
         None => format!("its pods have no label `{key}`"),
     }
 }

@@ -41,23 +41,36 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 const LACKS_PARTNER: &str =
     "These pods must run beside others that the input lacks, so their fit is not judged";
-const WAITS: &str = "These pods of no workload are pending until others make room";
+const CIRCLE: &str =
+    "Each of these must run beside another of them, so on an empty cluster none can be the first";
+const WAITS: &str =
+    "These pods, of no workload or of negative priority, are pending until others make room";
 const MAY_NOT_MEET: &str = "These pods do not fit together on the made-up nodes, but their node selectors may send them to different real ones";
 
 fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
     let (mut solver, mut blames, mut remarks) =
-        (Solver::new(&context.settled), Vec::<Blame>::new(), Vec::new());
+        (Solver::default(), Vec::<Blame>::new(), Vec::new());
     for id in context.unexplained() {
         let (cluster, set, pod) = (&context.settled, &context.sets[id], context.pending(id)[0]);
         if context.explained.contains(&id) || context.is_surging(id) {
             continue;
         }
         let partners = context.sets.partners(id).collect_vec();
+        let is_absent = |other: SetId| {
+            cluster.census().members(context.sets[other].class).healthy == 0
+                && !context.pending(other).is_empty()
+        };
         let needs_partner = set.required(Aim::Together).next().is_some();
         if needs_partner && partners.is_empty() {
             remarks.push((LACKS_PARTNER, id));
-        } else if needs_partner && partners.iter().all(|&other| waits_in_vain(context, other, 8)) {
-            // What keeps its partners out is the cause.
+        } else if needs_partner && partners.iter().all(|&other| other != id && is_absent(other)) {
+            // What keeps its partners out is the cause, unless that is this very set.
+            let is_circle = context.sets.chain(id, |_| true).last().is_some_and(|it| it.to == id);
+            remarks.extend(is_circle.then_some((CIRCLE, id)));
+        } else if cluster.class(set.class).priority < 0
+            && !Obstacles::of(cluster, pod).lacking().is_empty()
+        {
+            remarks.push((WAITS, id));
         } else if let Some(shared) =
             blames.iter_mut().find(|it| it.is_of_room() && wants(cluster, pod, it))
         {
@@ -89,22 +102,6 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         findings.extend(at_maximum(context, &mut solver));
     }
     findings
-}
-
-/// Whether none of the set's pods runs, for a cause that is told elsewhere.
-fn waits_in_vain(context: &Context, id: SetId, depth: usize) -> bool {
-    let set = &context.sets[id];
-    let needs_others = || {
-        depth > 0
-            && set.required(Aim::Together).next().is_some()
-            && context
-                .sets
-                .partners(id)
-                .take(2)
-                .all(|other| other != id && waits_in_vain(context, other, depth - 1))
-    };
-    context.settled.census().members(set.class).healthy == 0
-        && (context.explained.contains(&id) || needs_others())
 }
 
 /// Whether the pod waits for a resource that is already known to run out.

@@ -166,6 +166,22 @@ fn a_placement_that_the_scheduler_misses_is_a_note() {
 }
 
 #[test]
+fn placeholders_and_circles_of_partners_are_notes() {
+    let filler =
+        workload("Deployment", "filler", &format!("replicas: 3, {RECREATE}"), "3", "priority: -10");
+    assert!(finds(&(nodes(2) + &filler), "", &[]).notes().contains("negative priority"));
+    let circle = one("a", &beside("b")) + &one("b", &beside("a"));
+    assert!(finds(&circle, "--nodes 2", &[]).notes().contains("none can be the first"));
+}
+
+#[test]
+fn hundreds_of_workloads_under_one_term_are_one_finding() {
+    let everyone = apart("x").replace("{matchLabels: {app: x}}", "{}");
+    let input: String = (0..300).map(|at| one(&format!("a{at}"), &everyone)).collect();
+    assert_eq!(on(&input, "lint --nodes 299").codes(), ["too-few-nodes"]);
+}
+
+#[test]
 fn a_tainted_node_holds_a_hard_spread_down() {
     let input = nodes(2) + &node("master", "", TAINTED) + &many("web", 3, &spread("web", HOST, ""));
     assert!(
