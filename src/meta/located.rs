@@ -40,13 +40,25 @@ impl<T> Located<T> {
         key: &str,
         mut read: impl FnMut(&'n Node<'a>) -> Result<T>,
     ) -> Result<Vec<Self>> {
-        parent.items_of(key)?.iter().map(|item| Self::read(item, &mut read)).collect()
+        read_each(parent.items_of(key)?, |item| Self::read(item, &mut read))
     }
 
     /// Another value at the same place.
     pub fn with<U>(&self, value: U) -> Located<U> {
         Located::new(value, self.span)
     }
+}
+
+/// Unlike `collect`, leaves no room to spare: most lists have one item, and a dump has many lists.
+pub fn read_each<'n, 'a, T>(
+    nodes: &'n [Node<'a>],
+    mut read: impl FnMut(&'n Node<'a>) -> Result<T>,
+) -> Result<Vec<T>> {
+    let mut all = Vec::with_capacity(nodes.len());
+    for node in nodes {
+        all.push(read(node)?);
+    }
+    Ok(all)
 }
 
 impl<T> Deref for Located<T> {

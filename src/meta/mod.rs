@@ -13,7 +13,7 @@ mod text;
 
 pub use definitions::{Definitions, Object};
 pub use labels::Labels;
-pub use located::Located;
+pub use located::{Located, read_each};
 pub use name::ObjectName;
 pub use object::{Metadata, TypeMeta};
 pub use quantity::Quantity;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::{Interner, Labels, Located, Text};
+use super::{Interner, Labels, Located, Text, read_each};
 use crate::source::{Node, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,11 +76,8 @@ impl Requirement {
     ) -> Result<Vec<Located<Self>>> {
         let mut equality =
             |entry: &Node| Ok(Self::equals(texts.text(entry.key()), texts.label_value(entry)?));
-        let mut rules: Vec<_> = parent
-            .entries_of(key)?
-            .iter()
-            .map(|entry| Located::read(entry, &mut equality))
-            .try_collect()?;
+        let mut rules =
+            read_each(parent.entries_of(key)?, |entry| Located::read(entry, &mut equality))?;
         rules.sort_by(|a, b| a.key.cmp(&b.key));
         Ok(rules)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Labels, Located};
+use super::{Labels, Located, read_each};
 use crate::source::{Node, Result};
 
 /// A string that is cheap to copy.
@@ -47,7 +47,7 @@ impl Interner {
 
     /// The list of texts under `key`.
     pub fn list(&mut self, parent: &Node, key: &str) -> Result<Vec<Text>> {
-        parent.items_of(key)?.iter().map(|item| self.label_value(item)).collect()
+        read_each(parent.items_of(key)?, |item| self.label_value(item))
     }
 
     /// Text where the API server takes null for the empty string.

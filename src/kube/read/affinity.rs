@@ -7,7 +7,7 @@ use crate::kube::model::{
     NodeSelector, NodeTerm, PREFERRED, PodSelector, PodSpec, PodTerm, PodTerms, REQUIRED, Spread,
     Weighted,
 };
-use crate::meta::{Interner, Located, Operator, Requirement, Selector};
+use crate::meta::{Interner, Located, Operator, Requirement, Selector, read_each};
 use crate::source::{InputError, Node, Result};
 
 /// Fills in the affinity and spread constraints of `pod`.
@@ -52,7 +52,7 @@ fn preferred<T>(
         }
         Ok(Weighted { weight, term: Located::read(item.require(key)?, &mut read)? })
     };
-    parent.items_of(PREFERRED)?.iter().map(weighted).collect()
+    read_each(parent.items_of(PREFERRED)?, weighted)
 }
 
 pub fn node_selector(node: &Node, texts: &mut Interner) -> Result<NodeSelector> {

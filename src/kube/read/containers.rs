@@ -119,6 +119,7 @@ pub fn read(spec: &Node, pod: &mut PodSpec, texts: &mut Interner) -> Result<()> 
         }
         pod.images.push(image(container.optional("image", Node::str)?.unwrap_or_default(), texts));
     }
+    pod.images.shrink_to_fit();
     let (mut total, mut scored) = (real.total(), scored.total());
     // A request of the pod as a whole replaces its containers'. Its limit does only if they are silent.
     for request in requests(spec)? {

@@ -23,7 +23,7 @@ impl Cluster {
         let (workloads, memberships) = owners::assign(&objects);
         let mut cluster = Self {
             nodes: objects.nodes.iter().cloned().map(NodeState::new).collect(),
-            pods: Vec::new(),
+            pods: Vec::with_capacity(objects.pods.len()),
             classes: Vec::new(),
             workloads,
             budgets: Vec::new(),

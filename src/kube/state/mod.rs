@@ -12,6 +12,7 @@ mod edit;
 mod ids;
 mod load;
 mod matcher;
+mod node_rules;
 mod nodes;
 mod owners;
 mod pods;
