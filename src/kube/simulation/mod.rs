@@ -137,6 +137,7 @@ impl<'a> Simulator<'a> {
             .ok()
             .filter(|&count| count <= limits::REPLICAS)
             .ok_or_else(|| limits::too_many_replicas(count))?;
+        limits::check_effort(&state.spec, replicas, self.cluster.node_slots())?;
         self.cluster
             .check_size(&Objects::default(), replicas.saturating_sub(state.replicas).into())?;
         if let Some(scaler) = self.cluster.objects().autoscaler(state.name()) {

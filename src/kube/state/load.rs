@@ -68,13 +68,11 @@ impl Cluster {
         let sizes = kept
             .map(|state| (&state.spec, state.replicas))
             .chain(changed.map(|spec| (spec, change.replicas(spec))));
-        let wanted: u64 = sizes
-            .map(
-                |(spec, replicas)| {
-                    if spec.is_daemon_set() { nodes as u64 } else { replicas.into() }
-                },
-            )
-            .sum();
+        let mut wanted = 0;
+        for (spec, replicas) in sizes {
+            limits::check_effort(spec, replicas, nodes)?;
+            wanted += if spec.is_daemon_set() { nodes as u64 } else { replicas.into() };
+        }
         let rollouts = change
             .rollouts
             .iter()

@@ -11,6 +11,7 @@ mod class;
 mod edit;
 mod ids;
 mod load;
+mod made;
 mod matcher;
 mod node_rules;
 mod nodes;
@@ -18,6 +19,7 @@ mod owners;
 mod pods;
 mod progress;
 mod resolve;
+mod templates;
 mod topology;
 mod undo;
 mod workloads;
@@ -98,7 +100,7 @@ struct Indexes {
     service_matcher: matcher::Matcher,
     /// The keys that any selector of pods uses.
     selected_keys: FxHashSet<Text>,
-    made: FxHashMap<workloads::MadeKey, workloads::Made>,
+    made: FxHashMap<made::MadeKey, made::Made>,
     rosters: Vec<workloads::Roster>,
     pending: BTreeSet<PodId>,
     nominees: BTreeSet<(NodeId, PodId)>,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::workloads::{POD_INDEX, POD_NAME};
+use super::templates::{keeps_rules, own_claims, runs_images, template_of};
 use super::{Membership, Revision, WorkloadId, WorkloadState};
 use crate::kube::model::{
-    Controller, Objects, Pod, PodSpec, REVISION_HASH, ROLLOUT_HASH, StatefulSet, TEMPLATE_HASH,
-    Template, Workload,
+    Controller, Objects, Pod, REVISION_HASH, ROLLOUT_HASH, StatefulSet, TEMPLATE_HASH, Template,
+    Workload,
 };
 use crate::meta::{Labels, Located, Metadata, ObjectName, Requirement, Selector, Text};
 
@@ -159,24 +159,6 @@ impl Seen<'_> {
     }
 }
 
-/// The template that would make another such pod, less the claims that are named after it.
-fn template_of(pod: &Pod) -> Template {
-    let labels = pod.meta.labels.without(POD_NAME).without(POD_INDEX);
-    let mut spec = pod.spec.clone();
-    if own_claims(pod).next().is_some() {
-        Arc::make_mut(&mut spec.value).claims.retain(|claim| claim_template(claim, pod).is_none());
-    }
-    Template { labels: Located::new(labels, pod.meta.span), spec, node: None, digest: 0 }
-}
-
-fn claim_template<'a>(claim: &'a str, pod: &Pod) -> Option<&'a str> {
-    claim.strip_suffix(&*pod.meta.name.name)?.strip_suffix('-')
-}
-
-fn own_claims(pod: &Pod) -> impl Iterator<Item = Located<Text>> {
-    pod.spec.claims.iter().filter_map(|claim| Some(claim.with(claim_template(claim, pod)?.into())))
-}
-
 /// A ReplicaSet or StatefulSet that wants just the pods that the input shows of it.
 fn infer(name: &ObjectName, family: &Family) -> Option<Arc<Workload>> {
     let &(_, pod) = family.values().last()?.pods.first()?;
@@ -260,28 +242,4 @@ fn current_revision(workload: &Workload, seen: &[Revision], family: &Family) -> 
                 && (!may_differ || keeps_rules(&made.not_avoiding(), &template.spec.not_avoiding()))
         })
     })
-}
-
-/// Admission may add containers, pin a digest or swap the registry, but seldom changes a name or tag.
-fn runs_images(pod: &PodSpec, template: &PodSpec) -> bool {
-    fn short(image: &Text) -> Option<&str> {
-        image.split('@').next()?.rsplit('/').next()
-    }
-    template
-        .images
-        .iter()
-        .all(|wanted| pod.images.iter().any(|image| short(image) == short(wanted)))
-}
-
-/// Whether the pod could have been made from the template, by what admission leaves alone.
-fn keeps_rules(pod: &PodSpec, template: &PodSpec) -> bool {
-    pod.pod_terms().count() == template.pod_terms().count()
-        && pod.anti_affinity.required.len() == template.anti_affinity.required.len()
-        && pod.spread.len() == template.spread.len()
-        && template.node_selector.iter().all(|rule| pod.node_selector.contains(rule))
-        && template
-            .requests
-            .total
-            .iter()
-            .all(|(name, amount)| pod.requests.total.get(name) >= amount)
 }

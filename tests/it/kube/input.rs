@@ -66,6 +66,16 @@ fn the_limits_hold_for_the_whole_cluster_and_for_events() {
 }
 
 #[test]
+fn a_workload_that_would_take_minutes_is_refused() {
+    let set = |replicas| workload("StatefulSet", "db", replicas, "1", "");
+    assert!(refusal(&set("replicas: 10001")).contains("times 10001 steps of an update"));
+    assert_eq!(counts(&on(&set("replicas: 10000"), "simulate --nodes 1"), "db")[1], 10_000);
+    assert_eq!(simulate(&(nodes(1) + &set("")), &["scale db 10001"]).status, 2);
+    let wide = Scratch::new(&[("in.yaml", deployment("web", "replicas: 150000", ""))]);
+    assert!(wide.run("simulate in.yaml --nodes 5001").stderr.contains("times 5001 nodes"));
+}
+
+#[test]
 fn stand_ins_have_the_size_and_zones_that_are_asked_for() {
     let big = workload("Deployment", "web", "replicas: 9", "1500m", "");
     assert_eq!(counts(&on(&big, "simulate --nodes 3"), "web"), [9, 9, 0]);

@@ -47,9 +47,12 @@ impl Attempt<'_> {
     }
 
     fn honors(&self, constraint: &Constraint, node: NodeId) -> bool {
-        (!constraint.honors_node_affinity || node_affinity::filter(self, node).is_ok())
+        let rules = &self.class.nodes;
+        let takes_any =
+            rules.selector.is_empty() && rules.affinity.is_none() && self.subject.pinned.is_none();
+        (takes_any || !constraint.honors_node_affinity || node_affinity::filter(self, node).is_ok())
             && (!constraint.honors_taints
-                || self.class.nodes.untolerated(&self.cluster.node(node).marks.taints).is_none())
+                || rules.untolerated(&self.cluster.node(node).marks.taints).is_none())
     }
 
     /// Whether the node's domain, and its pods, count toward one of the pod's hard constraints.

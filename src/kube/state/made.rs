@@ -1,0 +1,122 @@
+//! The classes of the pods that workloads make.
+
+use std::sync::Arc;
+
+use super::{Blueprint, ClassId, Cluster, Revision, WorkloadId, WorkloadState};
+use crate::kube::model::{Avoidance, Controller, Template};
+use crate::meta::{Located, Text};
+
+/// The labels that a StatefulSet gives each pod of its own.
+pub(super) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+pub(super) const POD_INDEX: &str = "apps.kubernetes.io/pod-index";
+
+/// A workload, a revision, an ordinal, and the revision that is avoided.
+pub(super) type MadeKey = (WorkloadId, u32, Option<u32>, Option<(Text, Avoidance)>);
+
+/// What makes the pods of a workload alike.
+#[derive(Clone, Debug)]
+pub(super) struct Made {
+    template: Arc<Template>,
+    hash: Text,
+    class: ClassId,
+}
+
+impl Cluster {
+    /// The class of a new pod of the workload's current revision, apart from what its ordinal may add.
+    pub fn current_class(&self, id: WorkloadId) -> ClassId {
+        self.workloads[id].class
+    }
+
+    /// The class of the pod that it would make next, with what its ordinal adds.
+    pub fn next_class(&mut self, id: WorkloadId) -> ClassId {
+        let state = &self.workloads[id];
+        let Controller::StatefulSet(set) = &state.spec.controller else { return state.class };
+        let missing = (set.first_ordinal..).find(|&at| self.pods_in_slot(id, at).next().is_none());
+        self.revision_class(id, &state.current.clone(), missing)
+    }
+
+    pub(super) fn refresh_current_class(&mut self, id: WorkloadId) {
+        let revision = self.workloads[id].current.clone();
+        self.workloads[id].class = self.revision_class(id, &revision, None);
+    }
+
+    /// The class of a new pod of this revision. A StatefulSet's pod has one of its own if its ordinal matters.
+    pub fn revision_class(
+        &mut self,
+        id: WorkloadId,
+        revision: &Revision,
+        ordinal: Option<u32>,
+    ) -> ClassId {
+        let ordinal = ordinal.filter(|&ordinal| self.ordinal_matters(id, ordinal));
+        let key = (
+            id,
+            revision.number,
+            ordinal,
+            revision.avoids.as_ref().map(|(hash, how)| (hash.clone(), how.value)),
+        );
+        // A rollback frees a revision's number for another template.
+        let known = self.index.made.get(&key);
+        if let Some(made) = known.filter(|made| {
+            Arc::ptr_eq(&made.template, &revision.template) && made.hash == revision.hash
+        }) {
+            return made.class;
+        }
+        let class = self.add_class(self.blueprint(id, revision, ordinal));
+        self.index.made.insert(
+            key,
+            Made { template: revision.template.clone(), hash: revision.hash.clone(), class },
+        );
+        class
+    }
+
+    fn blueprint(&self, id: WorkloadId, revision: &Revision, ordinal: Option<u32>) -> Blueprint {
+        let (workload, template) = (&self.workloads[id], &revision.template);
+        let mut labels = template.labels.value.clone();
+        if let Some(key) = workload.revision_label().filter(|_| !revision.hash.is_empty()) {
+            labels = labels.with(key, revision.hash.clone());
+        }
+        let mut claims = template.spec.claims.clone();
+        if let Some(ordinal) = ordinal {
+            labels = labels
+                .with(POD_NAME, workload.pod_name(ordinal).name)
+                .with(POD_INDEX, ordinal.to_string());
+            claims.extend(ordinal_claims(workload, ordinal));
+        }
+        Blueprint {
+            namespace: workload.name().namespace(),
+            labels,
+            spec: match &revision.avoids {
+                Some((hash, how)) => {
+                    template.spec.with(Arc::new(template.spec.avoiding(hash, *how)))
+                }
+                None => template.spec.clone(),
+            },
+            claims,
+            node: template.node.clone(),
+            workload: Some(id),
+            owner_selector: workload.owner_selector(&revision.hash),
+            foreign_owner: false,
+            daemon: workload.spec.is_daemon_set(),
+            admitted: self.objects.admit(&template.spec),
+        }
+    }
+
+    fn ordinal_matters(&self, id: WorkloadId, ordinal: u32) -> bool {
+        let workload = &self.workloads[id];
+        let namespace = workload.name().namespace();
+        [POD_NAME, POD_INDEX].iter().any(|key| self.index.selected_keys.contains(*key))
+            || ordinal_claims(workload, ordinal)
+                .any(|claim| self.objects.claim(&namespace, &claim).is_some())
+    }
+}
+
+/// The claims that a StatefulSet's `volumeClaimTemplates` give one pod.
+fn ordinal_claims(workload: &WorkloadState, ordinal: u32) -> impl Iterator<Item = Located<Text>> {
+    let templates = match &workload.spec.controller {
+        Controller::StatefulSet(set) => &set.claim_templates[..],
+        _ => &[],
+    };
+    templates.iter().map(move |name| {
+        name.with(format!("{}-{}-{ordinal}", name.value, workload.name().name).into())
+    })
+}
