@@ -86,7 +86,7 @@ fn in_words(cluster: &Cluster, possibility: Possibility) -> String {
                     );
                 }
                 1..=MOST_MOVES => words::list(each),
-                many => format!("{many} others placed elsewhere"),
+                _ => "the running pods arranged afresh".to_owned(),
             };
             format!(
                 "A placement exists, but the greedy scheduler missed it: this pod on {node}, with {others}."
