@@ -17,10 +17,13 @@ const MOST_RULES: usize = 200_000;
 /// A term, with the set that carries it.
 type Source<'a> = (SetId, &'a PodRule);
 
+/// What a rule asks: its aim, its key and its sorted members.
+type Demand<'a> = (Aim, &'a str, Vec<SetId>);
+
 struct Book<'a> {
     sets: &'a PodSets,
-    /// By aim, key and sorted members. Terms that ask for the same are one rule.
-    rules: IndexMap<(Aim, &'a str, Vec<SetId>), (Origin, Vec<Source<'a>>)>,
+    /// Terms that ask for the same are one rule.
+    rules: IndexMap<Demand<'a>, (Origin, Vec<Source<'a>>)>,
 }
 
 pub fn in_force(mut cluster: Cluster, notes: &mut Notes) -> Result<RuleSet> {

@@ -112,7 +112,8 @@ fn crowded(context: &Context, crowd: &Crowd, domains: usize) -> Finding {
         Some(scaler) if !context.objects.is_made_primary(&sets[first].name) => {
             finding.patch(&scaler.meta.name, "spec", &format!("maxReplicas: {domains}"))
         }
-        _ => finding.offer(fix.filter(|_| alone)),
+        // A host port would go on keeping them apart.
+        _ => finding.offer(fix.filter(|_| alone && sets[first].spec.host_ports.is_empty())),
     }
 }
 

@@ -41,6 +41,7 @@ fn workloads_that_avoid_each_other_are_counted_together() {
     finds(&pair, "--nodes 3", &[]);
     let ports = with_host_port(many("a", 2, "") + &many("b", 2, ""));
     finds(&ports, "--nodes 3", &["error too-few-nodes a b"]);
+    finds(&with_host_port(many("a", 3, &apart("a"))), "--nodes 2", &["error too-few-nodes a"]);
 }
 
 #[test]
