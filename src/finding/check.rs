@@ -1,5 +1,7 @@
 //! What a check says about itself: the text behind `explain` and the check reference.
 
+use itertools::Itertools;
+
 use super::Severity;
 
 /// Input that shows a check. Tests lint it, so it must be complete.
@@ -33,9 +35,22 @@ pub struct CheckDoc {
 /// A check of one platform, whose checks all have the function type `Run`.
 ///
 /// The platform calls `inventory::collect!(Check<Run>)` once, and each check's file calls
-/// `inventory::submit!`, so that its `mod` line is all that adding it takes. The order of
-/// registration is not fixed: sort by code before running them.
+/// `inventory::submit!`, so that its `mod` line is all that adding it takes.
 pub struct Check<Run> {
     pub doc: &'static CheckDoc,
     pub run: Run,
+}
+
+impl<Run> Check<Run>
+where
+    Self: inventory::Collect,
+{
+    /// The platform's checks by code, since the order of registration is not fixed.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        inventory::iter::<Self>.into_iter().sorted_by_key(|check| check.doc.code)
+    }
+
+    pub fn docs() -> Vec<&'static CheckDoc> {
+        Self::all().map(|check| check.doc).collect()
+    }
 }

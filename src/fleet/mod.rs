@@ -1,7 +1,8 @@
 //! KubeFleet: which member clusters a placement gets, and why not the others.
 //!
-//! The behaviour was read from KubeFleet's source at the revision that `docs/kubefleet.md` names.
+//! The behaviour was read from KubeFleet's source at revision `e160c1c`.
 
+mod assumptions;
 mod checks;
 mod cluster;
 mod hub;

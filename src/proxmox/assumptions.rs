@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cluster::Cluster;
-use super::declared::{NodeList, RuleKind, Scheduler};
+use super::declared::{RuleKind, Scheduler};
 use super::ids::ResourceId;
 use crate::finding::Notes;
 use crate::words;
@@ -117,7 +117,7 @@ fn of_manager(cluster: &Cluster, notes: &mut Notes) {
     let declared = &cluster.declared;
     of_grouping(cluster, notes);
     of_dropped_rules(cluster, notes);
-    if declared.node_lists.keys().next() == Some(&NodeList::StandIn) {
+    if declared.has_stand_ins() {
         let nodes = cluster.node_names(cluster.node_ids());
         notes.add(format!(
             "The Proxmox nodes are those of --nodes ({nodes}), all taken to be online."

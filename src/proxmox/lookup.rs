@@ -25,17 +25,6 @@ pub fn node(cluster: &Cluster, name: &str) -> Result<NodeId, LookupError> {
 }
 
 pub fn nodes(cluster: &Cluster, selection: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
-    match selection {
-        NodeSelection::Named(names) => names.iter().map(|name| node(cluster, name)).collect(),
-        NodeSelection::Labelled { key, value } => {
-            let has_label = |&node: &NodeId| cluster.label(node, key) == Some(value);
-            let nodes: Vec<NodeId> = cluster.node_ids().filter(has_label).collect();
-            if nodes.is_empty() {
-                let error = InputError::new(format!("no node has the label `{key}={value}`"))
-                    .help("a Proxmox node has at most a `zone`, from a plan or from --zones");
-                return Err(LookupError::Unknown(error));
-            }
-            Ok(nodes)
-        }
-    }
+    let named = cluster.node_ids().map(|node| (node, cluster.node_name(node)));
+    selection.resolve("node", named, |node, key| cluster.label(node, key))
 }

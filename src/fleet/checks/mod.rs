@@ -4,8 +4,6 @@ mod misplaced_field;
 mod namespace_not_on_cluster;
 mod placement_unsatisfied;
 
-use itertools::Itertools;
-
 use super::hub::{Hub, Slot};
 use crate::finding::{Check, CheckDoc, Finding};
 use crate::source::Span;
@@ -14,16 +12,12 @@ type Run = fn(&Hub) -> Vec<Finding>;
 
 inventory::collect!(Check<Run>);
 
-fn all() -> impl Iterator<Item = &'static Check<Run>> {
-    inventory::iter::<Check<Run>>().sorted_by_key(|check| check.doc.code)
-}
-
 pub fn docs() -> Vec<&'static CheckDoc> {
-    all().map(|check| check.doc).collect()
+    Check::<Run>::docs()
 }
 
 pub fn run(hub: &Hub) -> Vec<Finding> {
-    all().flat_map(|check| (check.run)(hub)).collect()
+    Check::<Run>::all().flat_map(|check| (check.run)(hub)).collect()
 }
 
 /// The placements whose cycles ran to their end.

@@ -38,16 +38,13 @@ impl Slot {
     /// Takes over what was decided before the input was taken. A binding outweighs the status.
     pub fn restore(&mut self, fleet: &Fleet, bindings: &[Decision]) {
         let bound = bindings.iter().map(|decision| (true, decision));
-        let mut decided: Vec<(bool, Binding)> = (self
-            .spec
-            .decisions
-            .iter()
-            .map(|one| (false, one)))
-        .chain(bound)
-        .filter_map(|(is_binding, &Decision { ref cluster, state, score })| {
-            Some((is_binding, Binding { state, score, cluster: fleet.cluster_id(cluster)? }))
-        })
-        .collect();
+        let in_status = self.spec.decisions.iter().map(|decision| (false, decision));
+        let mut decided: Vec<(bool, Binding)> = in_status
+            .chain(bound)
+            .filter_map(|(is_binding, &Decision { ref cluster, state, score })| {
+                Some((is_binding, Binding { state, score, cluster: fleet.cluster_id(cluster)? }))
+            })
+            .collect();
         decided.sort_by_key(|&one| (one.1.cluster, std::cmp::Reverse(one)));
         decided.dedup_by_key(|(_, binding)| binding.cluster);
         self.held = decided.into_iter().map(|(_, binding)| binding).collect();

@@ -65,18 +65,14 @@ const EFFECTS: [(&str, &[&str]); 4] = [
     ("drain-blocked", &["misplaced-field"]),
 ];
 
-fn all() -> impl Iterator<Item = &'static Check<Run>> {
-    inventory::iter::<Check<Run>>.into_iter().sorted_by_key(|check| check.doc.code)
-}
-
 pub fn docs() -> Vec<&'static CheckDoc> {
-    all().map(|check| check.doc).collect()
+    Check::<Run>::docs()
 }
 
 pub fn run(given: Cluster, notes: &mut Notes) -> Vec<Finding> {
     let mut context = Context::new(given);
     let turn = |code| OF_FIT.iter().position(|first| *first == code).unwrap_or(OF_FIT.len());
-    let checks = all().sorted_by_key(|check| turn(check.doc.code));
+    let checks = Check::<Run>::all().sorted_by_key(|check| turn(check.doc.code));
     let findings = checks.flat_map(|check| (check.run)(&mut context, notes)).collect();
     if !context.has_nodes() {
         needs::note(&context, notes);

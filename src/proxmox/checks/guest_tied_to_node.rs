@@ -12,6 +12,18 @@ use crate::proxmox::declared::{Attachment, AttachmentKind, Request, Storage};
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::words;
 
+const RESOURCES: (&str, &str) = ("resources.cfg", "vm: 101\n");
+
+const STORAGE: (&str, &str) = (
+    "storage.cfg",
+    "\
+    lvmthin: local-lvm\n\
+    \tcontent images\n\
+    \n\
+    rbd: ceph\n\
+    \tcontent images\n",
+);
+
 static DOC: CheckDoc = CheckDoc {
     code: "guest-tied-to-node",
     severity: Severity::Warning,
@@ -26,20 +38,8 @@ static DOC: CheckDoc = CheckDoc {
     bad: Example {
         flags: "--nodes 3",
         files: &[
-            (
-                "resources.cfg",
-                "\
-                vm: 101\n",
-            ),
-            (
-                "storage.cfg",
-                "\
-                lvmthin: local-lvm\n\
-                \tcontent images\n\
-                \n\
-                rbd: ceph\n\
-                \tcontent images\n",
-            ),
+            RESOURCES,
+            STORAGE,
             (
                 "nodes/node1/qemu-server/101.conf",
                 "\
@@ -50,20 +50,8 @@ static DOC: CheckDoc = CheckDoc {
     good: Example {
         flags: "--nodes 3",
         files: &[
-            (
-                "resources.cfg",
-                "\
-                vm: 101\n",
-            ),
-            (
-                "storage.cfg",
-                "\
-                lvmthin: local-lvm\n\
-                \tcontent images\n\
-                \n\
-                rbd: ceph\n\
-                \tcontent images\n",
-            ),
+            RESOURCES,
+            STORAGE,
             (
                 "nodes/node1/qemu-server/101.conf",
                 "\

@@ -20,8 +20,6 @@ mod unsatisfiable;
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::cluster::Cluster;
 use crate::finding::{Check, CheckDoc, Finding, Notes};
 
@@ -29,14 +27,10 @@ type Run = fn(&Arc<Cluster>, &mut Notes) -> Vec<Finding>;
 
 inventory::collect!(Check<Run>);
 
-fn all() -> impl Iterator<Item = &'static Check<Run>> {
-    inventory::iter::<Check<Run>>.into_iter().sorted_by_key(|check| check.doc.code)
-}
-
 pub fn docs() -> Vec<&'static CheckDoc> {
-    all().map(|check| check.doc).collect()
+    Check::<Run>::docs()
 }
 
 pub fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
-    all().flat_map(|check| (check.run)(cluster, notes)).collect()
+    Check::<Run>::all().flat_map(|check| (check.run)(cluster, notes)).collect()
 }

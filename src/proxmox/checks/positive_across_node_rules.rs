@@ -74,7 +74,6 @@ fn finding(cluster: &Cluster, group: &Group, node_rules: &[RuleId]) -> Finding {
     let mut finding = with_rules(Finding::new(&DOC, message), cluster, &group.rules);
     for &rule in node_rules.iter().take(MOST_LABELS) {
         let held = named_by(cluster, rule, &group.members);
-
         let label = format!(
             "the node rule {} holds {}",
             enabled.name(rule),

@@ -12,6 +12,14 @@ use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
 use crate::proxmox::manager::{Manager, State};
 use crate::words;
 
+const RULES: (&str, &str) = (
+    "rules.cfg",
+    "\
+    resource-affinity: db-apart\n\
+    \taffinity negative\n\
+    \tresources vm:101,vm:102\n",
+);
+
 static DOC: CheckDoc = CheckDoc {
     code: "rule-violated",
     severity: Severity::Warning,
@@ -34,13 +42,7 @@ static DOC: CheckDoc = CheckDoc {
                 \"vm:102\": {\"node\": \"node1\", \"state\": \"started\"}\n\
                 }}\n",
             ),
-            (
-                "rules.cfg",
-                "\
-                resource-affinity: db-apart\n\
-                \taffinity negative\n\
-                \tresources vm:101,vm:102\n",
-            ),
+            RULES,
         ],
     },
     good: Example {
@@ -54,13 +56,7 @@ static DOC: CheckDoc = CheckDoc {
                 \"vm:102\": {\"node\": \"node2\", \"state\": \"started\"}\n\
                 }}\n",
             ),
-            (
-                "rules.cfg",
-                "\
-                resource-affinity: db-apart\n\
-                \taffinity negative\n\
-                \tresources vm:101,vm:102\n",
-            ),
+            RULES,
         ],
     },
 };

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use crate::finding::Finding;
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::NodeList;
 use crate::proxmox::describe;
 use crate::proxmox::ids::{ResourceId, RuleId};
 use crate::proxmox::rules::Group;
@@ -62,7 +61,7 @@ pub fn what_proxmox_does(cluster: &Cluster, rules: &[RuleId], group: Option<&Gro
 
 /// Says so if the nodes that a finding counts on are only stand-ins.
 pub fn on_given_nodes(finding: Finding, cluster: &Cluster) -> Finding {
-    if cluster.declared.node_lists.keys().next() != Some(&NodeList::StandIn) {
+    if !cluster.declared.has_stand_ins() {
         return finding;
     }
     finding.detail(format!(

@@ -11,6 +11,14 @@ use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::ResourceId;
 use crate::words;
 
+const RESOURCES: (&str, &str) = (
+    "resources.cfg",
+    "\
+    vm: 101\n\
+    \n\
+    ct: 102\n",
+);
+
 static DOC: CheckDoc = CheckDoc {
     code: "unknown-resource",
     severity: Severity::Warning,
@@ -23,13 +31,7 @@ static DOC: CheckDoc = CheckDoc {
     bad: Example {
         flags: "--nodes 3",
         files: &[
-            (
-                "resources.cfg",
-                "\
-                vm: 101\n\
-                \n\
-                ct: 102\n",
-            ),
+            RESOURCES,
             (
                 "rules.cfg",
                 "\
@@ -42,13 +44,7 @@ static DOC: CheckDoc = CheckDoc {
     good: Example {
         flags: "--nodes 3",
         files: &[
-            (
-                "resources.cfg",
-                "\
-                vm: 101\n\
-                \n\
-                ct: 102\n",
-            ),
+            RESOURCES,
             (
                 "rules.cfg",
                 "\

@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
                 help,
             );
         };
-        // A stray word at the margin is no property; the check for unknown keys reports it.
+        // Even a stray word at the margin is kept, for the check of unknown keys to report.
         section.properties.push(property);
         let (cause, label, help) = if gap == Gap::Empty {
             (

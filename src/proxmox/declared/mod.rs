@@ -1,9 +1,14 @@
 //! What the input says, by name and with spans, before anything is judged or assumed.
 
+mod guest;
+mod rule;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
+pub use self::guest::{Attachment, AttachmentKind, Guest, Size, Storage};
+pub use self::rule::{LegacyGroup, ListedNode, NodeRule, Rule, RuleKind};
 use crate::source::Span;
 
 /// A piece of the input and where it stands.
@@ -50,90 +55,6 @@ pub struct Misreading {
     pub label: Text,
     pub consequence: Option<String>,
     pub help: String,
-}
-
-#[derive(Clone, Debug)]
-pub struct Rule {
-    pub name: Text,
-    pub kind: RuleKind,
-    /// Sorted and distinct.
-    pub resources: Vec<Text>,
-    pub resources_span: Span,
-    pub disabled: bool,
-    pub comment: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub enum RuleKind {
-    Together,
-    Apart,
-    Nodes(NodeRule),
-    /// `affinity negative` on a node rule. It is newer than the version modelled, so such a rule
-    /// is kept for writing back and otherwise takes no part.
-    AvoidNodes(NodeRule),
-}
-
-#[derive(Clone, Debug)]
-pub struct NodeRule {
-    /// Sorted and distinct.
-    pub nodes: Vec<ListedNode>,
-    pub span: Span,
-    pub strict: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct ListedNode {
-    pub name: Text,
-    pub priority: u32,
-}
-
-impl Rule {
-    /// An enabled rule without a comment. Repeated resources collapse.
-    pub fn new(name: Text, kind: RuleKind, mut resources: Vec<Text>, resources_span: Span) -> Self {
-        resources.sort_by(|a, b| a.text.cmp(&b.text));
-        resources.dedup_by(|a, b| a.text == b.text);
-        Self { name, kind, resources, resources_span, disabled: false, comment: None }
-    }
-
-    pub fn node_rule(&self) -> Option<&NodeRule> {
-        match &self.kind {
-            RuleKind::Nodes(nodes) => Some(nodes),
-            _ => None,
-        }
-    }
-}
-
-impl NodeRule {
-    /// A repeated node takes its last priority.
-    pub fn new(mut nodes: Vec<ListedNode>, span: Span, strict: bool) -> Self {
-        nodes.reverse();
-        nodes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
-        nodes.dedup_by(|a, b| a.name.text == b.name.text);
-        Self { nodes, span, strict }
-    }
-
-    pub fn has_priorities(&self) -> bool {
-        self.nodes.windows(2).any(|pair| pair[0].priority != pair[1].priority)
-    }
-
-    pub fn listed(&self, node: &str) -> Option<&ListedNode> {
-        let found = self.nodes.binary_search_by(|listed| listed.name.text.as_str().cmp(node));
-        found.ok().map(|index| &self.nodes[index])
-    }
-}
-
-/// A section of `groups.cfg`, which acts as a node rule for the resources that name it.
-#[derive(Clone, Debug)]
-pub struct LegacyGroup {
-    pub name: Text,
-    pub nodes: NodeRule,
-    pub failback: bool,
-}
-
-impl LegacyGroup {
-    pub fn rule_name(group: &str) -> String {
-        format!("ha-group-{group}")
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -192,29 +113,6 @@ pub struct NodeFacts {
     pub maintenance: bool,
 }
 
-/// Whole numbers held as floats: sums stay exact and cannot overflow.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Size {
-    pub millicores: f64,
-    pub bytes: f64,
-}
-
-impl Size {
-    pub const MIB: f64 = 1024.0 * 1024.0;
-    /// What Proxmox gives a guest whose configuration names no size.
-    pub const DEFAULT_GUEST: Self = Self { millicores: 1000.0, bytes: 512.0 * Self::MIB };
-
-    pub fn new(cores: f64, bytes: f64) -> Self {
-        let whole = |value: f64| if value > 0.0 { value.min(1e18).round() } else { 0.0 };
-        Self { millicores: whole(cores * 1000.0), bytes: whole(bytes) }
-    }
-
-    /// Whether it will do as the size of a node.
-    pub fn is_known(self) -> bool {
-        self.millicores > 0.0 && self.bytes > 0.0
-    }
-}
-
 /// An entry of `service_status` in `manager_status`.
 #[derive(Clone, Debug)]
 pub struct ServiceStatus {
@@ -222,37 +120,6 @@ pub struct ServiceStatus {
     pub state: String,
     pub target: Option<String>,
     pub maintenance_node: Option<String>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Guest {
-    pub node: Option<Text>,
-    pub running: bool,
-    pub size: Option<Size>,
-    pub attachments: Vec<Attachment>,
-}
-
-/// A line of a guest's configuration that may hold it to one node.
-#[derive(Clone, Debug)]
-pub struct Attachment {
-    /// The key, such as `scsi0`; the span is that of the value.
-    pub key: Text,
-    pub kind: AttachmentKind,
-}
-
-#[derive(Clone, Debug)]
-pub enum AttachmentKind {
-    Volume { storage: String, replicated: bool },
-    HostPath,
-    Device,
-}
-
-#[derive(Clone, Debug)]
-pub struct Storage {
-    /// Known to be a separate store on each node.
-    pub local: bool,
-    /// The only nodes that have it, if it is restricted.
-    pub nodes: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -286,6 +153,11 @@ impl Declared {
     /// The members of the cluster, if anything lists them.
     pub fn node_names(&self) -> Option<&BTreeSet<String>> {
         self.node_lists.values().next()
+    }
+
+    /// Whether nothing but `--nodes` lists the nodes.
+    pub fn has_stand_ins(&self) -> bool {
+        self.node_lists.keys().next() == Some(&NodeList::StandIn)
     }
 
     pub fn list_node(&mut self, list: NodeList, name: &str) -> &mut NodeFacts {

@@ -1,0 +1,88 @@
+//! Rules and legacy groups, as written.
+
+use super::Text;
+use crate::source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: Text,
+    pub kind: RuleKind,
+    /// Sorted and distinct.
+    pub resources: Vec<Text>,
+    pub resources_span: Span,
+    pub disabled: bool,
+    pub comment: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum RuleKind {
+    Together,
+    Apart,
+    Nodes(NodeRule),
+    /// `affinity negative` on a node rule. It is newer than the version modelled, so such a rule
+    /// is kept for writing back and otherwise takes no part.
+    AvoidNodes(NodeRule),
+}
+
+#[derive(Clone, Debug)]
+pub struct NodeRule {
+    /// Sorted and distinct.
+    pub nodes: Vec<ListedNode>,
+    pub span: Span,
+    pub strict: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ListedNode {
+    pub name: Text,
+    pub priority: u32,
+}
+
+impl Rule {
+    /// An enabled rule without a comment. Repeated resources collapse.
+    pub fn new(name: Text, kind: RuleKind, mut resources: Vec<Text>, resources_span: Span) -> Self {
+        resources.sort_by(|a, b| a.text.cmp(&b.text));
+        resources.dedup_by(|a, b| a.text == b.text);
+        Self { name, kind, resources, resources_span, disabled: false, comment: None }
+    }
+
+    pub fn node_rule(&self) -> Option<&NodeRule> {
+        match &self.kind {
+            RuleKind::Nodes(nodes) => Some(nodes),
+            _ => None,
+        }
+    }
+}
+
+impl NodeRule {
+    /// A repeated node takes its last priority.
+    pub fn new(mut nodes: Vec<ListedNode>, span: Span, strict: bool) -> Self {
+        nodes.reverse();
+        nodes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
+        nodes.dedup_by(|a, b| a.name.text == b.name.text);
+        Self { nodes, span, strict }
+    }
+
+    pub fn has_priorities(&self) -> bool {
+        self.nodes.windows(2).any(|pair| pair[0].priority != pair[1].priority)
+    }
+
+    pub fn listed(&self, node: &str) -> Option<&ListedNode> {
+        let found = self.nodes.binary_search_by(|listed| listed.name.text.as_str().cmp(node));
+        found.ok().map(|index| &self.nodes[index])
+    }
+}
+
+/// A section of `groups.cfg`, which acts as a node rule for the resources that name it.
+#[derive(Clone, Debug)]
+pub struct LegacyGroup {
+    pub name: Text,
+    pub nodes: NodeRule,
+    pub failback: bool,
+}
+
+impl LegacyGroup {
+    pub fn rule_name(group: &str) -> String {
+        format!("ha-group-{group}")
+    }
+}
