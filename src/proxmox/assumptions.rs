@@ -80,6 +80,18 @@ fn of_reading(cluster: &Cluster, notes: &mut Notes) {
             "Negative node rules are newer than pve-ha-manager 5.2.0 and not modelled. Left out: {avoiding}."
         ));
     }
+    let places = declared.services.values().map(|status| &status.node);
+    let places = places.chain(declared.guests.values().filter_map(|guest| guest.node.as_ref()));
+    let is_foreign =
+        |node: &&String| !cluster.nodes.is_empty() && cluster.find_node(node).is_none();
+    let foreign = words::list(places.map(|node| &node.text).filter(is_foreign).unique());
+    if !foreign.is_empty() {
+        let nodes = cluster.node_names(cluster.node_ids());
+        notes.add(format!(
+            "The input puts guests on {foreign}, but the nodes are {nodes}. Those places were \
+             passed over."
+        ));
+    }
     let named = declared.resources.values().filter_map(|it| Some(&it.group.as_ref()?.text));
     let missing = words::list(named.filter(|group| !declared.groups.contains_key(*group)).unique());
     if !missing.is_empty() {

@@ -74,6 +74,11 @@ impl Case<'_> {
                     describe::lost_quorum(self.manager)
                 )
             }
+            _ if service.state == State::Error => {
+                format!(
+                    "{name} is in the error state on {here}. Nothing moves it until it is disabled."
+                )
+            }
             Some(winner) if !is_up => {
                 format!("{name} is on {here}, which is down; {winner} would take it.")
             }

@@ -274,3 +274,34 @@ fn no_output_quotes_a_terraform_plan() {
         }
     }
 }
+
+#[test]
+fn a_rule_may_be_named_after_a_node() {
+    let plan = "apiVersion: ha-rules/v1\nnodes: [gpu1, gpu2, gpu3]\nrules:\n\
+                - {id: gpu1, type: node-affinity, resources: [vm:101], nodes: [gpu1]}\n";
+    let codes = |plan: &str| Scratch::new(&[("plan.yaml", plan)]).json("lint .").codes();
+    assert_eq!(codes(plan), [""; 0]);
+    assert_eq!(codes(&plan.replace("gpu3", "gpu3, gpu2")), ["duplicate-definition"]);
+}
+
+#[test]
+fn a_status_entry_without_a_node_is_passed_over() {
+    let status = r#"{"service_status": {"vm:101": {"node": null, "state": "started"}}}"#;
+    assert_eq!(Scratch::new(&[("manager_status", status)]).run("simulate . --nodes 3").status, 0);
+}
+
+#[test]
+fn a_place_outside_the_cluster_gets_a_note() {
+    let scratch = Scratch::new(&[("nodes/pve1/qemu-server/101.conf", "cores: 2\n")]);
+    assert!(scratch.json("lint . --nodes 3").notes().contains("puts guests on pve1"));
+    assert!(!scratch.json("lint . --nodes pve1,pve2").notes().contains("puts guests"));
+}
+
+#[test]
+fn a_second_cluster_and_unusual_quorum_options_are_not_passed_over_in_silence() {
+    let corosync = "nodelist {\nnode {\nname: a\n}\n}\nquorum {\nauto_tie_breaker: 1\n}\n";
+    let scratch =
+        Scratch::new(&[("lab/corosync.conf", corosync), ("prod/corosync.conf", corosync)]);
+    assert_eq!(scratch.json("lint .").codes(), ["duplicate-definition"]);
+    assert!(scratch.json("lint lab").notes().contains("auto_tie_breaker"));
+}

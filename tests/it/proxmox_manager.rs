@@ -189,3 +189,70 @@ fn a_blocked_drain_fails_the_run_only_while_it_lasts() {
         assert_eq!(scratch.run(&command).status, status, "{then}");
     }
 }
+
+#[test]
+fn a_node_that_goes_down_in_maintenance_keeps_what_is_stopped_unless_it_is_fenced() {
+    let stopped = json!({"node": "a", "state": "stopped"});
+    let status = status("online", json!({"vm:101": stopped, "vm:102": on("a")}));
+    let pin = "node-affinity: pin\n\tnodes a\n\tresources vm:102\n\tstrict 1\n";
+    for (rules, events, end) in [
+        ("", "--event 'fail a'", "stopped b"),
+        ("", "--event 'drain a' --event 'fail a'", "stopped a"),
+        ("", "--event 'drain a' --event 'fail a' --event 'start 101'", "started c"),
+        (pin, "--event 'drain a' --event 'fail a'", "stopped b"),
+    ] {
+        let scratch = Scratch::new(&[("manager_status", &*status), ("rules.cfg", rules)]);
+        assert_eq!(
+            end_of(&scratch.json(&format!("simulate . {events}")), "vm:101"),
+            end,
+            "{events}"
+        );
+    }
+}
+
+#[test]
+fn a_node_that_is_down_cannot_enter_maintenance() {
+    let scratch = Scratch::new(&[("manager_status", status("unknown", json!({})))]);
+    let ran = scratch.json("simulate . --event 'drain a' --event 'undrain a' --event 'drain b'");
+    assert_eq!(outcomes(&ran), ["refused", "done", "done"]);
+}
+
+#[test]
+fn an_applied_rule_must_name_what_exists() {
+    let pin = |node| format!("node-affinity: pin\n\tnodes {node}\n\tresources vm:101\n");
+    let simulate = |change: String| {
+        Scratch::new(&[("resources.cfg", "vm: 101\n".to_owned()), ("change.cfg", change)])
+            .json("simulate resources.cfg --nodes 3 --event 'apply change.cfg'")
+    };
+    assert_eq!(outcomes(&simulate(pin("node2"))), ["done"]);
+    assert_eq!(outcomes(&simulate(pin("node4"))), ["refused"]);
+    assert_eq!(outcomes(&simulate(rule("apart", "negative", "vm:101,vm:102"))), ["refused"]);
+    assert_eq!(simulate("crs: ha=static\n".to_owned()).status, 2);
+}
+
+#[test]
+fn a_restated_resource_keeps_its_size() {
+    let plan = "apiVersion: ha-rules/v1\nnodes: [{name: a, cpus: 8, memory: 8GiB}]\n\
+                resources: [{id: vm:101, cpus: 4, memory: 4GiB}]\n";
+    let change = "apiVersion: ha-rules/v1\nresources: [{id: vm:101, failback: false}]\n";
+    let scratch = Scratch::new(&[("plan.yaml", plan), ("change.yaml", change)]);
+    let end = |events| scratch.run(&format!("simulate plan.yaml {events}")).stdout;
+    let end = end("--event 'apply change.yaml'");
+    assert!(end.rsplit_once("After").unwrap().1.contains("50%"), "{end}");
+}
+
+#[test]
+fn no_failover_says_which_nodes_are_out_of_use_already() {
+    let scratch = Scratch::new(&[
+        ("manager_status", status("maintenance", json!({"vm:101": on("b"), "vm:102": on("c")}))),
+        ("rules.cfg", rule("apart", "negative", "vm:101,vm:102")),
+    ]);
+    assert!(scratch.run("lint .").stdout.contains("in maintenance already: a."));
+}
+
+#[test]
+fn why_promises_no_move_in_the_error_state() {
+    let status = status("maintenance", json!({"vm:101": {"node": "a", "state": "error"}}));
+    let ran = Scratch::new(&[("manager_status", status)]).run("why 101 .");
+    assert!(ran.stdout.contains("Nothing moves it"), "{ran:?}");
+}

@@ -12,7 +12,7 @@ use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::describe::Obstacles;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
-use crate::proxmox::manager::{Manager, Selector, Service, State};
+use crate::proxmox::manager::{Manager, NodeState, Selector, Service, State};
 use crate::proxmox::placement::{problem, problem_on, strict_nodes};
 use crate::proxmox::verify::Failure;
 use crate::solve::{Answer, DEFAULT_STEPS};
@@ -100,7 +100,18 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
     }
     let findings =
         search.found.iter().map(|((rules, room), it)| finding(cluster, rules, *room, it));
-    findings.chain(quorum(cluster, &needed_for_quorum, notes)).collect()
+    let findings = findings.map(|it| without_nodes(it, &settled, |node| !node.is_online()));
+    let quorum = quorum(cluster, &needed_for_quorum, notes);
+    findings.chain(quorum.map(|it| without_nodes(it, &settled, |node| !node.up))).collect()
+}
+
+/// Says so if a finding rests on nodes that are out of use in the input.
+fn without_nodes(finding: Finding, settled: &Manager, is_out: fn(NodeState) -> bool) -> Finding {
+    let cluster = settled.cluster();
+    match cluster.node_names(cluster.node_ids().filter(|&node| is_out(settled.node(node)))) {
+        none if none.is_empty() => finding,
+        out => finding.detail(format!("Not counted, as down or in maintenance already: {out}.")),
+    }
 }
 
 fn is_waiting(service: &Service) -> bool {

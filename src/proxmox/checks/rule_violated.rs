@@ -146,7 +146,12 @@ fn finding(given: &Manager, settled: &Manager, violation: &Violation) -> Finding
             format!("{} is on {}", cluster.resource_name(resource), cluster.node_name(node)),
         );
     }
-    if !offenders(settled, violation).is_empty() {
+    let moves = resources.iter().filter_map(|&resource| {
+        let node = place(settled, resource).filter(|&node| Some(node) != place(given, resource))?;
+        Some(format!("{} to {}", cluster.resource_name(resource), cluster.node_name(node)))
+    });
+    let moves = words::list(moves);
+    if moves.is_empty() || !offenders(settled, violation).is_empty() {
         return finding
             .detail("The manager will not mend this: it finds no better node, or failback is off.")
             .help(format!(
@@ -154,11 +159,7 @@ fn finding(given: &Manager, settled: &Manager, violation: &Violation) -> Finding
                 words::shell_word(cluster.resource_name(resources[0]))
             ));
     }
-    let moves = resources.iter().filter_map(|&resource| {
-        let node = place(settled, resource).filter(|&node| Some(node) != place(given, resource))?;
-        Some(format!("{} to {}", cluster.resource_name(resource), cluster.node_name(node)))
-    });
     finding
-        .detail(format!("The manager will move {}.", words::list(moves)))
+        .detail(format!("The manager will move {moves}."))
         .help("expect that migration, or make it yourself at a better time")
 }

@@ -17,8 +17,9 @@ static DOC: CheckDoc = CheckDoc {
     severity: Severity::Warning,
     summary: "A rule names a node that the cluster lacks",
     explanation: "\
-        Proxmox does not check that the nodes of a rule exist. A misspelt or removed node is \
-        simply never used, so the rule offers fewer nodes than it seems to. A strict rule \
+        The API refuses to write such a rule, but nothing checks a file that was edited by hand, \
+        or a node that was removed later. The manager simply never uses the node, \
+        so the rule offers fewer nodes than it seems to. A strict rule \
         without any real node leaves its resources nowhere to be recovered.\n\n\
         Correct the name, or take it out of the rule.",
     bad: Example {

@@ -24,8 +24,9 @@ static DOC: CheckDoc = CheckDoc {
     severity: Severity::Warning,
     summary: "A rule names a resource that the input's list of resources or guests lacks",
     explanation: "\
-        Proxmox does not check that the resources of a rule exist. The manager skips one that HA \
-        does not manage, so the rule protects less than it seems to. The usual causes are `vm` \
+        The API refuses to write a rule for a resource that HA does not manage, but nothing \
+        checks a file that was edited by hand. The manager skips such a resource, \
+        so the rule protects less than it seems to. The usual causes are `vm` \
         for `ct`, a guest that was removed, and one that was never added to HA.\n\n\
         This check needs `resources.cfg`, or a list of guests such as `.vmlist`.",
     bad: Example {

@@ -165,12 +165,21 @@ impl Declared {
         self.nodes.entry(name.to_owned()).or_default()
     }
 
-    /// Adds the rules, groups, resources and guests of a change, replacing those of the same name.
+    /// Whether it holds anything that the HA API would take.
+    pub fn has_ha_entries(&self) -> bool {
+        !(self.rules.is_empty() && self.groups.is_empty() && self.resources.is_empty())
+    }
+
+    /// Adds the rules, groups and resources of a change, replacing those of the same name. Of a
+    /// guest that is already there it can change only the size.
     pub fn apply(&mut self, change: &Declared) {
         self.rules.extend(change.rules.clone());
         self.groups.extend(change.groups.clone());
         self.resources.extend(change.resources.clone());
-        self.guests.extend(change.guests.clone());
+        for (id, changed) in &change.guests {
+            let guest = self.guests.entry(id.clone()).or_insert_with(|| changed.clone());
+            guest.size = changed.size.or(guest.size);
+        }
     }
 
     /// Takes a resource out of HA as `ha-manager remove` does: it leaves its rules too, and a rule

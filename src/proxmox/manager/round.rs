@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use fixedbitset::FixedBitSet;
+
 use super::select::{Mode, Selector};
 use super::usage::Usage;
 use super::{Cause, Move, NodeState, Service, State, Verb};
@@ -21,6 +23,8 @@ pub struct Rounds<'a> {
     /// Whether failed nodes have been gone long enough to be fenced.
     fencing: bool,
     awaits_fencing: bool,
+    /// The nodes fenced so far, for the sake of a resource on them.
+    fenced: FixedBitSet,
     /// The changes of state so far, which serve as a clock.
     changes: usize,
     /// For each set of related resources, when one of them last changed.
@@ -40,6 +44,7 @@ impl<'a> Rounds<'a> {
             moves: Vec::new(),
             fencing: false,
             awaits_fencing: false,
+            fenced: FixedBitSet::with_capacity(nodes.len()),
             changes: 0,
             stirred_at: vec![0; services.len()],
             chose_at: vec![None; services.len()],
@@ -108,8 +113,12 @@ impl<'a> Rounds<'a> {
                 self.migrate(resource, target, Cause::Requested);
             }
             State::Stopped if disabled => {}
+            State::Stopped if self.is_left_in_maintenance(node) && !service.should_run() => {}
             State::Freeze if !self.nodes[node].up => {}
-            _ if !self.nodes[node].up && self.fencing => self.enter(resource, State::Fence),
+            _ if !self.nodes[node].up && self.fencing => {
+                self.fenced.insert(node.index());
+                self.enter(resource, State::Fence);
+            }
             _ if !self.nodes[node].up => self.awaits_fencing = true,
             State::Started => self.keep_running(resource, node),
             State::Stopped if service.should_run() => self.enter(resource, State::RequestStart),
@@ -120,6 +129,11 @@ impl<'a> Rounds<'a> {
             }
             _ => {}
         }
+    }
+
+    /// A node that goes down in maintenance, as for a reboot, is not fenced for what is stopped there.
+    fn is_left_in_maintenance(&self, node: NodeId) -> bool {
+        self.nodes[node].maintenance && !self.fenced.contains(node.index())
     }
 
     fn keep_running(&mut self, resource: ResourceId, node: NodeId) {

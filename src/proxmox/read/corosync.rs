@@ -1,8 +1,13 @@
 //! `corosync.conf`: the members of the cluster and their votes.
 
 use super::{Reading, values};
+use crate::platform::Standing;
 use crate::proxmox::declared::{NodeList, Voting};
 use crate::source::{InputError, Result};
+use crate::words;
+
+/// Options of the `quorum` block that change who has quorum.
+const NOT_MODELLED: [&str; 3] = ["auto_tie_breaker", "last_man_standing", "expected_votes"];
 
 #[derive(Default)]
 struct Member<'a> {
@@ -22,10 +27,20 @@ struct Config<'a> {
     members: Vec<Member<'a>>,
     device: Option<Device>,
     two_node: bool,
+    not_modelled: Vec<&'a str>,
 }
 
 pub fn read(reading: &mut Reading) -> Result<()> {
-    let Config { members, device, two_node } = parse(reading)?;
+    let Config { members, device, two_node, not_modelled } = parse(reading)?;
+    if !not_modelled.is_empty() {
+        let options = words::list(not_modelled);
+        reading.intake.notes.add(format!(
+            "Quorum was taken to be a plain majority. Not modelled, in corosync.conf: {options}."
+        ));
+    }
+    // Two of these files are two clusters, which one run cannot describe.
+    let first_line = reading.file.text().trim_start().lines().next().unwrap_or_default();
+    reading.intake.define("corosync.conf", reading.file.span_of(first_line), Standing::Written);
     reading.declared.node_lists.remove(&NodeList::Corosync);
     for member in &members {
         // Old files know a node only by its address.
@@ -77,7 +92,7 @@ impl<'a> Config<'a> {
     fn set(
         &mut self,
         blocks: &[&str],
-        key: &str,
+        key: &'a str,
         value: &'a str,
     ) -> Result<(), values::Invalid<'a>> {
         match (blocks, key, self.members.last_mut(), &mut self.device) {
@@ -87,6 +102,9 @@ impl<'a> Config<'a> {
                 member.votes = Some(values::count(value)?)
             }
             (["quorum"], "two_node", ..) => self.two_node = value == "1",
+            (["quorum"], ..) if NOT_MODELLED.contains(&key) && value != "0" => {
+                self.not_modelled.push(key)
+            }
             (["quorum", "device"], "votes", _, Some(device)) => {
                 device.votes = Some(values::count(value)?)
             }

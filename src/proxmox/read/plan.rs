@@ -47,7 +47,8 @@ fn read_node(reading: &mut Reading, node: &Node) -> Result<()> {
         node
     };
     let name = checked(name, values::node_name)?;
-    reading.define(&name.text, &name, None);
+    // A rule may well be named after a node.
+    reading.define(&format!("node/{}", name.text), &name, None);
     let facts = reading.declared.list_node(NodeList::Plan, &name.text);
     facts.span = Some(name.span);
     if is_mapping(node) {

@@ -19,9 +19,11 @@ pub fn read_manager_status(reading: &mut Reading, root: &Node) -> Result<()> {
         facts.maintenance |= node.optional("maintenance", flag)?.unwrap_or(false);
     }
     for service in root.entries_of("service_status")? {
+        // The manager writes a null node for a resource whose guest does not exist.
+        let Some(node) = service.optional("node", text)? else { continue };
         let name = |key| service.optional(key, |it| it.str().map(String::from));
         let status = ServiceStatus {
-            node: text(service.require("node")?)?,
+            node,
             state: service.require("state")?.str()?.to_owned(),
             target: name("target")?,
             maintenance_node: name("maintenance_node")?,

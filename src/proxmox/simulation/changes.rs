@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Attempt, ProxmoxSimulation};
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::{Declared, Request};
+use crate::proxmox::declared::{Declared, Request, Text};
 use crate::proxmox::ids::ResourceId;
 use crate::sim::{Action, Step};
 use crate::words;
@@ -33,12 +33,17 @@ impl ProxmoxSimulation<'_> {
         let mut declared = old.declared.clone();
         declared.apply(change);
         let cluster = Cluster::new(declared);
+        refuse_unknown_names(&cluster, change)?;
         if let Some(dropped) = newly_dropped(&old, &cluster) {
             return Err(format!("the change would drop {dropped}"));
         }
         if !change.misreadings.is_empty() {
             self.notes
                 .add("Proxmox would discard or misread lines of an applied file: lint that file.");
+        }
+        if change.node_names().is_some() {
+            self.notes
+                .add("`apply` changes rules and resources only, not the nodes or the scheduler.");
         }
         let restated = change.resources.values();
         let restated =
@@ -57,6 +62,24 @@ impl ProxmoxSimulation<'_> {
         }
         Ok(step)
     }
+}
+
+/// Unlike the manager, the API checks that the resources and nodes of a rule exist.
+fn refuse_unknown_names(cluster: &Cluster, change: &Declared) -> Result<(), String> {
+    let declared = &cluster.declared;
+    let is_unmanaged =
+        |id: &&Text| declared.lists_resources && !declared.resources.contains_key(&id.text);
+    for (name, rule) in &change.rules {
+        if let Some(id) = rule.resources.iter().find(is_unmanaged) {
+            return Err(format!("{name} names {}, which is no HA resource", id.text));
+        }
+        let mut nodes =
+            rule.node_rule().into_iter().flat_map(|it| &it.nodes).map(|it| &it.name.text);
+        if let Some(node) = nodes.find(|node| cluster.find_node(node).is_none()) {
+            return Err(format!("{name} names {node}, which is no node of the cluster"));
+        }
+    }
+    Ok(())
 }
 
 /// The rules that `new` drops and `old` did not, each with its checks.

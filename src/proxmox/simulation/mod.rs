@@ -64,11 +64,11 @@ impl<'a> ProxmoxSimulation<'a> {
             Event::Start(id) => Command::Request(resource(id)?, Request::Started),
             Event::Stop(id) => Command::Request(resource(id)?, Request::Stopped),
             Event::Delete(id) => Command::Delete(resource(id)?),
-            Event::Apply(name) => Command::Apply(self.changes.get(name).ok_or_else(|| {
-                LookupError::Unknown(InputError::new(
-                    "the file holds no Proxmox rules or resources",
-                ))
-            })?),
+            Event::Apply(name) => {
+                let change = self.changes.get(name).filter(|change| change.has_ha_entries());
+                let nothing = || InputError::new("the file holds no Proxmox rules or resources");
+                Command::Apply(change.ok_or_else(|| LookupError::Unknown(nothing()))?)
+            }
             Event::Scale { .. } | Event::Rollout(_) => {
                 return Err(LookupError::unsupported(event, PlatformKind::Proxmox));
             }
@@ -92,6 +92,9 @@ impl<'a> ProxmoxSimulation<'a> {
                 Err(format!("there is {}", describe::lost_quorum(&self.manager)))
             }
             Command::SetMaintenance(nodes, maintenance) => {
+                if maintenance {
+                    self.refuse_if_down(&nodes)?;
+                }
                 Ok(self.set_maintenance(&nodes, maintenance))
             }
             Command::Migrate(resource, target) => self.migrate(resource, target),
@@ -164,6 +167,14 @@ impl<'a> ProxmoxSimulation<'a> {
         let others = cluster.resource_names(staying.map(|(resource, _)| resource));
         step.details.extend((!others.is_empty()).then(|| format!("Also staying: {others}.")));
         step
+    }
+
+    fn refuse_if_down(&self, nodes: &[NodeId]) -> Result<(), String> {
+        let is_down = |node| !self.manager.node(node).up && !self.manager.node(node).maintenance;
+        match nodes.iter().copied().find(|&node| is_down(node)) {
+            Some(node) => Err(format!("{} is down", self.manager.cluster().node_name(node))),
+            None => Ok(()),
+        }
     }
 
     fn refuse_in_error(&self, resource: ResourceId) -> Result<(), String> {
