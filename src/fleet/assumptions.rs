@@ -24,6 +24,13 @@ impl Hub<'_> {
             clusters(|member| member.spec.status.is_none()),
             "A MemberCluster without a status is taken to have joined in good health: {}.",
         );
+        if self.slots.values().any(|slot| slot.spec.policy.reads_properties()) {
+            note(
+                clusters(|member| member.spec.status.is_none()),
+                "A MemberCluster without a status has no properties, so it fails every property \
+                 selector and gets nothing from a sorter: {}.",
+            );
+        }
         if self.slots.values().any(|slot| slot.spec.namespace().is_some()) {
             note(
                 clusters(|member| member.spec.namespaces().is_none()),

@@ -46,6 +46,11 @@ pub struct Policy {
 }
 
 impl Policy {
+    pub fn reads_properties(&self) -> bool {
+        self.required.iter().any(|term| !term.properties.is_empty())
+            || self.preferred.iter().any(|term| term.sorter.is_some())
+    }
+
     pub fn of_type(kind: Located<PlacementType>) -> Self {
         Self {
             kind,

@@ -36,7 +36,9 @@ and an update that changes the type or takes a toleration away. It accepts a pla
 fill, which then runs on fewer clusters than asked and says so only in its status. A property that is \
 no quantity, on any cluster that the policy compares, stops the placement's scheduling altogether.
 
-The finding names the clusters that each filter refuses, and `ha-rules why` shows them one by one.",
+The finding names the clusters that each filter refuses, and `ha-rules why` shows them one by one. \
+It is only a warning if the policy selects by properties and a MemberCluster has no status to give \
+them.",
     bad: Example {
         flags: "",
         files: &[
@@ -170,8 +172,18 @@ fn too_few_pass(hub: &Hub, slot: &Slot) -> Finding {
     if remedies.is_empty() {
         remedies.push("add a cluster");
     }
-    let remedies = remedies.join(", ");
-    finding.help(format!("{remedies}, or lower `numberOfClusters` to {}", slot.held.len()))
+    let in_doubt = hub.members.iter().filter(|one| cycle.turns_on_unknown_property(&one.spec));
+    let in_doubt = hub.cluster_list(in_doubt.map(|member| member.id));
+    if !in_doubt.is_empty() {
+        return finding
+            .severity(Severity::Warning)
+            .detail(format!("This may not hold: the input gives no properties for {in_doubt}."))
+            .help("add the output of `kubectl get memberclusters -o yaml` from the hub");
+    }
+    finding.help(match slot.held.len() {
+        0 => remedies.join(", or "),
+        held => format!("{}, or lower `numberOfClusters` to {held}", remedies.join(", ")),
+    })
 }
 
 fn spread_detail(cycle: &Cycle, refusal: &Refusal) -> Option<String> {

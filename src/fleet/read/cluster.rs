@@ -11,8 +11,14 @@ use crate::fleet::policy::{RESOURCE_AMOUNTS, RESOURCE_PREFIX};
 use crate::meta::{Effect, Interner, Located, Metadata, Quantity, Taint, Text};
 use crate::source::{Node, Result};
 
+/// The hub puts this label on every member cluster.
+const NAME_LABEL: &str = "kubernetes-fleet.io/member-name";
+
 pub fn read(root: &Node, texts: &mut Interner) -> Result<Cluster> {
-    let meta = Metadata::read(root, MEMBER_CLUSTER, false, texts)?;
+    let mut meta = Metadata::read(root, MEMBER_CLUSTER, false, texts)?;
+    if !meta.live {
+        meta.labels = meta.labels.with(NAME_LABEL, meta.name.name.clone());
+    }
     let taints = match root.field("spec")? {
         Some(spec) if spec.field("taints")?.is_some() => {
             Some(Located::list(spec, "taints", |taint| read_taint(taint, texts))?)

@@ -28,6 +28,16 @@ impl<'a> Cycle<'a> {
         Ok((!terms.is_empty()).then_some(Refusal::Affinity(terms)))
     }
 
+    /// Whether only its properties keep the cluster out of the affinity, and it has no status to
+    /// give them.
+    pub fn turns_on_unknown_property(&self, cluster: &Cluster) -> bool {
+        let misses_property =
+            |term: &Term| matches!(first_miss(term, cluster), Ok(Some(Miss::Property(_))));
+        cluster.status.is_none()
+            && matches!(self.cluster_affinity(cluster), Ok(Some(_)))
+            && self.slot.spec.policy.required.iter().any(|term| misses_property(term))
+    }
+
     /// The cluster's report, if it collects namespaces and is without the placement's.
     pub fn report_without_namespace(&self, member: &'a Member) -> Option<&'a NamespaceReport> {
         let namespace = self.slot.spec.namespace()?;

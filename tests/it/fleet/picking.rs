@@ -93,3 +93,21 @@ fn pick_fixed_runs_no_filter_but_eligibility() {
     );
     assert_eq!(picked(&fleet, ""), "");
 }
+
+#[test]
+fn a_hand_written_cluster_has_the_label_that_the_hub_gives_it() {
+    let policy =
+        requiring("{labelSelector: {matchLabels: {kubernetes-fleet.io/member-name: west}}}");
+    assert_eq!(picked(&clusters(&["east", "west"]), &policy), "west");
+}
+
+#[test]
+fn a_shortfall_that_rests_on_properties_which_the_input_lacks_is_no_error() {
+    let rule = r#"{name: kubernetes-fleet.io/node-count, operator: Ge, values: ["3"]}"#;
+    let term = format!("{{propertySelector: {{matchExpressions: [{rule}]}}}}");
+    let web = placement("web", &pick(1, &requiring(&term)));
+    let unknown = lint(&(cluster("east", "") + &web));
+    assert_eq!(unknown.json()["findings"][0]["severity"], "warning");
+    assert!(unknown.notes().contains("has no properties"));
+    assert_eq!(lint(&(healthy("east", "") + &web)).json()["findings"][0]["severity"], "error");
+}
