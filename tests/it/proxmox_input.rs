@@ -134,11 +134,7 @@ fn bad_input_is_refused_with_its_line_and_cause() {
         ("apiVersion: ha-rules/v2\nnodes: [a]\n".to_owned(), 1, "ha-rules/v1"),
         ("nodelist {\n  node {\n    name: a\n".to_owned(), 2, "never closed"),
         ("nodelist {\n  node {\n    quorum_votes: x\n  }\n}\n".to_owned(), 3, "not a whole number"),
-        (
-            "{\"service_status\": {\n\"vm:101\": {\"state\": \"started\"}}}".to_owned(),
-            2,
-            "lacks `node`",
-        ),
+        ("{\"service_status\": {\n\"vm:101\": {\"node\": \"a\"}}}".to_owned(), 2, "lacks `state`"),
     ] {
         let ran = Scratch::new(&[("input", &text)]).run("lint .");
         assert_eq!(ran.status, 2, "{text}");

@@ -232,13 +232,18 @@ fn an_applied_rule_must_name_what_exists() {
 
 #[test]
 fn a_restated_resource_keeps_its_size() {
-    let plan = "apiVersion: ha-rules/v1\nnodes: [{name: a, cpus: 8, memory: 8GiB}]\n\
-                resources: [{id: vm:101, cpus: 4, memory: 4GiB}]\n";
-    let change = "apiVersion: ha-rules/v1\nresources: [{id: vm:101, failback: false}]\n";
-    let scratch = Scratch::new(&[("plan.yaml", plan), ("change.yaml", change)]);
-    let end = |events| scratch.run(&format!("simulate plan.yaml {events}")).stdout;
-    let end = end("--event 'apply change.yaml'");
-    assert!(end.rsplit_once("After").unwrap().1.contains("50%"), "{end}");
+    let node = |name| json!({"name": name, "cpus": 8, "memory": "8GiB"});
+    let guest = |id, node, mib| json!({"id": id, "node": node, "memory": mib});
+    let guests =
+        [guest("vm:101", "a", 4096), guest("vm:102", "b", 2048), guest("vm:103", "c", 1024)];
+    let nodes = ["a", "b", "c"].map(node);
+    let plan = json!({
+        "apiVersion": "ha-rules/v1", "scheduler": "static", "nodes": nodes, "resources": guests,
+    });
+    let change = json!({"apiVersion": "ha-rules/v1", "resources": [{"id": "vm:101"}]});
+    let ran = Scratch::new(&[("plan.json", plan.to_string()), ("change.json", change.to_string())])
+        .json("simulate plan.json --event 'apply change.json' --event 'fail c'");
+    assert_eq!(end_of(&ran, "vm:103"), "started b");
 }
 
 #[test]
