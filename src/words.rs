@@ -1,11 +1,14 @@
 //! Wording that every message shares: counts, lists and suggestions.
 
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 /// How many items [`list`] names before it counts the rest.
 const MOST_LISTED: usize = 6;
+/// Comparing two names takes the product of their lengths, and no real name is longer than this.
+const LONGEST_COMPARED: usize = 512;
 
 /// `1 node`, `3 nodes`. Only for nouns whose plural adds an `s`.
 pub fn count<N: Display>(number: N, noun: &str) -> String {
@@ -31,6 +34,9 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// The known name that `typed` is most likely a slip for, if any is close.
 pub fn closest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    if typed.len() > LONGEST_COMPARED {
+        return None;
+    }
     let typed = typed.to_lowercase();
     let tolerance = (typed.chars().count() / 3).clamp(1, 4);
     known
@@ -42,15 +48,27 @@ pub fn closest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -
         .map(|(_, name)| name)
 }
 
+pub fn did_you_mean(meant: impl Display) -> String {
+    format!("did you mean `{meant}`?")
+}
+
 /// Help for an unknown name: the closest known one, or else what there is to choose from.
 pub fn suggest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> String {
     let known = known.into_iter().collect_vec();
     let names = || known.iter().map(AsRef::as_ref);
     match closest(typed, names()) {
-        Some(name) => format!("did you mean `{name}`?"),
+        Some(name) => did_you_mean(name),
         None if known.is_empty() => "the input has none".to_owned(),
         None => format!("there {} {}", if known.len() == 1 { "is" } else { "are" }, list(names())),
     }
+}
+
+/// The paths of a command, as a sentence names them.
+pub fn paths(paths: &[PathBuf]) -> String {
+    list(paths.iter().map(|path| match path.to_str() {
+        Some("-") => "standard input".to_owned(),
+        _ => path.display().to_string(),
+    }))
 }
 
 /// One word of a suggested command, quoted so that a shell takes it literally.
@@ -59,7 +77,7 @@ pub fn shell_word(text: &str) -> String {
 }
 
 /// A path as one word of a command, which cannot be taken for a flag.
-pub fn shell_path(path: &std::path::Path) -> String {
+pub fn shell_path(path: &Path) -> String {
     let path = path.display().to_string();
     shell_word(&if path.starts_with('-') { format!("./{path}") } else { path })
 }
@@ -104,6 +122,12 @@ mod tests {
     fn only_near_names_are_suggested() {
         assert_eq!(suggest("afinity", ["nodes", "affinity"]), "did you mean `affinity`?");
         assert_eq!(suggest("colour", ["nodes", "affinity"]), "there are nodes and affinity");
+    }
+
+    #[test]
+    fn a_huge_name_is_not_compared() {
+        let name = "a".repeat(1 << 20);
+        assert_eq!(closest(&name, [format!("{name}b")]), None);
     }
 
     #[test]

@@ -68,13 +68,6 @@ impl Config {
         })
     }
 
-    pub fn excludes(&self, real_path: &Path) -> bool {
-        self.exclude.as_ref().is_some_and(|patterns| {
-            real_path.starts_with(patterns.path())
-                && patterns.matched_path_or_any_parents(real_path, false).is_ignore()
-        })
-    }
-
     pub fn options(&self) -> Result<Options> {
         if self.nodes.is_none() && (self.zones.is_some() || self.node_size.is_some()) {
             let error = InputError::new("--zones and --node-size describe stand-in nodes");

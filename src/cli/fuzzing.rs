@@ -43,7 +43,7 @@ pub fn event(text: &str) {
 pub fn lint(path: &str, bytes: &[u8]) {
     let mut session = Session::new(clap::ColorChoice::Never, false);
     let mut input = read(&mut session, path, bytes);
-    let triaged = Triaged { findings: input.lint(&mut session.notes), ..Triaged::default() };
+    let triaged = Triaged { findings: input.lint(&mut session), ..Triaged::default() };
     let Session { sources, notes, look, .. } = &session;
     let report = LintReport { sources, triaged: &triaged, errors: &input.errors, notes };
     let drawn = text::lint(&report, *look) + &text::errors(sources, &input.errors, *look);

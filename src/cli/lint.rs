@@ -1,20 +1,18 @@
 //! `ha-rules lint`
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::flags::InputFlags;
-use super::load;
 use super::output::{CommandResult, Failure, Output, Status};
 use super::session::Session;
-use crate::finding::Catalogue;
+use super::{baseline, load};
+use crate::finding::{Catalogue, Severity};
 use crate::report::{LintReport, github, json, sarif, short, text};
 use crate::source::{InputError, Result};
-use crate::triage::{Baseline, Level, Levels, Triage, Triaged};
-use crate::words;
+use crate::triage::{Level, Levels, Triage};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -60,14 +58,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let catalogue = load::catalogue();
     let config = arguments.input.config(session)?;
     let levels = arguments.levels(config.levels.clone(), &catalogue)?;
-    let mut baseline = None;
-    if let (Some(path), None) = (&arguments.baseline, &arguments.write_baseline) {
-        let id = session.open(path)?;
-        baseline = Some(Baseline::read(session.sources.file(id))?);
-    }
+    let known = arguments.baseline.as_ref().filter(|_| arguments.write_baseline.is_none());
+    let mut known = known.map(|path| baseline::read(path, session)).transpose()?;
 
     let mut input = arguments.input.load_partly(&config, session)?;
-    let findings = input.lint(&mut session.notes);
+    let findings = input.lint(session);
     let ignores = [config.ignores, input.ignores].concat();
     let triage = Triage {
         levels: &levels,
@@ -82,10 +77,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
             // A baseline of part of the input would make the rest look new.
             return Err(Failure(input.errors));
         }
-        baseline = Some(write_baseline(path, &triaged, session)?);
+        known = Some(baseline::write(path, &triaged.findings, session)?);
     }
-    if let Some(baseline) = baseline {
-        baseline.apply(&mut triaged, &mut session.notes);
+    if let Some(known) = known {
+        known.apply(&mut triaged, &mut session.notes);
+    }
+    let fails = triaged.findings.iter().any(|finding| levels.fails(finding));
+    if fails && triaged.count(Severity::Error) == 0 {
+        session.notes.add("This run fails because warnings are denied.");
     }
 
     let (sources, notes, errors) = (&session.sources, &session.notes, &input.errors[..]);
@@ -103,7 +102,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         }
     };
     let status = match errors {
-        [] => Status::sound_if(!triaged.findings.iter().any(|finding| levels.fails(finding))),
+        [] => Status::sound_if(!fails),
         _ => Status::CouldNotWork,
     };
     Ok(Output { text, status })
@@ -123,27 +122,4 @@ impl Arguments {
         }
         Ok(levels)
     }
-}
-
-fn write_baseline(path: &Path, triaged: &Triaged, session: &mut Session) -> Result<Baseline> {
-    let baseline = Baseline::of(&triaged.findings);
-    let name = path.display();
-    replace_atomically(path, &json::baseline(&baseline))
-        .map_err(|error| InputError::new(format!("cannot write {name}: {}", error.kind())))?;
-    let findings = words::count(triaged.findings.len(), "finding");
-    let word = words::shell_path(path);
-    session.notes.add(format!("Wrote {findings} to {name}. From now on, pass --baseline {word}."));
-    Ok(baseline)
-}
-
-/// A reader sees the old file or the new one, never a part.
-fn replace_atomically(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // Made like any new file, since a temporary one would be readable by its owner alone.
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(folder.unwrap_or(Path::new(".")), create)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }

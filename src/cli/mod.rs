@@ -1,5 +1,6 @@
 //! The command line: flags, configuration, reading the input, one file a command, exit status.
 
+mod baseline;
 mod completions;
 mod config;
 mod explain;
@@ -8,6 +9,7 @@ mod flags;
 pub mod fuzzing;
 mod lint;
 mod load;
+mod man;
 mod output;
 mod progress;
 mod rules;
@@ -22,7 +24,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use output::Status;
 use session::Session;
 
 const VERSION: &str = concat!(
@@ -92,10 +93,9 @@ pub fn main() -> ExitCode {
         Command::Why(arguments) => why::run(arguments, &mut session),
         Command::Verify(arguments) => verify::run(arguments, &mut session),
         Command::Explain(arguments) => explain::run(arguments, &mut session),
-        Command::Completions(arguments) => completions::script(arguments),
+        Command::Completions(arguments) => completions::run(arguments),
         Command::Schema(arguments) => schema::run(arguments),
-        Command::Man => completions::manual(),
+        Command::Man => man::run(),
     };
-    let status: Status = session.conclude(result);
-    ExitCode::from(status as u8)
+    ExitCode::from(session.conclude(result) as u8)
 }

@@ -43,8 +43,7 @@ impl Session {
     /// Reads a file that a flag names, such as a scenario or a baseline.
     pub fn open(&mut self, path: &Path) -> Result<FileId> {
         let name = path.display().to_string();
-        let binary = || InputError::new(format!("{name} is not a text file"));
-        let text = source::read_path(path)?.ok_or_else(binary)?;
+        let text = source::read_path(path)?.ok_or_else(|| source::not_text(&name))?;
         Ok(self.sources.add(name, path.to_owned(), text))
     }
 

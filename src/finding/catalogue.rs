@@ -27,7 +27,7 @@ impl Catalogue {
     pub fn find(&self, code: &str) -> Result<&Entry> {
         self.0.iter().find(|entry| entry.code == code).ok_or_else(|| {
             let help = match words::closest(code, self.0.iter().map(|entry| entry.code)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
+                Some(meant) => words::did_you_mean(meant),
                 None => "`ha-rules explain` lists the codes".to_owned(),
             };
             InputError::new(format!("there is no check `{}`", words::excerpt(code))).help(help)

@@ -59,7 +59,9 @@ impl Reader for Input {
     }
 
     fn shows_marks(&self, text: &str) -> bool {
-        text.contains("apiVersion") && source::declared_kinds(text).next().is_some()
+        // Azure's templates have both keys too, with a date for the version.
+        source::declared(text, "apiVersion").any(|word| word.starts_with(char::is_alphabetic))
+            && source::declared_kinds(text).next().is_some()
     }
 
     fn begin_change(&mut self, name: &str) {

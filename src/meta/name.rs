@@ -120,7 +120,7 @@ fn unknown(typed: &str, noun: &str, known: &[ObjectName]) -> LookupError {
     match known.iter().find(|name| Some(&*name.name) == near) {
         Some(meant) => {
             let message = format!("there is no {noun} `{}`", words::excerpt(typed));
-            LookupError::Unknown(InputError::new(message).help(format!("did you mean `{meant}`?")))
+            LookupError::Unknown(InputError::new(message).help(words::did_you_mean(meant)))
         }
         None => LookupError::unknown(noun, typed, known.iter().map(ObjectName::to_string)),
     }

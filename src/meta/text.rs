@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::{Labels, Located, read_each};
-use crate::source::{Node, Result};
+use crate::source::{Node, Result, Value};
 
 /// A string that is cheap to copy.
 pub type Text = Arc<str>;
@@ -53,7 +53,7 @@ impl Interner {
     /// Text where the API server takes null for the empty string.
     pub(super) fn label_value(&mut self, node: &Node) -> Result<Text> {
         match node.value() {
-            crate::source::Value::Null => Ok(self.text("")),
+            Value::Null => Ok(self.text("")),
             _ => Ok(self.text(node.str()?)),
         }
     }

@@ -1,4 +1,4 @@
-//! Keeps text from the input from acting on a terminal or starting a line of its own.
+//! Keeps text from the input from acting on a terminal or a CI runner, or starting a line of its own.
 
 use std::borrow::Cow;
 
@@ -17,4 +17,17 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
         if is_unprintable(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
     }
     escaped.into()
+}
+
+/// Breaks up what a CI runner would take for a command in its log: `::` at the start of a line,
+/// where wrapping can bring any word, and `##[` or `##vso[` anywhere.
+pub(super) fn without_commands(text: String) -> String {
+    if !text.contains("::") && !text.contains("##") {
+        return text;
+    }
+    let defuse = |line: &str| {
+        let line = line.replace("##[", "#\\#[").replace("##vso[", "#\\#vso[");
+        if line.trim_start().starts_with("::") { line.replacen("::", ":\\:", 1) } else { line }
+    };
+    text.split_inclusive('\n').map(defuse).collect()
 }

@@ -11,7 +11,9 @@ pub fn lint(report: &LintReport) -> String {
         command(finding.severity.name(), &place, finding.code, &paragraphs(sources, finding))
     });
     let errors = report.errors.iter().map(|error| {
-        command("error", &place(sources, error.span), "ha-rules", &printable(&error.message))
+        let help = error.help.as_ref().map(|help| format!("\nHelp: {}", printable(help)));
+        let message = format!("{}{}", printable(&error.message), help.unwrap_or_default());
+        command("error", &place(sources, error.span), "ha-rules", &message)
     });
     let notes = report.notes.iter().map(|note| command("notice", "", "ha-rules", &printable(note)));
     findings.chain(errors).chain(notes).collect()

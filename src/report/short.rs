@@ -1,6 +1,6 @@
 //! One line a finding, as compilers print them, for editors and problem matchers.
 
-use super::escape::printable;
+use super::escape::{printable, without_commands};
 use super::{LintReport, origin};
 
 pub fn lint(report: &LintReport) -> String {
@@ -16,5 +16,5 @@ pub fn lint(report: &LintReport) -> String {
         out += &printable(&line);
         out.push('\n');
     }
-    out
+    without_commands(out)
 }

@@ -2,15 +2,19 @@
 
 mod chooser;
 mod event;
+mod lookup;
 mod run;
 mod scenario;
+mod selection;
 mod snapshot;
 mod step;
 
 pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKind};
-pub use event::{Event, LookupError, NodeSelection};
-pub use run::{Keep, Run, Simulation, Stage, ambiguous, run};
+pub use event::Event;
+pub use lookup::{LookupError, ambiguous};
+pub use run::{Keep, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent};
+pub use selection::NodeSelection;
 pub use snapshot::{
     Load, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,
 };

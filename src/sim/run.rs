@@ -1,8 +1,8 @@
 //! Plays events on the clusters of an input.
 
-use super::{Chooser, Event, LookupError, ScenarioEvent, Snapshot, Step};
+use super::{Chooser, Event, LookupError, ScenarioEvent, Snapshot, Step, ambiguous};
 use crate::finding::Notes;
-use crate::source::{InputError, Result};
+use crate::source::Result;
 
 /// One platform's cluster in motion.
 pub trait Simulation {
@@ -95,11 +95,6 @@ fn play(
         Some(id) if steps.len() > 1 => Err(ambiguous(id)),
         _ => Ok(join(steps)),
     }
-}
-
-pub fn ambiguous(id: &str) -> InputError {
-    InputError::new(format!("`{id}` names something on more than one platform"))
-        .help("write it in full, with its kind")
 }
 
 fn join(steps: impl IntoIterator<Item = Step>) -> Step {

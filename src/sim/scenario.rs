@@ -39,7 +39,7 @@ fn refuse_misspelt_keys(root: &Node) -> Result<()> {
     for entry in root.entries()?.iter().filter(|entry| !KEYS.contains(&entry.key())) {
         if let Some(meant) = words::closest(entry.key(), KEYS) {
             let error = InputError::at(entry.key_span(), format!("unknown key `{}`", entry.key()));
-            return Err(error.help(format!("did you mean `{meant}`?")));
+            return Err(error.help(words::did_you_mean(meant)));
         }
     }
     Ok(())

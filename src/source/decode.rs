@@ -36,12 +36,21 @@ pub fn read_standard_input() -> Result<Option<Text>> {
     read(io::stdin().lock(), 0, "standard input")
 }
 
+/// For a binary file that was named, and so cannot be passed over.
+pub fn not_text(name: &str) -> InputError {
+    InputError::new(format!("{name} is not a text file"))
+}
+
 pub(super) fn unreadable(name: &str, error: &io::Error) -> InputError {
-    let cause = match error.kind() {
+    InputError::new(format!("cannot read {name}: {}", cause_of(error)))
+}
+
+/// In words that are the same on every system.
+pub fn cause_of(error: &io::Error) -> String {
+    match error.kind() {
         io::ErrorKind::NotFound => "no such file or folder".to_owned(),
         kind => kind.to_string(),
-    };
-    InputError::new(format!("cannot read {name}: {cause}"))
+    }
 }
 
 fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Text>> {

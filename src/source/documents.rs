@@ -6,9 +6,11 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cut::{Cut, Header, cut_json, cut_yaml};
+use super::marks::begins_as_json;
 use super::parse::{json_error, parse};
 use super::visitor::Syntax;
 use super::{InputError, Node, RepeatedKey, Result, SourceFile, Span, Value, limits};
+use crate::words;
 
 /// Text parsed before any of it is handed on. A smaller file is read whole or not at all.
 const BATCH_BYTES: usize = 512 << 10;
@@ -39,7 +41,7 @@ pub fn for_each_document<'a>(
     file: &'a SourceFile,
     mut visit: impl FnMut(Document<'a>) -> Result<()>,
 ) -> Result<()> {
-    if !file.text().trim_start().starts_with(['{', '[']) {
+    if !begins_as_json(file.text()) {
         return stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit);
     }
     match cut_json(file.text()) {
@@ -55,22 +57,18 @@ pub fn for_each_document<'a>(
     }
 }
 
-/// The one document of a file such as a scenario, or `None` if it is empty.
+/// The one document of a file of our own, such as a scenario, or `None` if it is empty.
 pub fn single_document(file: &SourceFile) -> Result<Option<Node<'_>>> {
     let mut only = None;
-    for_each_document(file, |Document { root, .. }| {
+    for_each_document(file, |Document { root, repeated_keys, .. }| {
+        if let Some(RepeatedKey { key, second, .. }) = repeated_keys.first() {
+            let message = format!("the key `{}` is given twice", words::excerpt(key));
+            return Err(InputError::at(*second, message).help("join the two into one"));
+        }
         let second = InputError::at(root.span(), "this file must hold one document");
         only.replace(root).map_or(Ok(()), |_| Err(second))
     })?;
     Ok(only)
-}
-
-/// What follows each `kind:` in `text`, which need not parse.
-pub fn declared_kinds(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices("kind").filter_map(|(start, key)| {
-        let value = text[start + key.len()..].trim_start_matches(['"', ' ']).strip_prefix(':')?;
-        value.trim_start_matches(['"', '\'', ' ']).split(|c: char| !c.is_alphanumeric()).next()
-    })
 }
 
 fn stream<'a>(

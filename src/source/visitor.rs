@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess};
 
 use super::span::range_in;
+use super::token::next_token;
 use super::{InputError, Node, SourceFile, Span, Value, limits, scalar};
 
 /// Up to this many entries, comparing keys pairwise beats hashing them.
@@ -138,38 +139,6 @@ impl<'a> Builder<'a> {
         let mut kept = kept.into_iter();
         entries.retain(|_| kept.next() == Some(true));
     }
-}
-
-/// The scalar that `text` leads up to, past punctuation and comments.
-fn next_token(text: &str, is_text: bool) -> &str {
-    // The closing quote of the scalar before.
-    let mut rest = text.strip_prefix(['"', '\'']).unwrap_or(text);
-    loop {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ":,[]{}".contains(c));
-        if rest.starts_with('#') {
-            rest = rest.trim_start_matches(|c| c != '\n');
-        } else if let Some(item) = rest.strip_prefix("- ") {
-            rest = item;
-        } else {
-            break;
-        }
-    }
-    let end = match rest.chars().next() {
-        Some(quote @ ('"' | '\'')) => closing_quote(rest, quote),
-        _ if is_text => rest.find(['\r', '\n']),
-        _ => rest.find(|c: char| c.is_whitespace() || ":,]}".contains(c)),
-    };
-    &rest[..end.unwrap_or(rest.len())]
-}
-
-fn closing_quote(text: &str, quote: char) -> Option<usize> {
-    let mut escaped = false;
-    let (index, _) = text.char_indices().skip(1).find(|&(_, c)| {
-        let closes = c == quote && !escaped;
-        escaped = quote == '"' && c == '\\' && !escaped;
-        closes
-    })?;
-    Some(index + 1)
 }
 
 /// The entries that `<<` brings. Of several mappings the first wins, so it comes last.

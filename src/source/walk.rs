@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use ignore::gitignore::Gitignore;
 use ignore::{DirEntry, WalkBuilder};
 use rustc_hash::FxHashSet;
 
-use super::Result;
 use super::decode::unreadable;
+use super::{InputError, Result};
 
 /// Proxmox keeps its keys and passwords in `priv`.
 fn is_never_entered(path: &Path) -> bool {
@@ -37,11 +38,27 @@ impl Found {
     }
 }
 
-/// Tells by real path what to leave out of a folder.
-pub type Excluded<'a> = &'a dyn Fn(&Path) -> bool;
+/// What to leave out of a folder, by real path. A path that is named is read all the same.
+#[derive(Clone, Default)]
+pub struct Excluded {
+    pub patterns: Option<Gitignore>,
+    pub paths: Vec<PathBuf>,
+}
+
+impl Excluded {
+    fn covers(&self, real_path: &Path, is_folder: bool) -> bool {
+        let matches = |patterns: &Gitignore| {
+            real_path.starts_with(patterns.path())
+                && patterns.matched(real_path, is_folder).is_ignore()
+        };
+        is_never_entered(real_path)
+            || self.paths.iter().any(|path| path == real_path)
+            || self.patterns.as_ref().is_some_and(matches)
+    }
+}
 
 /// The files in `paths`, and an error for each path that could not be read.
-pub fn walk(paths: &[PathBuf], excluded: Excluded) -> Vec<Result<Found>> {
+pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Vec<Result<Found>> {
     let mut walker = Walker { excluded, found: Vec::new(), seen: FxHashSet::default() };
     for path in paths {
         if path == Path::new("-") {
@@ -62,7 +79,7 @@ pub fn walk(paths: &[PathBuf], excluded: Excluded) -> Vec<Result<Found>> {
 }
 
 struct Walker<'a> {
-    excluded: Excluded<'a>,
+    excluded: &'a Excluded,
     found: Vec<Result<Found>>,
     seen: FxHashSet<PathBuf>,
 }
@@ -75,10 +92,8 @@ impl Walker<'_> {
     }
 
     fn add_met(&mut self, path: &Path, real_path: PathBuf) {
-        if !(self.excluded)(&real_path) {
-            let path = path.strip_prefix(".").unwrap_or(path).to_owned();
-            self.add(Found { path, real_path, named: false });
-        }
+        let path = path.strip_prefix(".").unwrap_or(path).to_owned();
+        self.add(Found { path, real_path, named: false });
     }
 
     /// Links come after all else, so that a file goes by its own name and a loop leads nowhere new.
@@ -87,10 +102,8 @@ impl Walker<'_> {
         let mut links = VecDeque::from(self.files_under(path, &real_path));
         while let Some(link) = links.pop_front() {
             let Ok(target) = link.canonicalize() else { continue };
-            let shared =
-                target.components().zip(real_path.components()).take_while(|(a, b)| a == b);
-            let mut beyond = target.components().skip(shared.count());
-            if beyond.any(|part| is_never_entered(part.as_ref())) {
+            let mut way = target.ancestors().take_while(|step| !real_path.starts_with(step));
+            if way.any(|step| self.excluded.covers(step, step.is_dir())) {
                 continue;
             }
             let overlaps = |root: &PathBuf| target.starts_with(root) || root.starts_with(&target);
@@ -105,39 +118,52 @@ impl Walker<'_> {
 
     /// Adds the plain files, and returns the links.
     fn files_under(&mut self, root: &Path, real_root: &Path) -> Vec<PathBuf> {
-        let mut entries = list(root, true);
+        let mut entries = self.list(root, real_root, true);
         if entries.is_empty() {
             // A folder that git ignores whole, such as rendered output, was named on purpose.
-            entries = list(root, false);
+            entries = self.list(root, real_root, false);
         }
         let mut links = Vec::new();
         for entry in entries {
             match entry {
                 Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),
-                Ok(entry) => {
-                    let inside = entry.path().strip_prefix(root).unwrap_or(entry.path());
-                    self.add_met(entry.path(), real_root.join(inside));
-                }
-                Err(error) => self.found.push(Err(super::InputError::new(error.to_string()))),
+                Ok(entry) => self.add_met(entry.path(), real_path_of(&entry, root, real_root)),
+                Err(error) => self.found.push(Err(InputError::new(error.to_string()))),
             }
         }
         links
     }
+
+    fn list(
+        &self,
+        root: &Path,
+        real_root: &Path,
+        obey_gitignore: bool,
+    ) -> Vec<Result<DirEntry, ignore::Error>> {
+        let is_read = |entry: &DirEntry| {
+            let file_or_link = entry.file_type().is_some_and(|t| t.is_file() || t.is_symlink());
+            entry.depth() > 0 && file_or_link && entry.file_name() != ".gitignore"
+        };
+        let (excluded, roots) = (self.excluded.clone(), (root.to_owned(), real_root.to_owned()));
+        let is_entered = move |entry: &DirEntry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            !excluded.covers(&real_path_of(entry, &roots.0, &roots.1), is_folder)
+        };
+        WalkBuilder::new(root)
+            .standard_filters(false)
+            .git_ignore(obey_gitignore)
+            .parents(obey_gitignore)
+            // In a repository this keeps a `.gitignore` above it, as in a home folder, from counting.
+            .require_git(real_root.ancestors().any(|folder| folder.join(".git").exists()))
+            .sort_by_file_name(Ord::cmp)
+            .filter_entry(is_entered)
+            .build()
+            .filter(|entry| entry.as_ref().map_or_else(ignore::Error::is_io, is_read))
+            .collect()
+    }
 }
 
-fn list(root: &Path, obey_gitignore: bool) -> Vec<Result<DirEntry, ignore::Error>> {
-    let is_read = |entry: &DirEntry| {
-        let file_or_link = entry.file_type().is_some_and(|t| t.is_file() || t.is_symlink());
-        entry.depth() > 0 && file_or_link && entry.file_name() != ".gitignore"
-    };
-    WalkBuilder::new(root)
-        .standard_filters(false)
-        .git_ignore(obey_gitignore)
-        .parents(obey_gitignore)
-        .require_git(false)
-        .sort_by_file_name(Ord::cmp)
-        .filter_entry(|entry| !is_never_entered(entry.path()))
-        .build()
-        .filter(|entry| entry.as_ref().map_or_else(ignore::Error::is_io, is_read))
-        .collect()
+/// A walk follows no link, so only its root needs resolving.
+fn real_path_of(entry: &DirEntry, root: &Path, real_root: &Path) -> PathBuf {
+    real_root.join(entry.path().strip_prefix(root).unwrap_or(entry.path()))
 }

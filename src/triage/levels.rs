@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::finding::{Catalogue, Finding, Severity};
 use crate::source::{InputError, Result};
+use crate::words;
 
 /// Stands for a code in `--deny warnings`.
 const WARNINGS: &str = "warnings";
@@ -30,7 +31,7 @@ impl Levels {
             WARNINGS => WARNINGS,
             "warning" => {
                 let error = InputError::new("there is no check `warning`");
-                return Err(error.help(format!("did you mean `{WARNINGS}`?")));
+                return Err(error.help(words::did_you_mean(WARNINGS)));
             }
             code => catalogue.find(code)?.code,
         };

@@ -21,6 +21,9 @@ fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
         ("flux/app.yaml", &unspread("name: web").replace("replicas: 2", "replicas: ${N}")),
         ("README.md", BROKEN_DEPLOYMENT),
         ("install", &format!("#!/bin/sh\ncat <<END\n{BROKEN_DEPLOYMENT}END\n")),
+        ("Jenkinsfile", &format!("pipeline {{\n  yaml '''\n{BROKEN_DEPLOYMENT}'''\n}}\n")),
+        ("notes.txt", &format!("Apply this:\n\n{BROKEN_DEPLOYMENT}")),
+        ("azure.json", "{ // ARM\n\"apiVersion\": \"2023-01-01\", \"kind\": \"StorageV2\"}"),
         ("compose.yaml", "services: {web: {image: web, deploy: {replicas: 2}}}"),
         ("stack.yaml", "Resources: {Queue: {Name: !Ref Name}}"),
         ("tsconfig.json", "{\n  \"a\": [1 // not JSON\n"),
@@ -38,6 +41,7 @@ fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
     ] {
         assert!(ran.notes().contains(said), "{said}: {}", ran.notes());
     }
+    assert!(!ran.notes().contains("kustomize build base"), "{}", ran.notes());
     let named = scratch.run("lint chart/templates/app.yaml");
     assert!(named.status == 2 && named.stderr.contains("render it first"), "{named:?}");
 }
@@ -49,6 +53,60 @@ fn a_broken_manifest_is_exit_2_and_the_others_are_still_linted() {
     let ran = scratch.json("lint .");
     assert_eq!((ran.status, ran.codes()), (2, vec!["too-few-resources".to_owned()]));
     assert_eq!(ran.json()["errors"][0]["location"]["file"], "a.yaml");
+}
+
+#[test]
+fn a_broken_manifest_is_known_by_its_start_whatever_its_name() {
+    let scratch =
+        Scratch::new(&[("app.yaml", MENDED), ("out", &format!("#\n{BROKEN_DEPLOYMENT}"))]);
+    assert_eq!(scratch.json("lint .").json()["errors"][0]["location"]["file"], "out");
+}
+
+#[test]
+fn an_error_is_only_a_warning_while_a_kustomize_patch_to_its_object_is_left_out() {
+    let patch =
+        "{apiVersion: apps/v1, kind: Deployment, metadata: {name: api}, spec: {replicas: 2}}";
+    let lint = |overlay: &str| {
+        let scratch = Scratch::new(&[
+            ("base/app.yaml", DEADLOCKED),
+            ("base/kustomization.yaml", "resources: [app.yaml, ../base]"),
+            ("fewer/kustomization.yaml", "kind: Component\npatchesStrategicMerge: [two.yaml]"),
+            ("fewer/two.yaml", patch),
+            ("prod/kustomization.yaml", &format!("resources: [../base]\n{overlay}")),
+        ]);
+        scratch.json("lint . --nodes 3 --allow no-failover")
+    };
+    for overlay in [
+        "replicas: [{name: api, count: 2}]",
+        "components: [../fewer]",
+        "patches: [{path: ../fewer/two.yaml}]",
+        "patches: [{target: {kind: Deployment, name: 'a.*'}, patch: '[]'}]",
+        &format!("patches: [{{patch: '{patch}'}}]"),
+    ] {
+        let ran = lint(overlay);
+        assert_eq!(
+            (ran.status, ran.codes()),
+            (0, vec!["rollout-deadlock".to_owned()]),
+            "{overlay}"
+        );
+        assert!(ran.json()["findings"][0]["details"].to_string().contains("kustomize build prod"));
+    }
+    for overlay in ["", "replicas: [{name: web, count: 2}]", "patches: [{target: {kind: Job}}]"] {
+        assert_eq!(lint(overlay).status, 1, "{overlay}");
+    }
+}
+
+#[test]
+fn a_gitignore_above_the_repository_does_not_count() {
+    let scratch = Scratch::new(&[
+        (".gitignore", "*.cfg"),
+        ("repo/.git/HEAD", ""),
+        ("repo/.gitignore", "old/"),
+        ("repo/ha/old/rules.cfg", &lonely_rule("old")),
+        ("repo/ha/rules.cfg", &lonely_rule("one")),
+        ("repo/ha/app.yaml", MENDED),
+    ]);
+    assert_eq!(scratch.json("lint repo/ha").codes(), ["too-few-resources"]);
 }
 
 #[test]
@@ -76,6 +134,32 @@ fn environments_are_one_finding_that_tells_how_to_lint_each() {
     assert_eq!(ran.codes(), ["duplicate-definition"]);
     let help = ran.json()["findings"][0]["help"].to_string();
     assert!(help.contains("`ha-rules lint envs/dev` and `ha-rules lint 'envs/pr od'`"), "{help}");
+}
+
+#[test]
+fn files_that_repeat_one_another_in_part_are_one_finding_too() {
+    let [a, b, c] = ["a", "b", "c"].map(|name| unspread(&format!("name: {name}")));
+    let all = format!("{a}{b}{c}");
+    let scratch = Scratch::new(&[("dev.yaml", &a), ("prod.yaml", &all), ("test.yaml", &all)]);
+    assert_eq!(
+        scratch.json("lint . --allow replicas-not-spread").codes(),
+        ["duplicate-definition"]
+    );
+}
+
+#[test]
+fn no_finding_sets_one_environment_against_another() {
+    let budget = "---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: api}\n\
+                  spec: {minAvailable: 2, selector: {matchLabels: {app: api}}}\n";
+    let scratch = Scratch::new(&[
+        ("prod/api.yaml", MENDED),
+        ("prod/budget.yaml", budget),
+        ("staging/api.yaml", &MENDED.replace("replicas: 3", "replicas: 1")),
+    ]);
+    let ran = scratch.json("lint . --nodes 4");
+    assert_eq!(ran.codes(), ["duplicate-definition"]);
+    assert!(ran.notes().contains("Left out 1 finding"), "{ran:?}");
+    assert_eq!(scratch.json("lint staging prod/budget.yaml --nodes 4").codes(), ["drain-blocked"]);
 }
 
 #[test]

@@ -26,6 +26,10 @@ fn sarif_has_the_lines_of_the_json_and_fingerprints_that_survive_a_move() {
     let related = &result["relatedLocations"][0]["physicalLocation"]["region"];
     assert_eq!(related["startLine"], finding["locations"][1]["line"]);
 
+    let rules = log["runs"][0]["tool"]["driver"]["rules"].as_array().unwrap();
+    let rule = rules.iter().find(|rule| rule["id"] == result["ruleId"]).unwrap();
+    assert!(rule["help"]["markdown"].as_str().unwrap().starts_with("## rollout-deadlock"));
+
     scratch.write("my app.yaml", format!("# moved\n\n{DEADLOCKED}"));
     let moved = &sarif()["runs"][0]["results"][0];
     assert_ne!(moved["locations"], result["locations"]);
@@ -63,6 +67,27 @@ fn text_from_the_input_cannot_forge_a_line_or_reach_the_terminal() {
     }
     let annotations = scratch.run("lint . --nodes 3 --format github").stdout;
     assert!(annotations.starts_with("::warning file=a%2Cb%3A\\n%3A%3Aerror"), "{annotations}");
+}
+
+#[test]
+fn no_wrapped_word_becomes_a_command_to_a_ci_runner() {
+    let name = format!("name: '{}##[error]x ##vso[task.complete]x'", "::error::x ".repeat(30));
+    let scratch = Scratch::new(&[("web.yaml", unspread(&name))]);
+    for format in ["text", "short"] {
+        let ran = scratch.run(&format!("lint . --nodes 3 --format {format}"));
+        let printed = ran.stdout + &ran.stderr;
+        assert!(printed.contains("task.complete"), "{printed}");
+        assert!(!printed.contains("##[") && !printed.contains("##vso["), "{printed}");
+        assert!(!printed.lines().any(|line| line.trim_start().starts_with("::")), "{printed}");
+    }
+}
+
+#[test]
+fn an_input_error_is_annotated_with_its_help() {
+    let typo = unspread("name: web").replace("Deployment", "Deploymnet");
+    let ran = Scratch::new(&[("web.yaml", typo)]).run("lint . --format github");
+    assert!(ran.stdout.starts_with("::error file=web.yaml,line=3,"), "{ran:?}");
+    assert!(ran.status == 2 && ran.stdout.contains("%0AHelp: did you mean `Deployment`?"));
 }
 
 #[test]
@@ -104,9 +129,9 @@ fn the_tool_describes_itself() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(printed(&format!("completions {shell}")).contains("write-baseline"), "{shell}");
     }
-    assert!(
-        printed("man").contains(".TH ha-rules 1") && printed("man").contains("write\\-baseline")
-    );
+    for part in [".TH ha-rules 1", "write\\-baseline", "undrain NODES"] {
+        assert!(printed("man").contains(part), "{part}");
+    }
     for modelled in ["Proxmox", "Kubernetes 1.34", "Flagger", "KubeFleet"] {
         assert!(printed("--version").contains(modelled));
     }

@@ -25,10 +25,9 @@ fn excluded_paths_are_left_out_unless_named() {
         ("new/rules.cfg", lonely_rule("new")),
     ]);
     assert_eq!(scratch.json("lint .").json()["summary"]["errors"], 1);
-    assert_eq!(
-        scratch.json("lint old/rules.cfg").json()["findings"][0]["subjects"],
-        json!(["old"])
-    );
+    for named in ["lint old", "lint old/rules.cfg"] {
+        assert_eq!(scratch.json(named).json()["findings"][0]["subjects"], json!(["old"]));
+    }
 }
 
 #[test]
@@ -38,6 +37,9 @@ fn levels_decide_what_fails() {
     assert_eq!(
         [status(""), status("--deny warnings"), status("--deny replicas-not-spread")],
         [0, 1, 1]
+    );
+    assert!(
+        scratch.json("lint . --deny warnings --nodes 3").notes().contains("warnings are denied")
     );
     assert_eq!(status("--deny warnings --allow replicas-not-spread"), 0);
     assert_eq!(status("--deny replicas-not-spread --allow replicas-not-spread"), 2);
@@ -53,6 +55,7 @@ fn slips_in_the_configuration_get_a_suggestion() {
         ("levels: {no-failover: alow}", "did you mean `allow`?"),
         ("ignore: [{code: no-failover}]", "lacks `reason`"),
         ("node-size: {cpu: lots}", "`lots` is no amount"),
+        ("{ignore: [], ignore: []}", "the key `ignore` is given twice"),
         ("version: 2", "does not know version 2"),
     ] {
         let ran = Scratch::new(&[(".ha-rules.yaml", config), ("a.yaml", DEADLOCKED)]).run("lint .");
@@ -121,4 +124,28 @@ fn no_baseline_is_written_from_part_of_the_input() {
     let scratch = Scratch::new(&[("rules.cfg", lonely_rule("aa")), ("known.json", "old".into())]);
     assert_eq!(scratch.run("lint rules.cfg missing.yaml --write-baseline known.json").status, 2);
     assert_eq!(std::fs::read_to_string(scratch.path().join("known.json")).unwrap(), "old");
+}
+
+#[test]
+fn a_baseline_that_cannot_be_read_or_written_says_why() {
+    let scratch = Scratch::new(&[("ha/rules.cfg", lonely_rule("aa"))]);
+    for (flags, said) in [
+        ("--baseline known.json", "write it first, with --write-baseline known.json"),
+        ("--write-baseline gone/known.json", "no such file or folder"),
+        ("--write-baseline ha", "it is not a plain file"),
+    ] {
+        let ran = scratch.run(&format!("lint . {flags}"));
+        assert!(ran.status == 2 && ran.stderr.contains(said), "{ran:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_baseline_is_replaced_whole_and_never_written_in_place() {
+    let scratch = Scratch::new(&[("rules.cfg", lonely_rule("aa")), ("known.json", "old".into())]);
+    let reader = std::fs::File::open(scratch.path().join("known.json")).unwrap();
+    assert_eq!(scratch.run("lint . --write-baseline known.json").status, 0);
+    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+    assert_eq!(scratch.run("lint . --baseline known.json").status, 0);
+    assert_eq!(crate::run::entries(scratch.path()).len(), 2);
 }

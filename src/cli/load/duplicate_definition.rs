@@ -1,10 +1,9 @@
 //! `duplicate-definition`, the one check that is about files rather than a platform.
 
-use std::path::{Path, PathBuf};
-
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::environments::{Environments, Repeat};
 use crate::finding::{CheckDoc, Example, Finding, Severity};
 use crate::platform::{Definition, Standing};
 use crate::source::{RepeatedKey, Result, Sources, Span, limits};
@@ -59,14 +58,6 @@ pub struct Definitions {
     repeated_keys: Vec<Finding>,
 }
 
-/// Something defined more than once, and where.
-struct Repeat<'a> {
-    id: &'a str,
-    spans: Vec<Span>,
-    /// The folders or files where its paths part ways; none if it is repeated within one file.
-    sides: Vec<PathBuf>,
-}
-
 impl Definitions {
     pub fn extend(&mut self, definitions: Vec<Definition>) {
         self.all.extend(definitions);
@@ -94,35 +85,17 @@ impl Definitions {
         }
     }
 
-    pub fn findings(self, sources: &Sources) -> Vec<Finding> {
+    pub fn judge(self, sources: &Sources) -> (Vec<Finding>, Environments) {
         let mut places: IndexMap<(&str, Standing), Vec<Span>> = IndexMap::new();
         for Definition { id, span, standing } in &self.all {
             places.entry((id, *standing)).or_default().push(*span);
         }
         let repeats = places.into_iter().filter(|(_, spans)| spans.len() > 1);
-        let repeats =
-            repeats.map(|((id, _), spans)| Repeat { id, sides: sides(sources, &spans), spans });
-        let repeats = repeats.collect_vec();
-        let shared = repeats.iter().map(|repeat| &repeat.sides).counts();
-        let (environments, slips): (Vec<&Repeat>, Vec<&Repeat>) =
-            repeats.iter().partition(|repeat| {
-                let are_folders = || repeat.sides.iter().all(|side| side.is_dir());
-                !repeat.sides.is_empty() && (shared[&repeat.sides] > 1 || are_folders())
-            });
-        let findings = slips.into_iter().map(slip).chain(repeated_environments(&environments));
-        findings.chain(self.repeated_keys).collect()
+        let repeats = repeats.map(|((id, _), spans)| Repeat::new(id, spans, sources));
+        let (environments, slips) = Environments::among(repeats.collect());
+        let findings = slips.iter().map(slip).chain(environments.finding());
+        (findings.chain(self.repeated_keys).collect(), environments)
     }
-}
-
-fn sides(sources: &Sources, spans: &[Span]) -> Vec<PathBuf> {
-    let files = spans.iter().map(|span| Path::new(sources.file(span.file).name())).dedup();
-    let paths = files.map(|path| path.components().collect_vec()).collect_vec();
-    if paths.len() < 2 {
-        return Vec::new();
-    }
-    let agree = |depth: &usize| paths.iter().map(|path| path.get(*depth)).all_equal();
-    let shared = (0..paths[0].len()).take_while(agree).count();
-    paths.iter().map(|path| path.iter().take(shared + 1).collect()).unique().collect()
 }
 
 fn slip(repeat: &Repeat) -> Finding {
@@ -131,30 +104,9 @@ fn slip(repeat: &Repeat) -> Finding {
         count => format!("{count} times"),
     };
     let finding = Finding::new(&DOC, format!("{} is defined {times}", repeat.id))
-        .subject(repeat.id)
+        .subject(&repeat.id)
         .help("delete the one that you do not mean, or give it another name");
     repeat.spans.iter().rev().enumerate().fold(finding, |finding, (index, span)| {
         finding.label(*span, if index == 0 { "only this counts" } else { "this is dropped" })
     })
-}
-
-fn repeated_environments(repeats: &[&Repeat]) -> Option<Finding> {
-    let example = repeats.first()?;
-    let sides: IndexSet<&PathBuf> = repeats.iter().flat_map(|repeat| &repeat.sides).collect();
-    let names = sides.iter().map(|side| side.display().to_string()).collect_vec();
-    let what = match repeats.len() {
-        1 => example.id.to_owned(),
-        count => format!("{count} objects or rules"),
-    };
-    let commands = sides.iter().map(|side| format!("`ha-rules lint {}`", words::shell_path(side)));
-    let finding = Finding::new(&DOC, format!("{} repeat {what}", words::list(&names)))
-        .subjects(names)
-        .detail("All paths of a run describe one cluster, so only the later definitions count.")
-        .help(format!("if these are environments, lint each alone: {}", words::list(commands)));
-    let (last, first) = (*example.spans.last()?, *example.spans.first()?);
-    Some(
-        finding
-            .label(last, format!("{} counts as defined here", example.id))
-            .label(first, "not here"),
-    )
 }

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use super::Loader;
 use super::unrendered::{self, Unrendered};
+use super::{Loader, secrets};
 use crate::platform::{Claim, Intake, Reader};
-use crate::source::{
-    self, Document, FileId, Found, InputError, Node, Result, SourceFile, Span, Text,
-};
+use crate::source::{self, Document, FileId, Found, InputError, Node, Result, Span, Text};
 use crate::triage::{ANNOTATION, Ignore};
 
 const STRUCTURED: [&str; 3] = ["yaml", "yml", "json"];
@@ -48,7 +46,7 @@ impl Loader<'_> {
         match text {
             Ok(Some(text)) => return self.read_text(found, text),
             Ok(None) if !found.named => {}
-            Ok(None) => self.errors.push(InputError::new(format!("{} is no text", found.name()))),
+            Ok(None) => self.errors.push(source::not_text(&found.name())),
             Err(error) => self.errors.push(error),
         }
         false
@@ -94,16 +92,18 @@ impl Loader<'_> {
         if reading.offer(&mut self.readers, |reader, intake| reader.read_text(file, intake)) {
             return reading;
         }
-        let marked = || self.readers.iter().any(|reader| reader.shows_marks(file.text()));
-        let begins_as_json = file.text().trim_start().starts_with(['{', '[']);
-        if !(found.named || has_extension(&found.path, &STRUCTURED) || begins_as_json || marked()) {
+        let is_structured = found.named || has_extension(&found.path, &STRUCTURED);
+        if !(is_structured
+            || source::begins_as_json(file.text())
+            || self.is_meant_for_us(found, id))
+        {
             return reading;
         }
         let visit = |document: Document| {
             let root = &document.root;
             let defined_before = reading.intake.definitions.len();
             reading.offer(&mut self.readers, |r, intake| r.read_document(root, file, intake));
-            if holds_secrets(root) {
+            if secrets::are_in(root) {
                 reading.secrets.push(document.extent);
             }
             let defined = &reading.intake.definitions[defined_before..];
@@ -119,6 +119,13 @@ impl Loader<'_> {
         let parsed = source::for_each_document(file, visit);
         reading.syntax_error = parsed.err();
         reading
+    }
+
+    /// Whether the file shows the marks of a known kind, other than by quoting a manifest.
+    fn is_meant_for_us(&self, found: &Found, id: FileId) -> bool {
+        let text = self.session.sources.file(id).text();
+        (has_extension(&found.path, &STRUCTURED) || source::begins_as_manifest(text))
+            && self.readers.iter().any(|reader| reader.shows_marks(text))
     }
 
     /// In a folder, a file that is not meant to be complete yet, or not meant for us, gets a note.
@@ -137,12 +144,10 @@ impl Loader<'_> {
             }
         }
         let Some(error) = reading.syntax_error.take() else { return };
-        // Where a secret ends cannot be told in text that does not parse.
-        reading.intake.holds_secrets |= may_hold_secrets(file);
+        reading.intake.holds_secrets |= secrets::may_be_in(file.text());
         let is_template = unrendered::has_template_marks(file.text());
-        let marked = self.readers.iter().any(|reader| reader.shows_marks(file.text()));
-        let structured = has_extension(&found.path, &STRUCTURED);
-        if found.named || marked && !is_template && (structured || !file.text().starts_with("#!")) {
+        let marked = self.is_meant_for_us(found, id);
+        if found.named || marked && !is_template {
             self.errors.push(if is_template {
                 error.help(unrendered::RENDER_FIRST)
             } else {
@@ -150,7 +155,7 @@ impl Loader<'_> {
             });
         } else if is_template && marked {
             self.skipped.unrendered(Unrendered::Template, found);
-        } else if structured && !is_template {
+        } else if has_extension(&found.path, &STRUCTURED) && !is_template {
             self.skipped.unparsed(&self.session.sources, &error);
         }
     }
@@ -174,19 +179,6 @@ impl Reading {
         self.taken |= taken;
         taken
     }
-}
-
-fn is_secret_kind(kind: &str) -> bool {
-    matches!(kind, "Secret" | "ConfigMap")
-}
-
-fn holds_secrets(root: &Node) -> bool {
-    root.get("kind").and_then(Node::as_str).is_some_and(is_secret_kind)
-}
-
-fn may_hold_secrets(file: &SourceFile) -> bool {
-    source::declared_kinds(file.text()).any(is_secret_kind)
-        || file.text().contains("\"terraform_version\"")
 }
 
 /// A controller copies annotations to what it owns, where they would all seem unused.

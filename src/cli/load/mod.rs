@@ -1,23 +1,27 @@
 //! Reads the paths of a command into one cluster of each platform.
 
 mod duplicate_definition;
+mod environments;
 mod file;
+mod kustomize;
+mod secrets;
 mod skipped;
 mod unrendered;
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 
 use self::duplicate_definition::Definitions;
+use self::environments::Environments;
+use self::kustomize::Kustomizations;
 use self::skipped::Skipped;
-use self::unrendered::Kustomizations;
 use super::config::Config;
 use super::session::Session;
 use crate::finding::{Catalogue, Finding, Notes};
 use crate::platform::{Options, Platform, Reader, Registration};
-use crate::source::{self, Found, InputError, Result};
+use crate::source::{self, Excluded, InputError, Result};
 use crate::triage::Ignore;
 use crate::words;
 
@@ -45,15 +49,25 @@ pub struct Input {
     /// Those written beside rules and objects.
     pub ignores: Vec<Ignore>,
     duplicates: Vec<Finding>,
+    environments: Environments,
+    kustomizations: Kustomizations,
 }
 
 impl Input {
     /// The findings of every platform. One that cannot be judged adds to the errors.
-    pub fn lint(&mut self, notes: &mut Notes) -> Vec<Finding> {
+    pub fn lint(&mut self, session: &mut Session) -> Vec<Finding> {
+        let Session { sources, notes, .. } = session;
         let results = self.platforms.iter().map(|platform| platform.lint(notes));
         let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
         self.errors.extend(errors);
-        findings.into_iter().flatten().chain(self.duplicates.drain(..)).collect()
+        let (mixed, findings): (Vec<_>, Vec<_>) = (findings.into_iter().flatten())
+            .partition(|finding| self.environments.are_mixed_in(finding, sources));
+        if !mixed.is_empty() {
+            let mixed = words::count(mixed.len(), "finding");
+            notes.add(format!("Left out {mixed} that would set one environment against another."));
+        }
+        let findings = findings.into_iter().map(|it| self.kustomizations.qualify(it, sources));
+        findings.chain(self.duplicates.drain(..)).collect()
     }
 
     /// For the commands that show no findings.
@@ -77,15 +91,13 @@ pub fn load(
     let options = config.options()?;
     let mut loader = Loader::new(session);
     // A file to apply may lie in a folder of the input, and is no part of it.
-    let later = changes.iter().filter_map(|change| change.path.canonicalize().ok()).collect_vec();
-    let excluded =
-        |path: &Path| config.excludes(path) || later.iter().any(|change| path.starts_with(change));
-    loader.read_all(paths, source::walk(paths, &excluded))?;
+    let later = changes.iter().filter_map(|change| change.path.canonicalize().ok()).collect();
+    let excluded = Excluded { patterns: config.exclude.clone(), paths: later };
+    loader.read_all(paths, &excluded)?;
     let (definitions, ignores) = (take(&mut loader.definitions), take(&mut loader.ignores));
     for Change { name, path } in changes {
         loader.readers.iter_mut().for_each(|reader| reader.begin_change(name));
-        let paths = std::slice::from_ref(path);
-        loader.read_all(paths, source::walk(paths, &|_| false))?;
+        loader.read_all(std::slice::from_ref(path), &Excluded::default())?;
     }
     (loader.definitions, loader.ignores) = (definitions, ignores);
     Ok(loader.finish(&options))
@@ -95,7 +107,7 @@ pub fn load(
 #[cfg(fuzzing)]
 pub fn load_bytes(path: &str, bytes: &[u8], options: &Options, session: &mut Session) -> Input {
     let mut loader = Loader::new(session);
-    let found = Found { path: path.into(), real_path: path.into(), named: true };
+    let found = source::Found { path: path.into(), real_path: path.into(), named: true };
     loader.read_text(&found, bytes.to_vec().into());
     loader.finish(options)
 }
@@ -123,7 +135,8 @@ impl<'s> Loader<'s> {
         }
     }
 
-    fn read_all(&mut self, paths: &[PathBuf], found: Vec<Result<Found>>) -> Result<()> {
+    fn read_all(&mut self, paths: &[PathBuf], excluded: &Excluded) -> Result<()> {
+        let found = source::walk(paths, excluded);
         let (files, unreadable): (Vec<_>, Vec<_>) = found.into_iter().partition_result();
         self.errors.extend(unreadable);
         self.kustomizations = Kustomizations::among(&files);
@@ -139,24 +152,21 @@ impl<'s> Loader<'s> {
     }
 
     fn nothing_recognised(&self, paths: &[PathBuf]) -> InputError {
-        let names = paths.iter().map(|path| match path.to_str() {
-            Some("-") => "standard input".to_owned(),
-            _ => path.display().to_string(),
-        });
         let expected = "it reads Proxmox HA files, Kubernetes and KubeFleet objects, Terraform \
                         plans in JSON, and plans with `apiVersion: ha-rules/v1`";
-        InputError::new(format!("nothing in {} was recognised", words::list(names)))
+        InputError::new(format!("nothing in {} was recognised", words::paths(paths)))
             .help(self.skipped.sentences().next().unwrap_or(expected.to_owned()))
     }
 
     fn finish(self, options: &Options) -> Input {
-        let Loader { session, readers, definitions, ignores, skipped, mut errors, .. } = self;
+        let Loader { session, readers, kustomizations, definitions, ignores, skipped, mut errors } =
+            self;
         skipped.sentences().for_each(|sentence| session.notes.add(sentence));
-        let duplicates = definitions.findings(&session.sources);
+        let (duplicates, environments) = definitions.judge(&session.sources);
         let finished = readers.into_iter().map(|reader| reader.finish(options, &mut session.notes));
         let (platforms, failures): (Vec<_>, Vec<_>) = finished.partition_result();
         errors.extend(failures);
         let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect();
-        Input { platforms, errors, ignores, duplicates }
+        Input { platforms, errors, ignores, duplicates, environments, kustomizations }
     }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::unrendered::{Unrendered, is_kustomization};
+use super::kustomize::is_kustomization;
+use super::unrendered::Unrendered;
 use crate::source::{Found, InputError, Sources};
 use crate::words;
 
@@ -50,13 +51,12 @@ impl Skipped {
         (!commands.is_empty()).then(|| format!("Skipped Helm templates. To lint them: {commands}."))
     }
 
-    /// Overlays come first, since they are what is deployed.
     fn kustomize(&self) -> Option<String> {
         let folders = self.unrendered.iter().filter_map(|(kind, files)| match kind {
             Unrendered::Kustomize(folder) => Some((folder, files)),
             _ => None,
         });
-        let folders = folders.sorted_by_key(|(_, files)| files.is_empty()).collect_vec();
+        let folders = folders.collect_vec();
         let skipped = words::list(folders.iter().flat_map(|(_, files)| *files).unique());
         let skipped = if skipped.is_empty() { skipped } else { format!(", and skipped {skipped}") };
         let commands = words::list(folders.iter().map(|(f, _)| command("kustomize build", f)));

@@ -1,25 +1,11 @@
-//! Tells Helm templates and Kustomize patches from manifests that are complete.
+//! Tells templates, of Helm and other tools, from manifests that are complete.
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
-
-use crate::source::{self, Found, InputError, Node, SourceFile, Sources, Span, single_document};
+use crate::source::{Found, InputError, SourceFile, Span};
 
 pub const RENDER_FIRST: &str =
     "this looks like a template: render it first, as in `helm template CHART | ha-rules lint -`";
-
-const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-/// Keys of a kustomization that list files which are no manifests.
-const PATCH_LISTS: [&str; 7] = [
-    "patches",
-    "patchesStrategicMerge",
-    "patchesJson6902",
-    "replacements",
-    "transformers",
-    "generators",
-    "configurations",
-];
 
 /// Each with the folder to render.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +30,7 @@ pub fn helm_template(found: &Found, text: &str) -> Option<Unrendered> {
 }
 
 /// The folder above `path`, as the user would write it.
-fn parent(path: &Path) -> PathBuf {
+pub fn parent(path: &Path) -> PathBuf {
     match (path.file_name(), path.parent()) {
         (Some(_), Some(parent)) if parent != Path::new("") => parent.to_owned(),
         (Some(_), _) => ".".into(),
@@ -67,61 +53,4 @@ pub fn has_template_marks(text: &str) -> bool {
 pub fn is_placeholder(file: &SourceFile, error: &InputError) -> bool {
     let value = error.span.and_then(|span| file.text().get(span.range())).unwrap_or_default();
     has_template_marks(value) || value.contains('$')
-}
-
-/// What the kustomizations among the input say about the other files.
-#[derive(Default)]
-pub struct Kustomizations {
-    /// By real path: the folder of the kustomization that the file is a patch of.
-    patches: FxHashMap<PathBuf, PathBuf>,
-    /// Likewise for resources, which labels or patches may have to complete.
-    resources: FxHashMap<PathBuf, PathBuf>,
-}
-
-impl Kustomizations {
-    pub fn among(files: &[Found]) -> Self {
-        let mut all = Self::default();
-        for found in files.iter().filter(|found| is_kustomization(&found.path)) {
-            // One that cannot be read says nothing of the other files.
-            let Ok(Some(text)) = source::read_path(&found.path) else { continue };
-            let mut sources = Sources::default();
-            let id = sources.add(String::new(), PathBuf::new(), text);
-            if let Ok(Some(root)) = single_document(sources.file(id)) {
-                all.add(&parent(&found.path), &root);
-            }
-        }
-        all
-    }
-
-    fn add(&mut self, folder: &Path, root: &Node) {
-        let listed = |key| {
-            let items = root.items_of(key).unwrap_or_default().iter();
-            let names = items.filter_map(|item| item.get("path").unwrap_or(item).as_str());
-            names.filter_map(|name| Some((folder.join(name).canonicalize().ok()?, folder.into())))
-        };
-        self.patches.extend(PATCH_LISTS.into_iter().flat_map(listed));
-        self.resources.extend(listed("resources"));
-    }
-
-    /// Why the file is not to be read at all.
-    pub fn judge(&self, found: &Found) -> Option<Unrendered> {
-        let own = || is_kustomization(&found.path).then(|| parent(&found.path));
-        let folder = self.patches.get(&found.real_path).cloned().or_else(own)?;
-        Some(Unrendered::Kustomize(folder))
-    }
-
-    /// Why an object of the file may lack something, as a base lacks the selector that its
-    /// kustomization's labels bring.
-    pub fn completes(&self, found: &Found, error: &InputError) -> Option<Unrendered> {
-        let folder = self.resources.get(&found.real_path).filter(|_| is_about_labels(error))?;
-        Some(Unrendered::Kustomize(folder.clone()))
-    }
-}
-
-fn is_about_labels(error: &InputError) -> bool {
-    error.message.contains("selector")
-}
-
-pub fn is_kustomization(path: &Path) -> bool {
-    KUSTOMIZATION_NAMES.iter().any(|name| path.ends_with(name))
 }

@@ -34,10 +34,7 @@ pub struct Context<'a> {
 
 impl Context<'_> {
     pub(super) fn input(&self) -> String {
-        words::list(self.paths.iter().map(|path| match path.to_str() {
-            Some("-") => "standard input".to_owned(),
-            _ => path.display().to_string(),
-        }))
+        words::paths(self.paths)
     }
 
     /// How much to draw, where `most` keeps the page small.

@@ -35,10 +35,7 @@ impl Diagnostic<'_> {
             place.extend(sources.origin(label.span).map(|origin| format!(" ({origin})")));
             page.paragraph("    at ", format!("{place}: {}", label.text).trim_end_matches(": "));
         }
-        if self.labels.len() > shown {
-            let more = words::count(self.labels.len() - shown, "more line");
-            page.paragraph("  ", &format!("... and {more}; --full shows all."));
-        }
+        page.more(self.labels.len().saturating_sub(shown));
         let mut origins = quoted.iter().filter_map(|l| sources.origin(l.span)).collect::<Vec<_>>();
         origins.dedup();
         if !origins.is_empty() {

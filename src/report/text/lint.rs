@@ -71,9 +71,6 @@ pub fn errors(sources: &Sources, errors: &[InputError], look: Look) -> String {
             page.paragraph("  help: ", help);
         }
     }
-    if errors.len() > shown {
-        let more = words::count(errors.len() - shown, "more error");
-        page.heading(Tone::Bad, &format!("... and {more}; --full shows all."));
-    }
+    page.more(errors.len().saturating_sub(shown));
     page.finish()
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use textwrap::{WordSeparator, WordSplitter};
 
 use crate::finding::Notes;
-use crate::report::escape::printable;
+use crate::report::escape::{printable, without_commands};
 
 pub(super) const WIDTH: usize = 100;
 /// Rows of a table that are shown unless `--full` is given.
@@ -109,11 +109,13 @@ impl Page {
         }
         self.text += &fit(table).trim_fmt();
         self.text.push('\n');
-        if rows.len() < total {
-            self.paragraph(
-                "  ",
-                &format!("... and {} more; --full shows all.", total - rows.len()),
-            );
+        self.more(total - rows.len());
+    }
+
+    /// Says how much of what comes before was left out, if any was.
+    pub fn more(&mut self, hidden: usize) {
+        if hidden > 0 {
+            self.paragraph("  ", &format!("... and {hidden} more; --full shows all."));
         }
     }
 
@@ -125,7 +127,7 @@ impl Page {
     }
 
     pub fn finish(self) -> String {
-        self.text
+        without_commands(self.text)
     }
 }
 

@@ -104,9 +104,7 @@ fn draw_scores(page: &mut Page, ranked: &[(Verdict, &Judgement)]) {
         page.gap();
         page.table(&header.collect_vec(), rows.into_iter());
     }
-    if shown < scored.len() {
-        page.paragraph("  ", &format!("... and {} more; --full shows all.", scored.len() - shown));
-    }
+    page.more(scored.len() - shown);
 }
 
 fn number(score: f64) -> String {

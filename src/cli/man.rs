@@ -1,0 +1,46 @@
+//! `ha-rules man`, made from the flags' own descriptions.
+
+use std::io;
+
+use clap::CommandFactory;
+use clap_mangen::Man;
+
+use super::Cli;
+use super::output::{CommandResult, Output};
+use crate::source::InputError;
+
+pub fn run() -> CommandResult {
+    let page =
+        roff().map_err(|error| InputError::new(format!("cannot write the page: {error}")))?;
+    Ok(Output::sound(page))
+}
+
+/// One page, with a section for each command.
+fn roff() -> io::Result<String> {
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    let mut page = Vec::new();
+    let top = Man::new(command.clone()).source(concat!("ha-rules ", env!("CARGO_PKG_VERSION")));
+    top.render_title(&mut page)?;
+    top.render_name_section(&mut page)?;
+    top.render_synopsis_section(&mut page)?;
+    top.render_options_section(&mut page)?;
+    top.render_extra_section(&mut page)?;
+    let mut page = titled(&page);
+    for subcommand in command.get_subcommands() {
+        let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
+        man.render_description_section(&mut section)?;
+        man.render_synopsis_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        if subcommand.get_after_help().is_some() {
+            man.render_extra_section(&mut section)?;
+        }
+        page += &format!(".SH \"HA\\-RULES {}\"\n", subcommand.get_name().to_uppercase());
+        page += &titled(&section).replace(".SH ", ".SS ");
+    }
+    Ok(page)
+}
+
+fn titled(sections: &[u8]) -> String {
+    String::from_utf8_lossy(sections).replace(".SH EXTRA", ".SH USE")
+}
