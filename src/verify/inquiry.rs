@@ -1,6 +1,6 @@
 //! Goes through the scenarios, smallest first: each is proved by counting, or else played.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -119,12 +119,15 @@ impl<'a, W: World> Inquiry<'a, W> {
         );
         self.doubt = general.as_ref().and_then(|proof| proof.doubt());
         let judge = Judge { pool: Pool::new(settled), question, seeded, general };
-        for kind in self.scenarios.kinds() {
+        let kinds = self.scenarios.kinds();
+        let seeded = covered(&*judge.seeded, &kinds);
+        let general = judge.general.as_ref().map(|proof| covered(&**proof, &kinds));
+        for kind in kinds {
             let all = self.scenarios.count(kind);
-            if judge.general.as_ref().unwrap_or(&judge.seeded).covers_all(kind) {
+            if general.as_ref().unwrap_or(&seeded).contains(&kind) {
                 self.tally(kind).hold = all;
             } else {
-                let seeded_holds = judge.general.is_some() && judge.seeded.covers_all(kind);
+                let seeded_holds = seeded.contains(&kind);
                 let tried = self.go_through(kind, &judge, seeded_holds);
                 self.tally(kind).untried = if seeded_holds { 0 } else { all - tried };
             }
@@ -173,6 +176,15 @@ impl<'a, W: World> Inquiry<'a, W> {
             self.tally(case.kind).implied += 1;
         }
     }
+}
+
+/// The kinds that the proof covers whole. K may be in the thousands, so it is bisected.
+fn covered(proof: &dyn Proof, kinds: &[ScenarioKind]) -> BTreeSet<ScenarioKind> {
+    let (mut failures, mut others): (Vec<_>, Vec<_>) =
+        kinds.iter().copied().partition(|kind| kind.failures() > 0);
+    failures.truncate(failures.partition_point(|&kind| proof.covers_all(kind)));
+    others.retain(|&kind| proof.covers_all(kind));
+    failures.into_iter().chain(others).collect()
 }
 
 struct Judge<'a, W> {

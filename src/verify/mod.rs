@@ -7,6 +7,7 @@
 mod answer;
 mod choosers;
 mod claim;
+mod counterexample;
 mod inquiry;
 mod meter;
 mod pool;
@@ -21,9 +22,9 @@ mod transcript;
 mod world;
 
 pub use answer::{
-    Cause, Claim, Counterexample, Coverage, Group, Loss, MOST_COUNTEREXAMPLES, Placement, Remedy,
-    ScenarioKind, Verdict, Verification,
+    Claim, Coverage, MOST_COUNTEREXAMPLES, Remedy, ScenarioKind, Verdict, Verification,
 };
+pub use counterexample::{Cause, Counterexample, Group, Loss, Placement};
 pub use meter::{Progress, Watcher};
 pub use question::{DEFAULT_BUDGET, Question, Require, Ties};
 pub use remedy::fresh_name;

@@ -31,6 +31,19 @@ impl Case {
     }
 }
 
+/// Equal for scenarios that renaming alike nodes might turn into one another.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Likeness(ScenarioKind, Vec<usize>);
+
+impl Likeness {
+    /// Whether renaming might turn this into a failure that contains the smaller one.
+    pub fn contains(&self, smaller: &Likeness) -> bool {
+        let mut own = self.1.iter();
+        (1..self.0.failures()).contains(&smaller.0.failures())
+            && smaller.1.iter().all(|node| own.any(|it| it == node))
+    }
+}
+
 pub struct Scenarios<'a> {
     pub outline: Outline,
     pub question: &'a Question,
@@ -161,13 +174,11 @@ impl<'a> Scenarios<'a> {
         })
     }
 
-    /// Equal for scenarios that renaming alike nodes might turn into one another.
-    pub fn likeness(&self, case: &Case, nodes: &[usize]) -> (ScenarioKind, Vec<usize>) {
+    pub fn likeness(&self, case: &Case, nodes: &[usize]) -> Likeness {
         if case.kind == ScenarioKind::Rollout {
-            return (case.kind, case.subjects.clone());
+            return Likeness(case.kind, case.subjects.clone());
         }
-        let likenesses = self.nodes(case).map(|node| nodes[node]);
-        (case.kind, likenesses.sorted().collect())
+        Likeness(case.kind, self.nodes(case).map(|node| nodes[node]).sorted().collect())
     }
 
     /// The renaming of nodes that turns one scenario into an alike one, and back.
@@ -178,17 +189,5 @@ impl<'a> Scenarios<'a> {
         };
         let pairs = only_in(case, other).zip(only_in(other, case));
         pairs.flat_map(|(one, other)| [(one.clone(), other.clone()), (other, one)]).collect()
-    }
-
-    /// Whether renaming alike nodes might turn `case` into `other`, or into a failure that
-    /// contains it.
-    pub fn resembles(&self, case: &Case, other: &Case, nodes: &[usize]) -> bool {
-        let (kind, own) = self.likeness(case, nodes);
-        let (other_kind, others) = self.likeness(other, nodes);
-        if !(1..kind.failures()).contains(&other_kind.failures()) {
-            return (kind, own) == (other_kind, others);
-        }
-        let mut own = own.iter();
-        others.iter().all(|likeness| own.any(|it| it == likeness))
     }
 }

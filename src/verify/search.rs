@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::choosers::{Explorer, Script, Visited};
 use super::inquiry::Inquiry;
@@ -41,23 +42,20 @@ impl<W: World> Inquiry<'_, W> {
 
     /// A search meets only one of several alike counterexamples. This finds the others.
     fn mirror(&mut self, nodes: &[usize]) {
-        let models = self.witnesses.keys().unique_by(|it| self.scenarios.likeness(it, nodes));
-        for model in models.cloned().collect_vec() {
-            let likeness = self.scenarios.likeness(&model, nodes);
-            let alike =
-                self.open.iter().filter(|it| self.scenarios.likeness(it, nodes) == likeness);
-            let alike = alike.cloned().collect_vec();
-            if alike.is_empty() || !self.can_settle_again() {
-                continue;
+        let like = |case: &Case| self.scenarios.likeness(case, nodes);
+        let mut open = self.open.iter().cloned().into_group_map_by(like);
+        let models =
+            self.witnesses.keys().filter_map(|it| Some((it.clone(), open.remove(&like(it))?)));
+        for (model, alike) in models.collect_vec() {
+            if !self.can_settle_again() {
+                return;
             }
             let mut replay = Replay::new(self.question().seed, &self.witnesses[&model].choices);
             let transcript = self.transcribe(self.start, &model, &mut replay);
             for case in &alike {
                 if self.can_settle_again() {
-                    self.record(
-                        case,
-                        &mut transcript.renamed(&self.scenarios.mirror(&model, case, nodes)),
-                    );
+                    let names = self.scenarios.mirror(&model, case, nodes);
+                    self.record(case, &mut transcript.renamed(&names));
                 }
             }
         }
@@ -86,11 +84,13 @@ impl<W: World> Inquiry<'_, W> {
         }
         // A settled state stood in for its mirror images, in which the scenarios trade places.
         let unproved = tried.iter().filter(|case| clean.binary_search(case).is_err());
-        let unproved = unproved.chain(self.witnesses.keys());
-        let unproved =
-            unproved.unique_by(|case| self.scenarios.likeness(case, &likeness)).collect_vec();
-        let is_in_doubt =
-            |case: &Case| unproved.iter().any(|it| self.scenarios.resembles(case, it, &likeness));
+        let like = |case: &Case| self.scenarios.likeness(case, &likeness);
+        let failing = self.witnesses.keys().map(like).unique().collect_vec();
+        let unproved: FxHashSet<_> = unproved.map(like).chain(failing.iter().cloned()).collect();
+        let is_in_doubt = |case: &Case| {
+            let own = like(case);
+            unproved.contains(&own) || failing.iter().any(|smaller| own.contains(smaller))
+        };
         let is_whole_list = self.open.len() as u64 == self.left_open();
         clean.retain(|case| is_whole_list && !is_in_doubt(case));
         self.open.retain(|case| clean.binary_search(case).is_err());

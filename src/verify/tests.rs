@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::ThreadPoolBuilder;
 
 use super::{Claim, DEFAULT_BUDGET, Question, Require, ScenarioKind, Ties, Verdict};
-use crate::answer::RuleKind;
+use crate::answer::{Origin, RuleKind};
 use crate::finding::Notes;
 use crate::platform::{Claim as Taken, Intake, Options, Platform, Registration};
 use crate::sim::{
@@ -230,6 +230,7 @@ impl Subject<'_> {
         }
         let rules =
             self.platform.rules(&mut Notes::default()).unwrap().into_iter().flat_map(|it| it.rules);
+        let rules = rules.filter(|rule| rule.origin != Origin::Implicit);
         for rule in rules.filter(|rule| matches!(rule.kind, RuleKind::Apart { .. })) {
             let set = running(&|unit| rule.members.contains(&unit.id));
             dark.extend(

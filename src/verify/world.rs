@@ -94,7 +94,7 @@ pub trait World: Clone + Send + Sync {
 
 /// A `false` says nothing: the scenario may hold all the same.
 pub trait Proof: Send + Sync {
-    /// Whether no scenario of this kind can lose anything.
+    /// Whether no scenario of this kind can lose anything, nor any smaller failure.
     fn covers_all(&self, kind: ScenarioKind) -> bool;
 
     /// Whether this scenario cannot lose anything. Adds what it took to `steps`.

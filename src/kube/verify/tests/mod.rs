@@ -12,7 +12,7 @@ use crate::kube::scheduler::Scheduling;
 use crate::kube::state::Cluster;
 use crate::kube::{Input, PLATFORM};
 use crate::platform::{Intake, Options, Reader};
-use crate::sim::{Chooser, Tie};
+use crate::sim::{Chooser, Seeded, Tie};
 use crate::source::{Sources, for_each_document};
 use crate::verify::tests::{Subject, assert_varied, question, read, seeds};
 use crate::verify::{Question, ScenarioKind, Trial, World};
@@ -85,7 +85,7 @@ fn covered(world: &KubeWorld, question: &Question) -> Vec<Trial> {
 #[test]
 fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
     let mut proved = 0;
-    for seed in seeds(60) {
+    for seed in seeds(250) {
         let (text, mut rng) = (Sketch::new(seed, 3).text(), Rng::with_seed(!seed));
         let question = Question { rollouts: true, ..question(&mut rng, false) };
         let mut given = world(&text, &question);
@@ -106,5 +106,40 @@ fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
             }
         }
     }
-    assert!(proved > seeds(60).end, "only {proved} scenarios were proved");
+    assert!(proved > seeds(250).end, "only {proved} scenarios were proved");
+}
+
+/// Too rare for the sketches: evicting `urgent` costs the budget a pod that nothing replaces.
+#[test]
+fn a_drain_is_not_proved_while_an_evicted_pod_may_preempt() {
+    let text = "
+{apiVersion: v1, kind: Node, metadata: {name: a}, status: {allocatable: {cpu: 4}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: b}, status: {allocatable: {cpu: 4}}}
+---
+{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: shop},
+ spec: {minAvailable: 2, selector: {matchLabels: {app: shop}}}}";
+    let pod = |name: &str, app: &str, owner: &str, node: &str, cpu: u8, priority: u8| {
+        format!(
+            "\n---\n{{apiVersion: v1, kind: Pod,
+             metadata: {{name: {name}, labels: {{app: {app}}}, ownerReferences: [{owner}]}},
+             spec: {{nodeName: {node}, priority: {priority},
+                     containers: [{{image: i, resources: {{requests: {{cpu: {cpu}}}}}}}]}}}}"
+        )
+    };
+    let set =
+        |name| format!("{{apiVersion: apps/v1, kind: ReplicaSet, name: {name}, controller: true}}");
+    let pods = [
+        pod("web-1", "shop", &set("web"), "a", 0, 0),
+        pod("web-2", "shop", &set("web"), "a", 0, 0),
+        pod("urgent-1", "urgent", &set("urgent"), "a", 4, 9),
+        pod("bare", "shop", "", "b", 4, 0),
+    ];
+    let question = question(&mut Rng::with_seed(0), false);
+    let mut world = world(&(text.to_owned() + &pods.concat()), &question);
+    let covered = covered(&world, &question);
+    assert!(covered.contains(&Trial::Settle) && !covered.contains(&Trial::Drain(0)));
+    world.settle(&mut Seeded(0));
+    let lost = world.play(&Trial::Drain(0), question.require, &mut Seeded(0)).lost;
+    assert_eq!(lost, ["replicaset/default/web"]);
 }

@@ -1,0 +1,107 @@
+//! A scenario that loses something, and why, as plain data.
+
+use indexmap::IndexSet;
+
+use super::ScenarioKind;
+use crate::sim::{Choice, Event};
+use crate::solve::Answer;
+use crate::source::Span;
+
+/// A scenario that `simulate` replays to these losses.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub kind: ScenarioKind,
+    /// Empty if the input does not settle whole.
+    pub events: Vec<Event>,
+    /// The ties that must fall otherwise than the question's seed has them.
+    pub choices: Vec<Choice>,
+    /// At least one.
+    pub losses: Vec<Loss>,
+}
+
+impl Counterexample {
+    pub fn lost(&self) -> impl Iterator<Item = &str> {
+        self.losses.iter().map(|loss| loss.id.as_str())
+    }
+
+    /// Such as `fail n1,n2`, or `settle`.
+    pub fn title(&self) -> String {
+        self.events.first().map_or("settle".to_owned(), Event::to_string)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loss {
+    /// A resource, workload, pod or placement.
+    pub id: String,
+    /// What becomes of it, to follow the id: `runs 2 of its 3 pods`.
+    pub effect: String,
+    /// The scheduler's or the manager's own account, where there is one.
+    pub detail: Option<String>,
+    pub cause: Cause,
+    /// `None` where the loss is not for want of a place.
+    pub placement: Option<Placement>,
+}
+
+/// The rule or shortage behind a loss. It names no failed node, so that alike losses share it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    /// A clause with a lower-case start and no full stop.
+    pub summary: String,
+    /// Where the rules are written, each with a few words.
+    pub places: Vec<(Span, String)>,
+}
+
+/// Whether the rules left a way out that the scheduler did not take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    Impossible,
+    /// One exists with all the survivors where they are.
+    Missed,
+    /// One exists, but only if some survivors move.
+    NeedsMoves,
+    /// The search for one ran out.
+    Unknown,
+}
+
+impl Placement {
+    /// From what the solver says with the survivors kept where they are, and with them free.
+    pub fn of(kept: &Answer, free: impl FnOnce() -> Answer) -> Self {
+        if let Answer::Yes(_) = kept {
+            return Placement::Missed;
+        }
+        match (kept, free()) {
+            (_, Answer::No) => Placement::Impossible,
+            (Answer::No, Answer::Yes(_)) => Placement::NeedsMoves,
+            _ => Placement::Unknown,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Placement::Impossible => "impossible",
+            Placement::Missed => "missed",
+            Placement::NeedsMoves => "needs-moves",
+            Placement::Unknown => "unknown",
+        }
+    }
+
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Placement::Impossible => "No valid placement exists, so no scheduler could do better.",
+            Placement::Missed => "A valid placement exists, and the scheduler misses it.",
+            Placement::NeedsMoves => {
+                "A valid placement exists, but only if something that still runs moves first."
+            }
+            Placement::Unknown => "The search for a valid placement ran out before it could tell.",
+        }
+    }
+}
+
+/// The counterexamples of one kind that share a cause.
+pub struct Group<'a> {
+    /// The loss in the first of the examples. Its cause and placement are those of all.
+    pub first: &'a Loss,
+    pub examples: Vec<&'a Counterexample>,
+    pub lost: IndexSet<&'a String>,
+}
