@@ -25,22 +25,25 @@ fn roff() -> io::Result<String> {
     top.render_name_section(&mut page)?;
     top.render_synopsis_section(&mut page)?;
     top.render_options_section(&mut page)?;
-    top.render_extra_section(&mut page)?;
-    let mut page = titled(&page);
+    let mut page = String::from_utf8_lossy(&page).into_owned() + &examples(&top)?;
     for subcommand in command.get_subcommands() {
         let (man, mut section) = (Man::new(subcommand.clone()), Vec::new());
         man.render_description_section(&mut section)?;
         man.render_synopsis_section(&mut section)?;
         man.render_options_section(&mut section)?;
+        let mut section = String::from_utf8_lossy(&section).into_owned();
         if subcommand.get_after_help().is_some() {
-            man.render_extra_section(&mut section)?;
+            section += &examples(&man)?;
         }
         page += &format!(".SH \"HA\\-RULES {}\"\n", subcommand.get_name().to_uppercase());
-        page += &titled(&section).replace(".SH ", ".SS ");
+        page += &section.replace(".SH ", ".SS ");
     }
     Ok(page)
 }
 
-fn titled(sections: &[u8]) -> String {
-    String::from_utf8_lossy(sections).replace(".SH EXTRA", ".SH USE")
+/// What `--help` ends with, in lines that are not filled.
+fn examples(man: &Man) -> io::Result<String> {
+    let mut section = Vec::new();
+    man.render_extra_section(&mut section)?;
+    Ok(String::from_utf8_lossy(&section).replace(".SH EXTRA", ".SH USE\n.nf") + ".fi\n")
 }

@@ -42,8 +42,16 @@ pub(super) fn cut_yaml(text: &str) -> Vec<Cut> {
     let (mut items, mut after_directive) = (Items::Outside, false);
     let mut end = 0;
     for line in text.split_inclusive('\n') {
-        let start = end;
         end += line.len();
+        // Joining files that Windows saved leaves a byte-order mark at the start of a document.
+        let unmarked = line.strip_prefix('\u{feff}').filter(|rest| {
+            starts_word(rest, "---") || matches!(&text[current.whole.clone()], "---\n" | "---\r\n")
+        });
+        let line = unmarked.unwrap_or(line);
+        let start = end - line.len();
+        if unmarked.is_some() && !starts_word(line, "---") {
+            current = Cut::new(start);
+        }
         let content = line.trim_start_matches(' ');
         let indent = line.len() - content.len();
         if starts_word(line, "---") && !std::mem::take(&mut after_directive) {

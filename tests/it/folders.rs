@@ -116,6 +116,12 @@ fn a_folder_with_nothing_known_is_exit_2() {
 }
 
 #[test]
+fn an_empty_pipe_beside_other_input_is_told() {
+    let ran = Scratch::new(&[("dump.yaml", MENDED)]).json("lint dump.yaml -");
+    assert!(ran.notes().contains("Nothing in standard input was recognised."), "{ran:?}");
+}
+
+#[test]
 fn a_folder_that_git_ignores_is_read_when_named() {
     let scratch = Scratch::new(&[(".gitignore", "out/*"), ("out/rules.cfg", &lonely_rule("one"))]);
     assert_eq!(scratch.json("lint out").codes(), ["too-few-resources"]);

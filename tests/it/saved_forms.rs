@@ -31,9 +31,11 @@ fn the_form_of_the_files_changes_no_finding() {
     let expected = lint(&[("all.yaml", stream.clone().into())]);
     assert_eq!(expected.len(), 3);
 
-    let forms: [(&str, Vec<u8>); 10] = [
+    let forms: [(&str, Vec<u8>); 12] = [
         ("crlf.yaml", stream.replace('\n', "\r\n").into()),
         ("bom.yml", format!("\u{feff}{stream}").into()),
+        ("joined.yaml", format!("{DEADLOCKED}\u{feff}{web}").into()),
+        ("parted.yaml", format!("{web}---\r\n\u{feff}{DEADLOCKED}").into()),
         ("little.yaml", utf16(&stream.replace('\n', "\r\n"), u16::to_le_bytes)),
         ("big.json", utf16(&list.to_string(), u16::to_be_bytes)),
         ("list.json", format!("{list:#}").into()),

@@ -48,13 +48,13 @@ pub struct Environments {
 }
 
 impl Environments {
-    /// Gives back the repeats that are mere slips. Environments are folders with an object in
-    /// common, or files with several.
+    /// Gives back the repeats that are mere slips. An environment is a folder that repeats
+    /// anything, or a file that repeats several things.
     pub fn among(repeats: Vec<Repeat>) -> (Self, Vec<Repeat>) {
-        let shared = repeats.iter().map(|repeat| &repeat.sides).counts();
-        let environments: FxHashSet<PathBuf> = (shared.into_iter())
-            .filter(|(sides, count)| *count > 1 || sides.iter().all(|side| side.is_dir()))
-            .flat_map(|(sides, _)| sides.iter().cloned())
+        let counts = repeats.iter().flat_map(|repeat| &repeat.sides).counts();
+        let environments: FxHashSet<PathBuf> = (counts.into_iter())
+            .filter(|(side, count)| *count > 1 || side.is_dir())
+            .map(|(side, _)| side.clone())
             .collect();
         let (repeats, slips): (Vec<_>, Vec<_>) = repeats.into_iter().partition(|repeat| {
             repeat.sides.iter().filter(|side| environments.contains(*side)).count() > 1

@@ -20,12 +20,14 @@ const SETTING_LISTS: [&str; 4] = ["replacements", "transformers", "generators", 
 /// The kind, in lower case, and the name of what a patch changes. `None` stands for any.
 type Target = (Option<String>, Option<String>);
 
+#[derive(Default)]
 struct Kustomization {
     /// As the user would write it.
     folder: PathBuf,
     real_folder: PathBuf,
     /// The real folders of its components, whose patches act as its own.
     components: Vec<PathBuf>,
+    overlay: Option<usize>,
 }
 
 /// Every path that is a key here is a real one.
@@ -46,16 +48,17 @@ pub fn is_kustomization(path: &Path) -> bool {
 
 impl Kustomizations {
     pub fn among(files: &[Found]) -> Self {
-        let mut all = Self::default();
+        let mut known = Self::default();
         let inputs: FxHashSet<&Path> = files.iter().map(|found| &*found.real_path).collect();
         for found in files.iter().filter(|found| is_kustomization(&found.path)) {
             let folder = parent(&found.path);
             let real_folder = folder.canonicalize().unwrap_or_default();
-            all.owners.insert(found.real_path.clone(), all.all.len());
-            all.all.push(Kustomization { folder, real_folder, components: Vec::new() });
-            skim(read(&found.path), |root| all.fill_last(root, &inputs));
+            known.owners.insert(found.real_path.clone(), known.all.len());
+            known.all.push(Kustomization { folder, real_folder, ..Kustomization::default() });
+            skim(read(&found.path), |root| known.fill_last(root, &inputs));
         }
-        all
+        known.find_overlays();
+        known
     }
 
     fn fill_last(&mut self, root: &Node, inputs: &FxHashSet<&Path>) {
@@ -117,7 +120,7 @@ impl Kustomizations {
         if let Some((index, id)) = patched {
             let folder = words::shell_path(self.deployed(index));
             finding.details.push(format!(
-                "This is only a warning, since {id} was read without its Kustomize patches. \
+                "This is not certain, since {id} was read without its Kustomize patches. \
                  `kustomize build {folder} | ha-rules lint -` tells whether they mend it."
             ));
             finding.severity = Severity::Warning;
@@ -149,10 +152,26 @@ impl Kustomizations {
         reached
     }
 
-    /// The folder to render for a base or a component: an overlay on which nothing builds.
+    /// Gives each base and component an overlay above it on which nothing builds.
+    fn find_overlays(&mut self) {
+        let mut parts = vec![Vec::new(); self.all.len()];
+        let mut pending = Vec::new();
+        for (index, kustomization) in self.all.iter().enumerate().rev() {
+            let users = self.users_of(&kustomization.real_folder);
+            users.iter().for_each(|&user| parts[user].push(index));
+            pending.extend(users.is_empty().then_some((index, index)));
+        }
+        while let Some((index, overlay)) = pending.pop() {
+            if self.all[index].overlay.is_none() {
+                self.all[index].overlay = Some(overlay);
+                pending.extend(parts[index].iter().map(|&part| (part, overlay)));
+            }
+        }
+    }
+
+    /// The folder to render, to see this kustomization as it is deployed.
     fn deployed(&self, index: usize) -> &Path {
-        let is_top = |other: &usize| self.users_of(&self.all[*other].real_folder).is_empty();
-        &self.all[self.upward([index]).into_iter().find(is_top).unwrap_or(index)].folder
+        &self.all[self.all[index].overlay.unwrap_or(index)].folder
     }
 
     fn unrendered(&self, index: usize) -> Unrendered {

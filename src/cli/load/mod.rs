@@ -21,7 +21,7 @@ use super::config::Config;
 use super::session::Session;
 use crate::finding::{Catalogue, Finding, Notes};
 use crate::platform::{Options, Platform, Reader, Registration};
-use crate::source::{self, Excluded, InputError, Result};
+use crate::source::{self, Excluded, Found, InputError, Result};
 use crate::triage::Ignore;
 use crate::words;
 
@@ -107,7 +107,7 @@ pub fn load(
 #[cfg(fuzzing)]
 pub fn load_bytes(path: &str, bytes: &[u8], options: &Options, session: &mut Session) -> Input {
     let mut loader = Loader::new(session);
-    let found = source::Found { path: path.into(), real_path: path.into(), named: true };
+    let found = Found { path: path.into(), real_path: path.into(), named: true };
     loader.read_text(&found, bytes.to_vec().into());
     loader.finish(options)
 }
@@ -140,15 +140,31 @@ impl<'s> Loader<'s> {
         let (files, unreadable): (Vec<_>, Vec<_>) = found.into_iter().partition_result();
         self.errors.extend(unreadable);
         self.kustomizations = Kustomizations::among(&files);
-        let mut recognised = false;
+        let (mut recognised, mut unknown) = (false, Vec::new());
         for found in &files {
-            recognised |= self.read_found(found);
+            let errors_before = self.errors.len();
+            if self.read_found(found) {
+                recognised = true;
+            } else if found.named && self.errors.len() == errors_before {
+                unknown.push(found);
+            }
             self.definitions.check_room(0)?;
         }
         if !recognised && self.errors.is_empty() {
             self.errors.push(self.nothing_recognised(paths));
+        } else {
+            self.note_unknown(unknown);
         }
         Ok(())
+    }
+
+    /// A file that was named but holds nothing known, as when `helm template` fails in a pipe.
+    fn note_unknown(&mut self, mut files: Vec<&Found>) {
+        files.retain(|found| self.kustomizations.judge(found).is_none());
+        if !files.is_empty() {
+            let paths = files.iter().map(|found| found.path.clone()).collect_vec();
+            self.session.notes.add(format!("Nothing in {} was recognised.", words::paths(&paths)));
+        }
     }
 
     fn nothing_recognised(&self, paths: &[PathBuf]) -> InputError {
