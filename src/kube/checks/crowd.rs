@@ -11,7 +11,7 @@ use crate::kube::scheduler::{Attempt, Subject};
 use crate::meta::Located;
 use crate::source::Span;
 
-/// How many sets with rules of their own are tried as members of one crowd. The solver gets the rest.
+/// How many sets with rules of their own are tried as members of one crowd.
 const MOST_TRIED: usize = 256;
 
 /// What keeps pods apart.

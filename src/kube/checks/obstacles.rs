@@ -15,6 +15,8 @@ pub struct Obstacles {
     pub rejections: Vec<Rejection>,
     /// If its workload's own pods hold every domain: how many there are, and what one is called.
     held: Option<(usize, String)>,
+    /// Whether every domain holds one of some pods that are all kept apart, the new one among them.
+    crowded: bool,
     labels: Vec<(Span, String)>,
 }
 
@@ -43,13 +45,14 @@ impl Obstacles {
         Self {
             labels: reasons.unique_by(|(span, _)| *span).collect(),
             held: held(&attempt, &barred),
+            crowded: crowded(&attempt, &barred),
             rejections: kinds.into_iter().map(|(_, rejection)| rejection.clone()).collect(),
         }
     }
 
-    /// Whether the workload is in its own way, wherever its pods land.
-    pub fn are_its_own(&self) -> bool {
-        self.held.is_some()
+    /// Whether counting alone shows that there is no place, wherever the pods land.
+    pub fn are_certain(&self) -> bool {
+        self.held.is_some() || self.crowded
     }
 
     /// The resources of which some node has too little left.
@@ -108,6 +111,17 @@ fn label(rejection: &Rejection) -> String {
         _ => "a new pod must keep away from these",
     };
     text.to_owned()
+}
+
+fn crowded(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> bool {
+    let cluster = attempt.cluster;
+    let [repels] = attempt.class.repels[..] else { return false };
+    let by_alike = |(node, rejection): &(NodeId, Rejection)| {
+        *rejection == Rejection::AntiAffinity(0)
+            && (attempt.obstacle(*node, rejection))
+                .is_some_and(|pod| cluster.class_of(pod).repels.contains(&repels))
+    };
+    barred.len() == cluster.node_ids().count() && barred.iter().all(by_alike)
 }
 
 fn held(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> Option<(usize, String)> {

@@ -35,7 +35,7 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-/// How many of the sets that one term matches are looked at. The solver gets the rest.
+/// How many of the sets that one term matches are looked at.
 const MOST_AVOIDED: usize = 256;
 
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {

@@ -140,7 +140,7 @@ fn describe(cluster: &Cluster, workload: WorkloadId, solver: &mut Solver) -> Opt
     let pod = cluster.first_pending(workload)?;
     let obstacles = Obstacles::of(cluster, pod);
     let certain =
-        obstacles.are_its_own() || matches!(solver.ask(cluster, pod), Possibility::Impossible(..));
+        obstacles.are_certain() || matches!(solver.ask(cluster, pod), Possibility::Impossible(..));
     Some(Stuck { obstacles, story: waiting::of_rollout(cluster, workload), certain })
 }
 

@@ -59,5 +59,6 @@ fn size(attempt: &Attempt) -> usize {
     let batches =
         if cluster.node_ids().any(lacks_room) { cluster.workload_ids().count() } else { related };
     let pods: usize = cluster.node_ids().map(|node| cluster.node(node).pods.len()).sum();
-    (pods + batches * cluster.node_slots() + 4 * related * related).max(LEAST_SIZE)
+    (pods + batches * cluster.node_slots() + related.saturating_pow(3).min(ALLOWANCE))
+        .max(LEAST_SIZE)
 }

@@ -40,6 +40,13 @@ fn a_deadlock_points_at_the_count_the_term_and_the_strategy() {
 }
 
 #[test]
+fn workloads_that_fill_the_nodes_under_one_term_all_hang() {
+    let everyone = apart("x").replace("{matchLabels: {app: x}}", "{}");
+    let input: String = (0..30).map(|at| deployment(&format!("a{at}"), "", &everyone)).collect();
+    assert_eq!(on(&input, "lint --nodes 30").json()["summary"]["errors"], 30);
+}
+
+#[test]
 fn updates_that_can_go_on_are_left_alone() {
     let by_revision =
         apart("web").replace("topologyKey", "matchLabelKeys: [pod-template-hash], topologyKey");
