@@ -192,7 +192,7 @@ impl Subject<'_> {
         let anything = |is_wrong: bool| is_wrong.then(String::new).into_iter().collect();
         let Some(event) = event else { return anything(!before.is_whole()) };
         let Event::Fail(selection) = event else {
-            let step = simulation.apply(event, chooser).ok().expect(self.input);
+            let step = simulation.apply(event, chooser).expect(self.input);
             return anything(step.outcome > Outcome::Refused);
         };
         if self.question.require == Require::Uptime || !before.placements.is_empty() {
@@ -203,7 +203,7 @@ impl Subject<'_> {
                 }
             });
         }
-        simulation.apply(event, chooser).ok().expect(self.input);
+        simulation.apply(event, chooser).expect(self.input);
         let after = simulation.snapshot();
         let workloads = before.workloads.iter().zip(&after.workloads);
         let fewer = workloads

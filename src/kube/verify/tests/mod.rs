@@ -6,6 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use self::sketch::Sketch;
+use super::parts;
 use super::world::KubeWorld;
 use crate::kube::model::Flagger;
 use crate::kube::scheduler::Scheduling;
@@ -142,4 +143,27 @@ fn a_drain_is_not_proved_while_an_evicted_pod_may_preempt() {
     world.settle(&mut Seeded(0));
     let lost = world.play(&Trial::Drain(0), question.require, &mut Seeded(0)).lost;
     assert_eq!(lost, ["replicaset/default/web"]);
+}
+
+/// Aimed ties find most losses before a search starts, so brute force seldom shows these rules.
+#[test]
+fn room_tells_nodes_apart_and_ties_workloads_together() {
+    let node = |name: &str, status: &str| {
+        format!("---\n{{apiVersion: v1, kind: Node, metadata: {{name: {name}}}, {status}}}\n")
+    };
+    let workload = |name: &str| {
+        format!(
+            "---\n{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}}}, spec: {{
+             selector: {{matchLabels: {{app: {name}}}}},
+             template: {{metadata: {{labels: {{app: {name}}}}}, spec: {{containers: [{{image: i}}]}}}}}}}}\n"
+        )
+    };
+    let cluster = |last: &str| {
+        let objects =
+            [node("a", ""), node("b", ""), node("c", last), workload("web"), workload("db")];
+        world(&objects.concat(), &question(&mut Rng::with_seed(0), false)).cluster
+    };
+    let shape = |cluster| (parts::likeness(&cluster, None).to_vec(), parts::of(&cluster).count());
+    assert_eq!(shape(cluster("")), (vec![0, 0, 0], 2));
+    assert_eq!(shape(cluster("status: {allocatable: {cpu: 4}}")), (vec![0, 0, 2], 1));
 }
