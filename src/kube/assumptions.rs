@@ -94,6 +94,11 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
     );
     about(
         notes,
+        "Pods that run only as a hook, such as the test of a chart, are left out",
+        others(Other::Hook),
+    );
+    about(
+        notes,
         "Pods that an operator creates count only where the input lists them",
         others(Other::MakesPods),
     );
@@ -120,8 +125,7 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
     );
     let unknown = specs(objects)
         .filter(|_| all.has_stand_in_nodes())
-        .flat_map(|(_, spec)| node_labels(spec))
-        .filter(|key| !all.knows_node_label(key));
+        .flat_map(|(_, spec)| unknown_labels(spec, all));
     about(
         notes,
         "Rules that need a label which the stand-in nodes may or may not have are taken as met",
@@ -175,19 +179,10 @@ fn unbound_claims<'a>(
     mounted.map(|(name, _)| name).chain(templated.map(|workload| &workload.meta.name))
 }
 
-/// The node labels that a pod's rules look at.
-fn node_labels(spec: &PodSpec) -> impl Iterator<Item = &Text> {
-    let terms = spec
-        .node_affinity
-        .iter()
-        .flat_map(|affinity| &affinity.terms)
-        .chain(spec.preferred_nodes.iter().map(|preferred| &preferred.term));
-    let rules = spec.node_selector.iter().chain(terms.flat_map(|term| &term.labels));
-    let keys = spec
-        .pod_terms()
-        .map(|term| &term.topology_key)
-        .chain(spec.spread.iter().map(|spread| &spread.topology_key));
-    rules.map(|rule| &rule.key).chain(keys.map(|key| &key.value))
+/// The node labels that a pod's rules look at, and that stand-in nodes leave open.
+fn unknown_labels<'a>(spec: &'a PodSpec, all: &'a Objects) -> impl Iterator<Item = &'a Text> {
+    let rules = spec.node_wishes().filter(|rule| !all.can_judge(rule)).map(|rule| &rule.key);
+    rules.chain(spec.topology_keys().map(|key| &key.value).filter(|key| !all.knows_node_label(key)))
 }
 
 /// For any answer that lets the cluster as given settle.

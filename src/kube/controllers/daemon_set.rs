@@ -81,18 +81,17 @@ fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
 fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
     let pace =
         rolling.daemon_set_pace(if rolling.is_relative() { desired(cluster, id) } else { 0 });
-    let (surges, current) = (pace.surge > 0, cluster.workload(id).current.number);
+    let surges = pace.surge > 0;
     let (mut superseded, mut due, mut waiting, mut under_way) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
     let runs = |pod: PodId| cluster.pod(pod).is_running();
-    let is_new =
-        |&pod: &PodId| cluster.pod(pod).member.is_some_and(|member| member.revision == current);
+
     let class = cluster.class(cluster.current_class(id));
     let mut by_node = cluster.pods_of(id).peekable();
     for node in (0..cluster.node_slots()).map(NodeId::at) {
         let (mut old, mut new) = (None, None);
         while let Some(pod) = by_node.next_if(|&pod| cluster.pod(pod).pinned == Some(node)) {
-            (if is_new(&pod) { &mut new } else { &mut old }).get_or_insert(pod);
+            (if cluster.is_outdated(pod) { &mut old } else { &mut new }).get_or_insert(pod);
         }
         match (old, new) {
             (Some(old), Some(new)) if runs(new) || !runs(old) || !surges => superseded.push(old),

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::replica_set;
-use crate::kube::model::{Pace, Rolling, Strategy};
+use crate::kube::limits;
+use crate::kube::model::{Pace, Strategy};
 use crate::kube::state::{Cluster, Revision, WorkloadId, WorkloadState};
 use crate::sim::Chooser;
 
@@ -46,7 +47,11 @@ pub fn sync(
     let mut sets = before.clone();
     let rolling = if let Strategy::Rolling(rolling) = strategy { Some(rolling) } else { None };
     match rolling {
-        _ if paused || replicas != sized_for => scale(&mut sets, sized_for, replicas, rolling),
+        _ if paused || replicas != sized_for => {
+            let paces =
+                rolling.map(|it| [sized_for, replicas].map(|size| it.deployment_pace(size)));
+            scale(&mut sets, sized_for, replicas, paces);
+        }
         Some(rolling) => roll(&mut sets, replicas.into(), rolling.deployment_pace(replicas)),
         None => recreate(&mut sets, replicas.into()),
     }
@@ -97,30 +102,28 @@ pub fn take(sets: &mut [Set], mut most: i64, limit: impl Fn(&Set) -> i64) {
 }
 
 /// Follows a change of `replicas`. In mid-rollout, the sets share it in proportion to their sizes.
-fn scale(sets: &mut [Set], before: u32, replicas: u32, rolling: Option<&Rolling>) {
+/// `paces` are those of a rolling update, before and after.
+fn scale(sets: &mut [Set], before: u32, replicas: u32, paces: Option<[Pace; 2]>) {
     let mut active = (0..sets.len()).filter(|&at| sets[at].size > 0).collect_vec();
     if active.len() < 2 {
         let only = active.first().copied().unwrap_or(sets.len() - 1);
         sets[only].size = replicas.into();
         return;
     }
-    let Some(rolling) = rolling else { return };
-    let most = |replicas: u32| {
-        if replicas == 0 {
-            0
-        } else {
-            i64::from(replicas) + i64::from(rolling.deployment_pace(replicas).surge)
-        }
+    let Some([old_pace, pace]) = paces else { return };
+    // The sets really grow by all of `maxSurge` here, however large, so it is held to the limit.
+    let most = |replicas: u32, pace: Pace| {
+        if replicas == 0 { 0 } else { i64::from(replicas + pace.surge.min(limits::REPLICAS)) }
     };
-    let change = most(replicas) - total(sets);
+    let (old_most, most) = (most(before, old_pace), most(replicas, pace));
+    let change = most - total(sets);
     // Among sets of one size, the newer gains first and the older loses first.
     active
         .sort_by_key(|&at| (Reverse(sets[at].size), if change > 0 { sets.len() - at } else { at }));
     let mut left = change;
     for &at in &active {
-        let fair = ((sets[at].size * most(replicas)) as f64 / most(before).max(1) as f64).round()
-            as i64
-            - sets[at].size;
+        let fair =
+            ((sets[at].size * most) as f64 / old_most.max(1) as f64).round() as i64 - sets[at].size;
         let share = if left == 0 {
             0
         } else if change > 0 {
@@ -132,4 +135,17 @@ fn scale(sets: &mut [Set], before: u32, replicas: u32, rolling: Option<&Rolling>
         left -= share;
     }
     sets[active[0]].size = (sets[active[0]].size + left).max(0);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scaling_in_mid_rollout_holds_a_vast_surge_to_the_limit() {
+        let pace = Pace { surge: 2_000_000_000, unavailable: 0 };
+        let mut sets = [Set { size: 2, available: 2 }, Set { size: 2, available: 0 }];
+        scale(&mut sets, 2, 3, Some([pace; 2]));
+        assert_eq!(total(&sets), i64::from(3 + limits::REPLICAS));
+    }
 }

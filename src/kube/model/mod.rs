@@ -9,6 +9,7 @@ mod pod;
 mod policy;
 mod resources;
 mod slip;
+mod stand_ins;
 mod webhook;
 mod workload;
 

@@ -50,7 +50,10 @@ impl Room {
     }
 
     pub fn get(&self, name: &str) -> Amount {
-        self.resources.listed(name).unwrap_or(self.unlisted)
+        match name {
+            Resources::PODS => self.pods,
+            _ => self.resources.listed(name).unwrap_or(self.unlisted),
+        }
     }
 
     pub fn set(&mut self, name: &str, amount: Amount) {

@@ -1,16 +1,16 @@
 //! All the objects of an input, and what the API server works out from several of them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{ArgoRollout, Canary, Flagger, ForeignPods, Releases, Slips, WebhookConfiguration};
 use super::{
-    Autoscaler, Budget, Claim, HOSTNAME, Namespace, Node, OS, Pod, PodSpec, PriorityClass,
-    Resources, Room, RuntimeClass, Service, Volume, Workload, ZONE,
+    ArgoRollout, Autoscaler, Budget, Canary, Claim, Flagger, ForeignPods, Namespace, Node, Pod,
+    PodSpec, PriorityClass, Releases, Resources, RuntimeClass, Service, Slips, Volume,
+    WebhookConfiguration, Workload,
 };
-use crate::meta::{Definitions, Labels, Object, ObjectName, Quantity, Text};
-use crate::platform::StandIn;
+use crate::meta::{Definitions, Object, ObjectName, Text};
 
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
     [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
@@ -37,8 +37,8 @@ pub struct Objects {
     pub slips: Definitions<Slips>,
     pub foreign_pods: Definitions<ForeignPods>,
     pub others: Definitions<Other>,
-    /// The labels that stand-in nodes are known to have; `None` with real nodes.
-    stand_in_labels: Option<Vec<&'static str>>,
+    /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
+    pub(super) stand_in_zones: Option<BTreeSet<Text>>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
     default_priority: Option<Arc<PriorityClass>>,
     pub(super) releases: Releases,
@@ -49,6 +49,8 @@ pub struct Objects {
 pub enum Other {
     /// A Job or CronJob.
     Job,
+    /// A Pod that Helm or Argo CD runs as a hook.
+    Hook,
     /// It has a number of replicas, so some controller makes pods for it.
     MakesPods,
     Inert,
@@ -114,45 +116,6 @@ impl Objects {
     pub fn retain(&mut self, keep: impl Fn(&ObjectName) -> bool) {
         each_kind!(table => table!(self).retain(&keep));
         self.link();
-    }
-
-    /// Adds the made-up nodes of `--nodes`.
-    pub fn add_stand_ins(&mut self, stand_in: &StandIn) {
-        let mut room = Room::unlimited();
-        for (name, millis) in &stand_in.size {
-            room.set(name, Resources::amount(name, Quantity::from_millis(*millis)));
-        }
-        for (index, name) in stand_in.names.iter().enumerate() {
-            let name = Text::from(name.as_str());
-            let mut labels = Labels::default().with(HOSTNAME, name.clone()).with(OS, "linux");
-            if let Some(zone) = stand_in.zone(index) {
-                labels = labels.with(ZONE, zone);
-            }
-            let (span, cordon, room_span) = (None, None, None);
-            let node = Node {
-                name,
-                span,
-                labels,
-                live: true,
-                cordon,
-                taints: Vec::new(),
-                room: room.clone(),
-                room_span,
-                images: Vec::new(),
-            };
-            self.nodes.insert(ObjectName::cluster_scoped("node", node.name.clone()), true, node);
-        }
-        self.stand_in_labels =
-            Some([HOSTNAME, OS].into_iter().chain(stand_in.zones.map(|_| ZONE)).collect());
-    }
-
-    pub fn has_stand_in_nodes(&self) -> bool {
-        self.stand_in_labels.is_some()
-    }
-
-    /// False for a label that stand-in nodes may or may not have.
-    pub fn knows_node_label(&self, key: &str) -> bool {
-        self.stand_in_labels.as_ref().is_none_or(|known| known.contains(&key))
     }
 
     pub fn autoscaler(&self, workload: &ObjectName) -> Option<&Arc<Autoscaler>> {

@@ -96,6 +96,24 @@ impl PodSpec {
     pub fn pod_terms(&self) -> impl Iterator<Item = &Located<PodTerm>> {
         self.affinity.iter().chain(self.anti_affinity.iter())
     }
+
+    /// What `nodeSelector` and the terms of required node affinity ask of a node's labels.
+    pub fn node_requirements(&self) -> impl Iterator<Item = &Located<Requirement>> {
+        let terms = self.node_affinity.iter().flat_map(|affinity| &affinity.terms);
+        self.node_selector.iter().chain(terms.flat_map(|term| &term.labels))
+    }
+
+    /// The same, with what it only prefers.
+    pub fn node_wishes(&self) -> impl Iterator<Item = &Located<Requirement>> {
+        self.node_requirements()
+            .chain(self.preferred_nodes.iter().flat_map(|preferred| &preferred.term.labels))
+    }
+
+    /// Of every term and spread constraint.
+    pub fn topology_keys(&self) -> impl Iterator<Item = &Located<Text>> {
+        let of_terms = self.pod_terms().map(|term| &term.topology_key);
+        of_terms.chain(self.spread.iter().map(|spread| &spread.topology_key))
+    }
 }
 
 /// What the containers ask for together, before overhead.

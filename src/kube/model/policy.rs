@@ -44,7 +44,7 @@ impl std::fmt::Display for BudgetLimit {
     }
 }
 
-/// A HorizontalPodAutoscaler.
+/// A HorizontalPodAutoscaler, or the one that KEDA makes of a ScaledObject.
 #[derive(Clone, Debug)]
 pub struct Autoscaler {
     pub meta: Metadata,
@@ -52,6 +52,16 @@ pub struct Autoscaler {
     /// Located at the autoscaler's name when left out.
     pub min: Located<u32>,
     pub max: Located<u32>,
+}
+
+impl Autoscaler {
+    /// What its manifest calls `min` and `max`.
+    pub fn fields(&self) -> (&'static str, &'static str) {
+        match &*self.meta.name.kind {
+            "scaledobject" => ("minReplicaCount", "maxReplicaCount"),
+            _ => ("minReplicas", "maxReplicas"),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::kube::model::{Amount, Resources, UNLIMITED};
 use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Class, ClassId, Cluster, NodeId, QueryId, Term, Usage};
+use crate::kube::state::{Class, ClassId, Cluster, KeyId, NodeId, QueryId, Term, Usage};
 use crate::solve::{Constraint, Problem, Topology};
 use crate::source::Span;
 
@@ -47,7 +47,7 @@ struct Builder<'a> {
     cluster: &'a Cluster,
     batches: &'a [Batch],
     of_class: FxHashMap<ClassId, Vec<usize>>,
-    topologies: FxHashMap<crate::kube::state::KeyId, Topology>,
+    topologies: FxHashMap<KeyId, Topology>,
 }
 
 impl Puzzle {
@@ -216,25 +216,22 @@ impl<'a> Builder<'a> {
     fn room(&mut self, taken: &[Usage]) {
         let requested =
             self.classes().flat_map(|(_, class)| class.usage.requests.iter().map(|(name, _)| name));
-        let amount = |usage: &Usage, name| {
-            if name == Resources::PODS { usage.pods } else { usage.requests.get(name) }
-        };
+
         let narrow = |amount: Amount| u64::try_from(amount.max(0)).unwrap_or(u64::MAX);
         for name in requested.chain([Resources::PODS]).collect::<BTreeSet<_>>() {
             let sizes = self
                 .all_nodes()
-                .map(|node| &self.cluster.node(node).spec.room)
-                .map(|room| if name == Resources::PODS { room.pods } else { room.get(name) })
+                .map(|node| self.cluster.node(node).spec.room.get(name))
                 .collect_vec();
             if sizes.iter().any(|&size| size != UNLIMITED) {
                 let room = sizes
                     .iter()
                     .zip(taken)
-                    .map(|(size, taken)| narrow(size - amount(taken, name)))
+                    .map(|(size, taken)| narrow(size - taken.get(name)))
                     .collect();
                 let needs = self
                     .classes()
-                    .map(|(unit, class)| (unit, narrow(amount(&class.usage, name))))
+                    .map(|(unit, class)| (unit, narrow(class.usage.get(name))))
                     .collect();
                 self.require(Rule::Room(name.to_owned()), Constraint::Capacity { needs, room });
             }

@@ -1,8 +1,9 @@
 //! Reads what a pod's containers add up to: requests, host ports and images.
 
+use super::choice;
 use crate::kube::model::{Amount, HostPort, PodSpec, Protocol, Requests, Resources};
 use crate::meta::{Interner, Located, Quantity, Text};
-use crate::source::{Node, Result, Span, Value};
+use crate::source::{InputError, Node, Result, Span, Value};
 
 /// What `NodeResourcesFit` scores a container as if it requests no CPU, or no memory.
 const SCORED_CPU: Amount = 100;
@@ -60,7 +61,7 @@ fn requests<'a>(holder: &'a Node) -> Result<Vec<Request<'a>>> {
                     limit.name,
                     Resources::format(limit.name, limit.amount)
                 );
-                return Err(crate::source::InputError::at(all[at].span, message));
+                return Err(InputError::at(all[at].span, message));
             }
             Ok(_) => {}
             Err(_) => all.push(limit),
@@ -152,9 +153,8 @@ fn host_port(
     Ok(Some(
         port.with(HostPort {
             port: port.value,
-            protocol: node
-                .optional("protocol", |protocol| protocol.one_of(&PROTOCOLS))?
-                .unwrap_or(Protocol::Tcp),
+            protocol: choice(node, "protocol", &PROTOCOLS)?
+                .map_or(Protocol::Tcp, |written| written.value),
             address: texts
                 .optional(node, "hostIP")?
                 .map(|address| address.value)

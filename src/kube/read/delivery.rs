@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Context, count, pod, workload};
+use super::{Context, count, pod, reference, workload};
 use crate::kube::model::{
-    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, PodSource, Portion, ReportedPhase,
-    Rolling, ScaleDown,
+    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, PREFERRED, PodSource, Portion, REQUIRED,
+    ReportedPhase, Rolling, ScaleDown,
 };
-use crate::meta::{Interner, Located, Metadata, ObjectName, Selector};
+use crate::meta::{Located, Metadata, Selector};
 use crate::source::{Node, Result};
 
 pub fn canary(meta: Metadata, root: &Node, context: &mut Context) -> Result<Canary> {
@@ -36,18 +36,6 @@ pub fn canary(meta: Metadata, root: &Node, context: &mut Context) -> Result<Cana
         phase,
         meta,
     })
-}
-
-/// An object of the same namespace, by `kind` and `name`.
-fn reference(
-    node: &Node,
-    usual_kind: &str,
-    from: &Metadata,
-    texts: &mut Interner,
-) -> Result<Located<ObjectName>> {
-    let name = texts.required(node, "name")?;
-    let kind = node.optional("kind", Node::str)?.unwrap_or(usual_kind).to_lowercase();
-    Ok(name.with(from.name.sibling(kind, name.value.clone())))
 }
 
 fn percentage(node: &Node) -> Result<u32> {
@@ -141,10 +129,10 @@ fn canary_scale(node: &Node, full_weight: u32) -> Result<CanaryStep> {
 }
 
 fn avoidance(node: &Node) -> Result<Option<Located<Avoidance>>> {
-    if let Some(required) = node.field("requiredDuringSchedulingIgnoredDuringExecution")? {
+    if let Some(required) = node.field(REQUIRED)? {
         return Ok(Some(Located::new(Avoidance::Required, required.span())));
     }
-    Located::optional(node, "preferredDuringSchedulingIgnoredDuringExecution", |preferred| {
+    Located::optional(node, PREFERRED, |preferred| {
         Ok(Avoidance::Preferred(percentage(preferred.require("weight")?)?.cast_signed()))
     })
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::model::{Namespace, Objects, Other, PodSpec};
-use crate::meta::{Definitions, Interner, Metadata, Object, ObjectName, TypeMeta};
+use crate::meta::{Definitions, Interner, Located, Metadata, Object, ObjectName, TypeMeta};
 use crate::platform::Intake;
 use crate::source::{Node, Result};
 
@@ -90,6 +90,9 @@ pub fn object(
         ("", "Namespace") => {
             reading.add(&mut objects.namespaces, |meta, _, _| Ok(Namespace { meta }))
         }
+        ("", "Pod") if pod::is_hook(root) => {
+            reading.add(&mut objects.others, |_, _, _| Ok(Other::Hook))
+        }
         ("", "Pod") => reading.add(&mut objects.pods, pod::pod),
         ("", "Service") => reading.add(&mut objects.services, policy::service),
         ("", "PersistentVolume") => reading.add(&mut objects.volumes, policy::volume),
@@ -101,6 +104,7 @@ pub fn object(
         ("autoscaling", "HorizontalPodAutoscaler") => {
             reading.add(&mut objects.autoscalers, policy::autoscaler)
         }
+        ("keda.sh", "ScaledObject") => reading.add(&mut objects.autoscalers, policy::scaled_object),
         ("scheduling.k8s.io", "PriorityClass") => {
             reading.add(&mut objects.priority_classes, policy::priority_class)
         }
@@ -145,4 +149,22 @@ pub fn count(node: &Node, least: u32) -> Result<u32> {
     } else {
         Ok(value)
     }
+}
+
+/// An object of the same namespace, by `kind` and `name`.
+fn reference(
+    node: &Node,
+    usual_kind: &str,
+    from: &Metadata,
+    texts: &mut Interner,
+) -> Result<Located<ObjectName>> {
+    let name = texts.required(node, "name")?;
+    let kind = node.optional("kind", Node::str)?.unwrap_or(usual_kind).to_lowercase();
+    Ok(name.with(from.name.sibling(kind, name.value.clone())))
+}
+
+/// One of a few words, where the API server puts its default for an empty one too.
+fn choice<T: Copy>(parent: &Node, key: &str, choices: &[(&str, T)]) -> Result<Option<Located<T>>> {
+    let written = parent.field(key)?.filter(|word| word.as_str() != Some(""));
+    written.map(|word| Located::read(word, |word| word.one_of(choices))).transpose()
 }

@@ -8,6 +8,13 @@ use crate::meta::{Interner, Labels, Located, Metadata, Operator, Requirement, Te
 use crate::source::{Node, Result};
 
 const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
+const HOOKS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+
+/// Whether this is the manifest of a pod that runs for a moment, as a chart's test does.
+pub fn is_hook(root: &Node) -> bool {
+    root.at(&["metadata", "uid"]).is_none()
+        && HOOKS.iter().any(|hook| root.at(&["metadata", "annotations", hook]).is_some())
+}
 
 pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
     let written = root.require("spec")?;

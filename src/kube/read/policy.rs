@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Context, affinity, containers, count, pod, workload};
+use super::{Context, affinity, containers, count, pod, reference, workload};
 use crate::kube::model::{
     AccessMode, Autoscaler, Budget, BudgetLimit, Claim, PriorityClass, RuntimeClass, Service,
     Volume, ZONE,
@@ -52,17 +52,23 @@ pub fn budget(meta: Metadata, root: &Node, context: &mut Context) -> Result<Budg
 
 pub fn autoscaler(meta: Metadata, root: &Node, context: &mut Context) -> Result<Autoscaler> {
     let spec = root.require("spec")?;
-    let target = spec.require("scaleTargetRef")?;
-    let name = context.texts.required(target, "name")?;
-    let kind = target.require("kind")?.str()?.to_lowercase();
+    let target =
+        reference(spec.require("scaleTargetRef")?, "Deployment", &meta, &mut context.texts)?;
     let min = workload::replicas(spec, "minReplicas", 0)?.unwrap_or(Located::new(1, meta.span));
     let max = Located::read(spec.require("maxReplicas")?, |max| count(max, min.value.max(1)))?;
-    Ok(Autoscaler {
-        target: name.with(meta.name.sibling(kind, name.value.clone())),
-        min,
-        max,
-        meta,
-    })
+    Ok(Autoscaler { target, min, max, meta })
+}
+
+/// KEDA takes an idle workload to 0 by itself. While there are pods, it keeps at least one.
+pub fn scaled_object(meta: Metadata, root: &Node, context: &mut Context) -> Result<Autoscaler> {
+    let spec = root.require("spec")?;
+    let target =
+        reference(spec.require("scaleTargetRef")?, "Deployment", &meta, &mut context.texts)?;
+    let min = workload::replicas(spec, "minReplicaCount", 0)?.unwrap_or(Located::new(0, meta.span));
+    let max = Located::optional(spec, "maxReplicaCount", |max| count(max, min.value))?;
+    let max = max.unwrap_or(Located::new(min.value.max(100), meta.span));
+    let [min, max] = [min, max].map(|bound| bound.with(bound.value.max(1)));
+    Ok(Autoscaler { target, min, max, meta })
 }
 
 pub fn priority_class(meta: Metadata, root: &Node, _: &mut Context) -> Result<PriorityClass> {

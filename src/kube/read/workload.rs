@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Context, count, pod};
+use super::{Context, choice, count, pod};
 use crate::kube::limits;
 use crate::kube::model::{Controller, Portion, Rolling, StatefulSet, Strategy, Template, Workload};
 use crate::meta::{Interner, Located, Metadata, Requirement, Selector};
@@ -92,9 +92,7 @@ fn strategy(
     let Some(node) = node else {
         return Ok(Located::new(Strategy::Rolling(Rolling::default()), default_span));
     };
-    let is_other = Located::optional(node, "type", |kind| {
-        kind.one_of(&[("RollingUpdate", false), (other.0, true)])
-    })?;
+    let is_other = choice(node, "type", &[("RollingUpdate", false), (other.0, true)])?;
     if let Some(written) = is_other.filter(|is_other| is_other.value) {
         if let (Strategy::Recreate, Some(pace)) = (&other.1, node.get("rollingUpdate")) {
             return Err(pace.error("the strategy `Recreate` takes no `rollingUpdate`"));
@@ -142,16 +140,15 @@ fn daemon_strategy(spec: &Node, default_span: Span) -> Result<Located<Strategy>>
 }
 
 fn stateful_set(spec: &Node, texts: &mut Interner) -> Result<StatefulSet> {
-    let policy = |policy: &Node| policy.one_of(&[("OrderedReady", false), ("Parallel", true)]);
+    let parallel =
+        choice(spec, "podManagementPolicy", &[("OrderedReady", false), ("Parallel", true)])?;
     let mut set = StatefulSet {
-        parallel: spec.optional("podManagementPolicy", policy)?.unwrap_or(false),
+        parallel: parallel.is_some_and(|written| written.value),
         first_ordinal: spec.at(&["ordinals", "start"]).map_or(Ok(0), |start| count(start, 0))?,
         ..StatefulSet::default()
     };
     if let Some(strategy) = spec.field("updateStrategy")? {
-        let on_delete = Located::optional(strategy, "type", |kind| {
-            kind.one_of(&[("RollingUpdate", false), ("OnDelete", true)])
-        })?;
+        let on_delete = choice(strategy, "type", &[("RollingUpdate", false), ("OnDelete", true)])?;
         set.on_delete = on_delete.filter(|kind| kind.value).map(|kind| kind.span);
         let partition = strategy
             .at(&["rollingUpdate", "partition"])

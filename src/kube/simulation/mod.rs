@@ -1,6 +1,7 @@
 //! Plays events as users write them, and words what happened.
 
 mod actions;
+mod lookup;
 mod refusals;
 mod releases;
 mod snapshot;
@@ -12,9 +13,9 @@ use super::model::{Controller, Objects};
 use super::state::{Change, Cluster, NodeId, PodId, WorkloadId};
 use super::{assumptions, limits};
 use crate::finding::Notes;
-use crate::meta::ObjectName;
+
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, NodeSelection, Outcome, Simulation, Snapshot, Step};
+use crate::sim::{Chooser, Event, LookupError, Outcome, Simulation, Snapshot, Step};
 use crate::source::InputError;
 use crate::words;
 
@@ -48,45 +49,19 @@ impl<'a> Simulator<'a> {
         Self { cluster, changes, notes, unevicted: Vec::new(), stuck: Vec::new() }
     }
 
-    fn nodes(&self, which: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
-        let cluster = &self.cluster;
-        let nodes = cluster.node_ids().map(|id| (id, &**cluster.node(id).name()));
-        which.resolve("node", nodes, |id, key| {
-            cluster.node(id).spec.labels.get(key).map(|value| &**value)
-        })
-    }
-
-    fn workload(&self, typed: &str) -> Result<WorkloadId, LookupError> {
-        let workloads =
-            self.cluster.workload_ids().map(|id| (self.cluster.workload(id).name().clone(), id));
-        ObjectName::resolve(typed, "workload", workloads)
-    }
-
-    /// A workload, or for a Canary its target.
-    fn releasable(&self, typed: &str) -> Result<WorkloadId, LookupError> {
-        let canaries = self.cluster.objects().canaries.iter();
-        let canaries = canaries.map(|canary| (canary.meta.name.clone(), &canary.target));
-        match (self.workload(typed), ObjectName::resolve(typed, "Canary", canaries)) {
-            (Err(LookupError::Unknown(_)), Ok(target)) => {
-                let pair = self.cluster.workload_named(target).and_then(|id| self.cluster.pair(id));
-                let message = format!(
-                    "Flagger has nothing to release: the input lacks {}, or its `matchLabels` lack a selector label",
-                    target.value
-                );
-                Ok(pair.ok_or_else(|| InputError::at(target.span, message))?.target)
-            }
-            (workload, _) => workload.map(|id| self.cluster.release_lead(id)),
-        }
-    }
-
     fn play(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
+        let nodes = |which| lookup::nodes(&self.cluster, which);
         match event {
-            Event::Fail(which) => self.cluster.fail(&self.nodes(which)?, chooser),
-            Event::Recover(which) => self.cluster.recover(&self.nodes(which)?, chooser),
-            Event::Drain(which) => return Ok(self.drain(&self.nodes(which)?, chooser)),
-            Event::Undrain(which) => self.cluster.undrain(&self.nodes(which)?, chooser),
-            Event::Scale { id, count } => return self.scale(self.workload(id)?, *count, chooser),
-            Event::Rollout(id) => return Ok(self.rollout(self.releasable(id)?, chooser)),
+            Event::Fail(which) => self.cluster.fail(&nodes(which)?, chooser),
+            Event::Recover(which) => self.cluster.recover(&nodes(which)?, chooser),
+            Event::Drain(which) => return Ok(self.drain(&nodes(which)?, chooser)),
+            Event::Undrain(which) => self.cluster.undrain(&nodes(which)?, chooser),
+            Event::Scale { id, count } => {
+                return self.scale(lookup::workload(&self.cluster, id)?, *count, chooser);
+            }
+            Event::Rollout(id) => {
+                return Ok(self.rollout(lookup::releasable(&self.cluster, id)?, chooser));
+            }
             Event::Delete(id) => return self.delete(id, chooser),
             Event::Apply(file) => return self.apply_file(file, chooser),
             Event::Migrate { .. } | Event::Start(_) | Event::Stop(_) => {
@@ -194,18 +169,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn delete(&mut self, typed: &str, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
-        let cluster = &self.cluster;
-        let given =
-            cluster.objects().names().into_iter().filter(|name| &*name.kind != "pod").cloned();
-        let workloads = cluster.workload_ids().map(|id| cluster.workload(id).name().clone());
-        let namespaces =
-            cluster.namespaces().map(|name| ObjectName::cluster_scoped("namespace", name.clone()));
-        let names = given
-            .chain(workloads)
-            .chain(namespaces)
-            .unique()
-            .chain(cluster.pod_ids().map(|pod| cluster.pod_name(pod)));
-        let name = ObjectName::resolve(typed, "object", names.map(|name| (name.clone(), name)))?;
+        let name = lookup::object(&self.cluster, typed)?;
         if let Some(why) = refusals::of_deletion(&name) {
             self.cluster.begin_event();
             return Ok(refused(why));

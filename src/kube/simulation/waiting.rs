@@ -12,13 +12,10 @@ use crate::meta::ObjectName;
 use crate::words;
 
 pub fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
-    let is_old = |pod: &PodId| {
-        cluster
-            .pod(*pod)
-            .member
-            .is_some_and(|member| member.revision != cluster.workload(id).current.number)
-    };
-    cluster.pods_of(id).filter(|&pod| !cluster.pod(pod).is_running()).min_by_key(is_old)
+    cluster
+        .pods_of(id)
+        .filter(|&pod| !cluster.pod(pod).is_running())
+        .min_by_key(|&pod| cluster.is_outdated(pod))
 }
 
 /// "POD is pending: MESSAGE"
@@ -63,11 +60,9 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     )];
     let waiting = first_pending(cluster, id);
     sentences.extend(waiting.map(|pod| pending(cluster, pod)));
-    let is_outdated = |pod: PodId| {
-        cluster.pod(pod).member.is_some_and(|member| member.revision != state.current.number)
-    };
+
     let in_order = matches!(&state.spec.controller, Controller::StatefulSet(set) if !set.parallel);
-    if in_order && waiting.is_some_and(is_outdated) {
+    if in_order && waiting.is_some_and(|pod| cluster.is_outdated(pod)) {
         sentences.push("That pod is of an earlier revision, but a StatefulSet replaces none while one is pending: delete it.".to_owned());
     } else if old > 0 {
         sentences.extend(old_pods_stay(cluster, id));
@@ -85,13 +80,7 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
 /// The old pods of the workload that shut its new pod out of a node.
 fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
     let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
-    let current = cluster.workload(id).current.number;
-    let is_old = |pod: &PodId| {
-        cluster
-            .pod(*pod)
-            .member
-            .is_some_and(|member| member.workload == id && member.revision != current)
-    };
+    let is_old = |&pod: &PodId| cluster.pod(pod).workload() == Some(id) && cluster.is_outdated(pod);
     let obstacles = cluster.node_ids().flat_map(|node| {
         let Err(rejection) = attempt.filter(node) else { return Vec::new() };
         let hosted = cluster.node(node).pods.iter().copied().filter(is_old).collect_vec();
@@ -105,6 +94,7 @@ fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
 }
 
 fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    const ON_DELETE: &str = "With the strategy OnDelete, old pods stay until someone deletes them.";
     let state = cluster.workload(id);
     Some(match &state.spec.controller {
         Controller::Deployment { strategy, .. } => match &strategy.value {
@@ -120,12 +110,10 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
             Strategy::Rolling(_) => {
                 "No more old pods go until the new ones run: maxUnavailable is used up.".to_owned()
             }
-            _ => "With the strategy OnDelete, old pods stay until someone deletes them.".to_owned(),
+            _ => ON_DELETE.to_owned(),
         },
         Controller::StatefulSet(set) => match (set.on_delete, set.partition) {
-            (Some(_), _) => {
-                "With the strategy OnDelete, old pods stay until someone deletes them.".to_owned()
-            }
+            (Some(_), _) => ON_DELETE.to_owned(),
             (_, Some(partition)) if first_pending(cluster, id).is_none() => {
                 format!("The pods below partition {} keep the old revision.", partition.value)
             }

@@ -97,9 +97,12 @@ impl Cluster {
         term
     }
 
-    /// Has the node groups respect this requirement. False if its label is unknown.
+    /// Has the node groups respect this requirement. False if stand-in nodes leave it open.
     fn consider(&mut self, rule: &Requirement, singled_out: &mut Vec<NodeId>) -> bool {
-        let Some(key) = self.known_key(&rule.key) else { return false };
+        if !self.objects.can_judge(rule) {
+            return false;
+        }
+        let key = self.topology.intern_key(&rule.key, &self.nodes);
         let key = self.topology.key(key);
         match rule.operator {
             _ if !key.unique => {}

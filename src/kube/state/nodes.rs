@@ -34,6 +34,10 @@ pub struct Usage {
 }
 
 impl Usage {
+    pub fn get(&self, name: &str) -> Amount {
+        if name == Resources::PODS { self.pods } else { self.requests.get(name) }
+    }
+
     pub fn add(&mut self, other: &Self, sign: i32) {
         self.requests.add(&other.requests, sign);
         self.scored.0 += other.scored.0 * Amount::from(sign);

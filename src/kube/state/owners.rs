@@ -133,8 +133,10 @@ fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
     }
 }
 
+/// The controller reads it into 32 signed bits, and disowns a pod whose number is larger.
 fn ordinal(pod: &Pod, set: &ObjectName) -> Option<u32> {
-    pod.meta.name.name.strip_prefix(&*set.name)?.strip_prefix('-')?.parse().ok()
+    let digits = pod.meta.name.name.strip_prefix(&*set.name)?.strip_prefix('-')?;
+    digits.parse::<i32>().ok()?.try_into().ok()
 }
 
 impl Seen<'_> {

@@ -60,7 +60,7 @@ impl Cluster {
     }
 
     /// The key's domains, or `None` if stand-in nodes leave the label unknown: a rule that needs it counts as met.
-    pub(super) fn known_key(&mut self, key: &Text) -> Option<KeyId> {
+    fn known_key(&mut self, key: &Text) -> Option<KeyId> {
         self.objects.knows_node_label(key).then(|| self.topology.intern_key(key, &self.nodes))
     }
 

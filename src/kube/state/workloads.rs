@@ -209,6 +209,13 @@ impl Cluster {
         self.index.rosters[id.index()].pods.iter().map(|&(_, pod)| pod)
     }
 
+    /// Whether its workload has a later revision than the one that the pod was made from.
+    pub fn is_outdated(&self, pod: PodId) -> bool {
+        self.pods[pod]
+            .member
+            .is_some_and(|member| member.revision != self.workloads[member.workload].current.number)
+    }
+
     pub fn pods_in_slot(&self, id: WorkloadId, slot: u32) -> impl Iterator<Item = PodId> {
         let range = (slot, PodId::at(0))..=(slot, PodId::at(u32::MAX as usize));
         self.index.rosters[id.index()].pods.range(range).map(|&(_, pod)| pod)

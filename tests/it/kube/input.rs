@@ -38,6 +38,49 @@ fn what_the_api_server_would_refuse_names_file_line_and_cause() {
 }
 
 #[test]
+fn an_empty_word_is_the_default() {
+    let port = "image: app, ports: [{containerPort: 80, hostPort: 80, protocol: ''}]";
+    let web =
+        deployment("web", "replicas: 2, strategy: {type: ''}", "").replace("image: app", port);
+    let own = "replicas: 2, podManagementPolicy: '', updateStrategy: {type: ''}";
+    let ran = simulate(&(nodes(1) + &web + &workload("StatefulSet", "db", own, "5", "")), &[]);
+    assert_eq!((counts(&ran, "web"), counts(&ran, "db")), ([2, 1, 1], [2, 0, 1]));
+}
+
+#[test]
+fn a_scaled_object_is_an_autoscaler() {
+    for (bounds, pods) in [("minReplicaCount: 3", 3), ("minReplicaCount: 0", 1), ("", 1)] {
+        let input = nodes(1) + &deployment("web", "", "") + &scaled_object("web", bounds);
+        assert_eq!(counts(&simulate(&input, &[]), "web"), [pods, pods, 0]);
+    }
+}
+
+#[test]
+fn a_pod_past_the_last_ordinal_is_not_the_stateful_sets() {
+    let owner = "ownerReferences: [{kind: StatefulSet, name: db, controller: true}]";
+    let stray = nodes(1) + &pod(&format!("db-4294967295, {owner}"), "1", "nodeName: n1");
+    assert_eq!(simulate(&stray, &[]).status, 0);
+    let set = workload("StatefulSet", "db", "", "1", "");
+    assert_eq!(counts(&simulate(&(stray + &set), &[]), "db"), [1, 1, 0]);
+}
+
+#[test]
+fn stand_in_zones_may_have_any_real_name() {
+    let placed = |zone: &str| {
+        let web = deployment(
+            "web",
+            "",
+            &format!("nodeSelector: {{topology.kubernetes.io/zone: {zone}}}"),
+        );
+        on(&web, "simulate --nodes 3 --zones 3")
+    };
+    let real = placed("eu-west-1a");
+    assert_eq!(counts(&real, "web"), [1, 1, 0]);
+    assert!(real.notes().contains("taken as met: topology.kubernetes.io/zone"));
+    assert_eq!(placed("zone3").json()["units"]["pod/default/web-1"]["node"], "node3");
+}
+
+#[test]
 fn real_kinds_that_are_not_modelled_are_passed_over() {
     let kinds = [
         ("v1", "Secret"),

@@ -56,6 +56,11 @@ pub fn autoscaler(target: &str, min: u32) -> String {
     object("autoscaling/v2", "HorizontalPodAutoscaler", target, &spec)
 }
 
+pub fn scaled_object(target: &str, bounds: &str) -> String {
+    let spec = format!("spec: {{scaleTargetRef: {{name: {target}}}, {bounds}}}");
+    object("keda.sh/v1alpha1", "ScaledObject", target, &spec)
+}
+
 /// `kind` is `podAffinity` or `podAntiAffinity`.
 pub fn required(kind: &str, app: &str) -> String {
     let term = format!(

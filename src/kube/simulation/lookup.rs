@@ -1,0 +1,48 @@
+//! Finds what the words of an event name.
+
+use itertools::Itertools;
+
+use crate::kube::state::{Cluster, NodeId, WorkloadId};
+use crate::meta::ObjectName;
+use crate::sim::{LookupError, NodeSelection};
+use crate::source::InputError;
+
+pub fn nodes(cluster: &Cluster, which: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
+    let nodes = cluster.node_ids().map(|id| (id, &**cluster.node(id).name()));
+    which.resolve("node", nodes, |id, key| {
+        cluster.node(id).spec.labels.get(key).map(|value| &**value)
+    })
+}
+
+pub fn workload(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
+    let workloads = cluster.workload_ids().map(|id| (cluster.workload(id).name().clone(), id));
+    ObjectName::resolve(typed, "workload", workloads)
+}
+
+/// A workload, or for a Canary its target.
+pub fn releasable(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
+    let canaries = cluster.objects().canaries.iter();
+    let canaries = canaries.map(|canary| (canary.meta.name.clone(), &canary.target));
+    match (workload(cluster, typed), ObjectName::resolve(typed, "Canary", canaries)) {
+        (Err(LookupError::Unknown(_)), Ok(target)) => {
+            let pair = cluster.workload_named(target).and_then(|id| cluster.pair(id));
+            let message = format!(
+                "Flagger has nothing to release: the input lacks {}, or its `matchLabels` lack a selector label",
+                target.value
+            );
+            Ok(pair.ok_or_else(|| InputError::at(target.span, message))?.target)
+        }
+        (workload, _) => workload.map(|id| cluster.release_lead(id)),
+    }
+}
+
+/// Any object that exists, whether the input gives it or only implies it.
+pub fn object(cluster: &Cluster, typed: &str) -> Result<ObjectName, LookupError> {
+    let given = cluster.objects().names().into_iter().filter(|name| &*name.kind != "pod").cloned();
+    let workloads = cluster.workload_ids().map(|id| cluster.workload(id).name().clone());
+    let namespaces =
+        cluster.namespaces().map(|name| ObjectName::cluster_scoped("namespace", name.clone()));
+    let pods = cluster.pod_ids().map(|pod| cluster.pod_name(pod));
+    let names = given.chain(workloads).chain(namespaces).unique().chain(pods);
+    ObjectName::resolve(typed, "object", names.map(|name| (name.clone(), name)))
+}
