@@ -29,6 +29,8 @@ pub struct PodSet {
     pub autoscaler: Option<Arc<Autoscaler>>,
     /// Its pods belong to their nodes.
     pub daemon: bool,
+    /// They belong to a Job.
+    pub job: bool,
     pub rules: Vec<PodRule>,
 }
 
@@ -195,6 +197,7 @@ fn of_workload(cluster: &Cluster, id: WorkloadId) -> PodSet {
         pods: written.unwrap_or(Located::new(pods, state.spec.meta.span)),
         autoscaler,
         daemon: state.spec.is_daemon_set(),
+        job: false,
         rules: Vec::new(),
     }
 }
@@ -212,6 +215,7 @@ fn without_workloads(cluster: &Cluster) -> impl Iterator<Item = PodSet> + use<> 
             pods: Located::new(0, given.meta.span),
             autoscaler: None,
             daemon: pod.is_daemon(cluster),
+            job: given.is_of_job(),
             rules: Vec::new(),
         });
         set.pods.value += 1;

@@ -44,11 +44,10 @@ pub fn all<'a>(objects: &'a Objects, settled: &Cluster) -> Vec<Served<'a>> {
     if by_service.is_empty() {
         return Vec::new();
     }
-    let is_job = |pod: PodId| {
-        let owner = settled.pod(pod).input().and_then(|given| given.meta.owner.as_ref());
-        owner.is_some_and(|owner| &*owner.kind == "job")
-    };
-    let alone = settled.pod_ids().filter(|&pod| settled.pod(pod).member.is_none() && !is_job(pod));
+
+    let alone = settled
+        .pod_ids()
+        .filter(|&pod| settled.pod(pod).member.is_none() && !settled.pod(pod).is_of_job());
     let alone = alone.collect_vec();
     let mut by_backends: IndexMap<_, Vec<Hook>> = IndexMap::new();
     for (service, hooks) in by_service {

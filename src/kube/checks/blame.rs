@@ -49,14 +49,7 @@ pub fn blame(
                 continue;
             }
             Rule::Nodes(batch) => {
-                let nodes = &cluster.class(classes[batch]).nodes;
-                let volumes = nodes.volumes.iter().map(|(_, affinity)| affinity);
-                let affinity = nodes.affinity.iter().chain(volumes).map(|it| it.span);
-                (
-                    batch,
-                    nodes.selector.iter().map(|it| it.span).chain(affinity).next(),
-                    "a choice of nodes",
-                )
+                (batch, cluster.class(classes[batch]).nodes.spans().next(), "a choice of nodes")
             }
             Rule::Affinity(batch, span) => (batch, Some(span), "required affinity"),
             Rule::AntiAffinity(batch, span) => (batch, Some(span), "required anti-affinity"),

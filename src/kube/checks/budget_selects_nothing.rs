@@ -7,6 +7,7 @@ use super::budgets::{selections, selector_span, selects_foreign_pods};
 use super::fix::{self, Patch};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::assumptions::about;
 use crate::kube::model::{Budget, Other, Workload};
 use crate::meta::{Labels, ObjectName, Operator, Requirement};
 use crate::words;
@@ -57,26 +58,18 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         .or_else(|| {
             neighbours().find(|workload| !may_be_operated && is_one_slip_away(budget, workload))
         });
-        let astray = || {
-            unguarded
-                .iter()
-                .take(MOST_COMPARED)
-                .find(|it| !may_be_operated && is_elsewhere(budget, it))
-        };
-        match (near, astray) {
-            (Some(workload), _) => findings.push(of_labels(budget, workload)),
-            (None, astray) => match astray() {
-                Some(workload) => findings.push(of_namespace(budget, workload)),
-                None => unknown.push(&budget.meta.name),
-            },
+        let mut anywhere = unguarded.iter().take(MOST_COMPARED);
+        if let Some(workload) = near {
+            findings.push(of_labels(budget, workload));
+        } else if let Some(workload) =
+            anywhere.find(|it| !may_be_operated && is_elsewhere(budget, it))
+        {
+            findings.push(of_namespace(budget, workload));
+        } else {
+            unknown.push(&budget.meta.name);
         }
     }
-    if !unknown.is_empty() {
-        notes.add(format!(
-            "These budgets select no pod of the input, so they are not judged: {}.",
-            words::list(unknown)
-        ));
-    }
+    about(notes, "These budgets select no pod of the input, so they are not judged", unknown);
     findings
 }
 

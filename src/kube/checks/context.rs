@@ -109,10 +109,7 @@ impl Context {
     /// Whether made-up nodes bring together sets that the labels of real ones may keep apart.
     pub fn may_never_meet(&self, a: SetId, b: SetId) -> bool {
         let unknown = |set: SetId| {
-            let spec = &self.sets[set].spec;
-            let terms = spec.node_affinity.iter().flat_map(|affinity| &affinity.terms);
-            let rules = spec.node_selector.iter().chain(terms.flat_map(|term| &term.labels));
-            rules.filter(|rule| !self.objects.knows_node_label(&rule.key))
+            self.sets[set].spec.node_requirements().filter(|rule| !self.objects.can_judge(rule))
         };
         !unknown(a).eq(unknown(b))
     }
@@ -153,9 +150,5 @@ impl Cluster {
         let seen = look(self);
         self.rollback(&before);
         seen
-    }
-
-    pub(super) fn first_pending(&self, id: WorkloadId) -> Option<PodId> {
-        self.pods_of(id).find(|&pod| !self.pod(pod).is_running())
     }
 }

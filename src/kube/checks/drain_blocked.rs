@@ -7,6 +7,7 @@ use super::fix::Patch;
 use super::shared::{MOST_LABELS, headcount};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::assumptions::about;
 use crate::kube::model::{Budget, BudgetLimit, Portion};
 use crate::kube::pod_sets::PodSet;
 use crate::meta::Located;
@@ -39,10 +40,11 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
             found => findings.extend(found),
         }
     }
-    if !managed.is_empty() {
-        let names = words::list(managed);
-        notes.add(format!("These budgets let no pod go at present, but their operators may lift that for a drain: {names}."));
-    }
+    about(
+        notes,
+        "These budgets let no pod go at present, but their operators may lift that for a drain",
+        managed,
+    );
     findings
 }
 

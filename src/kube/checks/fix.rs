@@ -8,8 +8,9 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::finding::{Finding, Fix};
-use crate::kube::model::{PREFERRED, REQUIRED};
+use crate::kube::model::{HOSTNAME, PREFERRED, REQUIRED};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
+use crate::kube::state::WorkloadState;
 use crate::meta::{ObjectName, Operator, Requirement, Selector};
 use crate::words::yaml_string;
 
@@ -82,6 +83,16 @@ pub fn loosened(context: &Context, set: SetId, rule: &PodRule) -> Option<Fix> {
     let term = under("podAffinityTerm", &format!("topologyKey: {key}\nlabelSelector: {pods}"));
     let preferred = under(PREFERRED, &list_item(&format!("weight: 100\n{term}")));
     of_pods(context, set, terms(rule), &format!("{REQUIRED}: null\n{preferred}"))
+}
+
+/// A list item that spreads each revision of the workload by hostname. `strength` is further fields.
+pub fn spread_by_host(workload: &WorkloadState, strength: &str) -> String {
+    let pods = selector(&workload.spec.selector);
+    let revision = workload.revision_label().filter(|_| workload.is_sized());
+    let revision = revision.map(|label| format!("\nmatchLabelKeys: [{label}]")).unwrap_or_default();
+    list_item(&format!(
+        "topologyKey: {HOSTNAME}\nmaxSkew: 1\n{strength}\nlabelSelector: {pods}{revision}"
+    ))
 }
 
 fn terms(rule: &PodRule) -> &'static str {

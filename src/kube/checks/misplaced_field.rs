@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{HOSTNAME, Slip, ZONE};
-use crate::kube::pod_sets::PodSet;
+use crate::kube::model::{HOSTNAME, PodSpec, Slip, ZONE};
+
 use crate::meta::{Located, ObjectName, Text};
 use crate::words;
 
@@ -47,7 +47,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         .flat_map(|slips| slips.fields.iter().map(|slip| of_field(&slips.meta.name, slip)));
     let (mut findings, mut seen) = (slips.collect_vec(), FxHashSet::default());
     for (_, set) in context.sets.iter() {
-        let keys = node_keys(set);
+        let keys = node_keys(&set.spec);
         let wrong = keys
             .iter()
             .filter(|key| seen.insert(key.span))
@@ -88,13 +88,10 @@ fn of_field(name: &ObjectName, slip: &Slip) -> Finding {
         .help(help)
 }
 
-/// The node labels that the set's rules look at.
-fn node_keys(set: &PodSet) -> Vec<Located<Text>> {
-    let required = set.spec.node_affinity.iter().flat_map(|affinity| &affinity.terms);
-    let terms = required.chain(set.spec.preferred_nodes.iter().map(|preferred| &preferred.term));
-    let rules = set.spec.node_selector.iter().chain(terms.flat_map(|term| &term.labels));
-    let topology = set.rules.iter().map(|rule| rule.term.topology_key.clone());
-    topology.chain(rules.map(|rule| rule.with(rule.key.clone()))).collect()
+/// The node labels that a pod's rules look at.
+fn node_keys(spec: &PodSpec) -> Vec<Located<Text>> {
+    let of_rules = spec.node_wishes().map(|rule| rule.with(rule.key.clone()));
+    spec.topology_keys().cloned().chain(of_rules).collect()
 }
 
 /// The well-known key that this one is a slip for.

@@ -9,6 +9,7 @@ mod examples;
 #[macro_use]
 mod backends;
 mod fix;
+mod halt;
 mod needs;
 mod obstacles;
 mod release_deadlock;

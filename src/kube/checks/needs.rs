@@ -10,6 +10,7 @@ use super::Context;
 use super::context::raise_to_minimum;
 use super::crowd::Crowds;
 use crate::finding::Notes;
+use crate::kube::assumptions::about;
 use crate::kube::model::{HOSTNAME, Objects, ZONE};
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::kube::verify::{Lost, Upset};
@@ -46,23 +47,20 @@ pub fn note(context: &Context, notes: &mut Notes) {
         .sum::<u32>()
         .max(least_domains.map(|it| it.value).max().unwrap_or(0));
     let plenty = plenty.min(2 * MOST_PODS) as usize + 2;
-    let Some((nodes, hopeless)) = least(plenty, |nodes| play(&context.objects, nodes, None)) else {
+    let Some((nodes, mut hopeless)) = least(plenty, |nodes| play(&context.objects, nodes, None))
+    else {
         return;
     };
     notes.add(sentence("node", nodes));
     let by_zone = sets().flat_map(|set| &set.rules).any(|rule| rule.hard && rule.key() == ZONE);
     let in_zones = |zones| play(&context.objects, zones * nodes[2].max(nodes[1]), Some(zones));
-    let mut hopeless = hopeless;
+
     if by_zone && let Some((zones, more)) = least(MOST_ZONES, in_zones) {
         notes.add(sentence("zone", zones));
         hopeless.extend(more);
     }
-    if !hopeless.is_empty() {
-        let names = words::list(hopeless.into_iter().map(|id| context.settled.workload(id).name()));
-        notes.add(format!(
-            "Those numbers leave out what more nodes or zones did not help: {names}."
-        ));
-    }
+    let names = hopeless.into_iter().map(|id| context.settled.workload(id).name());
+    about(notes, "Those numbers leave out what more nodes or zones did not help", names);
 }
 
 fn sentence(noun: &str, [run, roll, lose]: [usize; 3]) -> String {

@@ -58,7 +58,7 @@ struct Stranded {
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
     let mut open: FxHashSet<_> = context
         .running()
-        .filter(|(_, set, _)| must_recover(context, set))
+        .filter(|&(id, set, _)| must_recover(context, set) && !context.is_releasing(id))
         .map(|(id, ..)| id)
         .collect();
     let mut stranded = Vec::new();
@@ -135,15 +135,9 @@ fn of_rules(context: &Context, Stranded { set: id, node, obstacles }: &Stranded)
     let mut finding = obstacles.label(finding);
     if obstacles.rejections.is_empty() {
         let hosted = cluster.node(*node).pods.iter().map(|&pod| cluster.class_of(pod));
-        for rules in hosted
-            .filter(|class| class.blueprint.workload == set.workload)
-            .take(1)
-            .map(|it| &it.nodes)
-        {
-            let affinities = rules.affinity.iter().chain(rules.volumes.iter().map(|(_, it)| it));
-            let spans = rules.selector.iter().map(|it| it.span).chain(affinities.map(|it| it.span));
-            finding =
-                spans.fold(finding, |finding, span| finding.label(span, "this limits its nodes"));
+        let own = hosted.filter(|class| class.blueprint.workload == set.workload).take(1);
+        for span in own.flat_map(|class| class.nodes.spans()) {
+            finding = finding.label(span, "this limits its nodes");
         }
         return finding
             .help("let a second node take it, or accept that it goes down with this one");

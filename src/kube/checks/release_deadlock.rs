@@ -2,15 +2,15 @@
 
 use itertools::Itertools;
 
-use super::obstacles::{Obstacles, spare_nodes};
+use super::halt::{Halt, is_as_dumped};
+use super::obstacles::spare_nodes;
 use super::rollout_deadlock::DOC;
 use super::shared::at_size;
 use super::solver::Solver;
 use super::{Context, canary_affinity_not_rewritten, release_remedies};
-use crate::finding::{Finding, Severity};
-use crate::kube::model::{Controller, Delivery, Strategy, Workload};
-use crate::kube::possible::Possibility;
-use crate::kube::simulation::waiting;
+use crate::finding::Finding;
+use crate::kube::model::Workload;
+
 use crate::kube::state::{Change, Cluster, Pair, WorkloadId};
 use crate::kube::verify::Upset;
 use crate::meta::ObjectName;
@@ -22,12 +22,9 @@ use crate::words;
 struct Stuck {
     /// What must run at once, and how much of it does.
     arithmetic: String,
-    obstacles: Obstacles,
-    story: Vec<String>,
+    halt: Halt,
     /// Whether old pods of the same workload are among those that stay.
     replacing: bool,
-    /// Whether it halts whatever the scheduler leaves to chance.
-    certain: bool,
 }
 
 pub fn findings(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
@@ -72,14 +69,17 @@ fn finding(
     let misses =
         |pair: &Pair| canary_affinity_not_rewritten::fires(&context.objects, &pair.release);
     let misses = pair.as_ref().is_some_and(misses);
-    if misses && !stuck.certain {
+    if misses && !stuck.halt.certain {
         return None;
     }
     let spec = context.settled.workload(id).spec.clone();
     let message = format!("{name} cannot roll out: {}", stuck.arithmetic);
     let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
-    let mut finding =
-        stuck.obstacles.label(at_size(Finding::new(&DOC, message), set, pods)).subjects(subjects);
+    let mut finding = stuck
+        .halt
+        .obstacles
+        .label(at_size(Finding::new(&DOC, message), set, pods))
+        .subjects(subjects);
     if let Some((span, text)) = strategy(&spec).filter(|_| stuck.replacing) {
         finding = finding.label(span, text);
     }
@@ -87,12 +87,7 @@ fn finding(
         finding =
             finding.label(pair.release.canary.target.span, "Flagger runs this beside its primary");
     }
-    finding.details.extend(stuck.story);
-    if !stuck.certain {
-        finding = finding
-            .severity(Severity::Warning)
-            .detail("This is with the pods where `simulate` puts them. Placed otherwise, they may leave room.");
-    }
+    finding = stuck.halt.tell(finding);
     finding = release_remedies::offer(context, id, pods.value, finding);
     if misses && finding.fix.is_none() {
         finding = finding.help("mend the rule that `canary-affinity-not-rewritten` points at");
@@ -101,18 +96,13 @@ fn finding(
 }
 
 fn strategy(workload: &Workload) -> Option<(Span, &'static str)> {
-    let (rolling, span) = match &workload.controller {
-        Controller::Rollout(rollout) => match &rollout.strategy.value {
-            Delivery::Canary { rolling, .. } => (rolling, rollout.strategy.span),
-            _ => return Some((rollout.strategy.span, "old pods stay until the new ones run")),
-        },
-        Controller::Deployment { strategy, .. } => match &strategy.value {
-            Strategy::Rolling(rolling) => (rolling, strategy.span),
-            _ => return None,
-        },
-        _ => return None,
-    };
-    Some((rolling.max_unavailable.map_or(span, |written| written.span), "this sets the pace"))
+    match workload.rolling() {
+        Some(pace) => Some((
+            pace.max_unavailable.map_or(pace.span, |written| written.span),
+            "this sets the pace",
+        )),
+        None => Some((workload.argo()?.strategy.span, "old pods stay until the new ones run")),
+    }
 }
 
 fn describe(cluster: &Cluster, id: WorkloadId, solver: &mut Solver) -> Option<Stuck> {
@@ -139,19 +129,14 @@ fn describe(cluster: &Cluster, id: WorkloadId, solver: &mut Solver) -> Option<St
     };
     // With nothing bound or deleted yet, and every pod where the input puts it, nothing was left to chance.
     let as_dumped = cluster.journal().iter().all(|(_, change)| *change == Change::Created)
-        && cluster
-            .pod_ids()
-            .map(|pod| cluster.pod(pod))
-            .all(|pod| pod.input().is_some() || !pod.is_running());
+        && is_as_dumped(cluster);
     Some(Stuck {
         arithmetic: format!(
             "it must run {} beside {}, and {fitting}",
             words::count(new.total(), noun),
             words::list(staying)
         ),
-        obstacles: Obstacles::of(cluster, pod),
+        halt: Halt::of(cluster, id, pod, solver, |_| as_dumped),
         replacing: old > 0,
-        story: waiting::of_rollout(cluster, id),
-        certain: as_dumped || matches!(solver.ask(cluster, pod), Possibility::Impossible(..)),
     })
 }

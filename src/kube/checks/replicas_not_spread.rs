@@ -7,7 +7,7 @@ use super::fix::{self, Patch};
 use super::shared::domain;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{Controller, HOSTNAME, Room, TEMPLATE_HASH};
+use crate::kube::model::{HOSTNAME, Room};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
 use crate::kube::state::WorkloadId;
 use crate::meta::Located;
@@ -102,7 +102,7 @@ fn finding(
     replicas: Located<u32>,
     idle: &[&PodRule],
 ) -> Finding {
-    let (set, spec) = (&context.sets[id], &context.settled.workload(workload).spec);
+    let (set, state) = (&context.sets[id], context.settled.workload(workload));
     let message = format!("nothing keeps the replicas of {} off one node", set.name);
     let mut finding = Finding::new(&DOC, message)
         .subject(set.name.to_string())
@@ -116,14 +116,7 @@ fn finding(
             };
         finding = finding.label(rule.term.topology_key.span, text);
     }
-    let by_revision = match spec.controller {
-        Controller::Deployment { .. } => format!("\nmatchLabelKeys: [{TEMPLATE_HASH}]"),
-        _ => String::new(),
-    };
-    let constraint = fix::list_item(&format!(
-        "topologyKey: {HOSTNAME}\nmaxSkew: 1\nwhenUnsatisfiable: ScheduleAnyway\nlabelSelector: {}{by_revision}",
-        fix::selector(&spec.selector)
-    ));
+    let constraint = fix::spread_by_host(state, "whenUnsatisfiable: ScheduleAnyway");
     let finding =
         finding.offer(fix::of_pods(context, id, "topologySpreadConstraints", &constraint));
     if idle.is_empty() { finding } else { context.on_these_nodes(finding) }

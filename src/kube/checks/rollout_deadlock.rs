@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::fix::Patch;
+use super::halt::{Halt, is_as_dumped};
 use super::obstacles::{Obstacles, spare_nodes};
 use super::shared::{at_size, headcount};
 use super::solver::Solver;
@@ -14,14 +15,13 @@ use crate::kube::model::{
     Controller, HOSTNAME, Portion, REVISION_HASH, Rolling, Strategy, Workload,
 };
 use crate::kube::pod_sets::{PodSet, SetId};
-use crate::kube::possible::Possibility;
+
 use crate::kube::scheduler::Rejection;
-use crate::kube::simulation::waiting;
+
 use crate::kube::state::{Change, Cluster, WorkloadId};
 use crate::kube::verify::Upset;
 use crate::meta::Located;
 use crate::sim::Seeded;
-use crate::source::Span;
 
 pub(super) static DOC: CheckDoc = CheckDoc {
     code: "rollout-deadlock",
@@ -53,14 +53,6 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 pub(super) const LET_ONE_GO: &str = "maxUnavailable: 1";
 pub(super) const NO_SURGE: &str = "maxSurge: 0\nmaxUnavailable: 1";
 
-/// A rollout that has come to a halt.
-struct Stuck {
-    obstacles: Obstacles,
-    story: Vec<String>,
-    /// Whether it halts however the pods are placed.
-    certain: bool,
-}
-
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
     let plain = context.sets.iter().filter_map(|(id, set)| Some((id, set.workload?))).filter(
         |&(id, workload)| {
@@ -71,10 +63,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         },
     );
     let mut solver = Solver::default();
-    let cluster = &context.settled;
-    let as_dumped = cluster
-        .pod_ids()
-        .all(|pod| cluster.pod(pod).input().is_some() || !cluster.pod(pod).is_running());
+    let as_dumped = is_as_dumped(&context.settled);
     let mut findings = Vec::new();
     for (id, workload) in plain.collect_vec() {
         if let Some(finding) = beside_itself(context, id, workload) {
@@ -102,7 +91,7 @@ fn halt(
     id: SetId,
     workload: WorkloadId,
     solver: &mut Solver,
-) -> Option<(Located<u32>, Stuck)> {
+) -> Option<(Located<u32>, Halt)> {
     let set = &context.sets[id];
     if !context.has_nodes() || set.pods.value == 0 {
         return None;
@@ -136,22 +125,9 @@ fn lost_its_place(after: &Cluster) -> bool {
         .any(|&(pod, change)| matches!(change, Change::Bound(..)) && Some(pod) < made)
 }
 
-fn describe(cluster: &Cluster, workload: WorkloadId, solver: &mut Solver) -> Option<Stuck> {
+fn describe(cluster: &Cluster, workload: WorkloadId, solver: &mut Solver) -> Option<Halt> {
     let pod = cluster.first_pending(workload)?;
-    let obstacles = Obstacles::of(cluster, pod);
-    let certain =
-        obstacles.are_certain() || matches!(solver.ask(cluster, pod), Possibility::Impossible(..));
-    Some(Stuck { obstacles, story: waiting::of_rollout(cluster, workload), certain })
-}
-
-fn pace(workload: &Workload) -> Option<(&Rolling, Span)> {
-    let (Controller::Deployment { strategy, .. } | Controller::DaemonSet { strategy }) =
-        &workload.controller
-    else {
-        return None;
-    };
-    let Strategy::Rolling(rolling) = &strategy.value else { return None };
-    Some((rolling, strategy.span))
+    Some(Halt::of(cluster, workload, pod, solver, Obstacles::are_certain))
 }
 
 /// A DaemonSet whose new pod must start on a node that its old one bars. No number of nodes helps.
@@ -159,7 +135,7 @@ fn beside_itself(context: &Context, id: SetId, workload: WorkloadId) -> Option<F
     let set = Some(&context.sets[id])
         .filter(|set| set.daemon && (set.pods.value > 0 || !context.has_nodes()))?;
     let surge =
-        pace(&context.settled.workload(workload).spec)?.0.max_surge.filter(|it| !it.is_zero())?;
+        context.settled.workload(workload).spec.rolling()?.max_surge.filter(|it| !it.is_zero())?;
     let port =
         set.spec.host_ports.first().map(|port| (port.span, format!("host port {}", port.port)));
     let term = set
@@ -184,7 +160,7 @@ fn finding(
     id: SetId,
     workload: WorkloadId,
     pods: Located<u32>,
-    stuck: &Stuck,
+    stuck: &Halt,
 ) -> Finding {
     let (set, spec) = (&context.sets[id], context.settled.workload(workload).spec.clone());
     let message = format!(
@@ -197,17 +173,14 @@ fn finding(
         .obstacles
         .label(at_size(Finding::new(&DOC, message), set, pods))
         .subject(set.name.to_string());
-    if let Some((rolling, strategy)) = pace(&spec) {
+    if let Some(rolling) = spec.rolling() {
         let (span, text) = match rolling.max_unavailable {
             Some(written) => (written.span, "too few old pods may stop"),
-            None => (strategy, "with the default maxUnavailable"),
+            None => (rolling.span, "with the default maxUnavailable"),
         };
         finding = finding.label(span, text);
     }
-    finding.details.extend(stuck.story.iter().cloned());
-    if !stuck.certain {
-        finding = finding.severity(Severity::Warning).detail("This is with the pods where `simulate` puts them. Placed otherwise, they might leave room.");
-    }
+    finding = stuck.tell(finding);
     let mend = context.settled.scaled(workload, pods.value, |cluster| mend(cluster, set, workload));
     let field = if set.daemon {
         "spec.updateStrategy.rollingUpdate"
@@ -228,8 +201,8 @@ fn finding(
 /// The least change of pace with which the rollout finishes.
 fn mend(cluster: &mut Cluster, set: &PodSet, workload: WorkloadId) -> Option<&'static str> {
     let spec = cluster.workload(workload).spec.clone();
-    let (written, span) = pace(&spec)?;
-    let count = |pods| Some(Located::new(Portion::Count(pods), span));
+    let written = spec.rolling()?;
+    let count = |pods| Some(written.with(Portion::Count(pods)));
     let options = [(LET_ONE_GO, written.max_surge), (NO_SURGE, count(0))];
     let finishes = |&(_, max_surge): &(_, _)| {
         let mut changed = Workload::clone(&spec);

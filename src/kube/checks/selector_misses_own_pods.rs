@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::fix::{self, Patch};
-use super::{Context, Run};
+use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
 use crate::meta::{Labels, ObjectName, Operator, Requirement};
@@ -76,7 +76,7 @@ fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>>
     match unmet.first() {
         // A manifest without a namespace gets one when it is installed, and labels of a namespace may be unknown.
         None if &*own.namespace == ObjectName::DEFAULT_NAMESPACE
-            || term.namespace_selector.is_some() =>
+            || separation::reaches(&context.objects, term, &own.namespace, &own.namespace) =>
         {
             None
         }

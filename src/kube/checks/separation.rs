@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::kube::model::{Objects, PodTerm, Truth};
+use crate::kube::model::{Node, Objects, PodTerm, Truth};
 use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Blueprint, ClassId, Cluster, Usage};
+use crate::kube::state::{Blueprint, Class, ClassId, Cluster, Usage};
 use crate::meta::Text;
 
 /// For so many pods of each class. A label that the input leaves unknown is taken to tell nodes apart.
@@ -15,7 +15,7 @@ pub fn is_forced(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
     let by_rule = pods().any(|(at, (pod, count))| {
         let others = pods().filter(|&(other, _)| other != at || count > 1);
         others.map(|(_, (other, _))| other).any(|other| repels(cluster, pod, other))
-            || is_spread(cluster, pod, pods().map(|(_, batch)| batch))
+            || is_spread(cluster, cluster.class(batches[at].0), pods().map(|(_, batch)| batch))
     });
     by_rule || cluster.node_ids().next().is_some() && !fit_on_one_node(cluster, batches)
 }
@@ -29,10 +29,11 @@ pub fn reaches(objects: &Objects, term: &PodTerm, own: &Text, namespace: &Text) 
             .map_or(term.namespaces.is_empty() && own == namespace, |truth| truth != Truth::No)
 }
 
-/// How many values of the label the nodes have, if that is known.
-fn domains(cluster: &Cluster, key: &str) -> Option<usize> {
+/// How many values of the label these nodes have, up to two, if that is known.
+fn domains(cluster: &Cluster, key: &str, counts: impl Fn(&Node) -> bool) -> Option<usize> {
     let objects = cluster.objects();
-    let values = objects.nodes.iter().filter_map(|node| node.labels.get(key));
+    let values =
+        objects.nodes.iter().filter(|node| counts(node)).filter_map(|node| node.labels.get(key));
     (objects.knows_node_label(key) && !objects.nodes.is_empty())
         .then(|| values.unique().take(2).count())
 }
@@ -41,7 +42,7 @@ fn repels(cluster: &Cluster, pod: &Blueprint, other: &Blueprint) -> bool {
     let by_term = pod.spec.anti_affinity.required.iter().any(|term| {
         term.pods.for_pod(&pod.labels).is_some_and(|selector| selector.matches(&other.labels))
             && reaches(cluster.objects(), term, &pod.namespace, &other.namespace)
-            && domains(cluster, &term.topology_key) != Some(0)
+            && domains(cluster, &term.topology_key, |_| true) != Some(0)
     });
     let mut ports = pod.spec.host_ports.iter().cartesian_product(&other.spec.host_ports);
     by_term || ports.any(|(port, other)| port.clashes_with(other))
@@ -50,15 +51,19 @@ fn repels(cluster: &Cluster, pod: &Blueprint, other: &Blueprint) -> bool {
 /// A constraint bites once one domain would hold more of the pods than its `maxSkew`, and another none.
 fn is_spread<'a>(
     cluster: &Cluster,
-    pod: &Blueprint,
+    class: &Class,
     all: impl Iterator<Item = (&'a Blueprint, u32)> + Clone,
 ) -> bool {
+    let pod = &class.blueprint;
     pod.spec.spread.iter().filter(|spread| spread.hard.value).any(|spread| {
         let selector = spread.pods.for_pod(&pod.labels).filter(|all| !all.requirements.is_empty());
         let counted = all.clone().filter(|(other, _)| {
             selector.as_ref().is_some_and(|selector| selector.matches(&other.labels))
         });
-        let several = domains(cluster, &spread.topology_key).is_none_or(|domains| domains > 1)
+        let counts =
+            |node: &Node| !spread.honors_node_affinity || class.nodes.unmet(node).is_none();
+        let several = domains(cluster, &spread.topology_key, counts)
+            .is_none_or(|domains| domains > 1)
             || spread.min_domains.is_some_and(|least| least.value > 1);
         several
             && counted.map(|(_, count)| u64::from(count)).sum::<u64>()

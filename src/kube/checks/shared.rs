@@ -34,3 +34,8 @@ pub fn at_size(finding: Finding, set: &PodSet, pods: Located<u32>) -> Finding {
         None => finding.label(pods.span, count),
     }
 }
+
+/// For a fault that pods of Jobs have a part in.
+pub fn while_jobs_run(finding: Finding) -> Finding {
+    finding.severity(Severity::Warning).detail("Pods of Jobs are in the way, and will finish.")
+}

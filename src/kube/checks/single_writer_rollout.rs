@@ -106,9 +106,8 @@ fn stays_on_one_node(context: &Context, id: SetId) -> bool {
     let (cluster, set) = (&context.settled, &context.sets[id]);
     let attempt = Attempt::new(cluster, Subject::new(set.class));
     let rules = &attempt.class.nodes;
-    let affinities =
-        rules.affinity.iter().chain(rules.volumes.iter().map(|(_, affinity)| affinity));
-    let only_terms = affinities.filter(|it| it.terms.len() == 1).flat_map(|it| &it.terms[0].labels);
+    let only_terms =
+        rules.affinities().filter(|it| it.terms.len() == 1).flat_map(|it| &it.terms[0].labels);
     let mut requirements = rules.selector.iter().chain(only_terms);
     let partner_is_one =
         context.sets.partners(id).all(|other| other == id || context.sets[other].pods.value == 1);

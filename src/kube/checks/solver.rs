@@ -39,10 +39,7 @@ fn used_up<'a>(attempt: &Attempt<'a>) -> Option<&'a str> {
     let mut needs = usage.requests.iter().chain([(Resources::PODS, usage.pods)]);
     let left = |name| -> Amount {
         let nodes = cluster.node_ids().map(|node| cluster.node(node));
-        let free = nodes.map(|node| match name {
-            Resources::PODS => node.spec.room.pods - node.usage.pods,
-            _ => node.spec.room.get(name) - node.usage.requests.get(name),
-        });
+        let free = nodes.map(|node| node.spec.room.get(name) - node.usage.get(name));
         free.map(|free| free.max(0)).sum()
     };
     needs.find(|&(name, need)| left(name) < need).map(|(name, _)| name)

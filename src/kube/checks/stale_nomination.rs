@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::fix::Patch;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::scheduler::{Attempt, Preempt, Subject};
+use crate::kube::scheduler::{Attempt, Subject};
 use crate::kube::state::{Cluster, NodeId, PodId, Removal};
-use crate::sim::Seeded;
+
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -55,10 +55,9 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
 }
 
 fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
-    let attempt =
-        Attempt::new(cluster, Subject { pinned: Some(node), ..Subject::of(cluster, pod) });
+    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
     let rejection = attempt.filter(node).err()?;
-    if matches!(attempt.preempt(&mut Seeded::default()), Preempt::On { .. }) {
+    if attempt.could_preempt_on(node) {
         return None;
     }
     let (name, host) = (cluster.pod_name(pod), cluster.node(node).name().clone());

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::crowd::{Barrier, Crowd, Crowds};
 use super::fix::{self, Patch};
-use super::shared::{MOST_LABELS, at_size, domain, headcount};
+use super::shared::{MOST_LABELS, at_size, domain, headcount, while_jobs_run};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::{Aim, SetId};
@@ -100,6 +100,10 @@ fn crowded(context: &Context, crowd: &Crowd, domains: usize) -> Finding {
             .into_iter()
             .fold(finding, |finding, span| finding.label(span, "kept apart by this"));
     }
+    let jobs = crowd.members.iter().filter(|&&(id, _)| sets[id].job);
+    if needs - jobs.map(|(_, pods)| pods.value as usize).sum::<usize>() <= domains {
+        finding = while_jobs_run(finding);
+    }
     let more = words::count(needs - domains, &place);
     let (other_way, fix) = match crowd.barrier {
         Barrier::Term(rule) => ("make the rule a preference", fix::loosened(context, first, rule)),
@@ -110,7 +114,7 @@ fn crowded(context: &Context, crowd: &Crowd, domains: usize) -> Finding {
         alone && crowd.members[0].1 != sets[first].pods && it.min.value as usize <= domains
     }) {
         Some(scaler) if !context.objects.is_made_primary(&sets[first].name) => {
-            finding.patch(&scaler.meta.name, "spec", &format!("maxReplicas: {domains}"))
+            finding.patch(&scaler.meta.name, "spec", &format!("{}: {domains}", scaler.fields().1))
         }
         // A host port would go on keeping them apart.
         _ => finding.offer(fix.filter(|_| alone && sets[first].spec.host_ports.is_empty())),

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use super::blame::{Blame, blame};
 use super::fix::{self, Patch};
 use super::obstacles::{Obstacles, resource};
-use super::shared::{MOST_LABELS, at_size, headcount};
+use super::shared::{MOST_LABELS, at_size, headcount, while_jobs_run};
 use super::solver::Solver;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::assumptions::about;
 use crate::kube::model::Resources;
 use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::scheduler::{Attempt, Subject};
@@ -92,8 +93,17 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         }
         context.explained.insert(id);
     }
+    // Their pods run, as a dump has them, but a rollout or a failure would seem to find no place.
+    let unpartnered = context.running().filter(|&(id, set, _)| {
+        !context.settled.class(set.class).affinity.is_empty()
+            && context.sets.partners(id).next().is_none()
+    });
+    for id in unpartnered.map(|(id, ..)| id).collect_vec() {
+        remarks.push((LACKS_PARTNER, id));
+        context.explained.insert(id);
+    }
     for (remark, sets) in remarks.into_iter().into_group_map().into_iter().sorted() {
-        notes.add(format!("{remark}: {}.", words::list(context.sets.names(sets))));
+        about(notes, remark, context.sets.names(sets));
     }
     context.out_of_room = blames.iter().any(Blame::is_of_room);
     let mut findings =
@@ -169,6 +179,8 @@ fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {
         finding = finding
             .severity(Severity::Warning)
             .detail("Pods of Jobs or operators take up some of the room, and may go.");
+    } else if blame.sets.iter().any(|&id| context.sets[id].job) {
+        finding = while_jobs_run(finding);
     }
     context.on_these_nodes(match counting_tainted_nodes(context, blame) {
         Some(rule) => finding
@@ -203,12 +215,10 @@ fn counting_tainted_nodes<'a>(context: &'a Context, blame: &Blame) -> Option<&'a
 /// What all pods ask for against what all nodes have, if that alone shows it.
 fn balance(context: &Context, grown: SetId, pods: u32, name: &str) -> Option<String> {
     let asked = context.sets.iter().map(|(id, set)| {
-        let usage = &context.settled.class(set.class).usage;
-        let each = if name == Resources::PODS { usage.pods } else { usage.requests.get(name) };
+        let each = context.settled.class(set.class).usage.get(name);
         each * i128::from(if id == grown { pods } else { set.pods.value })
     });
-    let rooms = context.objects.nodes.iter().map(|node| &node.room);
-    let room = rooms.map(|room| if name == Resources::PODS { room.pods } else { room.get(name) });
+    let room = context.objects.nodes.iter().map(|node| node.room.get(name));
     let (asked, room) = (asked.sum::<i128>(), room.sum::<i128>());
     let [shown, of] = [asked, room].map(|amount| Resources::format(name, amount));
     (asked > room).then(|| {

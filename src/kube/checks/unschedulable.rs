@@ -6,7 +6,7 @@ use super::fix::{self, Patch};
 use super::shared::{MOST_LABELS, domain};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Label, Notes, Severity};
-use crate::kube::pod_sets::{Aim, PodSet, SetId};
+use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::possible::{Batch, Puzzle};
 use crate::kube::scheduler::{Attempt, Rejection, Subject};
 use crate::kube::state::{NodeId, Usage};
@@ -39,6 +39,9 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 /// With more partners than this to choose from, `unsatisfiable` has the say.
 const MOST_PARTNERS: usize = 8;
 
+const ONE_PARTNER: &str =
+    "one pod must match all required affinity terms, so keep one and make the other a preference";
+
 type Rule<'a> = &'a Located<Requirement>;
 
 fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
@@ -46,7 +49,9 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         .sets
         .iter()
         .filter(|(id, set)| set.pods.value > 0 && !context.explained.contains(id));
-    let mut found = wanted.filter_map(|(id, set)| Some((id, contradictory(set)?))).collect_vec();
+    let mut found = wanted
+        .filter_map(|(id, set)| Some((id, contradictory(set).or_else(|| divided(context, id))?)))
+        .collect_vec();
     // Partners come last: one that has no node itself is the cause for those that need it.
     for find in [shut_out, far_from_partners] {
         context.explained.extend(found.iter().map(|&(id, _)| id));
@@ -83,11 +88,7 @@ fn contradictory(set: &PodSet) -> Option<Finding> {
         each.collect::<Option<Vec<_>>>()?.pop()
     };
     let (what, help, [a, b]) = match of_partner {
-        Some(rules) => (
-            "pod beside it",
-            "one pod must match all required affinity terms, so keep one and make the other a preference",
-            rules,
-        ),
+        Some(rules) => ("pod beside it", ONE_PARTNER, rules),
         None => (
             "node",
             "all of `nodeSelector` and one whole node term must hold; for a choice, list the values in one `In`",
@@ -104,6 +105,25 @@ fn contradictory(set: &PodSet) -> Option<Finding> {
             .label(b.span, "rules out this")
             .help(help),
     )
+}
+
+/// Each required term matches pods of the input, but none matches them all. One from elsewhere might.
+fn divided(context: &Context, id: SetId) -> Option<Finding> {
+    let (sets, terms) = (&context.sets, context.sets[id].required(Aim::Together));
+    let matched =
+        |rule: &PodRule| rule.selected.iter().copied().find(|&it| sets[it].pods.value > 0);
+    let each = terms.map(|rule| Some((rule, matched(rule)?))).collect::<Option<Vec<_>>>()?;
+    if each.len() < 2 || sets.partners(id).next().is_some() {
+        return None;
+    }
+    let message = format!(
+        "{} needs one pod beside it that matches all its affinity terms, and the input has none",
+        sets[id].name
+    );
+    let finding = Finding::new(&DOC, message).severity(Severity::Warning).help(ONE_PARTNER);
+    Some(each.into_iter().fold(finding, |finding, (rule, other)| {
+        finding.label(rule.term.span, format!("this matches {}", sets[other].name))
+    }))
 }
 
 fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
@@ -129,20 +149,20 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
             set.name,
             cluster.node(node).name()
         ),
+        None if &*set.name.kind == "pod" => {
+            format!("no node can take {}, even in an empty cluster", set.name)
+        }
         None => format!("no node can take a pod of {}, even in an empty cluster", set.name),
     };
-    let mut finding = Finding::new(&DOC, message.replace("a pod of pod/", "pod/"))
-        .help("change the rule, or add a node that meets it");
+    let mut finding =
+        Finding::new(&DOC, message).help("change the rule, or add a node that meets it");
     for (rejection, nodes) in kinds.iter().take(MOST_LABELS) {
         let names = words::list(nodes.iter().map(|&node| cluster.node(node).name()));
         for reason in attempt.explain(nodes[0], rejection) {
-            let first = if nodes.len() > 1 {
-                format!(" On {}", cluster.node(nodes[0]).name())
-            } else {
-                String::new()
-            };
-            let cause =
-                reason.detail.map(|detail| format!(".{first}: {detail}").replace(".:", ":"));
+            let cause = reason.detail.map(|detail| match nodes[..] {
+                [first, _, ..] => format!(". On {}: {detail}", cluster.node(first).name()),
+                _ => format!(": {detail}"),
+            });
             finding =
                 finding.detail(format!("{names}: {}{}.", reason.text, cause.unwrap_or_default()));
             finding.labels.extend(

@@ -8,7 +8,7 @@ use super::backends::{self, Hook, Served};
 use super::fix::{self, Patch};
 use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{Controller, HOSTNAME, PodRequest, ROLLOUT_HASH, TEMPLATE_HASH};
+use crate::kube::model::PodRequest;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{Located, Text};
 use crate::words;
@@ -59,7 +59,7 @@ fn fewest(cluster: &Cluster, id: WorkloadId) -> Located<u32> {
     let state = cluster.workload(id);
     let span = state.spec.replicas.map_or(state.spec.meta.span, |written| written.span);
     let scaler = cluster.objects().autoscaler(state.name());
-    scaler.map_or(Located::new(state.replicas, span), |scaler| {
+    scaler.map_or(Located::new(cluster.desired(id), span), |scaler| {
         scaler.min.with(scaler.min.value.max(1))
     })
 }
@@ -70,11 +70,14 @@ fn backend_count(cluster: &Cluster, served: &Served) -> usize {
 }
 
 fn weakness(cluster: &Cluster, served: &Served) -> Option<Weakness> {
+    // Without nodes there is no telling how many pods a DaemonSet has.
+    let is_counted =
+        |&id| !cluster.objects().nodes.is_empty() || !cluster.workload(id).spec.is_daemon_set();
+    if backend_count(cluster, served) == 1 && served.workloads.iter().all(is_counted) {
+        return Some(Weakness::OnePod);
+    }
     if served.workloads.iter().any(|&id| cluster.workload(id).spec.is_daemon_set()) {
         return None;
-    }
-    if backend_count(cluster, served) == 1 {
-        return Some(Weakness::OnePod);
     }
     let made = served.workloads.iter().flat_map(|&id| cluster.pods_of(id));
     let pods = made.chain(served.pods.iter().copied()).collect_vec();
@@ -152,14 +155,14 @@ fn mended(cluster: &Cluster, served: &Served, weakness: &Weakness, finding: Find
     let ([id], []) = (&served.workloads[..], &served.pods[..]) else { return finding };
     let (state, objects) = (cluster.workload(*id), cluster.objects());
     let borrowed = state.spec.argo().is_some_and(|rollout| rollout.lender().is_some());
-    if state.inferred || borrowed || cluster.pair(*id).is_some() {
+    if state.inferred || state.spec.is_daemon_set() || borrowed || cluster.pair(*id).is_some() {
         return finding;
     }
     let apart = separation::is_forced(cluster, &[(cluster.current_class(*id), 2)]);
     let more = matches!(weakness, Weakness::OnePod);
     match objects.autoscaler(state.name()).filter(|_| more) {
         Some(scaler) if apart && scaler.max.value > 1 => {
-            return finding.patch(&scaler.meta.name, "spec", "minReplicas: 2");
+            return finding.patch(&scaler.meta.name, "spec", &format!("{}: 2", scaler.fields().0));
         }
         Some(scaler) => {
             return finding.help(format!(
@@ -172,15 +175,8 @@ fn mended(cluster: &Cluster, served: &Served, weakness: &Weakness, finding: Find
         }
         None => {}
     }
-    let per_revision = match state.spec.controller {
-        Controller::Deployment { .. } => format!("\n  matchLabelKeys: [{TEMPLATE_HASH}]"),
-        Controller::Rollout(_) => format!("\n  matchLabelKeys: [{ROLLOUT_HASH}]"),
-        _ => String::new(),
-    };
-    let constraint = format!(
-        "- topologyKey: {HOSTNAME}\n  maxSkew: 1\n  whenUnsatisfiable: DoNotSchedule\n  nodeTaintsPolicy: Honor\n  labelSelector: {}{per_revision}",
-        fix::selector(&state.spec.selector)
-    );
+    let constraint =
+        fix::spread_by_host(state, "whenUnsatisfiable: DoNotSchedule\nnodeTaintsPolicy: Honor");
     let parts = [
         more.then(|| "replicas: 2".to_owned()),
         (!apart).then(|| fix::under("template.spec.topologySpreadConstraints", &constraint)),

@@ -11,12 +11,12 @@ pub fn sync(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet) {
     let ordinal =
         |cluster: &Cluster, pod: PodId| cluster.pod(pod).member.map_or(0, |member| member.slot);
     let heads = cluster.headcount(id);
-    // Where the pods are an unbroken run from the first ordinal and all run, none needs a look.
+    // Where the pods are an unbroken run from the first ordinal and all but the last run, those need no look.
     let ends = cluster.pods_of(id).next().zip(cluster.pods_of(id).next_back());
     let unbroken = ends.is_some_and(|(first, last)| {
         ordinal(cluster, first) == wanted.start
-            && ordinal(cluster, last) - wanted.start + 1 == heads.running
-            && heads.pending == 0
+            && ordinal(cluster, last) - wanted.start + 1 == heads.total()
+            && heads.pending == u32::from(!cluster.pod(last).is_running())
     });
     for next in wanted.start + if unbroken { heads.running } else { 0 }..wanted.end {
         let existing = cluster.pods_in_slot(id, next).next();

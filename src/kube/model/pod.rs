@@ -35,6 +35,13 @@ pub struct Pod {
     pub deletion_cost: i32,
 }
 
+impl Pod {
+    /// Whether it will finish by itself, and so make way.
+    pub fn is_of_job(&self) -> bool {
+        self.meta.owner.as_ref().is_some_and(|owner| &*owner.kind == "job")
+    }
+}
+
 impl Object for Pod {
     /// Of what matters here, only a live pod's labels can be changed.
     fn applied_over(self, live: &Self) -> Self {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{ArgoRollout, Template};
+use super::{ArgoRollout, Delivery, Template};
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::Span;
 
@@ -32,6 +32,23 @@ impl Workload {
             Controller::ReplicaSet => false,
             Controller::StatefulSet(set) => set.on_delete.is_none() && set.partition.is_none(),
             Controller::DaemonSet { strategy } => matches!(strategy.value, Strategy::Rolling(_)),
+        }
+    }
+
+    /// The pace of a rolling update or of a canary without traffic routing, located at the strategy.
+    pub fn rolling(&self) -> Option<Located<&Rolling>> {
+        match &self.controller {
+            Controller::Deployment { strategy, .. } | Controller::DaemonSet { strategy }
+                if let Strategy::Rolling(rolling) = &strategy.value =>
+            {
+                Some(strategy.with(rolling))
+            }
+            Controller::Rollout(rollout)
+                if let Delivery::Canary { rolling, .. } = &rollout.strategy.value =>
+            {
+                Some(rollout.strategy.with(rolling))
+            }
+            _ => None,
         }
     }
 

@@ -9,7 +9,7 @@ use super::attempt::Shift;
 use super::{Attempt, SAMPLING_FROM};
 use crate::kube::state::{BudgetId, NodeId, PodId};
 use crate::kube::ties;
-use crate::sim::Chooser;
+use crate::sim::{Chooser, Seeded};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Preempt {
@@ -52,6 +52,12 @@ impl Attempt<'_> {
             node,
             victims,
         })
+    }
+
+    /// Whether preempting could make room on this node, whichever the scheduler would prefer.
+    pub fn could_preempt_on(&self, node: NodeId) -> bool {
+        self.class.blueprint.admitted.preempts
+            && self.victims_on(node, &mut FxHashMap::default(), &mut Seeded::default()).is_some()
     }
 
     /// A pod that was preempted on the subject's nominated node and has not gone yet.

@@ -28,8 +28,7 @@ pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
     sentences.extend(waiting::of_update(cluster, awaited));
     let (other, side) =
         if awaited == pair.target { (pair.primary, "primary") } else { (pair.target, "canary") };
-    let in_the_way =
-        waiting::first_pending(cluster, awaited).map(|pod| obstacles(cluster, pod, other));
+    let in_the_way = cluster.first_pending(awaited).map(|pod| obstacles(cluster, pod, other));
     if let Some(pods) = in_the_way.filter(|pods| !pods.is_empty()) {
         let names = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
         sentences.push(format!(

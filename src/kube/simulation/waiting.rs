@@ -11,13 +11,6 @@ use crate::kube::state::{BudgetId, Cluster, PodId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::words;
 
-pub fn first_pending(cluster: &Cluster, id: WorkloadId) -> Option<PodId> {
-    cluster
-        .pods_of(id)
-        .filter(|&pod| !cluster.pod(pod).is_running())
-        .min_by_key(|&pod| cluster.is_outdated(pod))
-}
-
 /// "POD is pending: MESSAGE"
 pub fn pending(cluster: &Cluster, pod: PodId) -> String {
     let message = Attempt::new(cluster, Subject::of(cluster, pod)).message().unwrap_or_default();
@@ -32,7 +25,7 @@ pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     match &cluster.workload(id).spec.controller {
         Controller::StatefulSet(set) if !set.parallel => Some(format!(
             "its next pod is not created until {} runs",
-            cluster.pod_name(first_pending(cluster, id)?)
+            cluster.pod_name(cluster.first_pending(id)?)
         )),
         Controller::Deployment { paused: Some(_), .. } => Some("it is paused".to_owned()),
         _ => None,
@@ -58,7 +51,7 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
         words::count(cluster.desired(id), "new pod"),
         words::count(old, "old one")
     )];
-    let waiting = first_pending(cluster, id);
+    let waiting = cluster.first_pending(id);
     sentences.extend(waiting.map(|pod| pending(cluster, pod)));
 
     let in_order = matches!(&state.spec.controller, Controller::StatefulSet(set) if !set.parallel);
@@ -114,7 +107,7 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
         },
         Controller::StatefulSet(set) => match (set.on_delete, set.partition) {
             (Some(_), _) => ON_DELETE.to_owned(),
-            (_, Some(partition)) if first_pending(cluster, id).is_none() => {
+            (_, Some(partition)) if cluster.first_pending(id).is_none() => {
                 format!("The pods below partition {} keep the old revision.", partition.value)
             }
             _ => "A StatefulSet replaces no further pod until that one runs.".to_owned(),

@@ -73,6 +73,16 @@ impl NodeRules {
         selector.map(|rule| rule.span).or_else(|| affinity().map(|affinity| affinity.span))
     }
 
+    /// The pod's required node affinity, and that of its volumes.
+    pub fn affinities(&self) -> impl Iterator<Item = &Located<NodeSelector>> {
+        self.affinity.iter().chain(self.volumes.iter().map(|(_, affinity)| affinity))
+    }
+
+    /// Where those and the `nodeSelector` are written.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        self.selector.iter().map(|rule| rule.span).chain(self.affinities().map(|it| it.span))
+    }
+
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.tolerates(taint))
     }

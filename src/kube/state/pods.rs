@@ -74,6 +74,10 @@ impl PodState {
         }
     }
 
+    pub fn is_of_job(&self) -> bool {
+        self.input().is_some_and(Pod::is_of_job)
+    }
+
     /// Whether it belongs to its node, as a DaemonSet's pod or a static pod does: drains leave it be.
     pub fn is_daemon(&self, cluster: &Cluster) -> bool {
         let owner = self.input().and_then(|pod| pod.meta.owner.as_ref());

@@ -209,6 +209,13 @@ impl Cluster {
         self.index.rosters[id.index()].pods.iter().map(|&(_, pod)| pod)
     }
 
+    /// One of the current revision, if any of those is pending.
+    pub fn first_pending(&self, id: WorkloadId) -> Option<PodId> {
+        self.pods_of(id)
+            .filter(|&pod| !self.pods[pod].is_running())
+            .min_by_key(|&pod| self.is_outdated(pod))
+    }
+
     /// Whether its workload has a later revision than the one that the pod was made from.
     pub fn is_outdated(&self, pod: PodId) -> bool {
         self.pods[pod]

@@ -95,7 +95,7 @@ impl Inquest<'_> {
         let turned_away = cluster.agenda.refused.iter().filter(|(workload, _)| *workload == id);
         let gates =
             turned_away.filter_map(|&(_, class)| cluster.refusing(PodRequest::Create, class));
-        match (waiting::first_pending(cluster, id), gates.min_by_key(|it| &it.hook().name.value)) {
+        match (cluster.first_pending(id), gates.min_by_key(|it| &it.hook().name.value)) {
             (Some(pod), _) => self.homeless(pod, effect),
             (None, Some(gate)) => refused(effect, gate),
             (None, None) => {

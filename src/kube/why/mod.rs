@@ -84,8 +84,7 @@ fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
     let shown = if running == 0 { "none".to_owned() } else { running.to_string() };
     let standing =
         format!("It wants {}, and the input shows {shown} running", words::count(desired, "pod"));
-    let pending = cluster.pods_of(id).find(|&pod| !cluster.pod(pod).is_running());
-    if let Some(pod) = pending {
+    if let Some(pod) = cluster.first_pending(id) {
         let mut why = Why { id: name.to_string(), ..of_pod(cluster, pod) };
         why.summary.insert(0, format!("{standing}."));
         return why;

@@ -40,7 +40,7 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
 pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec<String> {
     cluster.start(&mut Seeded(0));
     let (running, desired) = (cluster.headcount(id).running, cluster.desired(id));
-    let Some(pod) = cluster.pods_of(id).find(|&pod| !cluster.pod(pod).is_running()) else {
+    let Some(pod) = cluster.first_pending(id) else {
         let placed = "A placement exists: once the rest of the input settles, all its pods run.";
         return Vec::from_iter((shut_out && running >= desired).then(|| placed.to_owned()));
     };

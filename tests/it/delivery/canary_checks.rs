@@ -76,3 +76,11 @@ fn the_offered_fix_spreads_each_side_by_itself() {
     assert_eq!(ran.json()["steps"][1]["outcome"], "done");
     assert_eq!(counts(&ran, "main-primary"), [4, 3, 1]);
 }
+
+#[test]
+fn a_target_that_waits_for_its_primary_is_not_judged_for_failover() {
+    let target = deployment("web", "replicas: 3", &apart("web")).replace("name: web", "name: main");
+    let input = nodes(3) + &target + &canary("main", "");
+    assert_eq!(findings(&input, "rollout-deadlock").len(), 1);
+    assert!(findings(&input, "no-failover").is_empty());
+}

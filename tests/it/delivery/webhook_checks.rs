@@ -110,3 +110,15 @@ fn a_namespace_that_the_input_lacks_leaves_it_open() {
         [1, 0]
     );
 }
+
+#[test]
+fn only_the_nodes_that_backends_may_use_keep_them_apart() {
+    let pinned = "nodeSelector: {kubernetes.io/hostname: n1}";
+    let by_host = spread("kubernetes.io/hostname", 1, "DoNotSchedule");
+    for backends in [
+        workload("DaemonSet", "gate", "", "1", pinned),
+        deployment("gate", "replicas: 2", &format!("{pinned}, {by_host}")),
+    ] {
+        assert_eq!(findings(&served_by(&backends), SINGLE).len(), 1, "{backends}");
+    }
+}

@@ -265,3 +265,14 @@ fn a_nomination_is_stale_only_if_nothing_will_free_its_room() {
     finds(&with("low", "nodeName: n1, priority: 1"), "", &[]);
     finds(&with("top, deletionTimestamp: now", "nodeName: n1, priority: 99"), "", &[]);
 }
+
+#[test]
+fn a_nomination_that_a_spread_constraint_forbids_is_stale() {
+    let nominee = pod("b, labels: {app: web}", "1", &spread("web", HOST, ""))
+        + "status: {nominatedNodeName: n1}\n";
+    let with_other_on = |host| {
+        nodes(2) + &pod("a, labels: {app: web}", "1", &format!("nodeName: {host}")) + &nominee
+    };
+    finds(&with_other_on("n1"), "", &["warning stale-nomination b"]);
+    finds(&with_other_on("n2"), "", &[]);
+}

@@ -7,6 +7,7 @@ pub mod fixes;
 mod releases;
 mod rules;
 mod slips;
+mod unknowns;
 
 use serde_json::Value;
 

@@ -17,9 +17,16 @@ fn a_selector_that_misses_is_not_also_a_want_of_spread() {
     for fields in [apart("wbe"), without, empty, apart("wbe").replace(HOST, ZONE)] {
         assert_eq!(codes(&web(&fields), "--nodes 3"), ["selector-misses-own-pods"], "{fields}");
     }
-    let elsewhere = apart("web").replace("topologyKey", "namespaces: [test], topologyKey");
-    let input = deployment("web, namespace: shop", "", &elsewhere);
-    assert_eq!(codes(&input, ""), ["selector-misses-own-pods"]);
+    let by_name = "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: test}}";
+    for (scope, findings) in [
+        ("namespaces: [test]", 1),
+        (by_name, 1),
+        ("namespaceSelector: {matchLabels: {team: a}}", 0),
+    ] {
+        let elsewhere = apart("web").replace("topologyKey", &format!("{scope}, topologyKey"));
+        let input = deployment("web, namespace: shop", "", &elsewhere);
+        assert_eq!(codes(&input, ""), vec!["selector-misses-own-pods"; findings], "{scope}");
+    }
 }
 
 #[test]
