@@ -27,6 +27,8 @@ pub struct Metadata {
     /// Where the name is written.
     pub span: Span,
     pub labels: Labels,
+    /// It names no namespace, so whatever installs it may choose another than `default`.
+    pub movable: bool,
     /// It has a `uid`, so it comes from a dump.
     pub live: bool,
     /// Its controller.
@@ -41,7 +43,9 @@ impl Metadata {
         let metadata = root.require("metadata")?;
         let generated = metadata.field("name")?.is_none() && metadata.get("generateName").is_some();
         let written = texts.required(metadata, if generated { "generateName" } else { "name" })?;
-        let namespace = match texts.optional(metadata, "namespace")? {
+        let namespace = texts.optional(metadata, "namespace")?;
+        let movable = namespaced && namespace.is_none();
+        let namespace = match namespace {
             _ if !namespaced => None,
             Some(namespace) => Some(namespace.value),
             None => Some(texts.text(ObjectName::DEFAULT_NAMESPACE)),
@@ -59,6 +63,7 @@ impl Metadata {
             name,
             span: written.span,
             labels: Labels::read(metadata, texts)?,
+            movable,
             live: metadata.get("uid").is_some(),
             owner,
             terminating: metadata.get("deletionTimestamp").is_some(),

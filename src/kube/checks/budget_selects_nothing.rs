@@ -9,7 +9,7 @@ use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::assumptions::about;
 use crate::kube::model::{Budget, Other, Workload};
-use crate::meta::{Labels, ObjectName, Operator, Requirement};
+use crate::meta::{Labels, Operator, Requirement};
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -117,10 +117,7 @@ fn is_slip(rule: &Requirement, labels: &Labels) -> bool {
 
 /// An object without a namespace gets one when it is installed, so only two written ones can differ.
 fn is_elsewhere(budget: &Budget, workload: &Workload) -> bool {
-    [&budget.meta.name, &workload.meta.name]
-        .iter()
-        .all(|name| &*name.namespace() != ObjectName::DEFAULT_NAMESPACE)
-        && !budget.meta.live
+    !(budget.meta.movable || workload.meta.movable || budget.meta.live)
         && (budget.selector.as_ref())
             .is_some_and(|it| !it.requirements.is_empty() && it.matches(&workload.template.labels))
 }

@@ -9,6 +9,7 @@ use crate::finding::Finding;
 use crate::kube::model::Objects;
 use crate::kube::pod_sets::{PodSet, PodSets, SetId};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
+use crate::meta::{Located, Requirement};
 use crate::sim::Seeded;
 use crate::words;
 
@@ -108,10 +109,12 @@ impl Context {
 
     /// Whether made-up nodes bring together sets that the labels of real ones may keep apart.
     pub fn may_never_meet(&self, a: SetId, b: SetId) -> bool {
-        let unknown = |set: SetId| {
-            self.sets[set].spec.node_requirements().filter(|rule| !self.objects.can_judge(rule))
-        };
-        !unknown(a).eq(unknown(b))
+        !self.open_rules(a).eq(self.open_rules(b))
+    }
+
+    /// What the set asks of nodes that made-up ones are only taken to meet.
+    pub fn open_rules(&self, set: SetId) -> impl Iterator<Item = &Located<Requirement>> {
+        self.sets[set].spec.node_requirements().filter(|rule| !self.objects.can_judge(rule))
     }
 
     /// Says so, if the finding rests on made-up nodes.

@@ -1,10 +1,13 @@
 //! Why a rollout or a release has come to a halt, and how certain that is.
 
+use itertools::Itertools;
+
 use super::obstacles::Obstacles;
 use super::shared::while_jobs_run;
 use super::solver::Solver;
 use crate::finding::{Finding, Severity};
 use crate::kube::possible::Possibility;
+use crate::kube::scheduler::{Attempt, Subject};
 use crate::kube::simulation::waiting;
 use crate::kube::state::{Cluster, PodId, WorkloadId};
 
@@ -12,6 +15,7 @@ pub struct Halt {
     pub obstacles: Obstacles,
     /// Whether it halts whatever the scheduler leaves to chance.
     pub certain: bool,
+    ends_with_jobs: bool,
     story: Vec<String>,
 }
 
@@ -27,13 +31,14 @@ impl Halt {
         let obstacles = Obstacles::of(cluster, pod);
         let certain =
             certain(&obstacles) || matches!(solver.ask(cluster, pod), Possibility::Impossible(..));
-        Self { obstacles, certain, story: waiting::of_rollout(cluster, id) }
+        let ends_with_jobs = fits_after_jobs(cluster, pod);
+        Self { obstacles, certain, ends_with_jobs, story: waiting::of_rollout(cluster, id) }
     }
 
     /// Adds what waits for what, and makes the finding a warning unless the halt is certain.
     pub fn tell(&self, mut finding: Finding) -> Finding {
         finding.details.extend(self.story.iter().cloned());
-        if self.obstacles.end_with_jobs {
+        if self.ends_with_jobs {
             while_jobs_run(finding)
         } else if self.certain {
             finding
@@ -43,6 +48,19 @@ impl Halt {
             )
         }
     }
+}
+
+/// Whether some node would take the pod, but for pods of Jobs. Only the input can have those.
+fn fits_after_jobs(cluster: &Cluster, pod: PodId) -> bool {
+    if cluster.objects().pods.is_empty() {
+        return false;
+    }
+    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    cluster.node_ids().any(|node| {
+        let hosted = cluster.node(node).pods.iter().copied();
+        let jobs = hosted.filter(|&other| cluster.pod(other).is_of_job()).collect_vec();
+        !jobs.is_empty() && attempt.fits_without(node, &jobs)
+    })
 }
 
 /// Whether every running pod is where the input puts it.

@@ -13,8 +13,7 @@ use crate::words;
 pub struct Obstacles {
     /// Each kind once.
     pub rejections: Vec<Rejection>,
-    /// Whether some node would take the pod, but for pods of Jobs.
-    pub end_with_jobs: bool,
+
     /// If its workload's own pods hold every domain: how many there are, and what one is called.
     held: Option<(usize, String)>,
     /// Whether every domain holds one of some pods that are all kept apart, the new one among them.
@@ -47,7 +46,7 @@ impl Obstacles {
         Self {
             labels: reasons.unique_by(|(span, _)| *span).collect(),
             held: held(&attempt, &barred),
-            end_with_jobs: barred.iter().any(|&(node, _)| fits_after_jobs(&attempt, node)),
+
             crowded: crowded(&attempt, &barred),
             rejections: kinds.into_iter().map(|(_, rejection)| rejection.clone()).collect(),
         }
@@ -125,12 +124,6 @@ fn crowded(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> bool {
                 .is_some_and(|pod| cluster.class_of(pod).repels.contains(&repels))
     };
     barred.len() == cluster.node_ids().count() && barred.iter().all(by_alike)
-}
-
-fn fits_after_jobs(attempt: &Attempt, node: NodeId) -> bool {
-    let hosted = attempt.cluster.node(node).pods.iter().copied();
-    let jobs = hosted.filter(|&pod| attempt.cluster.pod(pod).is_of_job()).collect_vec();
-    !jobs.is_empty() && attempt.fits_without(node, &jobs)
 }
 
 fn held(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> Option<(usize, String)> {

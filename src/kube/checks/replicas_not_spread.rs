@@ -8,7 +8,7 @@ use super::shared::domain;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{HOSTNAME, Room};
-use crate::kube::pod_sets::{Aim, PodRule, SetId};
+use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::state::WorkloadId;
 use crate::meta::Located;
 
@@ -20,8 +20,9 @@ static DOC: CheckDoc = CheckDoc {
         The scheduler leans a little towards spreading replicas, but free room or a cached image can \
         outweigh that. Then one failure takes them all.\n\n\
         Any anti-affinity term or spread constraint that matches the workload's own pods counts, \
-        preferred ones too, unless all the nodes have one value of its key. So does a host port. A \
-        spread constraint with `ScheduleAnyway` is the safe choice: it never keeps a pod pending or \
+        preferred ones too, unless all the nodes have one value of its key, or it is hard and its \
+        `maxSkew` is as high as the replicas. So does a host port. A spread constraint with \
+        `ScheduleAnyway` is the safe choice: it never keeps a pod pending or \
         holds up a release.",
     bad: example!("--nodes 3", deployment!("web", 2)),
     good: example!(
@@ -42,7 +43,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         let divides = |rule: &&PodRule| {
             *dividing.entry(rule.key().to_owned()).or_insert_with(|| divides(context, rule.key()))
         };
-        if own.clone().find(divides).is_none()
+        if own.clone().filter(|rule| too_lax(set, rule).is_none()).find(divides).is_none()
             && may_share_a_node(context, id, replicas.value, &rooms)
         {
             findings.push(finding(context, id, workload, replicas, &own.collect_vec()));
@@ -65,6 +66,17 @@ fn replicated(context: &Context, id: SetId) -> Option<(WorkloadId, Located<u32>)
     };
     let replicas = Some(serving.pods).filter(|pods| pods.value > 1).or(serving.grows_to())?;
     Some((workload, replicas))
+}
+
+/// The `maxSkew` of a hard constraint that lets all the set's pods into one domain, and counts no others.
+/// Unlike a soft one, it has no say in the scores either.
+fn too_lax(set: &PodSet, rule: &PodRule) -> Option<Located<u32>> {
+    let spread = set.spec.spread.iter().find(|it| it.span == rule.term.span && it.hard.value)?;
+    let most = set.grows_to().unwrap_or(set.pods).value;
+    (rule.selected.len() == 1
+        && spread.min_domains.is_none()
+        && (2..=spread.max_skew.value).contains(&most))
+    .then_some(spread.max_skew)
 }
 
 /// Whether a rule with this key tells any of the nodes from another.
@@ -108,7 +120,13 @@ fn finding(
         .subject(set.name.to_string())
         .label(replicas.span, format!("all {} may share a node", replicas.value))
         .help("spread them by hostname");
+    let mut rests_on_nodes = false;
     for rule in idle {
+        if let Some(skew) = too_lax(set, rule) {
+            finding = finding.label(skew.span, "this allows that");
+            continue;
+        }
+        rests_on_nodes = true;
         let text =
             match context.objects.nodes.iter().any(|node| node.labels.get(rule.key()).is_some()) {
                 true => format!("all nodes are in one {}", domain(rule.key())),
@@ -119,5 +137,5 @@ fn finding(
     let constraint = fix::spread_by_host(state, "whenUnsatisfiable: ScheduleAnyway");
     let finding =
         finding.offer(fix::of_pods(context, id, "topologySpreadConstraints", &constraint));
-    if idle.is_empty() { finding } else { context.on_these_nodes(finding) }
+    if rests_on_nodes { context.on_these_nodes(finding) } else { finding }
 }

@@ -7,7 +7,7 @@ use super::fix::{self, Patch};
 use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
-use crate::meta::{Labels, ObjectName, Operator, Requirement};
+use crate::meta::{Labels, Operator, Requirement};
 use crate::source::Span;
 
 static DOC: CheckDoc = CheckDoc {
@@ -75,7 +75,7 @@ fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>>
     let aims_at_others = |operator| matches!(operator, Operator::NotIn | Operator::DoesNotExist);
     match unmet.first() {
         // A manifest without a namespace gets one when it is installed, and labels of a namespace may be unknown.
-        None if &*own.namespace == ObjectName::DEFAULT_NAMESPACE
+        None if is_movable(context, id)
             || separation::reaches(&context.objects, term, &own.namespace, &own.namespace) =>
         {
             None
@@ -91,6 +91,12 @@ fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>>
         }
         Some(first) => found(first.span, &difference(&own.labels, first), true),
     }
+}
+
+fn is_movable(context: &Context, id: SetId) -> bool {
+    let (objects, name) = (&context.objects, &context.sets[id].name);
+    let pod = || objects.pods.get(name).map(|pod| &pod.meta);
+    objects.workloads.get(name).map(|it| &it.meta).or_else(pod).is_some_and(|meta| meta.movable)
 }
 
 /// Controllers put these labels on pods.

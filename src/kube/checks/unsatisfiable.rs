@@ -13,7 +13,7 @@ use crate::kube::assumptions::about;
 use crate::kube::model::Resources;
 use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Cluster, PodId};
+use crate::kube::state::{ClassId, Cluster, PodId};
 use crate::meta::Located;
 use crate::words;
 
@@ -94,10 +94,8 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         context.explained.insert(id);
     }
     // Their pods run, as a dump has them, but a rollout or a failure would seem to find no place.
-    let unpartnered = context.running().filter(|&(id, set, _)| {
-        !context.settled.class(set.class).affinity.is_empty()
-            && context.sets.partners(id).next().is_none()
-    });
+    let unpartnered =
+        context.running().filter(|(_, set, _)| is_partner_unseen(&context.settled, set.class));
     for id in unpartnered.map(|(id, ..)| id).collect_vec() {
         remarks.push((LACKS_PARTNER, id));
         context.explained.insert(id);
@@ -112,6 +110,17 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         findings.extend(at_maximum(context, &mut solver));
     }
     findings
+}
+
+/// Whether no node of the input has the pod that it must be beside, and not because that is scaled to 0.
+fn is_partner_unseen(cluster: &Cluster, class: ClassId) -> bool {
+    let (census, Some(term)) = (cluster.census(), cluster.class(class).affinity.first()) else {
+        return false;
+    };
+    let partners = census.query(term.query);
+    let exists = |&other: &ClassId| census.members(other).existing > 0;
+    partners.bound.iter().len() == 0
+        && (partners.classes.is_empty() || partners.classes.iter().any(exists))
 }
 
 /// Whether the pod waits for a resource that is already known to run out.
@@ -179,6 +188,15 @@ fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {
         finding = finding
             .severity(Severity::Warning)
             .detail("Pods of Jobs or operators take up some of the room, and may go.");
+    } else if !blame.resources.is_empty()
+        && context
+            .sets
+            .iter()
+            .any(|(id, set)| set.daemon && context.open_rules(id).next().is_some())
+    {
+        finding = finding
+            .severity(Severity::Warning)
+            .detail("DaemonSets take up some of the room, and may run on fewer of the real nodes.");
     } else if blame.sets.iter().any(|&id| context.sets[id].job) {
         finding = while_jobs_run(finding);
     }

@@ -103,7 +103,7 @@ impl<'a> Attempt<'a> {
         self.cluster.nominees_on(node).filter(holds)
     }
 
-    pub(super) fn with_nominees(&self, node: NodeId, shift: &Shift) -> Option<Shift> {
+    fn with_nominees(&self, node: NodeId, shift: &Shift) -> Option<Shift> {
         let mut shifted = None;
         for nominee in self.nominees(node) {
             self.shift(shifted.get_or_insert_with(|| shift.clone()), nominee, node, 1);

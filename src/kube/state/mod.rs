@@ -146,11 +146,7 @@ impl Cluster {
     }
 
     /// The nodes that events have left other than the input gives them.
-    pub fn marked_nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.index.marked.keys().copied()
-    }
-
-    /// The same, each with a number that nodes with equal marks share.
+    /// Each comes with a number that nodes with equal marks share.
     pub fn marked_nodes_by_kind(&self) -> impl Iterator<Item = (NodeId, usize)> {
         self.index.marked.iter().map(|(&node, &kind)| (node, kind))
     }

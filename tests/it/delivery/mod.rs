@@ -49,10 +49,6 @@ fn only(app: &str) -> String {
     format!("objectSelector: {{matchLabels: {{app: {app}}}}}")
 }
 
-fn apart(app: &str) -> String {
-    required("podAntiAffinity", app)
-}
-
 /// The manifests with a new image.
 fn changed(manifests: &str) -> String {
     manifests.replace("image: app", "image: next")

@@ -71,6 +71,10 @@ pub fn required(kind: &str, app: &str) -> String {
     )
 }
 
+pub fn apart(app: &str) -> String {
+    required("podAntiAffinity", app)
+}
+
 /// Runs the command on one file.
 pub fn on(input: &str, command: &str) -> Ran {
     Scratch::new(&[("in.yaml", input)]).json(&format!("{command} in.yaml"))

@@ -11,7 +11,7 @@ mod unknowns;
 
 use serde_json::Value;
 
-pub use crate::kube::{deployment, nodes, object, on, pod, required, workload};
+pub use crate::kube::{apart, deployment, nodes, object, on, pod, required, workload};
 use crate::run::{Ran, Scratch};
 
 const HOST: &str = "kubernetes.io/hostname";
@@ -56,10 +56,6 @@ fn message(ran: &Ran) -> String {
     findings(ran)[0]["message"].as_str().unwrap().to_owned()
 }
 
-fn apart(app: &str) -> String {
-    required("podAntiAffinity", app)
-}
-
 fn beside(app: &str) -> String {
     required("podAffinity", app)
 }
@@ -98,4 +94,16 @@ fn node(name: &str, labels: &str, spec: &str) -> String {
         &metadata,
         &format!("spec: {{{spec}}}\nstatus: {{allocatable: {{cpu: 4}}}}"),
     )
+}
+
+/// `web` as a dump has it, with a pod of this size on each of the first `replicas` nodes.
+fn dumped(replicas: usize, cpu: &str, fields: &str) -> String {
+    let owner = "ownerReferences: [{kind: ReplicaSet, name: web-abc, controller: true}]";
+    let running = (1..=replicas).map(|at| {
+        let metadata =
+            format!("web-abc-{at}, uid: p, labels: {{app: web, pod-template-hash: abc}}, {owner}");
+        pod(&metadata, cpu, &format!("nodeName: n{at}, {fields}"))
+    });
+    workload("Deployment", "web, uid: d", &format!("replicas: {replicas}"), cpu, fields)
+        + &running.collect::<String>()
 }

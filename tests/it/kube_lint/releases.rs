@@ -88,14 +88,7 @@ fn a_deadlock_that_another_placement_avoids_is_a_warning() {
 
 #[test]
 fn a_proposed_change_that_cannot_roll_over_the_dump_is_a_deadlock() {
-    let running = |number| {
-        let owner = "ownerReferences: [{kind: ReplicaSet, name: web-abc, controller: true}]";
-        let metadata = format!(
-            "web-abc-{number}, uid: p{number}, labels: {{app: web, pod-template-hash: abc}}, {owner}"
-        );
-        pod(&metadata, "10m", &format!("nodeName: n{number}"))
-    };
-    let dump = nodes(2) + &deployment("web, uid: d", "replicas: 2", "") + &running(1) + &running(2);
+    let dump = nodes(2) + &dumped(2, "10m", "");
     let ran = on(&(dump + &web("replicas: 2", &apart("web"))), &format!("lint {QUIET}"));
     assert_eq!(brief(&ran), DEADLOCK);
 }

@@ -30,6 +30,22 @@ fn a_selector_that_misses_is_not_also_a_want_of_spread() {
 }
 
 #[test]
+fn only_a_written_namespace_can_be_missed() {
+    let elsewhere = apart("web").replace("topologyKey", "namespaces: [test], topologyKey");
+    assert_eq!(codes(&deployment("web", "", &elsewhere), ""), [""; 0]);
+    let written = deployment("web, namespace: default", "", &elsewhere);
+    assert_eq!(codes(&written, ""), ["selector-misses-own-pods"]);
+}
+
+#[test]
+fn a_hard_constraint_that_allows_every_replica_on_one_node_spreads_nothing() {
+    let lax = spread("web", HOST, "").replace("maxSkew: 1", "maxSkew: 2");
+    assert_eq!(codes(&web(&lax), ""), ["replicas-not-spread"]);
+    assert_eq!(codes(&deployment("web", "replicas: 3", &lax), ""), [""; 0]);
+    assert_eq!(codes(&web(&lax.replace("DoNotSchedule", "ScheduleAnyway")), ""), [""; 0]);
+}
+
+#[test]
 fn a_selector_may_aim_at_other_pods() {
     let job = "spec: {template: {metadata: {labels: {app: batch}}}}";
     let tenant = apart("web").replace("topologyKey", "mismatchLabelKeys: [app], topologyKey");

@@ -2,18 +2,6 @@
 
 use super::*;
 
-/// `web` as a dump has it, with a pod of this size on each of the first `replicas` nodes.
-fn dumped(replicas: usize, cpu: &str, fields: &str) -> String {
-    let owner = "ownerReferences: [{kind: ReplicaSet, name: web-abc, controller: true}]";
-    let running = (1..=replicas).map(|at| {
-        let metadata =
-            format!("web-abc-{at}, uid: p, labels: {{app: web, pod-template-hash: abc}}, {owner}");
-        pod(&metadata, cpu, &format!("nodeName: n{at}, {fields}"))
-    });
-    workload("Deployment", "web, uid: d", &format!("replicas: {replicas}"), cpu, fields)
-        + &running.collect::<String>()
-}
-
 /// A pod on `n3` that has the labels of `web`.
 fn migration(owner: &str, cpu: &str) -> String {
     let owner = format!("ownerReferences: [{{kind: {owner}, name: migrate, controller: true}}]");
@@ -42,9 +30,28 @@ fn the_test_pod_of_a_chart_is_no_replica() {
 
 #[test]
 fn a_partner_that_a_dump_lacks_is_a_note() {
-    let ran = lint(&(nodes(3) + &dumped(1, "1", &beside("db"))), "");
-    assert_eq!(brief(&ran), [""; 0]);
-    assert!(ran.notes().contains("beside others that the input lacks"));
+    let web = nodes(3) + &dumped(1, "1", &beside("db"));
+    for partner in [String::new(), pod("db, labels: {app: db}", "1", "nodeName: unlisted")] {
+        let ran = lint(&(web.clone() + &partner), "");
+        assert_eq!(brief(&ran), [""; 0]);
+        assert!(ran.notes().contains("beside others that the input lacks"));
+    }
+    finds(&(web + &deployment("db", "replicas: 0", "")), "", &["error rollout-deadlock web"]);
+}
+
+#[test]
+fn daemon_sets_for_different_nodes_may_not_share_their_room() {
+    let for_arch = |arch| {
+        workload(
+            "DaemonSet",
+            arch,
+            "",
+            "3",
+            &format!("nodeSelector: {{kubernetes.io/arch: {arch}}}"),
+        )
+    };
+    let ran = lint(&(for_arch("arm64") + &for_arch("amd64")), "--nodes 3 --node-size cpu=4");
+    assert_eq!((ran.status, ran.codes()), (0, vec!["unsatisfiable".to_owned()]));
 }
 
 #[test]
