@@ -16,7 +16,7 @@ pub struct Resources {
 
 impl Resources {
     pub const CPU: &str = "cpu";
-    const MEMORY: &str = "memory";
+    pub const MEMORY: &str = "memory";
     pub const PODS: &str = "pods";
 
     /// The amount that a quantity of this resource stands for.

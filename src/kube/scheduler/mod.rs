@@ -13,9 +13,10 @@ mod tally;
 
 pub use attempt::{Attempt, Sample, Subject};
 pub use conduct::{Conduct, Scheduling};
-pub use plugins::Scores;
 pub use plugins::node_ports::clash as ports_clash;
+pub use plugins::node_resources::worth_between;
 pub use plugins::volumes::shared_claims;
+pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::schedule_round;
 pub use rejection::Rejection;

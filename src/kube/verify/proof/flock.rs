@@ -80,18 +80,20 @@ pub struct Flocks {
     /// Shuffled, so that the first few are a fair sample.
     pub nodes: Vec<NodeId>,
     pub by_class: FxHashMap<ClassId, Vec<FlockId>>,
-    /// The flocks with a pod that carries a required anti-affinity term.
+    /// The flocks with a pod that carries an affinity or anti-affinity term.
     pub by_term: FxHashMap<CarriedId, Vec<FlockId>>,
     /// Those that have a host port, or a volume that only one pod can mount.
     pub exclusive: Vec<FlockId>,
     pub lowest_priority: i32,
     pub has_nominees: bool,
+    /// Whether a pod is sure to get one of the best of all the nodes that fit.
+    pub heeds_scores: bool,
     /// The webhooks that have backends and guard some pod.
     pub biting_gates: Vec<Gate>,
 }
 
 impl Flocks {
-    /// Without rollouts or nominees.
+    /// Without rollouts, nominees or scores.
     pub fn index(cluster: Cluster, mut all: Vec<Flock>) -> Self {
         for flock in &mut all {
             let Flock { classes, lasting, replacements, settling, anchored, .. } = flock;
@@ -131,10 +133,8 @@ impl Flocks {
             for &id in &flock.classes {
                 let class = cluster.class(id);
                 by_class.entry(id).or_insert_with(Vec::new).push(at);
-                class
-                    .repels
-                    .iter()
-                    .for_each(|&it| by_term.entry(it).or_insert_with(Vec::new).push(at));
+                let carries = cluster.census().members(id).carries.iter();
+                carries.for_each(|&it| by_term.entry(it).or_insert_with(Vec::new).push(at));
                 let is_exclusive =
                     !class.spec().host_ports.is_empty() || !class.sole_claims.is_empty();
                 exclusive.extend(is_exclusive.then_some(at));
@@ -150,6 +150,7 @@ impl Flocks {
             all,
             rollouts: FxHashMap::default(),
             has_nominees: false,
+            heeds_scores: false,
             biting_gates,
             scale,
             free,

@@ -8,6 +8,11 @@ use crate::kube::state::{ClassId, Cluster, NodeId};
 /// Two measures of some pods: their number, and the sum of each one's largest share of a resource.
 pub type Weight = [f64; 2];
 
+/// By either measure.
+pub fn outweighs(one: Weight, other: Weight) -> bool {
+    one.into_iter().zip(other).any(|(one, other)| one > other)
+}
+
 /// The resources that count. Amounts are listed in this order, with pods first.
 #[derive(Default)]
 pub struct Scale {
@@ -54,6 +59,20 @@ impl Scale {
             mass.raise_to(&Mass { heaps: heaps.collect(), share });
         }
         mass
+    }
+
+    /// The most that pods from `mass` ask for, if together they have at most this weight.
+    pub fn most_asked(&self, mass: &Mass, [pods, share]: Weight) -> Vec<Amount> {
+        let most = self.totals.iter().enumerate().map(|(at, total)| {
+            let heap = mass.heaps.get(at).copied().unwrap_or_default();
+            let by_number = heap.largest.saturating_mul(pods as Amount);
+            heap.total.min(by_number).min((share * total) as Amount).max(0)
+        });
+        most.collect()
+    }
+
+    pub fn amount(&self, amounts: &[Amount], name: &str) -> Amount {
+        self.names.iter().position(|it| it == name).map_or(0, |at| amounts[at])
     }
 
     /// The least weight of pods from `mass` that shuts a pod out of a node: infinite if all of

@@ -1,15 +1,17 @@
-//! Proves by counting, without scores, that no tie or order can lose anything.
+//! Proves by counting that no tie or order can lose anything.
 //!
 //! The argument is an induction over the scheduler's attempts. Until one fails nothing is
 //! preempted, and the controllers do what they did in the `rehearsal`. So a pod is either where the
 //! input has it or may be anywhere (`scene`), and `place` shows that the next attempt succeeds too.
 
+mod crowd;
 mod domains;
 mod flock;
 mod goals;
 mod limits;
 mod mass;
 mod place;
+mod refuge;
 mod rehearsal;
 mod scene;
 

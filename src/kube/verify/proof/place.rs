@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::flock::{FlockId, Stir};
 use super::limits::{Arrival, Berth, Ceiling, Limit};
-use super::mass::Mass;
+use super::mass::{Mass, Weight, outweighs};
 use super::scene::{Plot, Scene};
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{Attempt, Subject};
@@ -19,7 +19,7 @@ use crate::kube::state::{ClassId, Domain, KeyId, NodeId};
 /// How many nodes are looked at first. Each further look takes in four times as many.
 const FIRST_LOOK: usize = 12;
 /// Far more than the rounding of sums can come to.
-const ROUNDING: f64 = 1e-9;
+pub const ROUNDING: f64 = 1e-9;
 
 /// One pod's search for a node.
 pub struct Quest<'s, 'a> {
@@ -29,7 +29,7 @@ pub struct Quest<'s, 'a> {
     limits: Vec<Limit<'a>>,
     needs: Vec<Amount>,
     /// Of the other pods that may be anywhere.
-    mass: Mass,
+    pub mass: Mass,
 }
 
 /// The nodes that the pod is sent to.
@@ -120,8 +120,13 @@ impl<'s, 'a> Quest<'s, 'a> {
                 Target::Each { .. } => true,
             });
             berths.extend(wanted.filter_map(|&node| self.berth(node, &limits)));
+            let one_stays_open = |berths: &[Berth], ceiling| {
+                let cost = self.cost_to_shut(berths, &limits, ceiling);
+                outweighs(cost, self.mass.weight())
+                    || rest.is_empty() && self.too_few_come(berths, cost)
+            };
             let is_reached = match target {
-                Target::Any(_) => self.one_stays_open(&berths, &limits, None),
+                Target::Any(_) => one_stays_open(&berths, None),
                 Target::Each { key, domains, .. } => {
                     let ceiling = spread.zip(waived.first()).map(|(at, limit)| Ceiling {
                         query: self.attempt.class.hard_spread[at].term.query,
@@ -134,7 +139,7 @@ impl<'s, 'a> Quest<'s, 'a> {
                         .for_each(|it| grouped.entry(key.domain(it.node)).or_default().push(*it));
                     domains.iter().all(|&domain| {
                         let berths = grouped.get(&Some(domain));
-                        berths.is_some_and(|berths| self.one_stays_open(berths, &limits, ceiling))
+                        berths.is_some_and(|berths| one_stays_open(berths, ceiling))
                     })
                 }
             };
@@ -170,16 +175,17 @@ impl<'s, 'a> Quest<'s, 'a> {
         Some(Berth { node, cost: flocks.scale.cost_to_fill(&free, &self.needs, &self.mass)? })
     }
 
-    /// Whether the berths that no limit can close cost more to fill than there is weight.
-    fn one_stays_open(
+    /// The least weight that it takes to fill the berths that no limit can close.
+    fn cost_to_shut(
         &self,
         berths: &[Berth],
         limits: &[&Limit],
         ceiling: Option<Ceiling>,
-    ) -> bool {
+    ) -> Weight {
         let closed =
             limits.iter().map(|it| it.most_closed(self.scene, berths, ceiling)).collect_vec();
-        self.mass.weight().into_iter().enumerate().any(|(measure, weight)| {
+        std::array::from_fn(|measure| {
+            let weight = self.mass.weight()[measure];
             // More than all the weight is as good as any more.
             let most = if weight > 0.0 { weight * 1.01 } else { 1.0 };
             let costs = || berths.iter().map(|berth| (berth.node, berth.cost[measure].min(most)));
@@ -196,7 +202,7 @@ impl<'s, 'a> Quest<'s, 'a> {
                 }
             }
             left -= dearest(costs().map(|(_, cost)| cost).collect(), nodes.min(berths.len()));
-            left > weight + total * ROUNDING
+            left - total * ROUNDING
         })
     }
 
@@ -231,7 +237,8 @@ impl<'s, 'a> Quest<'s, 'a> {
         scene.spend(stir.sites.len());
         let limits = self.limits.iter().collect_vec();
         stir.sites.iter().all(|&node| {
-            self.berth(node, &limits).is_some_and(|it| self.one_stays_open(&[it], &limits, None))
+            let cost = self.berth(node, &limits).map(|it| self.cost_to_shut(&[it], &limits, None));
+            cost.is_some_and(|cost| outweighs(cost, self.mass.weight()))
         })
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::flock::{Flock, FlockId, Flocks, Stir, tidy};
 use crate::kube::model::{Controller, Strategy};
-use crate::kube::scheduler::Scheduling;
+use crate::kube::scheduler::{SAMPLING_FROM, Scheduling};
 use crate::kube::state::{Change, ClassId, Cluster, Place, PodId, Removal, WorkloadId};
 use crate::kube::verify::Upset;
 use crate::sim::Seeded;
@@ -52,7 +52,10 @@ pub fn flocks(given: &Cluster, rollouts: &[WorkloadId]) -> Option<Flocks> {
     });
     let rollouts = rollouts.collect();
     let has_nominees = given.nominees().next().is_some();
-    Some(Flocks { has_nominees, rollouts, ..Flocks::index(cluster, table.into_values().collect()) })
+    let heeds_scores =
+        given.conduct.scheduling == Scheduling::Faithful && given.node_slots() < SAMPLING_FROM;
+    let flocks = Flocks::index(cluster, table.into_values().collect());
+    Some(Flocks { has_nominees, heeds_scores, rollouts, ..flocks })
 }
 
 fn settling(given: &Cluster, settled: &Cluster) -> Table {

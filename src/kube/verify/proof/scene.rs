@@ -157,7 +157,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The keys of which no two pods of the flock are given the same value.
-    fn self_repelling_keys(&self, flock: &'a Flock) -> impl Iterator<Item = KeyId> {
+    pub fn self_repelling_keys(&self, flock: &'a Flock) -> impl Iterator<Item = KeyId> {
         let repelling = move |class: &ClassId| {
             let terms = self.flocks.cluster.class(*class).anti_affinity.iter();
             terms
@@ -171,13 +171,12 @@ impl<'a> Scene<'a> {
 
     /// In how many domains of the key nodes go. `None` if one that lacks the key may.
     pub fn domains_struck(&self, key: KeyId) -> Option<u32> {
-        let key = self.flocks.cluster.topology().key(key);
         if let Plot::Anywhere(nodes) = self.plot {
+            let key = self.flocks.cluster.topology().key(key);
             self.spend(self.flocks.nodes.len() / 64);
             return self.flocks.nodes.iter().all(|&it| key.domain(it).is_some()).then_some(nodes);
         }
-        let domains: Option<Vec<_>> = self.outage().iter().map(|&it| key.domain(it)).collect();
-        Some(domains?.into_iter().unique().count() as u32)
+        self.domains_among(key, self.outage())
     }
 
     /// Whether one of its pods runs on, untouched, from the settled input to the end.

@@ -1,3 +1,4 @@
+mod crowded;
 mod sketch;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::kube::model::{HOSTNAME, ZONE};
 
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 pub struct Sketch {
     rng: Rng,
@@ -17,7 +17,7 @@ pub struct Sketch {
     pub rollouts: Vec<String>,
 }
 
-fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
+pub fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
     json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
 }
 

@@ -1,0 +1,131 @@
+//! Of the pods that may be anywhere, only some can be on a given few nodes: their own rules keep
+//! them apart or spread them, and scores draw others away.
+
+use itertools::Itertools;
+
+use super::MOST_STEPS;
+use super::flock::FlockId;
+use super::limits::Berth;
+use super::mass::{Mass, Weight, outweighs};
+use super::place::Quest;
+use super::scene::Scene;
+use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::state::{Constraint, KeyId, NodeId};
+
+/// Every flock is looked at anew for each pod, which pays only up to these sizes.
+const MOST_BERTHS: usize = 24;
+const MOST_FLOCKS: usize = 500;
+const MOST_CLASSES: usize = 16;
+
+impl Quest<'_, '_> {
+    /// Whether the pods that can get to the berths weigh less than the cost of shutting them.
+    pub fn too_few_come(&self, berths: &[Berth], cost: Weight) -> bool {
+        let (scene, all) = (self.scene, &self.scene.flocks.all);
+        let is_worth_it = outweighs(cost, Weight::default())
+            && scene.wild_nodes() == 0
+            && berths.len() <= MOST_BERTHS
+            && all.len() <= MOST_FLOCKS
+            && scene.steps.get() < MOST_STEPS;
+        if !is_worth_it {
+            return false;
+        }
+        scene.spend(all.len() / 4);
+        let nodes = berths.iter().map(|berth| berth.node).collect_vec();
+        let floating = (0..all.len())
+            .map(|at| (at, scene.floating(at).saturating_sub((at == self.pod.flock).into())))
+            .filter(|&(_, pods)| pods > 0);
+        let floating = floating.collect_vec();
+        let capped = floating.iter().map(|&(at, pods)| (at, scene.most_on(at, &nodes, pods)));
+        let mut crowd = capped.filter(|&(_, pods)| pods > 0).collect_vec();
+        let is_too_light = |crowd: &[(FlockId, u32)]| {
+            let mut mass = Mass::default();
+            crowd.iter().for_each(|&(at, pods)| mass.add(&all[at].mass, pods.into()));
+            outweighs(cost, mass.weight())
+        };
+        if is_too_light(&crowd) {
+            return true;
+        }
+        let Some(lure) = self.lure(&nodes, cost, &floating) else { return false };
+        crowd.retain(|&(at, _)| !(scene.is_orderly(at) && lure.draws_away(at)));
+        is_too_light(&crowd)
+    }
+}
+
+impl Scene<'_> {
+    /// Whether each of its floating pods is of a lasting class, and is placed by that one's rules.
+    fn is_orderly(&self, at: FlockId) -> bool {
+        self.is_steady(at)
+            && !self.flocks.has_nominees
+            && (1..=MOST_CLASSES).contains(&self.flock(at).lasting.len())
+    }
+
+    /// Whether it never has more pods than its size, and loses none but on the nodes that go.
+    pub fn is_steady(&self, at: FlockId) -> bool {
+        !self.flock(at).is_restless && !self.is_rolled(at)
+    }
+
+    /// How many of that many floating pods of the flock can be on these nodes at one time.
+    fn most_on(&self, at: FlockId, nodes: &[NodeId], pods: u32) -> u32 {
+        if !self.is_orderly(at) {
+            return pods;
+        }
+        let flock = self.flock(at);
+        self.spend(4 * flock.lasting.len());
+        // The rules of whichever pod came last bound them all.
+        let by_class = flock.lasting.iter().map(|&class| {
+            let attempt = Attempt::new(&self.flocks.cluster, Subject::new(class));
+            if !nodes.iter().any(|&node| attempt.filter_alone(node).is_ok()) {
+                return 0;
+            }
+            let spreads = attempt.class.hard_spread.iter().zip(attempt.spread_domains());
+            let caps = spreads.filter_map(|(constraint, domains)| {
+                let key = constraint.term.key;
+                // Another class may come last in another domain, or be where this one does not look.
+                let is_binding = flock.lasting.len() == 1
+                    || self.domains_among(key, nodes)? == 1
+                        && nodes.iter().all(|&node| attempt.is_eligible(constraint, node));
+                let each = self.most_in_a_domain(at, &attempt, constraint, domains)?;
+                is_binding.then_some(each.saturating_mul(self.domains_among(key, nodes)?))
+            });
+            caps.fold(pods, u32::min)
+        });
+        let apart = self.self_repelling_keys(flock).filter_map(|it| self.domains_among(it, nodes));
+        apart.chain(by_class.max()).fold(pods, u32::min)
+    }
+
+    /// When a pod enters a domain, every other has at most `maxSkew` fewer than that one then has.
+    fn most_in_a_domain(
+        &self,
+        at: FlockId,
+        attempt: &Attempt,
+        constraint: &Constraint,
+        mut domains: usize,
+    ) -> Option<u32> {
+        let (flocks, query) = (self.flocks, constraint.term.query);
+        let counted = flocks.matched(query);
+        self.spend(counted.len());
+        if !constraint.counts_pods
+            || !flocks.matches_all(query, &self.flock(at).lasting)
+            || !counted.iter().all(|&it| self.is_steady(it))
+        {
+            return None;
+        }
+        if constraint.honors_taints && !self.outage().is_empty() {
+            self.spend(flocks.nodes.len());
+            let stays =
+                |&node: &NodeId| !self.is_out(node) && attempt.is_eligible(constraint, node);
+            let staying = flocks.nodes.iter().copied().filter(stays).collect_vec();
+            domains = self.domains_among(constraint.term.key, &staying)? as usize;
+        }
+        let pods: u64 = counted.iter().map(|&it| u64::from(self.flock(it).size)).sum();
+        let others = (domains as u64).checked_sub(1)?;
+        u32::try_from((pods + others * u64::from(constraint.max_skew)) / (others + 1)).ok()
+    }
+
+    /// `None` if a node lacks the key.
+    pub fn domains_among(&self, key: KeyId, nodes: &[NodeId]) -> Option<u32> {
+        let key = self.flocks.cluster.topology().key(key);
+        let domains: Option<Vec<_>> = nodes.iter().map(|&node| key.domain(node)).collect();
+        Some(domains?.into_iter().unique().count() as u32)
+    }
+}
