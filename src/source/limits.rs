@@ -14,11 +14,11 @@ pub const ALIAS_VALUES: usize = 1_000_000;
 /// Bytes of text that aliases may add to one document.
 pub const ALIAS_BYTES: usize = 64 << 20;
 /// Objects, rules and resources of a kind that is read, in all files together.
-pub const DEFINITIONS: usize = 500_000;
+pub const DEFINITIONS: usize = 300_000;
 /// One of Proxmox's own text files, of which its cluster file system holds none above 1 MiB.
 pub const PROXMOX_FILE_BYTES: usize = 32 << 20;
 /// Nodes, or member clusters, of one platform.
-pub const NODES: usize = 20_000;
+pub const NODES: usize = 10_000;
 /// Nodes of a Proxmox cluster, where corosync tops out at a few dozen.
 pub const PROXMOX_NODES: usize = 1_000;
 /// Implicit negative rules that `rules` will list.

@@ -69,7 +69,10 @@ impl Cluster {
             .map(|state| (&state.spec, state.replicas))
             .chain(changed.map(|spec| (spec, change.replicas(spec))));
         let mut wanted = 0;
-        for (spec, replicas) in sizes {
+        for (earlier, (spec, replicas)) in sizes.enumerate() {
+            if earlier == limits::WORKLOADS {
+                return Err(source::limits::passed("the number of workloads", limits::WORKLOADS));
+            }
             limits::check_effort(spec, replicas, nodes)?;
             wanted += if spec.is_daemon_set() { nodes as u64 } else { replicas.into() };
         }
