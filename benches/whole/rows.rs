@@ -54,7 +54,7 @@ fn ordinary() -> Vec<Row> {
             proxmox::rules(count),
         ));
     }
-    for (nodes, pods) in [(500, 15_000), (5000, 150_000)] {
+    for (nodes, pods) in [(500, 15_000), (5000, 15_000), (5000, 150_000)] {
         let what = format!("{nodes} nodes, {pods} pods");
         rows.push(row("simulate {}", &what, kube::manifests(nodes, pods)));
         rows.push(row("lint {}", &what, kube::manifests(nodes, pods)));

@@ -4,7 +4,7 @@ use super::model::{Controller, Strategy, Workload};
 use crate::source::{InputError, Result, limits};
 
 /// Deployments, StatefulSets and the like. The ReplicaSets of a Deployment do not count.
-pub const WORKLOADS: usize = 50_000;
+pub const WORKLOADS: usize = 100_000;
 /// The replicas of one workload.
 pub const REPLICAS: u32 = 150_000;
 /// The pods that an input lists and its workloads want, together.

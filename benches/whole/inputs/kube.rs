@@ -6,6 +6,9 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::Input;
+use super::running_pod::running_pod;
+
+const HASH: &str = "5d8f7c9b6";
 
 const HOST: &str = "kubernetes.io/hostname";
 const ZONE: &str = "topology.kubernetes.io/zone";
@@ -113,37 +116,13 @@ impl App {
         })
     }
 
-    /// A pod as `kubectl get` prints it, with the bulk that placement does not need.
     fn running_pod(self, number: usize, node: usize) -> Value {
-        let (set, time) = (format!("{}-5d8f7c9b6", self.name()), "2026-01-01T00:00:00Z");
+        let set = format!("{}-{HASH}", self.name());
         let mut metadata = self.metadata(&format!("{set}-{number:05x}"));
-        metadata["uid"] = json!(format!("00000000-0000-4000-8000-{number:012x}"));
-        metadata["creationTimestamp"] = json!(time);
-        metadata["labels"]["pod-template-hash"] = json!("5d8f7c9b6");
-        metadata["ownerReferences"] = json!([{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": set, "controller": true}]);
+        metadata["labels"]["pod-template-hash"] = json!(HASH);
         let mut spec = self.pod_spec();
         spec["nodeName"] = json!(format!("node-{node}"));
-        let token = format!("kube-api-access-{number:05x}");
-        let mount = "/var/run/secrets/kubernetes.io/serviceaccount";
-        spec["containers"][0]["volumeMounts"] = json!([{"name": token, "mountPath": mount}]);
-        let source = json!({"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}});
-        spec["volumes"] = json!([{"name": token, "projected": {"sources": [source]}}]);
-        let conditions = ["Initialized", "Ready", "ContainersReady", "PodScheduled"]
-            .map(|name| json!({"type": name, "status": "True", "lastTransitionTime": time}));
-        let container = json!({
-            "name": "main",
-            "containerID": format!("containerd://{number:064x}"),
-            "ready": true,
-            "restartCount": 0,
-            "state": {"running": {"startedAt": time}},
-        });
-        let status = json!({
-            "phase": "Running",
-            "startTime": time,
-            "conditions": conditions,
-            "containerStatuses": [container],
-        });
-        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status})
+        running_pod(metadata, spec, &set, number)
     }
 }
 

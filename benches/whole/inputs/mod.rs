@@ -4,6 +4,7 @@ pub mod fleet;
 pub mod kube;
 pub mod other;
 pub mod proxmox;
+mod running_pod;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};

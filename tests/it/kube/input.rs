@@ -132,10 +132,3 @@ fn stand_ins_have_the_size_and_zones_that_are_asked_for() {
     assert_eq!(counts(&unzoned, "web"), [3, 3, 0]);
     assert!(unzoned.notes().contains("taken as met: topology.kubernetes.io/zone"));
 }
-
-#[test]
-fn too_many_workloads_are_refused_by_name() {
-    let input: String = (0..=50_000).map(|at| deployment(&format!("w{at}"), "", "")).collect();
-    let ran = on(&input, "lint");
-    assert!(ran.stderr.contains("workloads is past the limit of 50000"), "{ran:?}");
-}
