@@ -8,9 +8,11 @@ pub const WORKLOADS: usize = 100_000;
 /// The replicas of one workload.
 pub const REPLICAS: u32 = 150_000;
 /// The pods that an input lists and its workloads want, together.
-pub const PODS: u64 = 1_000_000;
+const PODS: u64 = 500_000;
+/// Those pods times the nodes, as each may tie on all of them.
+const PODS_TIMES_NODES: u64 = 1_000_000_000;
 /// One workload's replicas times the nodes, as each replica is weighed against where the others run.
-const REPLICAS_TIMES_NODES: u64 = 750_000_000;
+const REPLICAS_TIMES_NODES: u64 = 300_000_000;
 /// Its replicas times the steps of its update, as each step looks at all of them.
 const REPLICAS_TIMES_STEPS: u64 = 100_000_000;
 
@@ -38,6 +40,19 @@ pub fn check_effort(workload: &Workload, replicas: u32, nodes: usize) -> Result<
         }
         None => Ok(()),
     }
+}
+
+/// `scheduled` are the pods that choose among the nodes, as a DaemonSet's do not.
+pub fn check_pods(scheduled: u64, daemons: u64, nodes: usize) -> Result<()> {
+    let pods = scheduled + daemons;
+    if pods > PODS {
+        return Err(limits::passed(&format!("a cluster of {pods} pods"), PODS));
+    }
+    if scheduled * nodes as u64 > PODS_TIMES_NODES {
+        let what = format!("{scheduled} pods times {nodes} nodes");
+        return Err(limits::passed(&what, PODS_TIMES_NODES));
+    }
+    Ok(())
 }
 
 pub fn too_many_replicas(replicas: u64) -> InputError {

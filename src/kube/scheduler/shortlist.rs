@@ -106,7 +106,7 @@ impl Attempt<'_> {
             } else {
                 let (top, group) = (seats[topology.seat(node)], topology.groups()[group].clone());
                 let members = &topology.order()[group.clone()];
-                ordinary.extend(memchr::memchr_iter(top, &seats[group]).map(|seat| members[seat]));
+                add_those_worth(top, &seats[group], members, &mut ordinary);
             }
         }
         hidden.iter().for_each(|&(node, worth, _)| seats[topology.seat(node)] = worth);
@@ -138,4 +138,15 @@ fn top_and_count(seats: &[u8]) -> (u8, usize) {
         usize::from(run.iter().fold(0_u8, |count, &worth| count + u8::from(worth > 0)))
     };
     (top, seats.chunks(224).map(count).sum())
+}
+
+/// One node may tie or thousands, so runs without any are skipped and the others read plainly.
+fn add_those_worth(top: u8, seats: &[u8], members: &[NodeId], found: &mut Vec<NodeId>) {
+    const RUN: usize = 32;
+    for (run, members) in seats.chunks(RUN).zip(members.chunks(RUN)) {
+        if run.iter().fold(false, |any, &worth| any | (worth == top)) {
+            let seated = members.iter().zip(run);
+            found.extend(seated.filter(|&(_, &worth)| worth == top).map(|(&node, _)| node));
+        }
+    }
 }

@@ -68,13 +68,16 @@ impl Cluster {
         let sizes = kept
             .map(|state| (&state.spec, state.replicas))
             .chain(changed.map(|spec| (spec, change.replicas(spec))));
-        let mut wanted = 0;
+        let (mut wanted, mut daemons) = (0, 0);
         for (earlier, (spec, replicas)) in sizes.enumerate() {
             if earlier == limits::WORKLOADS {
                 return Err(source::limits::passed("the number of workloads", limits::WORKLOADS));
             }
             limits::check_effort(spec, replicas, nodes)?;
-            wanted += if spec.is_daemon_set() { nodes as u64 } else { replicas.into() };
+            match spec.is_daemon_set() {
+                true => daemons += nodes as u64,
+                false => wanted += u64::from(replicas),
+            }
         }
         let rollouts = change
             .rollouts
@@ -86,12 +89,7 @@ impl Cluster {
                 .map(|count| u64::from(count.value))
                 .sum::<u64>();
         let bare = change.pods.iter().filter(|pod| pod.meta.owner.is_none()).count() as u64;
-        match wanted + bare + more {
-            pods if pods > limits::PODS => {
-                Err(source::limits::passed(&format!("a cluster of {pods} pods"), limits::PODS))
-            }
-            _ => Ok(()),
-        }
+        limits::check_pods(wanted + bare + more, daemons, nodes)
     }
 
     pub(super) fn input_class(&mut self, pod: &Pod, member: Option<Membership>) -> ClassId {

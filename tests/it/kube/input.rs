@@ -132,3 +132,11 @@ fn stand_ins_have_the_size_and_zones_that_are_asked_for() {
     assert_eq!(counts(&unzoned, "web"), [3, 3, 0]);
     assert!(unzoned.notes().contains("taken as met: topology.kubernetes.io/zone"));
 }
+
+#[test]
+fn many_pods_on_many_nodes_are_refused_by_name() {
+    let input: String =
+        (0..11).map(|at| deployment(&format!("w{at}"), "replicas: 10000", "")).collect();
+    let ran = on(&input, "simulate --nodes 10000");
+    assert!(ran.stderr.contains("110000 pods times 10000 nodes is past the limit"), "{ran:?}");
+}
