@@ -77,6 +77,10 @@ fn stream<'a>(
     syntax: Syntax,
     visit: &mut impl FnMut(Document<'a>) -> Result<()>,
 ) -> Result<()> {
+    if syntax == Syntax::Yaml && file.text().len() > limits::YAML_FILE_BYTES {
+        let error = limits::passed(&format!("the size of the YAML in {}", file.name()), "640 MiB");
+        return Err(error.help("split it into several files"));
+    }
     let pieces: Vec<Piece> = cuts.iter().flat_map(pieces_of).collect();
     let mut rest = &pieces[..];
     while !rest.is_empty() {

@@ -3,6 +3,8 @@
 use super::InputError;
 
 pub const FILE_BYTES: usize = 1 << 30;
+/// YAML takes five times as long as JSON to parse.
+pub const YAML_FILE_BYTES: usize = 640 << 20;
 /// One YAML document, or one item of a list. The parser needs many times its size.
 pub const DOCUMENT_BYTES: usize = 64 << 20;
 /// Values in one document or list item, counted by the marks that begin them.
