@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cluster;
 use super::page::{Cell, Look, Page, Tone};
@@ -46,11 +46,13 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
 
 /// Placing what had no place yet shows in the state, so only a settling that moves things is told.
 fn draw_settling(page: &mut Page, stage: &Stage) {
-    let moves = stage.step.actions.iter().any(|action| action.from.is_some());
-    if moves || !stage.step.details.is_empty() {
+    let actions = stage.step.actions.iter();
+    let moved: FxHashSet<_> = actions.clone().filter(|it| it.from.is_some()).map(subject).collect();
+    if !moved.is_empty() || !stage.step.details.is_empty() {
         page.heading(Tone::Plain, "The input settles");
-        let actions = stage.step.actions.iter().filter(|_| moves);
-        draw_actions(page, actions.sorted_by_key(|action| action.from.is_none()));
+        // What moved comes first, each with all its actions in their order.
+        let actions = actions.filter(|_| !moved.is_empty());
+        draw_actions(page, actions.sorted_by_key(|action| !moved.contains(subject(action))));
         stage.step.details.iter().for_each(|detail| page.paragraph("  ", detail));
     }
 }
@@ -70,16 +72,19 @@ fn draw_step(page: &mut Page, stage: &Stage) {
     step.details.iter().for_each(|detail| page.paragraph("  ", detail));
 }
 
+fn subject(action: &Action) -> &String {
+    action.workload.as_ref().unwrap_or(&action.id)
+}
+
 /// Alike actions of one workload or placement share a row.
 fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) {
     let mut rows: IndexMap<_, Vec<&Action>> = IndexMap::new();
     for (index, action) in actions.enumerate() {
         let is_move = action.from.is_some() && action.to.is_some();
-        let subject = action.workload.as_ref().unwrap_or(&action.id);
         let is_binding = action.workload.is_some() && action.from.is_none() && action.to.is_some();
         let key = (
             action.verb,
-            subject,
+            subject(action),
             (!is_binding).then_some(&action.reason),
             is_move.then_some(index),
         );
