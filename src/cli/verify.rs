@@ -122,7 +122,8 @@ fn verify(input: &Input, question: Question, notes: &mut Notes) -> Result<Verifi
     if claims.is_empty() {
         return Err(no_nodes());
     }
-    Ok(Verification { question, claims })
+    notes.refuse_guesses();
+    Ok(Verification { question, claims, unchecked: notes.unchecked().len() })
 }
 
 /// Its notes would only repeat those of the verification.

@@ -6,7 +6,7 @@ mod notes;
 
 pub use catalogue::{Catalogue, Entry};
 pub use check::{Check, CheckDoc, Example};
-pub use notes::Notes;
+pub use notes::*;
 
 use crate::source::Span;
 

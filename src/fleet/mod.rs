@@ -17,7 +17,7 @@ mod verify;
 mod why;
 
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Finding, Notes};
+use crate::finding::{Checked, Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
@@ -34,6 +34,10 @@ pub const PLATFORM: Registration = Registration {
 impl Platform for Fleet {
     fn kind(&self) -> PlatformKind {
         PlatformKind::KubeFleet
+    }
+
+    fn checked(&self) -> Checked {
+        Checked { workloads: self.input.placements.len(), nodes: self.input.clusters.len() }
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {

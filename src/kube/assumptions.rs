@@ -230,7 +230,7 @@ pub fn of_event(cluster: &Cluster, notes: &mut Notes) {
         "Gone for good, as no controller of the input makes a replacement",
         unowned.iter().map(|&(pod, _)| cluster.pod_name(pod)),
     );
-    let is_bare = |pod: PodId| !cluster.class_of(pod).blueprint.foreign_owner;
+    let is_bare = |pod: PodId| !cluster.class_of(pod).admitted_pod.foreign_owner;
     if unowned.iter().any(|&(pod, why)| why == Removal::Evicted && is_bare(pod)) {
         notes.add("The drain is taken to run with --force. Without it, kubectl refuses to evict a pod that has no controller.");
     }

@@ -47,7 +47,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
     let served = |hook: &Webhook| {
         cluster.gates().iter().any(|gate| {
             std::ptr::eq(gate.hook(), hook)
-                && !cluster.census().query(gate.backends).classes.is_empty()
+                && !cluster.pod_index().query(gate.backends).classes.is_empty()
         })
     };
     about(
@@ -58,7 +58,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
     let hooks = cluster.gates().iter().map(|gate| gate.hook()).filter(|hook| served(hook));
     let unsure = hooks.filter(|hook| {
         cluster.workload_ids().any(|id| {
-            let pod = &cluster.class(cluster.current_class(id)).blueprint;
+            let pod = &cluster.class(cluster.current_class(id)).admitted_pod;
             hook.guards(PodRequest::Create, &pod.namespace, &pod.labels, objects) == Truth::Maybe
         })
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::model::{NOT_READY, Objects, PodRequest, UNREACHABLE, UNSCHEDULABLE};
-use super::state::{BudgetId, Cluster, Marks, NodeId, PodId, Removal, WorkloadId};
+use super::state::{Cluster, NodeConditions, NodeId, PdbId, PodId, Removal, WorkloadId};
 use super::ties;
 use crate::meta::{Effect, ObjectName, Taint};
 use crate::sim::Chooser;
@@ -30,9 +30,9 @@ impl Cluster {
     pub fn fail(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) {
         self.begin_event();
         for &node in nodes {
-            self.mark_node(node, |marks| {
-                marks.failed = true;
-                set_taints(marks, UNREACHABLE, &[Effect::NoSchedule, Effect::NoExecute]);
+            self.mark_node(node, |conditions| {
+                conditions.failed = true;
+                set_taints(conditions, UNREACHABLE, &[Effect::NoSchedule, Effect::NoExecute]);
             });
             self.node(node)
                 .pods
@@ -44,10 +44,10 @@ impl Cluster {
     }
 
     pub fn recover(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) {
-        self.mark_nodes(nodes, |marks| {
-            marks.failed = false;
-            set_taints(marks, UNREACHABLE, &[]);
-            set_taints(marks, NOT_READY, &[]);
+        self.mark_nodes(nodes, |conditions| {
+            conditions.failed = false;
+            set_taints(conditions, UNREACHABLE, &[]);
+            set_taints(conditions, NOT_READY, &[]);
         });
         self.settle(chooser);
     }
@@ -56,9 +56,9 @@ impl Cluster {
     ///
     /// Like `kubectl drain` it lists the pods once, so a replacement that tolerates the cordon may come back.
     pub fn drain(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) -> Vec<PodId> {
-        self.mark_nodes(nodes, |marks| {
-            marks.cordoned = true;
-            set_taints(marks, UNSCHEDULABLE, &[Effect::NoSchedule]);
+        self.mark_nodes(nodes, |conditions| {
+            conditions.cordoned = true;
+            set_taints(conditions, UNSCHEDULABLE, &[Effect::NoSchedule]);
         });
         let hosted = nodes.iter().flat_map(|&node| &self.node(node).pods).copied();
         let mut left = hosted.filter(|&pod| !self.pod(pod).is_daemon(self)).collect_vec();
@@ -74,9 +74,9 @@ impl Cluster {
     }
 
     pub fn undrain(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) {
-        self.mark_nodes(nodes, |marks| {
-            marks.cordoned = false;
-            set_taints(marks, UNSCHEDULABLE, &[]);
+        self.mark_nodes(nodes, |conditions| {
+            conditions.cordoned = false;
+            set_taints(conditions, UNSCHEDULABLE, &[]);
         });
         self.settle(chooser);
     }
@@ -122,7 +122,7 @@ impl Cluster {
         self.settle(chooser);
     }
 
-    fn mark_nodes(&mut self, nodes: &[NodeId], change: impl Fn(&mut Marks)) {
+    fn mark_nodes(&mut self, nodes: &[NodeId], change: impl Fn(&mut NodeConditions)) {
         self.begin_event();
         nodes.iter().for_each(|&node| self.mark_node(node, &change));
     }
@@ -130,22 +130,22 @@ impl Cluster {
     /// Evicts as many of the pods as their budgets allow right now. A pod under two budgets is never evicted.
     fn evict(&mut self, pods: &[PodId], chooser: &mut dyn Chooser) {
         let mut going = Vec::new();
-        let mut guarded: BTreeMap<BudgetId, Vec<PodId>> = BTreeMap::new();
+        let mut guarded: BTreeMap<PdbId, Vec<PodId>> = BTreeMap::new();
         for &pod in pods {
-            match self.budgets_of(self.pod(pod).class)[..] {
+            match self.pdbs_of(self.pod(pod).class)[..] {
                 _ if self.refusing(PodRequest::Evict, self.pod(pod).class).is_some() => {}
                 [] => going.push(pod),
-                [budget] => guarded.entry(budget).or_default().push(pod),
+                [pdb] => guarded.entry(pdb).or_default().push(pod),
                 _ => {}
             }
         }
-        for (budget, pods) in guarded {
-            let subject = self.budget(budget).spec.meta.name.to_string();
+        for (pdb, pods) in guarded {
+            let subject = self.pdb(pdb).spec.meta.name.to_string();
             going.extend(ties::some(
                 self,
                 &subject,
                 &pods,
-                self.disruptions_allowed(budget) as usize,
+                self.disruptions_allowed(pdb) as usize,
                 chooser,
             ));
         }
@@ -158,7 +158,7 @@ impl Cluster {
             .node_ids()
             .flat_map(|node| self.node(node).pods.iter().map(move |&pod| (node, pod)));
         let thrown = hosted.filter(|&(node, pod)| {
-            self.class_of(pod).nodes.evicted_by(&self.node(node).marks.taints)
+            self.class_of(pod).nodes.evicted_by(&self.node(node).conditions.taints)
         });
         thrown
             .collect_vec()
@@ -168,7 +168,7 @@ impl Cluster {
 }
 
 /// Leaves the node with just these effects of the taint.
-fn set_taints(marks: &mut Marks, key: &str, effects: &[Effect]) {
-    marks.taints.retain(|taint| &*taint.key != key);
-    marks.taints.extend(effects.iter().map(|&effect| Taint::new(key, effect)));
+fn set_taints(conditions: &mut NodeConditions, key: &str, effects: &[Effect]) {
+    conditions.taints.retain(|taint| &*taint.key != key);
+    conditions.taints.extend(effects.iter().map(|&effect| Taint::new(key, effect)));
 }

@@ -23,7 +23,7 @@ pub fn check_effort(workload: &Workload, replicas: u32, nodes: usize) -> Result<
         Controller::Deployment { strategy, .. }
             if let Strategy::Rolling(rolling) = &strategy.value =>
         {
-            let pace = rolling.deployment_pace(replicas);
+            let pace = rolling.deployment_limits(replicas);
             pace.surge.saturating_add(pace.unavailable)
         }
         _ => replicas,

@@ -30,9 +30,11 @@ use self::model::{Flagger, Objects};
 use self::simulation::{Changes, Simulator};
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Finding, Notes};
+use crate::finding::{Checked, Finding, Notes};
 use crate::meta::TypeMeta;
-use crate::platform::{Claim, Intake, Options, Platform, PlatformKind, Reader, Registration};
+use crate::platform::{
+    Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
+};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile};
 use crate::verify::{Question, Watcher};
@@ -51,11 +53,16 @@ struct Input {
 }
 
 impl Reader for Input {
-    fn read_document(&mut self, root: &Node, _: &SourceFile, intake: &mut Intake) -> Result<Claim> {
-        let Some(of) = TypeMeta::of(root) else { return Ok(Claim::NotMine) };
+    fn read_document(
+        &mut self,
+        root: &Node,
+        _: &SourceFile,
+        read_context: &mut ReadContext,
+    ) -> Result<Recognised> {
+        let Some(of) = TypeMeta::of(root) else { return Ok(Recognised::No) };
         let objects = self.changes.last_mut().map_or(&mut self.objects, |(_, change)| change);
-        read::object(root, of, objects, &mut self.context, intake)?;
-        Ok(Claim::Taken)
+        read::object(root, of, objects, &mut self.context, read_context)?;
+        Ok(Recognised::Yes)
     }
 
     fn shows_marks(&self, text: &str) -> bool {
@@ -103,6 +110,12 @@ impl Kubernetes {
 impl Platform for Kubernetes {
     fn kind(&self) -> PlatformKind {
         PlatformKind::Kubernetes
+    }
+
+    fn checked(&self) -> Checked {
+        let pods = self.objects.pods.iter().filter(|pod| pod.meta.owner.is_none());
+        let workloads = self.objects.workloads.len() + pods.count();
+        Checked { workloads, nodes: self.objects.nodes.len() }
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {

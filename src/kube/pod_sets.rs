@@ -108,7 +108,7 @@ impl PodSets {
         for set in &mut sets {
             for (aim, hard, term) in terms(&set.spec) {
                 let query = cluster.query_for(&term, set.class);
-                let classes = cluster.census().query(query).classes.iter();
+                let classes = cluster.pod_index().query(query).classes.iter();
                 let selected = classes.filter_map(|class| by_class.get(class).copied());
                 let selected =
                     selections.entry(query).or_insert_with(|| selected.sorted().collect());
@@ -128,7 +128,7 @@ impl PodSets {
 
     /// The set of the pods of this class, whichever revision they are of.
     pub fn of_class(&self, cluster: &Cluster, class: ClassId) -> Option<SetId> {
-        match cluster.class(class).blueprint.workload {
+        match cluster.class(class).admitted_pod.workload {
             Some(workload) => self.of_workload(workload),
             None => self.by_class.get(&class).copied(),
         }
@@ -205,7 +205,7 @@ fn of_workload(cluster: &Cluster, id: WorkloadId) -> PodSet {
 fn without_workloads(cluster: &Cluster) -> impl Iterator<Item = PodSet> + use<> {
     let mut sets = IndexMap::<_, _, rustc_hash::FxBuildHasher>::default();
     for pod in cluster.pod_ids().map(|id| cluster.pod(id)) {
-        let unowned = cluster.class(pod.class).blueprint.workload.is_none();
+        let unowned = cluster.class(pod.class).admitted_pod.workload.is_none();
         let Some(given) = pod.input().filter(|_| unowned) else { continue };
         let set = sets.entry(pod.class).or_insert_with(|| PodSet {
             name: given.meta.name.clone(),

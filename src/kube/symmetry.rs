@@ -60,12 +60,13 @@ struct Prints {
 impl Prints {
     fn new(cluster: &Cluster, queued: &FxHashSet<PodId>) -> Self {
         let node = |at: usize| {
-            let marks = &cluster.node(NodeId::at(at)).marks;
-            let likeness = cluster.conduct.likeness.get(at).copied().unwrap_or(at);
-            digest((likeness, marks.failed, marks.cordoned, marks.taints.len()))
+            let conditions = &cluster.node(NodeId::at(at)).conditions;
+            let likeness = cluster.scheduler_mode.likeness.get(at).copied().unwrap_or(at);
+            digest((likeness, conditions.failed, conditions.cordoned, conditions.taints.len()))
         };
         let mut prints = Self { nodes: (0..cluster.node_slots()).map(node).collect(), homeless: 0 };
-        let untried: FxHashSet<_> = cluster.agenda.untried.iter().map(|&(_, pod)| pod).collect();
+        let untried: FxHashSet<_> =
+            cluster.work_queue.untried.iter().map(|&(_, pod)| pod).collect();
         for id in cluster.pod_ids() {
             let pod = cluster.pod(id);
             let waits = (pod.place == Place::Pending)
@@ -77,7 +78,7 @@ impl Prints {
             };
             *sum = sum.wrapping_add(print);
         }
-        for &(set, node) in &cluster.agenda.daemon_nodes {
+        for &(set, node) in &cluster.work_queue.daemon_nodes {
             prints.nodes[node.index()] = prints.nodes[node.index()].wrapping_add(digest(set));
         }
         prints
@@ -90,9 +91,15 @@ impl Prints {
             let sizes = state.revisions().map(|it| (it.number, it.size)).collect_vec();
             digest((id, state.replicas, state.sized_for, state.progress, state.dormant, sizes))
         }));
-        let agenda = &cluster.agenda;
-        let refused = agenda.refused.iter().map(|&(workload, _)| workload).collect_vec();
-        let due = (&agenda.workloads, &agenda.releases, refused, agenda.freed, agenda.bound);
+        let work_queue = &cluster.work_queue;
+        let refused = work_queue.refused.iter().map(|&(workload, _)| workload).collect_vec();
+        let due = (
+            &work_queue.workloads,
+            &work_queue.releases,
+            refused,
+            work_queue.freed,
+            work_queue.bound,
+        );
         let rest = digest((subject, self.homeless, workloads, due));
         u128::from(sum(&mut self.nodes.iter().map(digest))) << 64 | u128::from(rest)
     }

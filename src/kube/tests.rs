@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::model::{HOSTNAME, Objects, ZONE};
 use super::read;
-use super::scheduler::{Attempt, Sample, Subject};
+use super::scheduler::{CycleState, PodInfo, Sample};
 use super::state::{Cluster, NodeId};
 use crate::meta::TypeMeta;
-use crate::platform::Intake;
+use crate::platform::ReadContext;
 use crate::sim::Seeded;
 use crate::source::{Sources, for_each_document};
 
@@ -108,8 +108,8 @@ fn objects(text: &str) -> Objects {
     let (sources, file) = Sources::of("cluster.yaml", text);
     let (mut objects, mut context) = (Objects::default(), read::Context::default());
     for_each_document(sources.file(file), |document| {
-        let (root, intake) = (&document.root, &mut Intake::default());
-        read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, intake)
+        let (root, read_context) = (&document.root, &mut ReadContext::default());
+        read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, read_context)
     })
     .unwrap();
     objects.link();
@@ -180,21 +180,15 @@ fn play_any_event(cluster: &mut Cluster, rng: &mut Rng) {
 fn portrait(cluster: &Cluster) -> Vec<String> {
     let pods = cluster.pod_ids().map(|id| {
         let (pod, name) = (cluster.pod(id), cluster.pod_name(id));
-        let budgets = cluster.budgets_of(pod.class).into_iter().map(|id| cluster.budget_status(id));
-        format!(
-            "{name} {:?} {:?} {} {:?}",
-            pod.place,
-            pod.member,
-            pod.started,
-            budgets.collect_vec()
-        )
+        let pdbs = cluster.pdbs_of(pod.class).into_iter().map(|id| cluster.pdb_status(id));
+        format!("{name} {:?} {:?} {} {:?}", pod.place, pod.member, pod.started, pdbs.collect_vec())
     });
     let nodes = cluster.node_ids().map(|id| cluster.node(id));
-    let nodes = nodes.map(|node| format!("{:?} {:?} {:?}", node.marks, node.usage, node.pods));
+    let nodes = nodes.map(|node| format!("{:?} {:?} {:?}", node.conditions, node.usage, node.pods));
     let workloads = cluster.workload_ids().map(|id| {
         let sizes = cluster.workload(id).revisions().map(|it| (it.number, it.size)).collect_vec();
         let best =
-            scored_one_by_one(&Attempt::new(cluster, Subject::new(cluster.current_class(id))));
+            scored_one_by_one(&CycleState::new(cluster, PodInfo::new(cluster.current_class(id))));
         let progress = cluster.workload(id).progress;
         format!(
             "{:?} {} {sizes:?} {best:?} {progress:?}",
@@ -206,10 +200,10 @@ fn portrait(cluster: &Cluster) -> Vec<String> {
     pods.chain(nodes).chain(workloads).chain([pending]).collect()
 }
 
-fn scored_one_by_one(attempt: &Attempt) -> Vec<NodeId> {
-    let fitting = attempt.cluster.node_ids().filter(|&node| attempt.filter(node).is_ok());
+fn scored_one_by_one(cycle_state: &CycleState) -> Vec<NodeId> {
+    let fitting = cycle_state.cluster.node_ids().filter(|&node| cycle_state.filter(node).is_ok());
     let fitting = fitting.map(Sample::alone).collect_vec();
-    attempt.score(&fitting).best().map(|at| fitting[at].node).collect()
+    cycle_state.score(&fitting).best().map(|at| fitting[at].node).collect()
 }
 
 #[test]
@@ -240,14 +234,15 @@ fn the_shortlist_finds_the_nodes_that_scoring_all_of_them_finds() {
         let mut cluster = settled(rng);
         for _ in 0..8 {
             play_any_event(&mut cluster, rng);
-            let mut cache = cluster.room_scores.clone();
+            let mut cache = cluster.resource_scores.clone();
             for id in cluster.workload_ids() {
-                let attempt = Attempt::new(&cluster, Subject::new(cluster.current_class(id)));
-                let best = attempt.best_nodes(&mut cache).into_iter().sorted().collect_vec();
-                assert_eq!(best, scored_one_by_one(&attempt), "seed {seed}");
-                for spread in &attempt.class.hard_spread {
-                    let counts = |node| attempt.is_eligible(spread, node);
-                    let samples = attempt.survey().into_iter().filter(|it| counts(it.node));
+                let cycle_state =
+                    CycleState::new(&cluster, PodInfo::new(cluster.current_class(id)));
+                let best = cycle_state.best_nodes(&mut cache).into_iter().sorted().collect_vec();
+                assert_eq!(best, scored_one_by_one(&cycle_state), "seed {seed}");
+                for spread in &cycle_state.class.hard_spread {
+                    let counts = |node| cycle_state.is_eligible(spread, node);
+                    let samples = cycle_state.survey().into_iter().filter(|it| counts(it.node));
                     let eligible = cluster.node_ids().filter(|&node| counts(node)).count();
                     assert_eq!(
                         samples.map(|it| it.stands_for).sum::<usize>(),

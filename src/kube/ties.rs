@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 
-use super::scheduler::Subject;
+use super::scheduler::PodInfo;
 use super::state::{Cluster, NodeId, PodId};
 use super::symmetry::{Options, Outlook};
 use crate::sim::{Chooser, Tie, TieKind};
@@ -26,7 +26,7 @@ pub fn line(cluster: &Cluster, lines: &Lines, chooser: &mut dyn Chooser) -> usiz
 /// One of the nodes that are equally good for the subject. With `lines`, it is to be bound there.
 pub fn node(
     cluster: &Cluster,
-    subject: Subject,
+    subject: PodInfo,
     nodes: &[NodeId],
     lines: Option<&Lines>,
     chooser: &mut dyn Chooser,

@@ -1,7 +1,7 @@
 //! What every object starts with: its type and its metadata.
 
 use super::{Interner, Labels, ObjectName};
-use crate::platform::{Intake, Standing};
+use crate::platform::{ReadContext, Standing};
 use crate::source::{Node, Result, Span};
 
 /// An object's `apiVersion` and `kind`.
@@ -71,8 +71,8 @@ impl Metadata {
     }
 
     /// Tells the loader of the object, for `duplicate-definition` and ignores.
-    pub fn define(&self, intake: &mut Intake) {
+    pub fn define(&self, read_context: &mut ReadContext) {
         let standing = if self.live { Standing::Live } else { Standing::Written };
-        intake.define(self.name.to_string(), self.span, standing);
+        read_context.define(self.name.to_string(), self.span, standing);
     }
 }

@@ -1,14 +1,14 @@
 //! What the commands need of a platform. `proxmox`, `kube` and `fleet` each implement it.
 
-mod intake;
 mod options;
+mod read_context;
 
-pub use intake::{Definition, Intake, Standing};
 pub use options::{Options, StandIn};
+pub use read_context::{Definition, ReadContext, Standing};
 
 pub use crate::answer::PlatformKind;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{CheckDoc, Finding, Notes};
+use crate::finding::{CheckDoc, Checked, Finding, Notes};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Node, Result, SourceFile};
 use crate::verify::{self, Question, Watcher};
@@ -22,17 +22,17 @@ pub struct Registration {
 
 /// Whether a reader took what it was offered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Claim {
-    Taken,
-    NotMine,
+pub enum Recognised {
+    Yes,
+    No,
 }
 
 /// Collects one platform's input. Files and documents are offered to Proxmox, KubeFleet and
 /// Kubernetes in turn, until one takes them. After an error, reading goes on with the next.
 pub trait Reader {
     /// Offered every file before it is parsed as YAML or JSON. It must tell quickly, by content.
-    fn read_text(&mut self, _file: &SourceFile, _intake: &mut Intake) -> Result<Claim> {
-        Ok(Claim::NotMine)
+    fn read_text(&mut self, _file: &SourceFile, _intake: &mut ReadContext) -> Result<Recognised> {
+        Ok(Recognised::No)
     }
 
     /// Offered each document, or each item of a `List`. The tree is dropped afterwards.
@@ -40,8 +40,8 @@ pub trait Reader {
         &mut self,
         root: &Node,
         file: &SourceFile,
-        intake: &mut Intake,
-    ) -> Result<Claim>;
+        read_context: &mut ReadContext,
+    ) -> Result<Recognised>;
 
     /// Whether text that does not parse was surely meant for this platform.
     fn shows_marks(&self, text: &str) -> bool;
@@ -61,7 +61,9 @@ pub trait Reader {
 pub trait Platform: Sync {
     fn kind(&self) -> PlatformKind;
 
-    /// In any order. `duplicate-definition` comes from what readers tell the [`Intake`].
+    fn checked(&self) -> Checked;
+
+    /// In any order. `duplicate-definition` comes from what readers tell the [`ReadContext`].
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>>;
 
     /// `None` on a platform that has no such rules.

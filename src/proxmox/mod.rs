@@ -30,7 +30,7 @@ use self::declared::Declared;
 use self::read::ProxmoxReader;
 use self::simulation::ProxmoxSimulation;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Finding, Notes};
+use crate::finding::{Checked, Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
@@ -51,6 +51,11 @@ struct Proxmox {
 impl Platform for Proxmox {
     fn kind(&self) -> PlatformKind {
         PlatformKind::Proxmox
+    }
+
+    fn checked(&self) -> Checked {
+        let managed = self.cluster.resources.iter().filter(|it| it.request.is_some());
+        Checked { workloads: managed.count(), nodes: self.cluster.nodes.len() }
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {

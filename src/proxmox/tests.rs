@@ -11,7 +11,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::PLATFORM;
 use crate::answer::RuleKind;
 use crate::finding::{Finding, Notes};
-use crate::platform::{Intake, Options, Platform, StandIn};
+use crate::platform::{Options, Platform, ReadContext, StandIn};
 use crate::sim::{Event, Seeded, UnitState};
 use crate::source::Sources;
 
@@ -84,7 +84,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
 fn read(text: &str) -> Box<dyn Platform> {
     let (sources, file) = Sources::of("rules.cfg", text);
     let mut reader = (PLATFORM.reader)();
-    reader.read_text(sources.file(file), &mut Intake::default()).unwrap();
+    reader.read_text(sources.file(file), &mut ReadContext::default()).unwrap();
     let names = (0..NODES).map(|node| format!("node{node}")).collect();
     let stand_in = Some(StandIn { names, ..StandIn::default() });
     let options = Options { stand_in, ..Options::default() };

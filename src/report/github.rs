@@ -15,7 +15,9 @@ pub fn lint(report: &LintReport) -> String {
         let message = format!("{}{}", printable(&error.message), help.unwrap_or_default());
         command("error", &place(sources, error.span), "ha-rules", &message)
     });
-    let notes = report.notes.iter().map(|note| command("notice", "", "ha-rules", &printable(note)));
+    let notes = super::notes::with_unchecked(report.notes)
+        .into_iter()
+        .map(|note| command("notice", "", "ha-rules", &printable(&note)));
     findings.chain(errors).chain(notes).collect()
 }
 

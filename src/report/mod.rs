@@ -6,6 +6,7 @@ pub mod github;
 pub mod html;
 pub mod json;
 pub mod markdown;
+mod notes;
 pub mod sarif;
 pub mod short;
 pub mod text;

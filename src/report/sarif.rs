@@ -59,7 +59,9 @@ fn invocation(report: &LintReport) -> Value {
             "locations": Vec::from_iter(locations),
         })
     });
-    let notes = report.notes.iter().map(|note| json!({"level": "note", "message": message(note)}));
+    let notes = super::notes::with_unchecked(report.notes)
+        .into_iter()
+        .map(|note| json!({"level": "note", "message": message(&note)}));
     json!({
         "executionSuccessful": report.errors.is_empty(),
         "toolExecutionNotifications": errors.chain(notes).collect_vec(),

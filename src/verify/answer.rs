@@ -39,11 +39,14 @@ pub struct Verification {
     pub question: Question,
     /// One for each platform that has nodes.
     pub claims: Vec<Claim>,
+    /// How many things were not checked, and not accepted either.
+    pub unchecked: usize,
 }
 
 impl Verification {
     pub fn verdict(&self) -> Verdict {
-        self.claims.iter().map(Claim::verdict).max().unwrap_or(Verdict::Holds)
+        let at_best = if self.unchecked == 0 { Verdict::Holds } else { Verdict::Unknown };
+        self.claims.iter().map(Claim::verdict).fold(at_best, Verdict::max)
     }
 
     /// Those of all platforms, smallest first.

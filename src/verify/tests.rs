@@ -11,7 +11,7 @@ use rayon::ThreadPoolBuilder;
 use super::{Claim, DEFAULT_BUDGET, Question, Require, ScenarioKind, Ties, Verdict};
 use crate::answer::{Origin, RuleKind};
 use crate::finding::Notes;
-use crate::platform::{Claim as Taken, Intake, Options, Platform, Registration};
+use crate::platform::{Options, Platform, ReadContext, Recognised, Registration};
 use crate::sim::{
     Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Tie, UnitState,
 };
@@ -29,14 +29,14 @@ pub fn read(
     files: &[(&str, String)],
     options: &Options,
 ) -> Box<dyn Platform> {
-    let (mut reader, intake) = ((platform.reader)(), &mut Intake::default());
+    let (mut reader, read_context) = ((platform.reader)(), &mut ReadContext::default());
     let mut sources = Sources::default();
     for (name, text) in files {
         let id = sources.add((*name).to_owned(), name.into(), text.clone().into_bytes().into());
         let file = sources.file(id);
-        if reader.read_text(file, intake).expect(text) == Taken::NotMine {
+        if reader.read_text(file, read_context).expect(text) == Recognised::No {
             let read = for_each_document(file, |document| {
-                reader.read_document(&document.root, file, intake).map(drop)
+                reader.read_document(&document.root, file, read_context).map(drop)
             });
             read.expect(text);
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::unrendered::{self, Unrendered};
 use super::{Loader, secrets};
-use crate::platform::{Claim, Intake, Reader};
+use crate::platform::{ReadContext, Reader, Recognised};
 use crate::source::{self, Document, FileId, Found, InputError, Node, Result, Span, Text};
 use crate::triage::{ANNOTATION, Ignore};
 
@@ -21,7 +21,7 @@ fn has_extension(path: &Path, among: &[&str]) -> bool {
 #[derive(Default)]
 struct Reading {
     taken: bool,
-    intake: Intake,
+    read_context: ReadContext,
     secrets: Vec<Span>,
     /// The file is no YAML or JSON.
     syntax_error: Option<InputError>,
@@ -64,10 +64,10 @@ impl Loader<'_> {
         let errors_before = self.errors.len();
         self.judge_errors(found, id, &mut reading);
 
-        let Reading { taken, intake, secrets, .. } = reading;
-        self.session.notes.extend(&intake.notes);
-        self.definitions.extend(intake.definitions);
-        for comment in intake.comments {
+        let Reading { taken, read_context, secrets, .. } = reading;
+        self.session.notes.extend(&read_context.notes);
+        self.definitions.extend(read_context.definitions);
+        for comment in read_context.comments {
             self.ignores.extend(Ignore::from_comment(
                 &comment.subject,
                 &comment.text,
@@ -75,9 +75,9 @@ impl Loader<'_> {
             ));
         }
         let file = self.session.sources.file_mut(id);
-        file.set_origins(intake.origins);
+        file.set_origins(read_context.origins);
         secrets.into_iter().for_each(|secret| file.erase(secret));
-        if intake.holds_secrets {
+        if read_context.holds_secrets {
             file.forbid_quoting();
         }
         if !taken && self.errors.len() == errors_before {
@@ -89,7 +89,9 @@ impl Loader<'_> {
     fn offer(&mut self, id: FileId, found: &Found) -> Reading {
         let file = self.session.sources.file(id);
         let mut reading = Reading::default();
-        if reading.offer(&mut self.readers, |reader, intake| reader.read_text(file, intake)) {
+        if reading
+            .offer(&mut self.readers, |reader, read_context| reader.read_text(file, read_context))
+        {
             return reading;
         }
         let is_structured = found.named || has_extension(&found.path, &STRUCTURED);
@@ -101,20 +103,25 @@ impl Loader<'_> {
         }
         let visit = |document: Document| {
             let root = &document.root;
-            let defined_before = reading.intake.definitions.len();
-            reading.offer(&mut self.readers, |r, intake| r.read_document(root, file, intake));
+            let defined_before = reading.read_context.definitions.len();
+            reading.offer(&mut self.readers, |r, read_context| {
+                r.read_document(root, file, read_context)
+            });
             if secrets::are_in(root) {
                 reading.secrets.push(document.extent);
             }
-            let defined = &reading.intake.definitions[defined_before..];
+            let defined = &reading.read_context.definitions[defined_before..];
             if !defined.is_empty() {
                 let subject = (defined.len() == 1).then(|| &defined[0].id[..]);
                 self.definitions.add_repeated_keys(subject, &document.repeated_keys);
                 self.ignores.extend(subject.map_or(Vec::new(), |id| annotated_ignores(id, root)));
                 let template = unrendered::helm_source(file, document.extent);
-                reading.intake.origins.extend(template.map(|name| (document.extent, name.into())));
+                reading
+                    .read_context
+                    .origins
+                    .extend(template.map(|name| (document.extent, name.into())));
             }
-            self.definitions.check_room(reading.intake.definitions.len())
+            self.definitions.check_room(reading.read_context.definitions.len())
         };
         let parsed = source::for_each_document(file, visit);
         reading.syntax_error = parsed.err();
@@ -144,7 +151,7 @@ impl Loader<'_> {
             }
         }
         let Some(error) = reading.syntax_error.take() else { return };
-        reading.intake.holds_secrets |= secrets::may_be_in(file.text());
+        reading.read_context.holds_secrets |= secrets::may_be_in(file.text());
         let is_template = unrendered::has_template_marks(file.text());
         let marked = self.is_meant_for_us(found, id);
         if found.named || marked && !is_template {
@@ -166,11 +173,11 @@ impl Reading {
     fn offer(
         &mut self,
         readers: &mut [Box<dyn Reader>],
-        read: impl Fn(&mut dyn Reader, &mut Intake) -> Result<Claim>,
+        read: impl Fn(&mut dyn Reader, &mut ReadContext) -> Result<Recognised>,
     ) -> bool {
         let taken =
-            readers.iter_mut().any(|reader| match read(reader.as_mut(), &mut self.intake) {
-                Ok(claim) => claim == Claim::Taken,
+            readers.iter_mut().any(|reader| match read(reader.as_mut(), &mut self.read_context) {
+                Ok(claim) => claim == Recognised::Yes,
                 Err(error) => {
                     self.value_errors.push(error);
                     true

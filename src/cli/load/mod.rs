@@ -19,7 +19,7 @@ use self::kustomize::Kustomizations;
 use self::skipped::Skipped;
 use super::config::Config;
 use super::session::Session;
-use crate::finding::{Catalogue, Finding, Notes};
+use crate::finding::{Catalogue, Checked, Finding, Notes};
 use crate::platform::{Options, Platform, Reader, Registration};
 use crate::source::{self, Excluded, Found, InputError, Result};
 use crate::triage::Ignore;
@@ -182,7 +182,12 @@ impl<'s> Loader<'s> {
         let finished = readers.into_iter().map(|reader| reader.finish(options, &mut session.notes));
         let (platforms, failures): (Vec<_>, Vec<_>) = finished.partition_result();
         errors.extend(failures);
-        let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect();
+        let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect_vec();
+        let checked = platforms.iter().map(|platform| platform.checked());
+        session.notes.checked = Some(checked.fold(Checked::default(), |all, one| Checked {
+            workloads: all.workloads + one.workloads,
+            nodes: all.nodes + one.nodes,
+        }));
         Input { platforms, errors, ignores, duplicates, environments, kustomizations }
     }
 }

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use super::input::{Batch, Fleet};
 use crate::finding::Notes;
 use crate::meta::{Interner, Labels, TypeMeta};
-use crate::platform::{Claim, Intake, Options, Platform, Reader};
+use crate::platform::{Options, Platform, ReadContext, Reader, Recognised};
 use crate::source::{Node, Result, SourceFile, declared_kinds};
 
 const CLUSTER_GROUP: &str = "cluster.kubernetes-fleet.io";
@@ -32,26 +32,31 @@ pub struct FleetReader {
 }
 
 impl Reader for FleetReader {
-    fn read_document(&mut self, root: &Node, _: &SourceFile, intake: &mut Intake) -> Result<Claim> {
-        let Some(TypeMeta { group, kind }) = TypeMeta::of(root) else { return Ok(Claim::NotMine) };
+    fn read_document(
+        &mut self,
+        root: &Node,
+        _: &SourceFile,
+        read_context: &mut ReadContext,
+    ) -> Result<Recognised> {
+        let Some(TypeMeta { group, kind }) = TypeMeta::of(root) else { return Ok(Recognised::No) };
         let batch = self.change.map_or(&mut self.input, |change| &mut self.changes[change]);
         let texts = &mut self.texts;
         match (group, kind) {
             (CLUSTER_GROUP, MEMBER_CLUSTER) => {
                 let cluster = cluster::read(root, texts)?;
-                cluster.meta.define(intake);
+                cluster.meta.define(read_context);
                 batch.clusters.insert(cluster.meta.name.clone(), cluster.meta.live, cluster);
             }
             (PLACEMENT_GROUP, CLUSTER_PLACEMENT | NAMESPACED_PLACEMENT) => {
                 let placement = placement::read(root, kind, texts)?;
-                placement.meta.define(intake);
+                placement.meta.define(read_context);
                 let (name, live) = (placement.meta.name.clone(), placement.meta.live);
                 batch.placements.insert(name, live, placement);
             }
             (PLACEMENT_GROUP, "ClusterResourceBinding" | "ResourceBinding") => {
                 match placement::read_binding(root, kind, texts)? {
                     Some((owner, decision)) => batch.decisions.entry(owner).or_default().push(decision),
-                    None => intake.notes.add(format!(
+                    None => read_context.notes.add(format!(
                         "A {kind} without the label `{}` belongs to no placement, and was passed over.",
                         placement::PARENT_LABEL
                     )),
@@ -66,11 +71,11 @@ impl Reader for FleetReader {
                     let labels = labels.with("kubernetes.io/metadata.name", name);
                     batch.namespace_labels.insert(texts.text(name), labels);
                 }
-                return Ok(Claim::NotMine);
+                return Ok(Recognised::No);
             }
-            _ => return Ok(Claim::NotMine),
+            _ => return Ok(Recognised::No),
         }
-        Ok(Claim::Taken)
+        Ok(Recognised::Yes)
     }
 
     fn shows_marks(&self, text: &str) -> bool {

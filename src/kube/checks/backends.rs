@@ -52,7 +52,7 @@ pub fn all<'a>(objects: &'a Objects, settled: &Cluster) -> Vec<Served<'a>> {
     let mut by_backends: IndexMap<_, Vec<Hook>> = IndexMap::new();
     for (service, hooks) in by_service {
         let selects = |class| {
-            let pod = &settled.class(class).blueprint;
+            let pod = &settled.class(class).admitted_pod;
             service.namespace.as_ref() == Some(&pod.namespace)
                 && hooks[0].selector.matches(&pod.labels)
         };

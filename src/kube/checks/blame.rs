@@ -44,7 +44,7 @@ pub fn blame(
         Blame { sets: vec![id], rules: Vec::new(), resources: Vec::new(), pending: pending.max(1) };
     for rule in rules {
         let (batch, span, text) = match rule {
-            Rule::Room(name) => {
+            Rule::Resource(name) => {
                 blame.resources.push(name);
                 continue;
             }
@@ -74,7 +74,7 @@ fn concerns(cluster: &Cluster, own: ClassId, rule: Span, other: ClassId) -> bool
     let (own, theirs) = (cluster.class(own), cluster.class(other));
     let mut terms = own.affinity.iter().chain(&own.anti_affinity);
     let mut ports = own.spec().host_ports.iter().cartesian_product(&theirs.spec().host_ports);
-    terms.any(|term| term.span == rule && cluster.census().matches(term.query, other))
+    terms.any(|term| term.span == rule && cluster.pod_index().matches(term.query, other))
         || ports.any(|(port, rival)| port.span == rule && port.clashes_with(rival))
         || own.sole_claims.iter().any(|it| it.span == rule && theirs.sole_claims.contains(it))
 }

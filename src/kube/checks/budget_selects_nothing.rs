@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::budgets::{selections, selector_span, selects_foreign_pods};
 use super::fix::{self, Patch};
+use super::pdbs::{selections, selector_span, selects_foreign_pods};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::assumptions::about;
-use crate::kube::model::{Budget, Other, Workload};
+use crate::kube::model::{Other, Pdb, Workload};
 use crate::meta::{Labels, Operator, Requirement};
 use crate::words;
 
@@ -21,8 +21,8 @@ static DOC: CheckDoc = CheckDoc {
         that has the budget's name, carries the labels on itself but not on its pods, differs in one \
         label by a slip, or lives in another namespace.\n\n\
         A budget that is near nothing may be for pods that an operator makes, and only gets a note.",
-    bad: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "wbe")),
-    good: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "web")),
+    bad: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "wbe")),
+    good: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "web")),
 };
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
@@ -48,40 +48,39 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         .map(|(name, _)| &name.namespace)
         .collect();
     let (mut findings, mut unknown) = (Vec::new(), Vec::new());
-    for (budget, _) in idle.iter().filter(|(budget, _)| !selects_foreign_pods(context, budget)) {
-        let namespace = &budget.meta.name.namespace;
+    for (pdb, _) in idle.iter().filter(|(pdb, _)| !selects_foreign_pods(context, pdb)) {
+        let namespace = &pdb.meta.name.namespace;
         let neighbours =
             || by_namespace.get(namespace).into_iter().flatten().copied().take(MOST_COMPARED);
-        let may_be_operated = operated.contains(namespace) || budget.meta.owner.is_some();
+        let may_be_operated = operated.contains(namespace) || pdb.meta.owner.is_some();
         let near = (neighbours()
-            .find(|workload| is_namesake(budget, workload) && budget.meta.owner.is_none()))
+            .find(|workload| is_namesake(pdb, workload) && pdb.meta.owner.is_none()))
         .or_else(|| {
-            neighbours().find(|workload| !may_be_operated && is_one_slip_away(budget, workload))
+            neighbours().find(|workload| !may_be_operated && is_one_slip_away(pdb, workload))
         });
         let mut anywhere = unguarded.iter().take(MOST_COMPARED);
         if let Some(workload) = near {
-            findings.push(of_labels(budget, workload));
-        } else if let Some(workload) =
-            anywhere.find(|it| !may_be_operated && is_elsewhere(budget, it))
+            findings.push(of_labels(pdb, workload));
+        } else if let Some(workload) = anywhere.find(|it| !may_be_operated && is_elsewhere(pdb, it))
         {
-            findings.push(of_namespace(budget, workload));
+            findings.push(of_namespace(pdb, workload));
         } else {
-            unknown.push(&budget.meta.name);
+            unknown.push(&pdb.meta.name);
         }
     }
     about(notes, "These budgets select no pod of the input, so they are not judged", unknown);
     findings
 }
 
-fn is_namesake(budget: &Budget, workload: &Workload) -> bool {
-    let name = &*budget.meta.name.name;
+fn is_namesake(pdb: &Pdb, workload: &Workload) -> bool {
+    let name = &*pdb.meta.name.name;
     let bare =
         name.strip_suffix("-pdb").or(name.strip_suffix("-budget")).or(name.strip_prefix("pdb-"));
     bare.unwrap_or(name) == &*workload.meta.name.name
 }
 
-fn is_one_slip_away(budget: &Budget, workload: &Workload) -> bool {
-    let (Some(selector), labels) = (&budget.selector, &workload.template.labels) else {
+fn is_one_slip_away(pdb: &Pdb, workload: &Workload) -> bool {
+    let (Some(selector), labels) = (&pdb.selector, &workload.template.labels) else {
         return false;
     };
     let unmet = selector.requirements.iter().filter(|rule| !rule.matches(labels));
@@ -116,41 +115,37 @@ fn is_slip(rule: &Requirement, labels: &Labels) -> bool {
 }
 
 /// An object without a namespace gets one when it is installed, so only two written ones can differ.
-fn is_elsewhere(budget: &Budget, workload: &Workload) -> bool {
-    !(budget.meta.movable || workload.meta.movable || budget.meta.live)
-        && (budget.selector.as_ref())
+fn is_elsewhere(pdb: &Pdb, workload: &Workload) -> bool {
+    !(pdb.meta.movable || workload.meta.movable || pdb.meta.live)
+        && (pdb.selector.as_ref())
             .is_some_and(|it| !it.requirements.is_empty() && it.matches(&workload.template.labels))
 }
 
-fn finding(budget: &Budget, workload: &Workload, cause: &str) -> Finding {
-    let (name, meant) = (&budget.meta.name, &workload.meta.name);
+fn finding(pdb: &Pdb, workload: &Workload, cause: &str) -> Finding {
+    let (name, meant) = (&pdb.meta.name, &workload.meta.name);
     Finding::new(&DOC, format!("{name} selects no pod, and narrowly misses {meant}: {cause}"))
         .subjects([name.to_string(), meant.to_string()])
 }
 
-fn of_labels(budget: &Budget, workload: &Workload) -> Finding {
+fn of_labels(pdb: &Pdb, workload: &Workload) -> Finding {
     let labels = &workload.template.labels;
     let unmet =
-        budget.selector.iter().flat_map(|it| &it.requirements).find(|rule| !rule.matches(labels));
+        pdb.selector.iter().flat_map(|it| &it.requirements).find(|rule| !rule.matches(labels));
     let cause = unmet.map_or("it has no selector".to_owned(), |rule| {
         format!("its pods do not have `{}`", rule.value)
     });
-    finding(budget, workload, &cause)
-        .label(unmet.map_or(selector_span(budget), |rule| rule.span), "matches no pod")
+    finding(pdb, workload, &cause)
+        .label(unmet.map_or(selector_span(pdb), |rule| rule.span), "matches no pod")
         .label(labels.span, "the labels of the pods")
         .help("give the budget the workload's own selector")
-        .patch(
-            &budget.meta.name,
-            "spec",
-            &format!("selector: {}", fix::selector(&workload.selector)),
-        )
+        .patch(&pdb.meta.name, "spec", &format!("selector: {}", fix::selector(&workload.selector)))
 }
 
-fn of_namespace(budget: &Budget, workload: &Workload) -> Finding {
+fn of_namespace(pdb: &Pdb, workload: &Workload) -> Finding {
     let namespace = format!("namespace: {}", words::yaml_string(&workload.meta.name.namespace()));
-    finding(budget, workload, "a budget covers only its own namespace")
-        .label(budget.meta.span, format!("in {}", budget.meta.name.namespace()))
+    finding(pdb, workload, "a budget covers only its own namespace")
+        .label(pdb.meta.span, format!("in {}", pdb.meta.name.namespace()))
         .label(workload.meta.span, format!("in {}", workload.meta.name.namespace()))
         .help("move the budget to the workload's namespace")
-        .patch(&budget.meta.name, "metadata", &namespace)
+        .patch(&pdb.meta.name, "metadata", &namespace)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::budgets::selector_span;
+use super::pdbs::selector_span;
 use super::shared::MOST_LABELS;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::SetId;
-use crate::kube::state::BudgetId;
+use crate::kube::state::PdbId;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -23,10 +23,10 @@ static DOC: CheckDoc = CheckDoc {
     bad: example!(
         "",
         deployment!("web", 1),
-        budget!("web", "maxUnavailable: 1", "web"),
-        budget!("web-too", "maxUnavailable: 50%", "web"),
+        pdb!("web", "maxUnavailable: 1", "web"),
+        pdb!("web-too", "maxUnavailable: 50%", "web"),
     ),
-    good: example!("", deployment!("web", 1), budget!("web", "maxUnavailable: 1", "web")),
+    good: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "web")),
 };
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
@@ -35,18 +35,18 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
     let cluster = &context.settled;
     let mut overlaps = BTreeMap::<_, Vec<SetId>>::new();
     for class in cluster.pod_ids().map(|pod| cluster.pod(pod).class).dedup().unique() {
-        let budgets = cluster.budgets_of(class);
+        let pdbs = cluster.pdbs_of(class);
         let set = context.sets.of_class(cluster, class).filter(|&set| !context.sets[set].daemon);
-        if let Some(set) = set.filter(|_| budgets.len() > 1) {
-            overlaps.entry(budgets).or_default().push(set);
+        if let Some(set) = set.filter(|_| pdbs.len() > 1) {
+            overlaps.entry(pdbs).or_default().push(set);
         }
     }
-    overlaps.iter().map(|(budgets, sets)| finding(context, budgets, sets)).collect()
+    overlaps.iter().map(|(pdbs, sets)| finding(context, pdbs, sets)).collect()
 }
 
-fn finding(context: &Context, budgets: &[BudgetId], sets: &[SetId]) -> Finding {
-    let budgets = budgets.iter().map(|&id| &context.settled.budget(id).spec).collect_vec();
-    let names = budgets.iter().map(|budget| budget.meta.name.to_string()).collect_vec();
+fn finding(context: &Context, pdbs: &[PdbId], sets: &[SetId]) -> Finding {
+    let pdbs = pdbs.iter().map(|&id| &context.settled.pdb(id).spec).collect_vec();
+    let names = pdbs.iter().map(|pdb| pdb.meta.name.to_string()).collect_vec();
     let pods = words::list(context.sets.names(sets.iter().copied()));
     let message = format!(
         "{} select the same pods, so no pod of {pods} can ever be evicted",
@@ -56,12 +56,13 @@ fn finding(context: &Context, budgets: &[BudgetId], sets: &[SetId]) -> Finding {
         .subjects(names)
         .detail("Kubernetes refuses to evict a pod that has more than one budget.")
         .help("delete all but one of these budgets, or narrow their selectors");
-    for budget in budgets.iter().rev().take(MOST_LABELS) {
-        finding =
-            finding.label(selector_span(budget), format!("{} selects them", budget.meta.name.name));
+    for pdb in pdbs.iter().rev().take(MOST_LABELS) {
+        finding = finding.label(selector_span(pdb), format!("{} selects them", pdb.meta.name.name));
     }
     let class = context.settled.class(context.sets[sets[0]].class);
-    let labels =
-        class.blueprint.workload.map(|id| context.settled.workload(id).spec.template.labels.span);
+    let labels = class
+        .admitted_pod
+        .workload
+        .map(|id| context.settled.workload(id).spec.template.labels.span);
     labels.into_iter().fold(finding, |finding, span| finding.label(span, "by these labels"))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use crate::kube::model::{HOSTNAME, HostPort};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Located;
 use crate::source::Span;
 
@@ -134,8 +134,8 @@ impl Crowd<'_> {
     pub fn shortage(&self, context: &Context) -> Option<usize> {
         let (cluster, mut domains, needs) = (&context.settled, FxHashSet::default(), self.needs());
         for class in self.sets().map(|id| context.sets[id].class).collect_vec() {
-            let attempt = Attempt::new(cluster, Subject::new(class));
-            for node in cluster.node_ids().filter(|&node| attempt.filter_alone(node).is_ok()) {
+            let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+            for node in cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()) {
                 let node = &cluster.node(node).spec;
                 domains.insert(match self.barrier {
                     Barrier::Term(rule) => node.labels.get(rule.key())?,

@@ -45,7 +45,7 @@ macro_rules! spread {
 }
 
 /// A disruption budget with this limit, on the pods with the label `app: APP`.
-macro_rules! budget {
+macro_rules! pdb {
     ($name:literal, $limit:literal, $app:literal) => {
         concat!(
             "apiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: ",

@@ -7,7 +7,7 @@ use super::shared::while_jobs_run;
 use super::solver::Solver;
 use crate::finding::{Finding, Severity};
 use crate::kube::possible::Possibility;
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::simulation::waiting;
 use crate::kube::state::{Cluster, PodId, WorkloadId};
 
@@ -55,11 +55,11 @@ fn fits_after_jobs(cluster: &Cluster, pod: PodId) -> bool {
     if cluster.objects().pods.is_empty() {
         return false;
     }
-    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
     cluster.node_ids().any(|node| {
         let hosted = cluster.node(node).pods.iter().copied();
         let jobs = hosted.filter(|&other| cluster.pod(other).is_of_job()).collect_vec();
-        !jobs.is_empty() && attempt.fits_without(node, &jobs)
+        !jobs.is_empty() && cycle_state.fits_without(node, &jobs)
     })
 }
 

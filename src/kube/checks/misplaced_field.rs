@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{HOSTNAME, PodSpec, Slip, ZONE};
+use crate::kube::model::{HOSTNAME, PodSpec, UnknownField, ZONE};
 
 use crate::meta::{Located, ObjectName, Text};
 use crate::words;
@@ -76,7 +76,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
     findings
 }
 
-fn of_field(name: &ObjectName, slip: &Slip) -> Finding {
+fn of_field(name: &ObjectName, slip: &UnknownField) -> Finding {
     let key = words::excerpt(&slip.key);
     let help = match &slip.home {
         Some(home) => format!("move it into {home}"),

@@ -1,9 +1,9 @@
 //! The Kubernetes checks, one a file.
 
 mod blame;
-mod budgets;
 mod context;
 mod crowd;
+mod pdbs;
 #[macro_use]
 mod examples;
 #[macro_use]

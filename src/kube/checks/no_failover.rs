@@ -135,7 +135,7 @@ fn of_rules(context: &Context, Stranded { set: id, node, obstacles }: &Stranded)
     let mut finding = obstacles.label(finding);
     if obstacles.rejections.is_empty() {
         let hosted = cluster.node(*node).pods.iter().map(|&pod| cluster.class_of(pod));
-        let own = hosted.filter(|class| class.blueprint.workload == set.workload).take(1);
+        let own = hosted.filter(|class| class.admitted_pod.workload == set.workload).take(1);
         for span in own.flat_map(|class| class.nodes.spans()) {
             finding = finding.label(span, "this limits its nodes");
         }

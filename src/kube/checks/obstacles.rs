@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::shared::domain;
 use crate::finding::Finding;
 use crate::kube::model::Resources;
-use crate::kube::scheduler::{Attempt, Rejection, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{ClassId, Cluster, NodeId, PodId};
 use crate::source::Span;
 use crate::words;
@@ -23,16 +23,16 @@ pub struct Obstacles {
 
 /// How many nodes could take one more pod of the class right now, counting no further than `enough`.
 pub fn spare_nodes(cluster: &Cluster, class: ClassId, enough: usize) -> usize {
-    let attempt = Attempt::new(cluster, Subject::new(class));
-    cluster.node_ids().filter(|&node| attempt.filter(node).is_ok()).take(enough).count()
+    let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+    cluster.node_ids().filter(|&node| cycle_state.filter(node).is_ok()).take(enough).count()
 }
 
 impl Obstacles {
     pub fn of(cluster: &Cluster, pod: PodId) -> Self {
-        let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
-        let suitable = cluster.node_ids().filter(|&node| attempt.filter_alone(node).is_ok());
+        let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+        let suitable = cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok());
         let barred =
-            suitable.filter_map(|node| Some((node, attempt.filter(node).err()?))).collect_vec();
+            suitable.filter_map(|node| Some((node, cycle_state.filter(node).err()?))).collect_vec();
         let mut kinds: Vec<&(NodeId, Rejection)> = Vec::new();
         for one in &barred {
             if kinds.iter().all(|(_, known)| *known != one.1) {
@@ -40,14 +40,14 @@ impl Obstacles {
             }
         }
         let reasons = kinds.iter().flat_map(|(node, rejection)| {
-            let spans = attempt.explain(*node, rejection).into_iter().filter_map(|it| it.span);
+            let spans = cycle_state.explain(*node, rejection).into_iter().filter_map(|it| it.span);
             spans.map(|span| (span, label(rejection)))
         });
         Self {
             labels: reasons.unique_by(|(span, _)| *span).collect(),
-            held: held(&attempt, &barred),
+            held: held(&cycle_state, &barred),
 
-            crowded: crowded(&attempt, &barred),
+            crowded: crowded(&cycle_state, &barred),
             rejections: kinds.into_iter().map(|(_, rejection)| rejection.clone()).collect(),
         }
     }
@@ -115,28 +115,28 @@ fn label(rejection: &Rejection) -> String {
     text.to_owned()
 }
 
-fn crowded(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> bool {
-    let cluster = attempt.cluster;
-    let [repels] = attempt.class.repels[..] else { return false };
+fn crowded(cycle_state: &CycleState, barred: &[(NodeId, Rejection)]) -> bool {
+    let cluster = cycle_state.cluster;
+    let [repels] = cycle_state.class.repels[..] else { return false };
     let by_alike = |(node, rejection): &(NodeId, Rejection)| {
         *rejection == Rejection::AntiAffinity(0)
-            && (attempt.obstacle(*node, rejection))
+            && (cycle_state.obstacle(*node, rejection))
                 .is_some_and(|pod| cluster.class_of(pod).repels.contains(&repels))
     };
     barred.len() == cluster.node_ids().count() && barred.iter().all(by_alike)
 }
 
-fn held(attempt: &Attempt, barred: &[(NodeId, Rejection)]) -> Option<(usize, String)> {
-    let cluster = attempt.cluster;
-    let own = attempt.class.blueprint.workload?;
+fn held(cycle_state: &CycleState, barred: &[(NodeId, Rejection)]) -> Option<(usize, String)> {
+    let cluster = cycle_state.cluster;
+    let own = cycle_state.class.admitted_pod.workload?;
     let rule = barred.iter().map(|(_, rejection)| rejection).all_equal_value().ok()?;
     let by_own = |&(node, _): &(NodeId, _)| {
-        attempt.obstacle(node, rule).is_some_and(|pod| cluster.pod(pod).workload() == Some(own))
+        cycle_state.obstacle(node, rule).is_some_and(|pod| cluster.pod(pod).workload() == Some(own))
     };
     if !barred.iter().all(by_own) {
         return None;
     }
     let Rejection::AntiAffinity(at) = rule else { return Some((barred.len(), "node".to_owned())) };
-    let key = cluster.topology().key(attempt.class.anti_affinity[*at].key);
+    let key = cluster.topology().key(cycle_state.class.anti_affinity[*at].key);
     Some((barred.iter().map(|&(node, _)| key.domain(node)).unique().count(), domain(&key.name)))
 }

@@ -10,8 +10,8 @@ use super::fix::{self, Patch};
 use super::rollout_deadlock::{LET_ONE_GO, NO_SURGE};
 use crate::finding::Finding;
 use crate::kube::model::{
-    ArgoRollout, Avoidance, Controller, Delivery, Objects, PREFERRED, PodSource, Portion, REQUIRED,
-    ROLLOUT_HASH, Rolling, Strategy, TEMPLATE_HASH, Template, Workload,
+    ArgoRollout, Avoidance, Controller, Delivery, IntOrPercent, Objects, PREFERRED, PodSource,
+    REQUIRED, ROLLOUT_HASH, Rolling, Strategy, TEMPLATE_HASH, Template, Workload,
 };
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{Located, ObjectName, Text};
@@ -154,7 +154,7 @@ impl Draft {
 }
 
 fn give_way(rolling: &mut Rolling, remedy: Remedy, span: Span) -> &'static str {
-    let count = |pods| Some(Located::new(Portion::Count(pods), span));
+    let count = |pods| Some(Located::new(IntOrPercent::Count(pods), span));
     rolling.max_unavailable = count(1);
     if remedy == LetOneGo {
         return LET_ONE_GO;

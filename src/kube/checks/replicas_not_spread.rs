@@ -7,7 +7,7 @@ use super::fix::{self, Patch};
 use super::shared::domain;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::{HOSTNAME, Room};
+use crate::kube::model::{Allocatable, HOSTNAME};
 use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
 use crate::kube::state::WorkloadId;
 use crate::meta::Located;
@@ -88,10 +88,10 @@ fn divides(context: &Context, key: &str) -> bool {
 }
 
 /// False if something else keeps the pods apart, or if they are meant to be together.
-fn may_share_a_node(context: &Context, id: SetId, replicas: u32, rooms: &[&Room]) -> bool {
+fn may_share_a_node(context: &Context, id: SetId, replicas: u32, rooms: &[&Allocatable]) -> bool {
     let (cluster, set) = (&context.settled, &context.sets[id]);
     let class = cluster.class(set.class);
-    let holds_all = |room: &&Room| {
+    let holds_all = |room: &&Allocatable| {
         class
             .usage
             .requests
@@ -101,7 +101,7 @@ fn may_share_a_node(context: &Context, id: SetId, replicas: u32, rooms: &[&Room]
     let pods = set.workload.into_iter().flat_map(|workload| cluster.pods_of(workload));
     let tied = pods.filter(|&pod| !cluster.class_of(pod).nodes.volumes.is_empty());
     set.spec.host_ports.is_empty()
-        && class.blueprint.node.is_none()
+        && class.admitted_pod.node.is_none()
         && !set.required(Aim::Together).any(|rule| rule.key() == HOSTNAME && rule.selects(id))
         && (rooms.is_empty() || rooms.iter().any(holds_all))
         && tied.map(|pod| &cluster.class_of(pod).nodes.volumes[0].1).all_equal()

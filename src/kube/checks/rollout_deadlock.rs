@@ -12,7 +12,7 @@ use super::solver::Solver;
 use super::{Context, Run, release_deadlock};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{
-    Controller, HOSTNAME, Portion, REVISION_HASH, Rolling, Strategy, Workload,
+    Controller, HOSTNAME, IntOrPercent, REVISION_HASH, Rolling, Strategy, Workload,
 };
 use crate::kube::pod_sets::{PodSet, SetId};
 
@@ -202,7 +202,7 @@ fn finding(
 fn mend(cluster: &mut Cluster, set: &PodSet, workload: WorkloadId) -> Option<&'static str> {
     let spec = cluster.workload(workload).spec.clone();
     let written = spec.rolling()?;
-    let count = |pods| Some(written.with(Portion::Count(pods)));
+    let count = |pods| Some(written.with(IntOrPercent::Count(pods)));
     let options = [(LET_ONE_GO, written.max_surge), (NO_SURGE, count(0))];
     let finishes = |&(_, max_surge): &(_, _)| {
         let mut changed = Workload::clone(&spec);

@@ -9,7 +9,7 @@ use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{Controller, TEMPLATE_HASH};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::kube::verify::Upset;
 use crate::sim::Seeded;
@@ -90,10 +90,10 @@ fn counting_old(context: &Context, id: SetId) -> impl Iterator<Item = &PodRule> 
 }
 
 fn skew(cluster: &Cluster, workload: WorkloadId, rule: &PodRule) -> Option<Skew> {
-    let attempt = Attempt::new(cluster, Subject::new(cluster.current_class(workload)));
-    let spread = attempt.class.hard_spread.iter().find(|it| it.term.span == rule.term.span)?;
+    let cycle_state = CycleState::new(cluster, PodInfo::new(cluster.current_class(workload)));
+    let spread = cycle_state.class.hard_spread.iter().find(|it| it.term.span == rule.term.span)?;
     Skew::beyond(
-        &attempt,
+        &cycle_state,
         spread,
         cluster.pods_of(workload).filter_map(|pod| cluster.pod(pod).node()),
     )

@@ -10,7 +10,7 @@ use super::shared::domain;
 use super::skew::Skew;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, Cluster, Domain, KeyId, NodeId, PodId, QueryId, Term};
 use crate::source::Span;
 use crate::words;
@@ -123,7 +123,7 @@ impl Tallies<'_> {
         for (term, apart) in terms {
             let key = cluster.topology().key(term.key);
             let tally = self.known.entry((term.query, term.key)).or_insert_with(|| {
-                let classes = cluster.census().query(term.query).classes.iter();
+                let classes = cluster.pod_index().query(term.query).classes.iter();
                 let pods = classes.filter_map(|class| all.get(class)).flatten();
                 pods.filter_map(|&(pod, node)| Some((key.domain(node)?, pod)))
                     .into_group_map()
@@ -157,9 +157,9 @@ impl Tallies<'_> {
 
 fn skewed(cluster: &Cluster, class: ClassId, placed: &Placed) -> Option<Breach> {
     cluster.class(class).hard_spread.iter().find_map(|spread| {
-        let attempt = Attempt::new(cluster, Subject::new(class));
+        let cycle_state = CycleState::new(cluster, PodInfo::new(class));
         let Skew { fullest: (node, most), least } =
-            Skew::beyond(&attempt, spread, placed.iter().map(|&(_, node)| node))?;
+            Skew::beyond(&cycle_state, spread, placed.iter().map(|&(_, node)| node))?;
         let &(pod, _) = placed.iter().find(|(_, host)| *host == node)?;
         let what = format!(
             "is one of {} in {}, against {least} elsewhere, though its maxSkew is {}",

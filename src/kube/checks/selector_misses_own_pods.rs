@@ -55,7 +55,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
 
 fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>> {
     let (cluster, term) = (&context.settled, &rule.term);
-    let own = &cluster.class(context.sets[id].class).blueprint;
+    let own = &cluster.class(context.sets[id].class).admitted_pod;
     let found = |span, cause: &str, of_labels| {
         Some(Miss { rule, span, cause: cause.to_owned(), of_labels })
     };
@@ -65,7 +65,7 @@ fn miss<'a>(context: &Context, id: SetId, rule: &'a PodRule) -> Option<Miss<'a>>
     if selector.requirements.is_empty() && rule.aim == Aim::Spread {
         return found(rule.selector_span(), "an empty selector counts no pod here", true);
     }
-    if !cluster.census().query(rule.query).classes.is_empty()
+    if !cluster.pod_index().query(rule.query).classes.is_empty()
         || context.objects.foreign_pods.iter().any(|pods| selector.matches(&pods.labels))
     {
         return None;

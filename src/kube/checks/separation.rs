@@ -3,14 +3,17 @@
 use itertools::Itertools;
 
 use crate::kube::model::{Node, Objects, PodTerm, Truth};
-use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{Blueprint, Class, ClassId, Cluster, Usage};
+use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::{AdmittedPod, Class, ClassId, Cluster, Usage};
 use crate::meta::Text;
 
 /// For so many pods of each class. A label that the input leaves unknown is taken to tell nodes apart.
 pub fn is_forced(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
     let pods = || {
-        batches.iter().map(|&(class, count)| (&cluster.class(class).blueprint, count)).enumerate()
+        batches
+            .iter()
+            .map(|&(class, count)| (&cluster.class(class).admitted_pod, count))
+            .enumerate()
     };
     let by_rule = pods().any(|(at, (pod, count))| {
         let others = pods().filter(|&(other, _)| other != at || count > 1);
@@ -38,7 +41,7 @@ fn domains(cluster: &Cluster, key: &str, counts: impl Fn(&Node) -> bool) -> Opti
         .then(|| values.unique().take(2).count())
 }
 
-fn repels(cluster: &Cluster, pod: &Blueprint, other: &Blueprint) -> bool {
+fn repels(cluster: &Cluster, pod: &AdmittedPod, other: &AdmittedPod) -> bool {
     let by_term = pod.spec.anti_affinity.required.iter().any(|term| {
         term.pods.for_pod(&pod.labels).is_some_and(|selector| selector.matches(&other.labels))
             && reaches(cluster.objects(), term, &pod.namespace, &other.namespace)
@@ -52,9 +55,9 @@ fn repels(cluster: &Cluster, pod: &Blueprint, other: &Blueprint) -> bool {
 fn is_spread<'a>(
     cluster: &Cluster,
     class: &Class,
-    all: impl Iterator<Item = (&'a Blueprint, u32)> + Clone,
+    all: impl Iterator<Item = (&'a AdmittedPod, u32)> + Clone,
 ) -> bool {
-    let pod = &class.blueprint;
+    let pod = &class.admitted_pod;
     pod.spec.spread.iter().filter(|spread| spread.hard.value).any(|spread| {
         let selector = spread.pods.for_pod(&pod.labels).filter(|all| !all.requirements.is_empty());
         let counted = all.clone().filter(|(other, _)| {
@@ -73,15 +76,17 @@ fn is_spread<'a>(
 
 /// By node rules and room alone.
 fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
-    let attempts =
-        batches.iter().map(|&(class, _)| Attempt::new(cluster, Subject::new(class))).collect_vec();
+    let attempts = batches
+        .iter()
+        .map(|&(class, _)| CycleState::new(cluster, PodInfo::new(class)))
+        .collect_vec();
     let mut all = Usage::default();
     for &(class, count) in batches {
         all.add(&cluster.class(class).usage, count.cast_signed());
     }
     cluster.node_ids().any(|node| {
         let room = &cluster.node(node).spec.room;
-        attempts.iter().all(|attempt| attempt.filter_alone(node).is_ok())
+        attempts.iter().all(|cycle_state| cycle_state.filter_alone(node).is_ok())
             && all.requests.iter().all(|(name, amount)| amount <= room.get(name))
     })
 }

@@ -5,7 +5,7 @@ use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{AccessMode, Controller, HOSTNAME, Strategy};
 use crate::kube::pod_sets::{Aim, SetId};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Operator;
 
 macro_rules! claim {
@@ -58,7 +58,7 @@ fn finding(context: &Context, id: SetId) -> Option<Finding> {
         return None;
     };
     let Strategy::Rolling(rolling) = &strategy.value else { return None };
-    let pace = rolling.deployment_pace(set.pods.value);
+    let pace = rolling.deployment_limits(set.pods.value);
     if pace.surge == 0 || pace.unavailable == set.pods.value {
         return None;
     }
@@ -104,18 +104,18 @@ fn finding(context: &Context, id: SetId) -> Option<Finding> {
 
 fn stays_on_one_node(context: &Context, id: SetId) -> bool {
     let (cluster, set) = (&context.settled, &context.sets[id]);
-    let attempt = Attempt::new(cluster, Subject::new(set.class));
-    let rules = &attempt.class.nodes;
+    let cycle_state = CycleState::new(cluster, PodInfo::new(set.class));
+    let rules = &cycle_state.class.nodes;
     let only_terms =
         rules.affinities().filter(|it| it.terms.len() == 1).flat_map(|it| &it.terms[0].labels);
     let mut requirements = rules.selector.iter().chain(only_terms);
     let partner_is_one =
         context.sets.partners(id).all(|other| other == id || context.sets[other].pods.value == 1);
-    attempt.class.blueprint.node.is_some()
+    cycle_state.class.admitted_pod.node.is_some()
         || requirements.any(|rule| {
             &*rule.key == HOSTNAME && rule.operator == Operator::In && rule.values.len() == 1
         })
         || partner_is_one && set.required(Aim::Together).any(|rule| rule.key() == HOSTNAME)
-        || cluster.node_ids().filter(|&node| attempt.filter_alone(node).is_ok()).take(2).count()
+        || cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()).take(2).count()
             == 1
 }

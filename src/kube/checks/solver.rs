@@ -2,7 +2,7 @@
 
 use crate::kube::model::{Amount, Resources};
 use crate::kube::possible::{self, Possibility, Rule};
-use crate::kube::scheduler::{Attempt, Rejection, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{Cluster, PodId};
 
 const STEPS: u64 = 50_000;
@@ -17,15 +17,15 @@ pub struct Solver {
 
 impl Solver {
     pub fn ask(&mut self, cluster: &Cluster, pod: PodId) -> Possibility {
-        let subject = Subject::of(cluster, pod);
-        let attempt = Attempt::new(cluster, subject);
-        if let Some(resource) = used_up(&attempt) {
-            return Possibility::Impossible(vec![Rule::Room(resource.to_owned())], Vec::new());
+        let subject = PodInfo::of(cluster, pod);
+        let cycle_state = CycleState::new(cluster, subject);
+        if let Some(resource) = used_up(&cycle_state) {
+            return Possibility::Impossible(vec![Rule::Resource(resource.to_owned())], Vec::new());
         }
         if self.spent == ALLOWANCE {
             return Possibility::Unknown;
         }
-        match self.spent.saturating_add(size(&attempt)) {
+        match self.spent.saturating_add(size(&cycle_state)) {
             spent @ ..=ALLOWANCE => self.spent = spent,
             _ => return Possibility::Unknown,
         }
@@ -34,8 +34,8 @@ impl Solver {
 }
 
 /// A resource of which all nodes together have less left than the pod needs.
-fn used_up<'a>(attempt: &Attempt<'a>) -> Option<&'a str> {
-    let (cluster, usage) = (attempt.cluster, &attempt.class.usage);
+fn used_up<'a>(cycle_state: &CycleState<'a>) -> Option<&'a str> {
+    let (cluster, usage) = (cycle_state.cluster, &cycle_state.class.usage);
     let mut needs = usage.requests.iter().chain([(Resources::PODS, usage.pods)]);
     let left = |name| -> Amount {
         let nodes = cluster.node_ids().map(|node| cluster.node(node));
@@ -46,13 +46,13 @@ fn used_up<'a>(attempt: &Attempt<'a>) -> Option<&'a str> {
 }
 
 /// Roughly what stating the puzzle costs. Want of room draws every workload into it.
-fn size(attempt: &Attempt) -> usize {
-    let (cluster, class) = (attempt.cluster, attempt.class);
+fn size(cycle_state: &CycleState) -> usize {
+    let (cluster, class) = (cycle_state.cluster, cycle_state.class);
     let terms = class.affinity.iter().chain(&class.anti_affinity);
-    let matched = terms.flat_map(|term| &cluster.census().query(term.query).classes);
+    let matched = terms.flat_map(|term| &cluster.pod_index().query(term.query).classes);
     let related =
-        1 + matched.filter(|&&other| cluster.census().members(other).existing > 0).count();
-    let lacks_room = |node| matches!(attempt.filter(node), Err(Rejection::Resources { .. }));
+        1 + matched.filter(|&&other| cluster.pod_index().members(other).existing > 0).count();
+    let lacks_room = |node| matches!(cycle_state.filter(node), Err(Rejection::Resources { .. }));
     let batches =
         if cluster.node_ids().any(lacks_room) { cluster.workload_ids().count() } else { related };
     let pods: usize = cluster.node_ids().map(|node| cluster.node(node).pods.len()).sum();

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::fix::Patch;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId, PodId, Removal};
 
 use crate::words;
@@ -55,13 +55,13 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
 }
 
 fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
-    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
-    let rejection = attempt.filter(node).err()?;
-    if attempt.could_preempt_on(node) {
+    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let rejection = cycle_state.filter(node).err()?;
+    if cycle_state.could_preempt_on(node) {
         return None;
     }
     let (name, host) = (cluster.pod_name(pod), cluster.node(node).name().clone());
-    let reason = attempt.explain(node, &rejection).into_iter().next()?;
+    let reason = cycle_state.explain(node, &rejection).into_iter().next()?;
     let cause =
         reason.detail.map_or(reason.text.clone(), |detail| format!("{} ({detail})", reason.text));
     let mut finding =
@@ -87,7 +87,7 @@ fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
 
 fn kept_out(cluster: &mut Cluster, node: NodeId, nominee: PodId) -> Vec<PodId> {
     let fits = |cluster: &Cluster, pod| {
-        Attempt::new(cluster, Subject::of(cluster, pod)).filter(node).is_ok()
+        CycleState::new(cluster, PodInfo::of(cluster, pod)).filter(node).is_ok()
     };
     let others = cluster.pending_pods().take(MOST_TRIED);
     let mut waiting = others.filter(|&pod| pod != nominee && !fits(cluster, pod)).collect_vec();

@@ -9,7 +9,7 @@ use super::shared::{MOST_LABELS, at_size, domain, headcount, while_jobs_run};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::pod_sets::{Aim, SetId};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Located;
 use crate::words;
 
@@ -127,8 +127,8 @@ fn below_min_domains(context: &Context, id: SetId, pods: Located<u32>) -> Option
     let constraints = cluster.class(set.class).hard_spread.iter();
     constraints.filter(|it| it.min_domains > 1 && it.counts_pods && !set.daemon).find_map(|spread| {
         let rule = set.required(Aim::Spread).find(|rule| rule.term.span == spread.term.span && rule.selects(id))?;
-        let (attempt, key) = (Attempt::new(cluster, Subject::new(set.class)), cluster.topology().key(spread.term.key));
-        let eligible = cluster.node_ids().filter(|&node| attempt.is_eligible(spread, node));
+        let (cycle_state, key) = (CycleState::new(cluster, PodInfo::new(set.class)), cluster.topology().key(spread.term.key));
+        let eligible = cluster.node_ids().filter(|&node| cycle_state.is_eligible(spread, node));
         let domains = eligible.map(|node| key.domain(node)).unique().take(spread.min_domains as usize).count();
         let (room, place) = (domains as u64 * u64::from(spread.max_skew), domain(rule.key()));
         if domains >= spread.min_domains as usize || room >= pods.value.into() {

@@ -12,7 +12,7 @@ use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::assumptions::about;
 use crate::kube::model::Resources;
 use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, Cluster, PodId};
 use crate::meta::Located;
 use crate::words;
@@ -58,7 +58,7 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         }
         let partners = context.sets.partners(id).collect_vec();
         let is_absent = |other: SetId| {
-            cluster.census().members(context.sets[other].class).healthy == 0
+            cluster.pod_index().members(context.sets[other].class).healthy == 0
                 && !context.pending(other).is_empty()
         };
         let needs_partner = set.required(Aim::Together).next().is_some();
@@ -114,11 +114,12 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
 
 /// Whether no node of the input has the pod that it must be beside, and not because that is scaled to 0.
 fn is_partner_unseen(cluster: &Cluster, class: ClassId) -> bool {
-    let (census, Some(term)) = (cluster.census(), cluster.class(class).affinity.first()) else {
+    let (pod_index, Some(term)) = (cluster.pod_index(), cluster.class(class).affinity.first())
+    else {
         return false;
     };
-    let partners = census.query(term.query);
-    let exists = |&other: &ClassId| census.members(other).existing > 0;
+    let partners = pod_index.query(term.query);
+    let exists = |&other: &ClassId| pod_index.members(other).existing > 0;
     partners.bound.iter().len() == 0
         && (partners.classes.is_empty() || partners.classes.iter().any(exists))
 }
@@ -183,7 +184,7 @@ fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {
         let others = words::list(context.sets.names(blame.sets[1..].iter().copied()));
         finding = finding.detail(format!("This also involves {others}."));
     }
-    let may_go = |set: &PodSet| cluster.class(set.class).blueprint.foreign_owner && !set.daemon;
+    let may_go = |set: &PodSet| cluster.class(set.class).admitted_pod.foreign_owner && !set.daemon;
     if !blame.resources.is_empty() && context.sets.iter().any(|(_, set)| may_go(set)) {
         finding = finding
             .severity(Severity::Warning)
@@ -215,12 +216,12 @@ fn finding(context: &Context, blame: &Blame, pods: Located<u32>) -> Finding {
 /// A spread constraint to blame, for which a domain counts whose nodes are all tainted.
 fn counting_tainted_nodes<'a>(context: &'a Context, blame: &Blame) -> Option<&'a PodRule> {
     let (cluster, set) = (&context.settled, &context.sets[blame.sets[0]]);
-    let attempt = Attempt::new(cluster, Subject::new(set.class));
+    let cycle_state = CycleState::new(cluster, PodInfo::new(set.class));
     let tolerated =
-        |node| attempt.class.nodes.untolerated(&cluster.node(node).marks.taints).is_none();
-    let spread = attempt.class.hard_spread.iter().find(|spread| {
+        |node| cycle_state.class.nodes.untolerated(&cluster.node(node).conditions.taints).is_none();
+    let spread = cycle_state.class.hard_spread.iter().find(|spread| {
         let key = cluster.topology().key(spread.term.key);
-        let eligible = cluster.node_ids().filter(|&node| attempt.is_eligible(spread, node));
+        let eligible = cluster.node_ids().filter(|&node| cycle_state.is_eligible(spread, node));
         let domains = eligible
             .into_grouping_map_by(|&node| key.domain(node))
             .fold(false, |open, _, node| open || tolerated(node));

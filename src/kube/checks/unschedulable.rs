@@ -7,8 +7,8 @@ use super::shared::{MOST_LABELS, domain};
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Label, Notes, Severity};
 use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
-use crate::kube::possible::{Batch, Puzzle};
-use crate::kube::scheduler::{Attempt, Rejection, Subject};
+use crate::kube::possible::{Batch, Encoding};
+use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{NodeId, Usage};
 use crate::meta::{Located, Operator, Requirement};
 use crate::solve::{Answer, DEFAULT_STEPS};
@@ -128,14 +128,17 @@ fn divided(context: &Context, id: SetId) -> Option<Finding> {
 
 fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
     let (cluster, set) = (&context.settled, &context.sets[id]);
-    let subjects = context.pending(id).iter().map(|&pod| Subject::of(cluster, pod));
-    let (attempt, barred) = subjects.unique_by(|it| (it.class, it.pinned)).find_map(|subject| {
-        let attempt = Attempt::new(cluster, subject);
-        let nodes = subject.pinned.map_or_else(|| cluster.node_ids().collect(), |node| vec![node]);
-        let barred = nodes.into_iter().map(|node| Some((node, attempt.filter_alone(node).err()?)));
-        let barred = barred.collect::<Option<Vec<_>>>()?;
-        Some((attempt, barred))
-    })?;
+    let subjects = context.pending(id).iter().map(|&pod| PodInfo::of(cluster, pod));
+    let (cycle_state, barred) =
+        subjects.unique_by(|it| (it.class, it.pinned)).find_map(|subject| {
+            let cycle_state = CycleState::new(cluster, subject);
+            let nodes =
+                subject.pinned.map_or_else(|| cluster.node_ids().collect(), |node| vec![node]);
+            let barred =
+                nodes.into_iter().map(|node| Some((node, cycle_state.filter_alone(node).err()?)));
+            let barred = barred.collect::<Option<Vec<_>>>()?;
+            Some((cycle_state, barred))
+        })?;
     let mut kinds: Vec<(&Rejection, Vec<NodeId>)> = Vec::new();
     for (node, rejection) in &barred {
         match kinds.iter_mut().find(|(known, _)| *known == rejection) {
@@ -143,7 +146,7 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
             None => kinds.push((rejection, vec![*node])),
         }
     }
-    let message = match attempt.subject.pinned {
+    let message = match cycle_state.subject.pinned {
         Some(node) => format!(
             "{} cannot run on {}, even if it were empty",
             set.name,
@@ -158,7 +161,7 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
         Finding::new(&DOC, message).help("change the rule, or add a node that meets it");
     for (rejection, nodes) in kinds.iter().take(MOST_LABELS) {
         let names = words::list(nodes.iter().map(|&node| cluster.node(node).name()));
-        for reason in attempt.explain(nodes[0], rejection) {
+        for reason in cycle_state.explain(nodes[0], rejection) {
             let cause = reason.detail.map(|detail| match nodes[..] {
                 [first, _, ..] => format!(". On {}: {detail}", cluster.node(first).name()),
                 _ => format!(": {detail}"),
@@ -179,7 +182,7 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
         finding.labels.insert(0, Label { span: set.pods.span, text });
     }
     let unlabelled = kinds.iter().find_map(|(rejection, _)| match rejection {
-        Rejection::SpreadLabel(at) => Some(attempt.class.hard_spread[*at].term.span),
+        Rejection::SpreadLabel(at) => Some(cycle_state.class.hard_spread[*at].term.span),
         _ => None,
     });
     let rule = set.required(Aim::Spread).find(|rule| Some(rule.term.span) == unlabelled);
@@ -202,11 +205,11 @@ fn far_from_partners(context: &Context, id: SetId) -> Option<Finding> {
     let empty = vec![Usage::default(); cluster.node_slots()];
     for &other in &partners {
         // A pod that no controller would make again stays where it is.
-        let hosts = cluster.census().members(sets[other].class).bound.nodes();
+        let hosts = cluster.pod_index().members(sets[other].class).bound.nodes();
         let tied_to = hosts.exactly_one().ok().filter(|_| sets[other].workload.is_none());
         let own = Batch { class: pod.class, pods: 1, tied_to: pod.pinned };
         let batches = [own, Batch { class: sets[other].class, pods: 1, tied_to }];
-        if Puzzle::new(cluster, &batches, &empty).problem.solve(DEFAULT_STEPS) != Answer::No {
+        if Encoding::new(cluster, &batches, &empty).problem.solve(DEFAULT_STEPS) != Answer::No {
             return None;
         }
     }

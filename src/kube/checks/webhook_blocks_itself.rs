@@ -67,7 +67,7 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
 }
 
 fn guards(cluster: &Cluster, hook: &Hook, id: WorkloadId) -> Truth {
-    let pod = &cluster.class(cluster.current_class(id)).blueprint;
+    let pod = &cluster.class(cluster.current_class(id)).admitted_pod;
     hook.hook.guards(PodRequest::Create, &pod.namespace, &pod.labels, cluster.objects())
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::deployment::{Set, take, total};
 use super::replica_set;
-use crate::kube::model::{ArgoRollout, Delivery, Pace, PodSource, ScaleDown, Split};
+use crate::kube::model::{ArgoRollout, Delivery, PodSource, RolloutLimits, ScaleDown, Split};
 use crate::kube::state::{Cluster, Progress, Update, WorkloadId};
 use crate::sim::Chooser;
 
@@ -33,7 +33,7 @@ pub fn sync(
         _ if halted && new.size == 0 => stable.size = replicas.into(),
         _ if halted => {}
         Delivery::Canary { rolling, .. } => {
-            let pace = rolling.deployment_pace(replicas);
+            let pace = rolling.deployment_limits(replicas);
             trade(&mut stable, &mut new, &mut others, wanted, replicas.into(), pace);
         }
         Delivery::Routed { .. } | Delivery::BlueGreen { .. } => {
@@ -84,7 +84,7 @@ fn trade(
     others: &mut [Set],
     wanted: Split,
     replicas: i64,
-    pace: Pace,
+    pace: RolloutLimits,
 ) {
     let (wanted_stable, wanted_new) = (i64::from(wanted.stable), i64::from(wanted.new));
     let floor = replicas - i64::from(pace.unavailable);

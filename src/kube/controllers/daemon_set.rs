@@ -22,8 +22,8 @@ pub fn sync_node(cluster: &mut Cluster, id: WorkloadId, node: NodeId, chooser: &
         return;
     }
     tend(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
-    let is_last = cluster.agenda.daemon_nodes.first().is_none_or(|&(next, _)| next != id)
-        && !cluster.agenda.workloads.contains(&id);
+    let is_last = cluster.work_queue.daemon_nodes.first().is_none_or(|&(next, _)| next != id)
+        && !cluster.work_queue.workloads.contains(&id);
     if is_last && let Controller::DaemonSet { strategy } = &cluster.workload(id).spec.controller {
         update(cluster, id, &strategy.value.clone(), chooser);
     }
@@ -46,16 +46,16 @@ pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
 fn may_stay(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
     let state = cluster.node(node);
     state.exists()
-        && !class.blueprint.workload.is_some_and(|id| cluster.workload(id).dormant)
-        && !state.marks.failed
+        && !class.admitted_pod.workload.is_some_and(|id| cluster.workload(id).dormant)
+        && !state.conditions.failed
         && class.nodes.only.as_ref().is_none_or(|named| named.contains(&node))
         && class.nodes.unmet(&state.spec).is_none()
-        && !class.nodes.evicted_by(&state.marks.taints)
+        && !class.nodes.evicted_by(&state.conditions.taints)
 }
 
 fn should_run(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
     may_stay(cluster, class, node)
-        && class.nodes.untolerated(&cluster.node(node).marks.taints).is_none()
+        && class.nodes.untolerated(&cluster.node(node).conditions.taints).is_none()
 }
 
 fn pods_for(cluster: &Cluster, id: WorkloadId, node: NodeId) -> impl Iterator<Item = PodId> {
@@ -80,7 +80,7 @@ fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
 /// Replaces old pods: those that do not run at once, the others as the pace allows.
 fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
     let pace =
-        rolling.daemon_set_pace(if rolling.is_relative() { desired(cluster, id) } else { 0 });
+        rolling.daemon_set_limits(if rolling.is_relative() { desired(cluster, id) } else { 0 });
     let surges = pace.surge > 0;
     let (mut superseded, mut due, mut waiting, mut under_way) =
         (Vec::new(), Vec::new(), Vec::new(), 0);

@@ -45,35 +45,37 @@ impl Cluster {
         match self.workload(id).progress {
             Progress::Plain => {}
             Progress::Argo(update) if !update.taking_over => {}
-            _ => drop(self.agenda.releases.insert(id)),
+            _ => drop(self.work_queue.releases.insert(id)),
         }
     }
 
     /// Retries what a webhook refused, or else moves releases on. False if there is nothing to do.
     pub(super) fn resume(&mut self) -> bool {
-        if !self.agenda.refused.is_empty() {
-            for (id, class) in std::mem::take(&mut self.agenda.refused) {
+        if !self.work_queue.refused.is_empty() {
+            for (id, class) in std::mem::take(&mut self.work_queue.refused) {
                 if self.refusing(PodRequest::Create, class).is_some() {
-                    self.agenda.refused.insert((id, class));
+                    self.work_queue.refused.insert((id, class));
                 } else {
-                    self.agenda.workloads.insert(id);
+                    self.work_queue.workloads.insert(id);
                 }
             }
-            if !self.agenda.workloads.is_empty() {
+            if !self.work_queue.workloads.is_empty() {
                 return true;
             }
         }
-        for id in std::mem::take(&mut self.agenda.releases) {
+        for id in std::mem::take(&mut self.work_queue.releases) {
             if let Progress::Argo(update) = self.workload(id).progress {
                 argo::take_over(self, id, update);
             } else if let Some(pair) = self.pair(id) {
                 // What it has just changed must settle before it looks again.
-                if ![pair.target, pair.primary].iter().any(|id| self.agenda.workloads.contains(id))
+                if ![pair.target, pair.primary]
+                    .iter()
+                    .any(|id| self.work_queue.workloads.contains(id))
                 {
                     flagger::advance(self, &pair);
                 }
             }
         }
-        !self.agenda.workloads.is_empty()
+        !self.work_queue.workloads.is_empty()
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::replica_set;
 use crate::kube::limits;
-use crate::kube::model::{Pace, Strategy};
+use crate::kube::model::{RolloutLimits, Strategy};
 use crate::kube::state::{Cluster, Revision, WorkloadId, WorkloadState};
 use crate::sim::Chooser;
 
@@ -49,10 +49,10 @@ pub fn sync(
     match rolling {
         _ if paused || replicas != sized_for => {
             let paces =
-                rolling.map(|it| [sized_for, replicas].map(|size| it.deployment_pace(size)));
+                rolling.map(|it| [sized_for, replicas].map(|size| it.deployment_limits(size)));
             scale(&mut sets, sized_for, replicas, paces);
         }
-        Some(rolling) => roll(&mut sets, replicas.into(), rolling.deployment_pace(replicas)),
+        Some(rolling) => roll(&mut sets, replicas.into(), rolling.deployment_limits(replicas)),
         None => recreate(&mut sets, replicas.into()),
     }
     if sets != before || replicas != sized_for {
@@ -76,7 +76,7 @@ fn recreate(sets: &mut [Set], replicas: i64) {
 }
 
 /// One step of a rolling update: the new set grows if it may, or else the old ones shrink.
-fn roll(sets: &mut [Set], replicas: i64, pace: Pace) {
+fn roll(sets: &mut [Set], replicas: i64, pace: RolloutLimits) {
     let (total, available) = (total(sets), sets.iter().map(|set| set.available).sum::<i64>());
     let Some((new, old)) = sets.split_last_mut() else { return };
     let growth = (replicas + i64::from(pace.surge) - total).min(replicas - new.size);
@@ -103,7 +103,7 @@ pub fn take(sets: &mut [Set], mut most: i64, limit: impl Fn(&Set) -> i64) {
 
 /// Follows a change of `replicas`. In mid-rollout, the sets share it in proportion to their sizes.
 /// `paces` are those of a rolling update, before and after.
-fn scale(sets: &mut [Set], before: u32, replicas: u32, paces: Option<[Pace; 2]>) {
+fn scale(sets: &mut [Set], before: u32, replicas: u32, paces: Option<[RolloutLimits; 2]>) {
     let mut active = (0..sets.len()).filter(|&at| sets[at].size > 0).collect_vec();
     if active.len() < 2 {
         let only = active.first().copied().unwrap_or(sets.len() - 1);
@@ -112,7 +112,7 @@ fn scale(sets: &mut [Set], before: u32, replicas: u32, paces: Option<[Pace; 2]>)
     }
     let Some([old_pace, pace]) = paces else { return };
     // The sets really grow by all of `maxSurge` here, however large, so it is held to the limit.
-    let most = |replicas: u32, pace: Pace| {
+    let most = |replicas: u32, pace: RolloutLimits| {
         if replicas == 0 { 0 } else { i64::from(replicas + pace.surge.min(limits::REPLICAS)) }
     };
     let (old_most, most) = (most(before, old_pace), most(replicas, pace));
@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     fn scaling_in_mid_rollout_holds_a_vast_surge_to_the_limit() {
-        let pace = Pace { surge: 2_000_000_000, unavailable: 0 };
+        let pace = RolloutLimits { surge: 2_000_000_000, unavailable: 0 };
         let mut sets = [Set { size: 2, available: 2 }, Set { size: 2, available: 0 }];
         scale(&mut sets, 2, 3, Some([pace; 2]));
         assert_eq!(total(&sets), i64::from(3 + limits::REPLICAS));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::kube::model::{Portion, Workload};
+use crate::kube::model::{IntOrPercent, Workload};
 use crate::kube::state::{Cluster, Pair, Phase, Progress, WorkloadId};
 
 /// Takes the Canary into its next phase, if what this one waits for has come about.
@@ -100,6 +100,6 @@ impl Cluster {
         let new = self.revision_headcount(id, &self.workload(id).current);
         new == self.headcount(id)
             && new.total() >= self.desired(id)
-            && new.running >= Portion::Percent(threshold).rounded_down(new.total())
+            && new.running >= IntOrPercent::Percent(threshold).rounded_down(new.total())
     }
 }

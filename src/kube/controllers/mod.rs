@@ -17,10 +17,10 @@ impl Cluster {
     /// Lets the controllers and the scheduler work, in turns, until neither has anything left to do.
     pub fn settle(&mut self, chooser: &mut dyn Chooser) {
         loop {
-            if let Some((set, node)) = self.agenda.daemon_nodes.pop_first() {
+            if let Some((set, node)) = self.work_queue.daemon_nodes.pop_first() {
                 daemon_set::sync_node(self, set, node, chooser);
                 self.watch(set);
-            } else if let Some(id) = self.agenda.workloads.pop_first() {
+            } else if let Some(id) = self.work_queue.workloads.pop_first() {
                 self.sync(id, chooser);
                 self.watch(id);
             } else if !scheduler::schedule_round(self, chooser) && !self.resume() {
@@ -72,7 +72,7 @@ impl Cluster {
         };
         let class = self.revision_class(workload, revision, ordinal);
         if self.refusing(PodRequest::Create, class).is_some() {
-            self.agenda.refused.insert((workload, class));
+            self.work_queue.refused.insert((workload, class));
             return;
         }
         let slot = ordinal.or(pinned.map(|node| node.index() as u32)).unwrap_or(0);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{HOSTNAME, PodSelector, PodSpec, PodTerm, Portion, Rolling, Template, Weighted};
+use super::{HOSTNAME, IntOrPercent, PodSelector, PodSpec, PodTerm, Rolling, Template, Weighted};
 use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text};
 use crate::source::Span;
 
@@ -82,7 +82,7 @@ pub enum Delivery {
 pub enum CanaryStep {
     Weight(u32),
     /// `setCanaryScale`: a size that holds whatever the weight, or `None` to follow it again.
-    Scale(Option<Portion>),
+    Scale(Option<IntOrPercent>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -141,7 +141,7 @@ impl Delivery {
         let beside_stable = |new| Split { stable: replicas, new };
         let mut splits = match self {
             Self::Canary { rolling, weights } => {
-                let surges = rolling.deployment_pace(replicas).surge > 0;
+                let surges = rolling.deployment_limits(replicas).surge > 0;
                 weights.iter().map(|&weight| nearest_split(replicas, weight, surges)).collect()
             }
             Self::Routed { steps, dynamic, least_pods } => {
@@ -167,7 +167,7 @@ impl Delivery {
 /// more: whichever comes nearest. Between 0 and 100 each side keeps a pod, if there can be two.
 fn nearest_split(replicas: u32, weight: u32, surges: bool) -> Split {
     let both_sides = (1..100).contains(&weight) && (replicas > 1 || surges);
-    let share = Portion::Percent(weight);
+    let share = IntOrPercent::Percent(weight);
     let options =
         [replicas, replicas + 1].into_iter().take(1 + usize::from(surges)).flat_map(|total| {
             let halfway = u64::from(total) * u64::from(weight) % 100 == 50;
@@ -186,7 +186,7 @@ fn nearest_split(replicas: u32, weight: u32, surges: bool) -> Split {
 }
 
 fn routed_splits(replicas: u32, steps: &[CanaryStep], dynamic: bool, least: u32) -> Vec<Split> {
-    let share = |weight| match Portion::Percent(weight).rounded_up(replicas) {
+    let share = |weight| match IntOrPercent::Percent(weight).rounded_up(replicas) {
         0 => 0,
         pods => pods.max(least.min(replicas)),
     };
@@ -201,8 +201,8 @@ fn routed_splits(replicas: u32, steps: &[CanaryStep], dynamic: bool, least: u32)
     for (weight, scale) in settings.chain([(100, None)]) {
         let (new, relieved) = match scale {
             None => (share(weight), weight),
-            Some(Portion::Percent(scale)) => (share(scale), scale.min(weight)),
-            Some(Portion::Count(pods)) => (pods, 0),
+            Some(IntOrPercent::Percent(scale)) => (share(scale), scale.min(weight)),
+            Some(IntOrPercent::Count(pods)) => (pods, 0),
         };
         splits.push(Split { stable, new });
         if dynamic {

@@ -26,7 +26,7 @@ pub struct Node {
     /// Where `spec.unschedulable` is true.
     pub cordon: Option<Span>,
     pub taints: Vec<Located<Taint>>,
-    pub room: Room,
+    pub room: Allocatable,
     /// Where its size is written.
     pub room_span: Option<Span>,
     /// Each name of each image that it has, with the size.
@@ -35,14 +35,14 @@ pub struct Node {
 
 /// What a node can hold.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Room {
+pub struct Allocatable {
     pub resources: Resources,
     pub pods: Amount,
     /// The amount of a resource that is not listed: none on a real node, no limit on a stand-in.
     pub unlisted: Amount,
 }
 
-impl Room {
+impl Allocatable {
     pub fn unlimited() -> Self {
         let mut resources = Resources::default();
         (resources.cpu, resources.memory) = (UNLIMITED, UNLIMITED);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ArgoRollout, Autoscaler, Budget, Canary, Claim, Flagger, ForeignPods, Namespace, Node, Pod,
-    PodSpec, PriorityClass, Releases, Resources, RuntimeClass, Service, Slips, Volume,
+    ArgoRollout, Autoscaler, Canary, Flagger, ForeignPods, Namespace, Node, Pdb, Pod, PodSpec,
+    PriorityClass, Pvc, Releases, Resources, RuntimeClass, Service, UnknownFields, Volume,
     WebhookConfiguration, Workload,
 };
 use crate::meta::{Definitions, Object, ObjectName, Text};
@@ -22,19 +22,19 @@ pub struct Objects {
     /// ReplicaSets too, whether or not a Deployment owns them.
     pub workloads: Definitions<Workload>,
     pub pods: Definitions<Pod>,
-    pub budgets: Definitions<Budget>,
+    pub pdbs: Definitions<Pdb>,
     pub autoscalers: Definitions<Autoscaler>,
     pub priority_classes: Definitions<PriorityClass>,
     pub runtime_classes: Definitions<RuntimeClass>,
     pub services: Definitions<Service>,
     pub volumes: Definitions<Volume>,
-    pub claims: Definitions<Claim>,
+    pub claims: Definitions<Pvc>,
     pub webhooks: Definitions<WebhookConfiguration>,
     pub canaries: Definitions<Canary>,
     pub rollouts: Definitions<ArgoRollout>,
     pub flagger: Flagger,
     /// These two describe objects that other tables hold.
-    pub slips: Definitions<Slips>,
+    pub slips: Definitions<UnknownFields>,
     pub foreign_pods: Definitions<ForeignPods>,
     pub others: Definitions<Other>,
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
@@ -69,7 +69,7 @@ pub struct Admitted {
 /// Does the same to the table of each kind.
 macro_rules! each_kind {
     ($kind:ident => $step:expr) => {
-        each_kind!($kind => $step; nodes namespaces workloads pods budgets autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
+        each_kind!($kind => $step; nodes namespaces workloads pods pdbs autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
     };
     ($kind:ident => $step:expr; $($table:ident)*) => {$({
         macro_rules! $kind { ($of:expr) => { $of.$table } }
@@ -172,7 +172,7 @@ impl Objects {
         }
     }
 
-    pub fn claim(&self, namespace: &Text, name: &Text) -> Option<&Arc<Claim>> {
+    pub fn claim(&self, namespace: &Text, name: &Text) -> Option<&Arc<Pvc>> {
         self.claims.get(&ObjectName::namespaced(
             "persistentvolumeclaim",
             namespace.clone(),

@@ -1,6 +1,6 @@
 //! The smaller objects that bear on placement: budgets, autoscalers, classes, services and volumes.
 
-use super::{NodeSelector, Portion, Resources};
+use super::{IntOrPercent, NodeSelector, Resources};
 use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text, Toleration};
 
 #[derive(Clone, Debug)]
@@ -10,22 +10,22 @@ pub struct Namespace {
 
 /// A PodDisruptionBudget.
 #[derive(Clone, Debug)]
-pub struct Budget {
+pub struct Pdb {
     pub meta: Metadata,
     /// `None` selects no pod.
     pub selector: Option<Located<Selector>>,
-    pub limit: Option<Located<BudgetLimit>>,
+    pub limit: Option<Located<PdbLimit>>,
     /// `status.disruptionsAllowed`, as a dump reports it.
     pub reported_allowance: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum BudgetLimit {
-    MinAvailable(Portion),
-    MaxUnavailable(Portion),
+pub enum PdbLimit {
+    MinAvailable(IntOrPercent),
+    MaxUnavailable(IntOrPercent),
 }
 
-impl BudgetLimit {
+impl PdbLimit {
     /// How many pods must stay healthy, of the number that their workloads want.
     pub fn needed(self, expected: u32) -> u32 {
         match self {
@@ -35,7 +35,7 @@ impl BudgetLimit {
     }
 }
 
-impl std::fmt::Display for BudgetLimit {
+impl std::fmt::Display for PdbLimit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::MinAvailable(portion) => write!(f, "minAvailable: {portion}"),
@@ -98,7 +98,7 @@ pub struct Volume {
 
 /// A PersistentVolumeClaim.
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub struct Pvc {
     pub meta: Metadata,
     pub volume: Option<Text>,
     pub access_modes: Vec<Located<AccessMode>>,
@@ -112,7 +112,7 @@ pub enum AccessMode {
     ManyWriters,
 }
 
-impl Object for Budget {}
+impl Object for Pdb {}
 impl Object for Autoscaler {}
 impl Object for PriorityClass {}
 impl Object for RuntimeClass {}
@@ -129,7 +129,7 @@ impl Object for Namespace {
     }
 }
 
-impl Object for Claim {
+impl Object for Pvc {
     fn applied_over(mut self, live: &Self) -> Self {
         self.volume = self.volume.or_else(|| live.volume.clone());
         self

@@ -5,13 +5,13 @@ use crate::source::Span;
 
 /// The fields of one manifest that Kubernetes will not read.
 #[derive(Clone, Debug)]
-pub struct Slips {
+pub struct UnknownFields {
     pub meta: Metadata,
-    pub fields: Vec<Slip>,
+    pub fields: Vec<UnknownField>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Slip {
+pub struct UnknownField {
     pub key: Text,
     pub span: Span,
     /// The field that was meant.
@@ -27,5 +27,5 @@ pub struct ForeignPods {
     pub labels: Labels,
 }
 
-impl Object for Slips {}
+impl Object for UnknownFields {}
 impl Object for ForeignPods {}

@@ -1,12 +1,12 @@
 //! The made-up nodes of `--nodes`, and what they leave unknown.
 
-use super::{HOSTNAME, Node, OS, Objects, Resources, Room, ZONE};
+use super::{Allocatable, HOSTNAME, Node, OS, Objects, Resources, ZONE};
 use crate::meta::{Labels, ObjectName, Operator, Quantity, Requirement, Text};
 use crate::platform::StandIn;
 
 impl Objects {
     pub fn add_stand_ins(&mut self, stand_in: &StandIn) {
-        let mut room = Room::unlimited();
+        let mut room = Allocatable::unlimited();
         for (name, millis) in &stand_in.size {
             room.set(name, Resources::amount(name, Quantity::from_millis(*millis)));
         }

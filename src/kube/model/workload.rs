@@ -102,41 +102,44 @@ pub enum Strategy {
 /// The fields of `rollingUpdate`, as written.
 #[derive(Clone, Debug, Default)]
 pub struct Rolling {
-    pub max_surge: Option<Located<Portion>>,
-    pub max_unavailable: Option<Located<Portion>>,
+    pub max_surge: Option<Located<IntOrPercent>>,
+    pub max_unavailable: Option<Located<IntOrPercent>>,
 }
 
 /// How many pods a rolling update may add and take away at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pace {
+pub struct RolloutLimits {
     pub surge: u32,
     pub unavailable: u32,
 }
 
 impl Rolling {
-    pub fn deployment_pace(&self, replicas: u32) -> Pace {
-        let or_default = |field: Option<Located<Portion>>| {
-            field.map_or(Portion::Percent(25), |field| field.value)
+    pub fn deployment_limits(&self, replicas: u32) -> RolloutLimits {
+        let or_default = |field: Option<Located<IntOrPercent>>| {
+            field.map_or(IntOrPercent::Percent(25), |field| field.value)
         };
         let surge = or_default(self.max_surge).rounded_up(replicas);
         let unavailable = or_default(self.max_unavailable).rounded_down(replicas);
-        let pace = Pace::moving(surge, unavailable);
-        Pace { unavailable: pace.unavailable.min(replicas), ..pace }
+        let pace = RolloutLimits::moving(surge, unavailable);
+        RolloutLimits { unavailable: pace.unavailable.min(replicas), ..pace }
     }
 
     /// Whether a percentage is written.
     pub fn is_relative(&self) -> bool {
         let mut written = self.max_surge.iter().chain(&self.max_unavailable);
-        written.any(|field| matches!(field.value, Portion::Percent(_)))
+        written.any(|field| matches!(field.value, IntOrPercent::Percent(_)))
     }
 
-    pub fn daemon_set_pace(&self, nodes: u32) -> Pace {
+    pub fn daemon_set_limits(&self, nodes: u32) -> RolloutLimits {
         let surge = self.max_surge.map_or(0, |field| field.rounded_up(nodes));
-        Pace::moving(surge, self.max_unavailable.map_or(1, |field| field.rounded_up(nodes)))
+        RolloutLimits::moving(
+            surge,
+            self.max_unavailable.map_or(1, |field| field.rounded_up(nodes)),
+        )
     }
 }
 
-impl Pace {
+impl RolloutLimits {
     /// Where both come to nothing, the controllers take one pod away all the same.
     fn moving(surge: u32, unavailable: u32) -> Self {
         Self { surge, unavailable: if surge == 0 { unavailable.max(1) } else { unavailable } }
@@ -156,12 +159,12 @@ pub struct StatefulSet {
 
 /// A number of pods, or a percentage of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Portion {
+pub enum IntOrPercent {
     Count(u32),
     Percent(u32),
 }
 
-impl Portion {
+impl IntOrPercent {
     pub fn rounded_up(self, total: u32) -> u32 {
         self.of(total, 99)
     }
@@ -185,7 +188,7 @@ impl Portion {
     }
 }
 
-impl fmt::Display for Portion {
+impl fmt::Display for IntOrPercent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Count(count) => write!(f, "{count}"),

@@ -1,6 +1,6 @@
 //! What *could* be placed: tells a pod that has no place from one that the greedy scheduler left without.
 
-mod puzzle;
+mod encoding;
 
 use std::collections::BTreeMap;
 
@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use puzzle::{Batch, Puzzle, Rule};
+pub use encoding::{Batch, Encoding, Rule};
 
-use super::scheduler::{Attempt, Subject};
+use super::scheduler::{CycleState, PodInfo};
 use super::state::{ClassId, Cluster, NodeId, PodId, Term, Usage};
 use crate::solve::{Answer, Groups};
 
@@ -31,9 +31,9 @@ pub enum Possibility {
 }
 
 /// Whether the subject and all running pods have a placement together, if those could be placed afresh.
-pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
-    let attempt = Attempt::new(cluster, subject);
-    if cluster.node_ids().all(|node| attempt.filter_alone(node).is_err()) {
+pub fn of(cluster: &Cluster, subject: PodInfo, steps: u64) -> Possibility {
+    let cycle_state = CycleState::new(cluster, subject);
+    if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
         return Possibility::NoNode;
     }
     let mut pods = cluster
@@ -51,18 +51,18 @@ pub fn of(cluster: &Cluster, subject: Subject, steps: u64) -> Possibility {
 /// A pending pod for each required affinity that no running pod meets, as when two wait for each
 /// other. Also whether a different one could have been taken.
 fn pending_partners(cluster: &Cluster, class: ClassId) -> (Vec<PodId>, bool) {
-    let (census, mut classes) = (cluster.census(), vec![class]);
+    let (pod_index, mut classes) = (cluster.pod_index(), vec![class]);
     let (mut partners, mut had_choice, mut next) = (Vec::new(), false, 0);
     while let Some(&needy) = classes.get(next) {
         next += 1;
         let Some(Term { query, .. }) = cluster.class(needy).affinity.first() else { continue };
-        if census.query(*query).bound.iter().len() > 0
-            || classes.iter().any(|&class| census.matches(*query, class))
+        if pod_index.query(*query).bound.iter().len() > 0
+            || classes.iter().any(|&class| pod_index.matches(*query, class))
         {
             continue;
         }
         let matching =
-            cluster.pending_pods().filter(|&pod| census.matches(*query, cluster.pod(pod).class));
+            cluster.pending_pods().filter(|&pod| pod_index.matches(*query, cluster.pod(pod).class));
         let mut choices =
             matching.unique_by(|&pod| (cluster.pod(pod).class, cluster.pod(pod).pinned));
         if let Some(pod) = choices.next() {
@@ -74,7 +74,7 @@ fn pending_partners(cluster: &Cluster, class: ClassId) -> (Vec<PodId>, bool) {
     (partners, had_choice)
 }
 
-fn beside(cluster: &Cluster, subject: Subject, running: &[PodId], steps: u64) -> Possibility {
+fn beside(cluster: &Cluster, subject: PodInfo, running: &[PodId], steps: u64) -> Possibility {
     let tied = tied_by_rules(cluster, subject.class, running);
     let (near, far): (Vec<_>, Vec<_>) =
         running.iter().partition(|&&pod| tied.contains(&cluster.pod(pod).class));
@@ -110,7 +110,7 @@ fn tied_by_rules(cluster: &Cluster, class: ClassId, running: &[PodId]) -> FxHash
         {
             let matched = || {
                 cluster
-                    .census()
+                    .pod_index()
                     .query(term.query)
                     .classes
                     .iter()
@@ -146,7 +146,7 @@ fn tied_by_rules(cluster: &Cluster, class: ClassId, running: &[PodId]) -> FxHash
 
 fn search(
     cluster: &Cluster,
-    subject: Subject,
+    subject: PodInfo,
     movable: &[PodId],
     fixed: &[PodId],
     steps: u64,
@@ -164,12 +164,12 @@ fn search(
     let mut attempts = FxHashMap::default();
     for &id in movable {
         let pod = cluster.pod(id);
-        let attempt = attempts
+        let cycle_state = attempts
             .entry(pod.class)
-            .or_insert_with(|| Attempt::new(cluster, Subject::new(pod.class)));
+            .or_insert_with(|| CycleState::new(cluster, PodInfo::new(pod.class)));
         let tied_to = pod
             .node()
-            .filter(|&node| pod.is_daemon(cluster) || attempt.filter_alone(node).is_err())
+            .filter(|&node| pod.is_daemon(cluster) || cycle_state.filter_alone(node).is_err())
             .or(pod.pinned);
         members.entry((pod.class, tied_to)).or_default().push(id);
     }
@@ -178,12 +178,12 @@ fn search(
         tied_to,
         pods: pods.len() + usize::from(at == 0),
     });
-    let puzzle = Puzzle::new(cluster, &batches.collect_vec(), &taken);
-    match puzzle.problem.solve(steps) {
+    let encoding = Encoding::new(cluster, &batches.collect_vec(), &taken);
+    match encoding.problem.solve(steps) {
         Answer::Yes(placement) => moves_to(cluster, members.values().zip(placement)),
         Answer::Unknown => Possibility::Unknown,
         Answer::No => {
-            let blamed = puzzle
+            let blamed = encoding
                 .problem
                 .conflicts(steps)
                 .into_iter()
@@ -191,7 +191,7 @@ fn search(
                 .flat_map(|conflict| conflict.rules);
             let classes = members.keys().map(|&(class, _)| class).collect();
             Possibility::Impossible(
-                blamed.map(|rule| puzzle.rules[rule].clone()).collect(),
+                blamed.map(|rule| encoding.rules[rule].clone()).collect(),
                 classes,
             )
         }

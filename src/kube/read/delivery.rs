@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Context, count, pod, reference, workload};
 use crate::kube::model::{
-    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, PREFERRED, PodSource, Portion, REQUIRED,
-    ReportedPhase, Rolling, ScaleDown,
+    ArgoRollout, Avoidance, Canary, CanaryStep, Delivery, IntOrPercent, PREFERRED, PodSource,
+    REQUIRED, ReportedPhase, Rolling, ScaleDown,
 };
 use crate::meta::{Located, Metadata, Selector};
 use crate::source::{Node, Result};
@@ -125,7 +125,7 @@ fn weight(node: &Node, full: u32) -> Result<u32> {
 fn canary_scale(node: &Node, full_weight: u32) -> Result<CanaryStep> {
     let pods = workload::replicas(node, "replicas", 0)?.map(|pods| pods.value);
     let share = node.optional("weight", |node| weight(node, full_weight))?;
-    Ok(CanaryStep::Scale(pods.map(Portion::Count).or(share.map(Portion::Percent))))
+    Ok(CanaryStep::Scale(pods.map(IntOrPercent::Count).or(share.map(IntOrPercent::Percent))))
 }
 
 fn avoidance(node: &Node) -> Result<Option<Located<Avoidance>>> {

@@ -18,7 +18,7 @@ use rustc_hash::FxHashSet;
 
 use super::model::{Namespace, Objects, Other, PodSpec};
 use crate::meta::{Definitions, Interner, Located, Metadata, Object, ObjectName, TypeMeta};
-use crate::platform::Intake;
+use crate::platform::ReadContext;
 use crate::source::{Node, Result};
 
 /// Kinds without a namespace, apart from those whose name starts with `Cluster`.
@@ -52,7 +52,7 @@ struct Reading<'a> {
     root: &'a Node<'a>,
     kind: &'a str,
     context: &'a mut Context,
-    intake: &'a mut Intake,
+    read_context: &'a mut ReadContext,
 }
 
 impl Reading<'_> {
@@ -67,7 +67,7 @@ impl Reading<'_> {
         let meta = Metadata::read(self.root, self.kind, namespaced, &mut self.context.texts)?;
         // Each object with a `generateName` is a new one.
         if self.root.at(&["metadata", "name"]).is_some() {
-            meta.define(self.intake);
+            meta.define(self.read_context);
         }
         let (name, live) = (meta.name.clone(), meta.live);
         table.insert(name, live, read(meta, self.root, self.context)?);
@@ -81,10 +81,10 @@ pub fn object(
     of: TypeMeta,
     objects: &mut Objects,
     context: &mut Context,
-    intake: &mut Intake,
+    read_context: &mut ReadContext,
 ) -> Result<()> {
     slips::keep(root, of, objects, context);
-    let reading = Reading { root, kind: of.kind, context, intake };
+    let reading = Reading { root, kind: of.kind, context, read_context };
     match (of.group, of.kind) {
         ("", "Node") => reading.add(&mut objects.nodes, node::node),
         ("", "Namespace") => {
@@ -100,7 +100,7 @@ pub fn object(
         ("apps" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet") => {
             reading.add(&mut objects.workloads, workload::workload)
         }
-        ("policy", "PodDisruptionBudget") => reading.add(&mut objects.budgets, policy::budget),
+        ("policy", "PodDisruptionBudget") => reading.add(&mut objects.pdbs, policy::pdb),
         ("autoscaling", "HorizontalPodAutoscaler") => {
             reading.add(&mut objects.autoscalers, policy::autoscaler)
         }

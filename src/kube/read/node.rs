@@ -1,7 +1,7 @@
 //! Reads a Node.
 
 use super::{Context, containers};
-use crate::kube::model::{self, Resources, Room, UNLIMITED};
+use crate::kube::model::{self, Allocatable, Resources, UNLIMITED};
 use crate::meta::{Located, Metadata, Taint};
 use crate::source::{Node, Result};
 
@@ -14,7 +14,7 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
         live: meta.live,
         cordon: None,
         taints: Vec::new(),
-        room: Room::unlimited(),
+        room: Allocatable::unlimited(),
         room_span: None,
         images: Vec::new(),
     };
@@ -26,7 +26,7 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
     }
     let Some(status) = root.field("status")? else { return Ok(node) };
     if let Some(size) = status.field("allocatable")?.or(status.field("capacity")?) {
-        node.room = Room { resources: Resources::default(), pods: UNLIMITED, unlisted: 0 };
+        node.room = Allocatable { resources: Resources::default(), pods: UNLIMITED, unlisted: 0 };
         node.room_span = Some(size.span());
         for entry in size.entries()? {
             node.room.set(entry.key(), containers::amount(entry)?);

@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::{Context, affinity, containers, count, pod, reference, workload};
 use crate::kube::model::{
-    AccessMode, Autoscaler, Budget, BudgetLimit, Claim, PriorityClass, RuntimeClass, Service,
-    Volume, ZONE,
+    AccessMode, Autoscaler, Pdb, PdbLimit, PriorityClass, Pvc, RuntimeClass, Service, Volume, ZONE,
 };
 use crate::meta::{Located, Metadata, Operator, Requirement, Selector, Text, Toleration};
 use crate::source::{InputError, Node, Result};
@@ -25,13 +24,13 @@ const VOLUME_ZONES: [(&str, &str); 4] = [
     ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
 ];
 
-pub fn budget(meta: Metadata, root: &Node, context: &mut Context) -> Result<Budget> {
+pub fn pdb(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pdb> {
     let spec = root.require("spec")?;
     let least = Located::optional(spec, "minAvailable", |node| {
-        workload::share(node).map(BudgetLimit::MinAvailable)
+        workload::share(node).map(PdbLimit::MinAvailable)
     })?;
     let most = Located::optional(spec, "maxUnavailable", |node| {
-        workload::share(node).map(BudgetLimit::MaxUnavailable)
+        workload::share(node).map(PdbLimit::MaxUnavailable)
     })?;
     if let (Some(_), Some(most)) = (least, most) {
         return Err(InputError::at(
@@ -42,7 +41,7 @@ pub fn budget(meta: Metadata, root: &Node, context: &mut Context) -> Result<Budg
     // `kubectl create --dry-run` writes a status of zeros that no controller has seen.
     let observed = root.at(&["status", "observedGeneration"]).is_some() || meta.live;
     let reported = root.at(&["status", "disruptionsAllowed"]).filter(|_| observed);
-    Ok(Budget {
+    Ok(Pdb {
         meta,
         selector: Selector::optional(spec, "selector", &mut context.texts)?,
         limit: least.or(most),
@@ -123,9 +122,9 @@ pub fn volume(meta: Metadata, root: &Node, context: &mut Context) -> Result<Volu
     Ok(Volume { meta, node_affinity, zones: VOLUME_ZONES.into_iter().filter_map(zone).collect() })
 }
 
-pub fn claim(meta: Metadata, root: &Node, context: &mut Context) -> Result<Claim> {
+pub fn claim(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pvc> {
     let spec = root.require("spec")?;
-    Ok(Claim {
+    Ok(Pvc {
         meta,
         volume: context.texts.optional(spec, "volumeName")?.map(|name| name.value),
         access_modes: Located::list(spec, "accessModes", |mode| mode.one_of(&ACCESS_MODES))?,

@@ -1,7 +1,7 @@
 //! Finds placement fields that are misspelt or at the wrong depth, which Kubernetes drops or refuses.
 
 use super::Context;
-use crate::kube::model::{ForeignPods, Objects, PREFERRED, REQUIRED, Slip, Slips};
+use crate::kube::model::{ForeignPods, Objects, PREFERRED, REQUIRED, UnknownField, UnknownFields};
 use crate::meta::{Labels, Metadata, TypeMeta};
 use crate::source::{Node, Value};
 use crate::words;
@@ -38,7 +38,7 @@ const SPREAD: &[&str] = &[
 ];
 
 /// Fields that stray, with the place where they belong.
-type Strays<'a> = &'a [(&'static [&'static str], &'a str)];
+type MisplacedFields<'a> = &'a [(&'static [&'static str], &'a str)];
 
 /// Keeps the slips of a manifest, and the pod labels of a kind that is not simulated.
 pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Context) {
@@ -49,7 +49,7 @@ pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Cont
     match (of.group, of.kind, job.get("spec")) {
         ("", "Pod", Some(spec)) if written => finder.pod(root, spec, "spec"),
         ("", ..) | (.., None) => {}
-        ("policy", "PodDisruptionBudget", Some(spec)) => finder.budget(spec),
+        ("policy", "PodDisruptionBudget", Some(spec)) => finder.pdb(spec),
         ("apps" | "extensions", _, Some(spec)) | ("argoproj.io", "Rollout", Some(spec)) => {
             if written {
                 finder.workload(spec, of.kind);
@@ -66,16 +66,16 @@ pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Cont
     if let Some(labels) = labels {
         objects.foreign_pods.insert(name, false, ForeignPods { meta, labels });
     } else if written && (!finder.0.is_empty() || objects.slips.get(&name).is_some()) {
-        objects.slips.insert(name, false, Slips { meta, fields: finder.0 });
+        objects.slips.insert(name, false, UnknownFields { meta, fields: finder.0 });
     }
 }
 
 #[derive(Default)]
-struct Finder(Vec<Slip>);
+struct Finder(Vec<UnknownField>);
 
 impl Finder {
     /// Looks for near misses of the fields that belong `here`, and for those that belong elsewhere.
-    fn mapping(&mut self, node: &Node, here: &[&'static str], strays: Strays) {
+    fn mapping(&mut self, node: &Node, here: &[&'static str], strays: MisplacedFields) {
         for entry in node.entries().unwrap_or_default() {
             let key = entry.key();
             if here.contains(&key) || is_blank(entry) {
@@ -86,7 +86,7 @@ impl Finder {
             });
             let misspelt = || Some((meant(key, here)?, None));
             if let Some((meant, home)) = stray.or_else(misspelt) {
-                self.0.push(Slip { key: key.into(), span: entry.key_span(), meant, home });
+                self.0.push(UnknownField { key: key.into(), span: entry.key_span(), meant, home });
             }
         }
     }
@@ -98,11 +98,11 @@ impl Finder {
         };
         let (pod, affinity) = ("spec.template.spec", "spec.template.spec.affinity");
         let (update, pace) = (format!("spec.{strategy}"), format!("spec.{strategy}.rollingUpdate"));
-        let strays: Strays =
+        let strays: MisplacedFields =
             &[(POD, pod), (AFFINITY, affinity), (PACE, &pace), (&["rollingUpdate"], &update)];
         self.mapping(spec, &["replicas", strategy], strays);
         if let Some(wrong) = spec.get(other).filter(|wrong| !is_blank(wrong)) {
-            self.0.push(Slip {
+            self.0.push(UnknownField {
                 key: other.into(),
                 span: wrong.key_span(),
                 meant: strategy,
@@ -117,12 +117,12 @@ impl Finder {
             && let Some(pod_spec) = template.get("spec")
         {
             self.pod(template, pod_spec, pod);
-            let outer: Strays = &[(&["replicas", "strategy", "updateStrategy"], "spec")];
+            let outer: MisplacedFields = &[(&["replicas", "strategy", "updateStrategy"], "spec")];
             [template, pod_spec].into_iter().for_each(|node| self.mapping(node, &[], outer));
         }
     }
 
-    fn budget(&mut self, spec: &Node) {
+    fn pdb(&mut self, spec: &Node) {
         let fields = ["maxUnavailable", "minAvailable", "selector"];
         self.mapping(spec, &fields, &[(SELECTOR, "spec.selector")]);
         members(spec, "selector").for_each(|node| self.selector(node));
@@ -131,7 +131,7 @@ impl Finder {
     /// `outer` is the Pod or the template, and `path` leads to its `spec`.
     fn pod(&mut self, outer: &Node, spec: &Node, path: &str) {
         let affinity = format!("{path}.affinity");
-        let strays: Strays = &[(POD, path), (AFFINITY, &affinity)];
+        let strays: MisplacedFields = &[(POD, path), (AFFINITY, &affinity)];
         let around = [outer].into_iter().chain(members(outer, "metadata"));
         for node in around.chain(members(spec, "containers")).chain(members(spec, "initContainers"))
         {
@@ -173,7 +173,7 @@ impl Finder {
         self.mapping(term, fields, &[(SELECTOR, "labelSelector")]);
         if let Some(wrong) = term.get("selector") {
             let (key, span) = (wrong.key().into(), wrong.key_span());
-            self.0.push(Slip { key, span, meant: "labelSelector", home: None });
+            self.0.push(UnknownField { key, span, meant: "labelSelector", home: None });
         }
         members(term, "labelSelector").for_each(|node| self.selector(node));
     }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::{Context, choice, count, pod};
 use crate::kube::limits;
-use crate::kube::model::{Controller, Portion, Rolling, StatefulSet, Strategy, Template, Workload};
+use crate::kube::model::{
+    Controller, IntOrPercent, Rolling, StatefulSet, Strategy, Template, Workload,
+};
 use crate::meta::{Interner, Located, Metadata, Requirement, Selector};
 use crate::source::{InputError, Node, Result, Span};
 
@@ -162,20 +164,20 @@ fn stateful_set(spec: &Node, texts: &mut Interner) -> Result<StatefulSet> {
 }
 
 /// A number of pods, or a percentage.
-pub fn portion(node: &Node) -> Result<Portion> {
-    let Some(text) = node.as_str() else { return count(node, 0).map(Portion::Count) };
+pub fn portion(node: &Node) -> Result<IntOrPercent> {
+    let Some(text) = node.as_str() else { return count(node, 0).map(IntOrPercent::Count) };
     let digits =
         text.strip_suffix('%').filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()));
     let percent = digits.and_then(|digits| digits.parse().ok());
     percent
-        .map(Portion::Percent)
+        .map(IntOrPercent::Percent)
         .ok_or_else(|| node.expected("a whole number without quotes, or a percentage such as 25%"))
 }
 
 /// A portion of no more than 100%.
-pub fn share(node: &Node) -> Result<Portion> {
+pub fn share(node: &Node) -> Result<IntOrPercent> {
     match portion(node)? {
-        Portion::Percent(101..) => {
+        IntOrPercent::Percent(101..) => {
             Err(node.error(format!("`{}` must not be above 100%", node.key())))
         }
         portion => Ok(portion),

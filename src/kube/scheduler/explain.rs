@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::attempt::Shift;
+use super::cycle_state::Shift;
 use super::plugins::node_ports;
-use super::{Attempt, Rejection};
+use super::{CycleState, Rejection};
 use crate::answer::Reason;
 use crate::kube::model::Resources;
 use crate::kube::state::{Key, NodeId, PodId, Term};
@@ -13,7 +13,7 @@ use crate::words;
 
 type Cause = (String, Option<Span>);
 
-impl Attempt<'_> {
+impl CycleState<'_> {
     /// The scheduler's reasons for a rejection, each with its cause.
     pub fn explain(&self, node: NodeId, rejection: &Rejection) -> Vec<Reason> {
         let nominees = self.nominees(node).collect_vec();
@@ -51,7 +51,9 @@ impl Attempt<'_> {
             Rejection::AntiAffinity(at) => {
                 let host = self.affinity.avoided[at].host_around(node)?;
                 on(host).find(|&pod| {
-                    cluster.census().matches(class.anti_affinity[at].query, cluster.pod(pod).class)
+                    cluster
+                        .pod_index()
+                        .matches(class.anti_affinity[at].query, cluster.pod(pod).class)
                 })
             }
             Rejection::Repelled => {
@@ -70,7 +72,7 @@ impl Attempt<'_> {
             let key = self.key(term);
             key.domain(node).is_some()
                 && key.domain(node) == key.domain(host)
-                && self.cluster.census().matches(term.query, self.subject.class)
+                && self.cluster.pod_index().matches(term.query, self.subject.class)
         })
     }
 
@@ -122,7 +124,7 @@ impl Attempt<'_> {
                     .collect_vec();
                 let span = self
                     .class
-                    .blueprint
+                    .admitted_pod
                     .node
                     .as_ref()
                     .map(|name| name.span)
@@ -135,9 +137,9 @@ impl Attempt<'_> {
                 (format!("the pod names {which}"), span)
             }
             Rejection::Cordoned => ("it is cordoned".to_owned(), state.spec.cordon),
-            Rejection::Taint if state.marks.failed => ("it has failed".to_owned(), None),
+            Rejection::Taint if state.conditions.failed => ("it has failed".to_owned(), None),
             Rejection::Taint => {
-                let taint = rules.untolerated(&state.marks.taints)?;
+                let taint = rules.untolerated(&state.conditions.taints)?;
                 (
                     format!("no toleration for {taint}"),
                     state

@@ -1,18 +1,17 @@
 //! kube-scheduler 1.34 with its default profile. `why` and `simulate` run the same filters and scores.
 
-mod attempt;
-mod conduct;
+mod cycle_state;
 mod explain;
+mod node_classes;
 mod plugins;
 mod preemption;
 mod queue;
 mod rejection;
+mod scheduler_mode;
 mod shortlist;
-mod standouts;
 mod tally;
 
-pub use attempt::{Attempt, Sample, Subject};
-pub use conduct::{Conduct, Scheduling};
+pub use cycle_state::{CycleState, PodInfo, Sample};
 pub use plugins::node_ports::clash as ports_clash;
 pub use plugins::node_resources::worth_between;
 pub use plugins::volumes::shared_claims;
@@ -20,7 +19,8 @@ pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::schedule_round;
 pub use rejection::Rejection;
-pub use shortlist::RoomScores;
+pub use scheduler_mode::{SchedulerMode, Scheduling};
+pub use shortlist::ResourceScores;
 
 /// From this many nodes up, the real scheduler looks at only some of them for each pod.
 pub const SAMPLING_FROM: usize = 100;

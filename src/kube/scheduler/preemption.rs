@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::attempt::Shift;
-use super::{Attempt, SAMPLING_FROM};
-use crate::kube::state::{BudgetId, NodeId, PodId};
+use super::cycle_state::Shift;
+use super::{CycleState, SAMPLING_FROM};
+use crate::kube::state::{NodeId, PdbId, PodId};
 use crate::kube::ties;
 use crate::sim::{Chooser, Seeded};
 
@@ -30,14 +30,14 @@ struct Candidate {
     violations: usize,
 }
 
-impl Attempt<'_> {
+impl CycleState<'_> {
     /// What preemption does for a pod that no node fits.
     pub fn preempt(&self, chooser: &mut dyn Chooser) -> Preempt {
         let cluster = self.cluster;
         if cluster.node_ids().next().is_none() {
             return Preempt::Useless;
         }
-        if !self.class.blueprint.admitted.preempts || self.awaited_victim().is_some() {
+        if !self.class.admitted_pod.admitted.preempts || self.awaited_victim().is_some() {
             return Preempt::NotTried;
         }
         if cluster.lowest_bound_priority().is_none_or(|lowest| lowest >= self.class.priority) {
@@ -56,7 +56,7 @@ impl Attempt<'_> {
 
     /// Whether preempting could make room on this node, whichever the scheduler would prefer.
     pub fn could_preempt_on(&self, node: NodeId) -> bool {
-        self.class.blueprint.admitted.preempts
+        self.class.admitted_pod.admitted.preempts
             && self.victims_on(node, &mut FxHashMap::default(), &mut Seeded::default()).is_some()
     }
 
@@ -107,7 +107,7 @@ impl Attempt<'_> {
     fn victims_on(
         &self,
         node: NodeId,
-        allowances: &mut FxHashMap<BudgetId, u32>,
+        allowances: &mut FxHashMap<PdbId, u32>,
         chooser: &mut dyn Chooser,
     ) -> Option<Candidate> {
         let cluster = self.cluster;
@@ -130,16 +130,16 @@ impl Attempt<'_> {
                 chooser,
             ));
         }
-        let mut spent = FxHashMap::<BudgetId, u32>::default();
+        let mut spent = FxHashMap::<PdbId, u32>::default();
         let (violating, others): (Vec<_>, Vec<_>) = ordered.into_iter().partition(|&pod| {
-            self.steering_budgets(pod).fold(false, |violates, budget| {
-                let spent = spent.entry(budget).or_default();
+            self.steering_budgets(pod).fold(false, |violates, pdb| {
+                let spent = spent.entry(pdb).or_default();
                 *spent += 1;
                 violates
                     | (*spent
                         > *allowances
-                            .entry(budget)
-                            .or_insert_with(|| cluster.disruptions_allowed(budget)))
+                            .entry(pdb)
+                            .or_insert_with(|| cluster.disruptions_allowed(pdb)))
             })
         });
         let mut must_go = |&pod: &PodId| {
@@ -158,13 +158,13 @@ impl Attempt<'_> {
     }
 
     /// Unlike eviction, preemption takes an empty selector to match nothing, and skips pods without labels.
-    fn steering_budgets(&self, pod: PodId) -> impl Iterator<Item = BudgetId> {
-        let labelled = !self.cluster.class_of(pod).blueprint.labels.is_empty();
-        self.cluster.budgets_of(self.cluster.pod(pod).class).into_iter().filter(move |&budget| {
+    fn steering_budgets(&self, pod: PodId) -> impl Iterator<Item = PdbId> {
+        let labelled = !self.cluster.class_of(pod).admitted_pod.labels.is_empty();
+        self.cluster.pdbs_of(self.cluster.pod(pod).class).into_iter().filter(move |&pdb| {
             labelled
                 && self
                     .cluster
-                    .budget(budget)
+                    .pdb(pdb)
                     .spec
                     .selector
                     .as_ref()

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Attempt, Preempt, Scheduling, Subject};
+use super::{CycleState, PodInfo, Preempt, Scheduling};
 use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal};
 use crate::kube::ties::{self, Lines};
 use crate::sim::Chooser;
@@ -14,12 +14,13 @@ use crate::sim::Chooser;
 /// Tries the pods of the highest priority that are worth a try. False if there are none.
 pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool {
     wake_pending(cluster);
-    let Some(&(priority, _)) = cluster.agenda.untried.first() else { return false };
+    let Some(&(priority, _)) = cluster.work_queue.untried.first() else { return false };
     // Alike pods share a line: their order makes no difference, and when one fails the rest would.
     let mut lines: IndexMap<_, VecDeque<PodId>, rustc_hash::FxBuildHasher> = IndexMap::default();
-    while let Some(&(_, id)) = cluster.agenda.untried.first().filter(|(next, _)| *next == priority)
+    while let Some(&(_, id)) =
+        cluster.work_queue.untried.first().filter(|(next, _)| *next == priority)
     {
-        cluster.agenda.untried.pop_first();
+        cluster.work_queue.untried.pop_first();
         let pod = cluster.pod(id);
         if pod.place == Place::Pending && cluster.class_of(id).spec().scheduling_gates.is_empty() {
             lines
@@ -42,46 +43,48 @@ pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool 
 
 /// Puts back in the queue the pods that the latest changes may have helped.
 fn wake_pending(cluster: &mut Cluster) {
-    let (freed, bound) =
-        (std::mem::take(&mut cluster.agenda.freed), std::mem::take(&mut cluster.agenda.bound));
+    let (freed, bound) = (
+        std::mem::take(&mut cluster.work_queue.freed),
+        std::mem::take(&mut cluster.work_queue.bound),
+    );
     if freed || bound {
         let helped = cluster
             .pending_pods()
             .filter(|&pod| freed || cluster.class_of(pod).gains_from_bindings());
         let helped = helped.map(|pod| (Reverse(cluster.class_of(pod).priority), pod)).collect_vec();
-        cluster.agenda.untried.extend(helped);
+        cluster.work_queue.untried.extend(helped);
     }
 }
 
 /// True if the pod was bound.
 fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn Chooser) -> bool {
-    if cluster.conduct.scheduling == Scheduling::Wishful {
+    if cluster.scheduler_mode.scheduling == Scheduling::AlwaysFits {
         cluster.update_pod(pod, |pod| {
             (pod.place, pod.nominated, pod.ready) = (Place::Elsewhere, None, true);
         });
         return true;
     }
-    let mut cache = std::mem::take(&mut cluster.room_scores);
-    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let mut cache = std::mem::take(&mut cluster.resource_scores);
+    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
     let nominated = cluster
         .pod(pod)
         .nominated
-        .filter(|&node| cluster.node(node).exists() && attempt.filter(node).is_ok());
-    let best = match (nominated, cluster.conduct.scheduling) {
+        .filter(|&node| cluster.node(node).exists() && cycle_state.filter(node).is_ok());
+    let best = match (nominated, cluster.scheduler_mode.scheduling) {
         (Some(node), _) => vec![node],
         (_, Scheduling::AnyFit) => {
-            cluster.node_ids().filter(|&it| attempt.filter(it).is_ok()).collect()
+            cluster.node_ids().filter(|&it| cycle_state.filter(it).is_ok()).collect()
         }
-        _ => attempt.best_nodes(&mut cache),
+        _ => cycle_state.best_nodes(&mut cache),
     };
-    let node = ties::node(cluster, attempt.subject, &best, Some(lines), chooser);
-    let grounds = match (nominated, attempt.named_nodes()) {
+    let node = ties::node(cluster, cycle_state.subject, &best, Some(lines), chooser);
+    let grounds = match (nominated, cycle_state.named_nodes()) {
         (Some(_), _) => Grounds::Nominated,
         (None, Some([_])) => Grounds::Pinned,
         (None, _) => Grounds::Best(best.len() as u32),
     };
-    let preempt = if node.is_none() { attempt.preempt(chooser) } else { Preempt::NotTried };
-    cluster.room_scores = cache;
+    let preempt = if node.is_none() { cycle_state.preempt(chooser) } else { Preempt::NotTried };
+    cluster.resource_scores = cache;
     match (node, preempt) {
         (Some(node), _) => cluster.bind(pod, node, grounds),
         (None, Preempt::On { node, victims }) => take_over(cluster, pod, node, &victims),

@@ -7,7 +7,7 @@
 use rustc_hash::FxHashMap;
 
 use super::plugins::node_resources;
-use super::{Attempt, Sample};
+use super::{CycleState, Sample};
 use crate::kube::model::{Amount, Resources};
 use crate::kube::state::{Cluster, NodeId, Usage};
 
@@ -16,20 +16,20 @@ const MOST_CACHED: usize = 32 << 20;
 
 /// What each node's free room is worth to each size of pod. Losing it changes no answer.
 #[derive(Clone, Debug, Default)]
-pub struct RoomScores {
-    by_size: FxHashMap<(Resources, (Amount, Amount)), Worth>,
+pub struct ResourceScores {
+    by_size: FxHashMap<(Resources, (Amount, Amount)), ResourceScore>,
     groups: usize,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Worth {
+struct ResourceScore {
     /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
     seats: Vec<u8>,
     /// The time of the usage log up to which they are true.
     as_of: usize,
 }
 
-impl RoomScores {
+impl ResourceScores {
     fn up_to_date(&mut self, cluster: &Cluster, pod: &Usage) -> &mut [u8] {
         let (topology, log) = (cluster.topology(), cluster.usage_log());
         if self.groups != topology.groups().len()
@@ -51,13 +51,13 @@ impl RoomScores {
 }
 
 /// The nodes of one group that stand out in the same way, and have room.
-struct Pack {
+struct NodeClass {
     roomiest: Sample,
     worth: u8,
     wins: bool,
 }
 
-impl Pack {
+impl NodeClass {
     fn add(&mut self, node: NodeId, worth: u8) {
         self.roomiest.stands_for += 1;
         if worth > self.worth {
@@ -66,22 +66,22 @@ impl Pack {
     }
 }
 
-impl Attempt<'_> {
+impl CycleState<'_> {
     /// The nodes that fit and share the top score, in an order that the state alone fixes.
-    pub fn best_nodes(&self, cache: &mut RoomScores) -> Vec<NodeId> {
+    pub fn best_nodes(&self, cache: &mut ResourceScores) -> Vec<NodeId> {
         if let Some(named) = self.named_nodes() {
             let fitting = self.fitting(named.iter().copied().map(Sample::alone));
             return self.winners(fitting).into_iter().map(|sample| sample.node).collect();
         }
-        let (topology, standouts) = (self.cluster.topology(), self.standouts());
+        let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
         let seats = cache.up_to_date(self.cluster, &self.class.usage);
-        let (mut packs, mut pack_ids) = (Vec::<Pack>::new(), FxHashMap::default());
+        let (mut packs, mut pack_ids) = (Vec::<NodeClass>::new(), FxHashMap::default());
         let mut hidden = Vec::new();
-        for (node, kind) in standouts.iter() {
+        for (node, kind) in node_classes.iter() {
             let worth = std::mem::take(&mut seats[topology.seat(node)]);
             if worth > 0 {
                 let at = *pack_ids.entry((topology.group_of(node), kind)).or_insert_with(|| {
-                    packs.push(Pack {
+                    packs.push(NodeClass {
                         roomiest: Sample { node, stands_for: 0 },
                         worth,
                         wins: false,
@@ -101,7 +101,7 @@ impl Attempt<'_> {
         let mut ordinary = Vec::new();
         for Sample { node, .. } in self.winners(self.fitting(samples)) {
             let group = topology.group_of(node);
-            if let Some(&at) = pack_ids.get(&(group, standouts.kind(node))) {
+            if let Some(&at) = pack_ids.get(&(group, node_classes.kind(node))) {
                 packs[at].wins = true;
             } else {
                 let (top, group) = (seats[topology.seat(node)], topology.groups()[group].clone());

@@ -240,7 +240,7 @@ impl Simulation for Simulator<'_> {
         let mut hosts = self.unevicted.iter().filter_map(|&pod| cluster.pod(pod).node());
         let is_stuck =
             |&id: &WorkloadId| !cluster.workload(id).deleted && !cluster.is_rolled_out(id);
-        hosts.any(|node| cluster.node(node).marks.cordoned) || self.stuck.iter().any(is_stuck)
+        hosts.any(|node| cluster.node(node).conditions.cordoned) || self.stuck.iter().any(is_stuck)
     }
 
     fn notes(&self, notes: &mut Notes) {

@@ -4,8 +4,10 @@ use itertools::Itertools;
 
 use super::waiting;
 use crate::kube::model::{ArgoRollout, Avoidance, Delivery, PodRequest};
-use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{ClassId, Cluster, Gate, Pair, Phase, PodId, Progress, WorkloadId};
+use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::{
+    ClassId, Cluster, FailClosedWebhook, Pair, Phase, PodId, Progress, WorkloadId,
+};
 use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
@@ -43,9 +45,10 @@ pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
 
 /// The pods of the workload that shut this pod out of a node.
 fn obstacles(cluster: &Cluster, pod: PodId, of: WorkloadId) -> Vec<PodId> {
-    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
-    let all =
-        cluster.node_ids().filter_map(|node| attempt.obstacle(node, &attempt.filter(node).err()?));
+    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let all = cluster
+        .node_ids()
+        .filter_map(|node| cycle_state.obstacle(node, &cycle_state.filter(node).err()?));
     all.filter(|&other| cluster.pod(other).workload() == Some(of)).unique().collect()
 }
 
@@ -92,7 +95,7 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
 }
 
 /// "webhook NAME of CONFIGURATION fails closed and has no backend"
-pub fn closed(gate: &Gate) -> String {
+pub fn closed(gate: &FailClosedWebhook) -> String {
     format!(
         "webhook {} of {} fails closed and has no backend",
         gate.hook().name.value,
@@ -103,14 +106,14 @@ pub fn closed(gate: &Gate) -> String {
 /// Why the workload's controller cannot create pods, if a webhook is the cause.
 pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     let refused = cluster
-        .agenda
+        .work_queue
         .refused
         .range((id, ClassId::at(0))..)
         .take_while(|(workload, _)| *workload == id);
     let (gate, class) = refused
         .filter_map(|&(_, class)| Some((cluster.refusing(PodRequest::Create, class)?, class)))
         .min_by_key(|(gate, _)| (&gate.configuration.meta.name, &gate.hook().name.value))?;
-    let own = if cluster.census().matches(gate.backends, class) {
+    let own = if cluster.pod_index().matches(gate.backends, class) {
         "; as these pods are its backends, that lasts until someone changes the webhook"
     } else {
         ""
@@ -120,7 +123,7 @@ pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 
 /// A sentence for each workload that is short of pods because of a webhook.
 pub fn of_admission(cluster: &Cluster) -> Vec<String> {
-    let refused = cluster.agenda.refused.iter().map(|&(id, _)| id).dedup();
+    let refused = cluster.work_queue.refused.iter().map(|&(id, _)| id).dedup();
     refused
         .filter_map(|id| {
             let state = cluster.workload(id);

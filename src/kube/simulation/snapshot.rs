@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::waiting;
 use crate::kube::model::{Amount, UNLIMITED, ZONE};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
 use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
 
@@ -25,7 +25,7 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
     NodeState {
         name: node.name().to_string(),
         zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
-        status: match (node.is_down(), node.marks.cordoned) {
+        status: match (node.is_down(), node.conditions.cordoned) {
             (true, _) => NodeStatus::Failed,
             (_, true) => NodeStatus::Drained,
             _ => NodeStatus::Up,
@@ -47,7 +47,7 @@ fn pods(cluster: &Cluster) -> Vec<UnitState> {
             let alike = (pod.class, pod.pinned, pod.nominated.map(|_| id));
             messages
                 .entry(alike)
-                .or_insert_with(|| Attempt::new(cluster, Subject::of(cluster, id)).message())
+                .or_insert_with(|| CycleState::new(cluster, PodInfo::of(cluster, id)).message())
                 .clone()
         });
         let elsewhere = || Some(pod.input()?.node.as_ref()?.to_string()).filter(|_| !pending);

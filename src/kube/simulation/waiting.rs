@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::releases;
-use crate::kube::model::{Controller, PodRequest, Portion, Rolling, Strategy};
-use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{BudgetId, Cluster, PodId, WorkloadId};
+use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy};
+use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::{Cluster, PdbId, PodId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::words;
 
 /// "POD is pending: MESSAGE"
 pub fn pending(cluster: &Cluster, pod: PodId) -> String {
-    let message = Attempt::new(cluster, Subject::of(cluster, pod)).message().unwrap_or_default();
+    let message = CycleState::new(cluster, PodInfo::of(cluster, pod)).message().unwrap_or_default();
     format!("{} is pending: {}.", cluster.pod_name(pod), message.trim_end_matches('.'))
 }
 
@@ -72,14 +72,14 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
 
 /// The old pods of the workload that shut its new pod out of a node.
 fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
-    let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
     let is_old = |&pod: &PodId| cluster.pod(pod).workload() == Some(id) && cluster.is_outdated(pod);
     let obstacles = cluster.node_ids().flat_map(|node| {
-        let Err(rejection) = attempt.filter(node) else { return Vec::new() };
+        let Err(rejection) = cycle_state.filter(node) else { return Vec::new() };
         let hosted = cluster.node(node).pods.iter().copied().filter(is_old).collect_vec();
-        match attempt.obstacle(node, &rejection) {
+        match cycle_state.obstacle(node, &rejection) {
             Some(pod) => vec![pod],
-            None if attempt.fits_without(node, &hosted) => hosted,
+            None if cycle_state.fits_without(node, &hosted) => hosted,
             None => Vec::new(),
         }
     });
@@ -96,7 +96,7 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
         },
         Controller::DaemonSet { strategy } => match &strategy.value {
             Strategy::Rolling(rolling)
-                if rolling.daemon_set_pace(cluster.desired(id)).surge > 0 =>
+                if rolling.daemon_set_limits(cluster.desired(id)).surge > 0 =>
             {
                 "With maxSurge, a node's old pod stays until its new one runs.".to_owned()
             }
@@ -118,9 +118,11 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 }
 
 pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
-    let unavailable = rolling.deployment_pace(replicas).unavailable;
+    let unavailable = rolling.deployment_limits(replicas).unavailable;
     let setting = match rolling.max_unavailable.map(|written| written.value) {
-        Some(Portion::Count(count)) if count == unavailable => format!("maxUnavailable is {count}"),
+        Some(IntOrPercent::Count(count)) if count == unavailable => {
+            format!("maxUnavailable is {count}")
+        }
         Some(written) => format!("maxUnavailable {written} of {replicas} comes to {unavailable}"),
         None => format!("maxUnavailable, by default 25% of {replicas}, comes to {unavailable}"),
     };
@@ -132,7 +134,7 @@ pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
 
 /// Sentences on the pods that a drain could not evict.
 pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
-    let mut by_budgets: BTreeMap<Vec<BudgetId>, Vec<PodId>> = BTreeMap::new();
+    let mut by_budgets: BTreeMap<Vec<PdbId>, Vec<PodId>> = BTreeMap::new();
     let mut by_webhook: BTreeMap<String, Vec<_>> = BTreeMap::new();
     for &pod in left {
         let class = cluster.pod(pod).class;
@@ -140,31 +142,29 @@ pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
             Some(gate) => {
                 by_webhook.entry(releases::closed(gate)).or_default().push(cluster.pod_name(pod))
             }
-            None => by_budgets.entry(cluster.budgets_of(class)).or_default().push(pod),
+            None => by_budgets.entry(cluster.pdbs_of(class)).or_default().push(pod),
         }
     }
     let refused =
         |(why, pods)| format!("{} cannot be evicted: {why}.", words::list::<ObjectName>(pods));
     let mut sentences = by_webhook.into_iter().map(refused).collect_vec();
-    for (budgets, pods) in by_budgets {
+    for (pdbs, pods) in by_budgets {
         let pods = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
-        if let [budget] = budgets[..] {
-            sentences.push(format!("{pods} cannot be evicted: {}.", budget_state(cluster, budget)));
-            sentences.extend(awaited_pod(cluster, budget).map(|pod| {
+        if let [pdb] = pdbs[..] {
+            sentences.push(format!("{pods} cannot be evicted: {}.", pdb_state(cluster, pdb)));
+            sentences.extend(awaited_pod(cluster, pdb).map(|pod| {
                 format!("The budget waits for a replacement, but {}", pending(cluster, pod))
             }));
         } else {
-            let names = words::list(
-                budgets.into_iter().map(|budget| &cluster.budget(budget).spec.meta.name),
-            );
+            let names = words::list(pdbs.into_iter().map(|pdb| &cluster.pdb(pdb).spec.meta.name));
             sentences.push(format!("{pods} cannot be evicted: Kubernetes refuses a pod under more than one budget, here {names}."));
         }
     }
     sentences
 }
 
-fn budget_state(cluster: &Cluster, id: BudgetId) -> String {
-    let (spec, status) = (&cluster.budget(id).spec, cluster.budget_status(id));
+fn pdb_state(cluster: &Cluster, id: PdbId) -> String {
+    let (spec, status) = (&cluster.pdb(id).spec, cluster.pdb_status(id));
     let name = &spec.meta.name;
     match (spec.limit, status.expected) {
         (None, _) => {
@@ -184,8 +184,8 @@ fn budget_state(cluster: &Cluster, id: BudgetId) -> String {
 }
 
 /// A pending pod that the budget selects.
-pub fn awaited_pod(cluster: &Cluster, id: BudgetId) -> Option<PodId> {
+pub fn awaited_pod(cluster: &Cluster, id: PdbId) -> Option<PodId> {
     cluster
         .pending_pods()
-        .find(|&pod| cluster.census().matches(cluster.budget(id).query, cluster.pod(pod).class))
+        .find(|&pod| cluster.pod_index().matches(cluster.pdb(id).query, cluster.pod(pod).class))
 }

@@ -11,7 +11,7 @@ use crate::meta::{Labels, ObjectName, Text};
 
 /// A fail-closed webhook that is sent requests about pods, and whose Service the input has.
 #[derive(Clone, Debug)]
-pub struct Gate {
+pub struct FailClosedWebhook {
     pub configuration: Arc<WebhookConfiguration>,
     hook: usize,
     pub backends: QueryId,
@@ -30,26 +30,26 @@ pub(super) struct WebhookEvents {
     deleted_services: FxHashSet<ObjectName>,
 }
 
-impl Gate {
+impl FailClosedWebhook {
     pub fn hook(&self) -> &Webhook {
         &self.configuration.hooks[self.hook]
     }
 }
 
 impl Cluster {
-    pub fn gates(&self) -> &[Gate] {
+    pub fn gates(&self) -> &[FailClosedWebhook] {
         &self.index.gates
     }
 
     /// Whether the input makes it certain that the webhook is sent this request about such a pod.
-    pub fn guards(&self, gate: &Gate, request: PodRequest, class: ClassId) -> bool {
-        let pod = &self.classes[class].blueprint;
+    pub fn guards(&self, gate: &FailClosedWebhook, request: PodRequest, class: ClassId) -> bool {
+        let pod = &self.classes[class].admitted_pod;
         gate.hook().guards(request, &pod.namespace, &pod.labels, &self.objects) == Truth::Yes
     }
 
     /// The webhook that now refuses this request about a pod of the class.
-    pub fn refusing(&self, request: PodRequest, class: ClassId) -> Option<&Gate> {
-        let pod = &self.classes[class].blueprint;
+    pub fn refusing(&self, request: PodRequest, class: ClassId) -> Option<&FailClosedWebhook> {
+        let pod = &self.classes[class].admitted_pod;
         self.refusing_labels(request, &pod.namespace, &pod.labels)
     }
 
@@ -58,7 +58,7 @@ impl Cluster {
         request: PodRequest,
         namespace: &Text,
         labels: &Labels,
-    ) -> Option<&Gate> {
+    ) -> Option<&FailClosedWebhook> {
         self.gates().iter().find(|gate| {
             self.clock > gate.since
                 && self.is_down(gate)
@@ -67,13 +67,13 @@ impl Cluster {
     }
 
     /// Backends that the input lacks, or that some operator would replace, are unknown, not missing.
-    fn is_down(&self, gate: &Gate) -> bool {
-        let classes = &self.census.query(gate.backends).classes;
+    fn is_down(&self, gate: &FailClosedWebhook) -> bool {
+        let classes = &self.pod_index.query(gate.backends).classes;
         gate.severed
             || !classes.is_empty()
                 && classes.iter().all(|&class| {
-                    self.census.members(class).healthy == 0
-                        && !self.classes[class].blueprint.foreign_owner
+                    self.pod_index.members(class).healthy == 0
+                        && !self.classes[class].admitted_pod.foreign_owner
                 })
     }
 
@@ -105,8 +105,14 @@ impl Cluster {
                     None => continue,
                 };
                 let (configuration, backends) =
-                    (configuration.clone(), self.census.intern_query(filter));
-                self.index.gates.push(Gate { configuration, hook: at, backends, since, severed });
+                    (configuration.clone(), self.pod_index.intern_query(filter));
+                self.index.gates.push(FailClosedWebhook {
+                    configuration,
+                    hook: at,
+                    backends,
+                    since,
+                    severed,
+                });
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::source::Span;
 
 /// A pod as the API server stores it, less its name.
 #[derive(Clone, Debug)]
-pub struct Blueprint {
+pub struct AdmittedPod {
     pub namespace: Text,
     pub labels: Labels,
     pub spec: Located<Arc<PodSpec>>,
@@ -105,7 +105,7 @@ impl NodeRules {
 
 #[derive(Clone, Debug)]
 pub struct Class {
-    pub blueprint: Blueprint,
+    pub admitted_pod: AdmittedPod,
     pub priority: i32,
     /// What one pod takes up, overhead included.
     pub usage: Usage,
@@ -127,7 +127,7 @@ pub struct Class {
 
 impl Class {
     pub fn spec(&self) -> &PodSpec {
-        &self.blueprint.spec
+        &self.admitted_pod.spec
     }
 
     /// Whether another pod being bound, and not only one leaving, can make room for it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Blueprint, Cluster, Marks, NodeState, Removal, WorkloadState, owners};
+use super::{AdmittedPod, Cluster, NodeConditions, NodeState, Removal, WorkloadState, owners};
 use crate::kube::model::{Node, Objects, Workload};
 use crate::meta::ObjectName;
 
@@ -39,8 +39,8 @@ impl Cluster {
         let existing: FxHashMap<_, _> = self.pod_ids().map(|id| (self.pod_name(id), id)).collect();
         for pod in change.pods.iter().filter(|pod| !pod.finished) {
             if let Some(&id) = existing.get(&pod.meta.name) {
-                let old = &self.class_of(id).blueprint;
-                let class = self.add_class(Blueprint {
+                let old = &self.class_of(id).admitted_pod;
+                let class = self.add_class(AdmittedPod {
                     labels: old.labels.merged(&pod.meta.labels),
                     ..old.clone()
                 });
@@ -57,19 +57,18 @@ impl Cluster {
             return self.nodes.push(NodeState::new(spec));
         };
         let node = &mut self.nodes[id];
-        let mut marks = Marks::as_given(&spec);
+        let mut conditions = NodeConditions::as_given(&spec);
         if node.exists() {
             // What events did to the node stays.
-            let before = Marks::as_given(&node.spec);
-            let added =
-                node.marks.taints.iter().filter(|taint| {
-                    !before.taints.contains(taint) && !marks.taints.contains(taint)
-                });
-            marks.taints.extend(added.cloned().collect_vec());
-            marks.cordoned |= node.marks.cordoned && !before.cordoned;
-            marks.failed = node.marks.failed;
+            let before = NodeConditions::as_given(&node.spec);
+            let added = node.conditions.taints.iter().filter(|taint| {
+                !before.taints.contains(taint) && !conditions.taints.contains(taint)
+            });
+            conditions.taints.extend(added.cloned().collect_vec());
+            conditions.cordoned |= node.conditions.cordoned && !before.cordoned;
+            conditions.failed = node.conditions.failed;
         }
-        (node.spec, node.marks) = (spec, marks);
+        (node.spec, node.conditions) = (spec, conditions);
     }
 
     fn put_workload(&mut self, spec: Arc<Workload>) {
@@ -92,7 +91,8 @@ impl Cluster {
         self.save_everything();
         self.note_deleted_services(&doomed);
         for node in &mut self.nodes {
-            node.marks.deleted |= doomed(&ObjectName::cluster_scoped("node", node.name().clone()));
+            node.conditions.deleted |=
+                doomed(&ObjectName::cluster_scoped("node", node.name().clone()));
         }
         for state in &mut self.workloads {
             state.deleted |= doomed(state.name());

@@ -2,9 +2,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::census::{Carried, Query};
+use super::pod_index::{Carried, Query};
 use super::topology::Key;
-use super::{BudgetState, Class, NodeState, PodState, WorkloadState};
+use super::{Class, NodeState, PdbState, PodState, WorkloadState};
 
 macro_rules! ids {
     ($($id:ident => $row:ty),* $(,)?) => {$(
@@ -42,7 +42,7 @@ ids! {
     NodeId => NodeState,
     PodId => PodState,
     WorkloadId => WorkloadState,
-    BudgetId => BudgetState,
+    PdbId => PdbState,
     ClassId => std::sync::Arc<Class>,
     QueryId => Query,
     CarriedId => Carried,

@@ -8,12 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::matcher::PodFilter;
 use super::{
-    Agenda, Blueprint, BudgetId, BudgetState, Census, ClassId, Cluster, Indexes, Membership,
-    NodeId, NodeState, Origin, Place, PodId, PodState, START, Topology, Usage, WorkloadId, owners,
+    AdmittedPod, ClassId, Cluster, Indexes, Membership, NodeId, NodeState, Origin, PdbId, PdbState,
+    Place, PodId, PodIndex, PodState, START, Topology, Usage, WorkQueue, WorkloadId, owners,
 };
 use crate::kube::limits;
 use crate::kube::model::{NAMESPACE_NAME, Objects, Pod};
-use crate::kube::scheduler::RoomScores;
+use crate::kube::scheduler::ResourceScores;
 use crate::meta::{Labels, ObjectName};
 use crate::source::{self, Result};
 
@@ -26,18 +26,18 @@ impl Cluster {
             pods: Vec::with_capacity(objects.pods.len()),
             classes: Vec::new(),
             workloads,
-            budgets: Vec::new(),
+            pdbs: Vec::new(),
             daemon_sets: Vec::new(),
-            census: Census::default(),
+            pod_index: PodIndex::default(),
             topology: Topology::default(),
             index: Indexes::default(),
             history: Default::default(),
             clock: START,
             webhook_events: Default::default(),
             journal: Vec::new(),
-            agenda: Agenda::default(),
-            room_scores: RoomScores::default(),
-            conduct: Default::default(),
+            work_queue: WorkQueue::default(),
+            resource_scores: ResourceScores::default(),
+            scheduler_mode: Default::default(),
             objects: objects.clone(),
         };
         cluster.check_size(&objects, 0)?;
@@ -105,7 +105,7 @@ impl Cluster {
                 ),
                 _ => Vec::new(),
             };
-        self.add_class(Blueprint {
+        self.add_class(AdmittedPod {
             namespace: pod.meta.name.namespace(),
             labels: pod.meta.labels.clone(),
             spec: pod.spec.clone(),
@@ -157,7 +157,7 @@ impl Cluster {
 
     /// Works out everything again from the tables and the objects, and has everybody look at the result.
     pub(super) fn reindex(&mut self) {
-        (self.census, self.index, self.room_scores) = Default::default();
+        (self.pod_index, self.index, self.resource_scores) = Default::default();
         self.topology = Topology::new(&self.nodes);
         for (at, node) in self.nodes.iter_mut().enumerate() {
             (node.usage, node.pods) = (Usage::default(), Vec::new());
@@ -170,7 +170,7 @@ impl Cluster {
             .enumerate()
             .map(|(at, state)| (state.name().clone(), WorkloadId::at(at)));
         self.index.workload_ids = names.collect();
-        self.index.rosters.resize_with(self.workloads.len(), Default::default);
+        self.index.owned_pods.resize_with(self.workloads.len(), Default::default);
         let workloads = self.workload_ids().collect_vec();
         self.daemon_sets = workloads
             .iter()
@@ -181,14 +181,14 @@ impl Cluster {
         self.index_selectors();
         self.index_gates();
         for class in std::mem::take(&mut self.classes) {
-            self.add_class(class.blueprint.clone());
+            self.add_class(class.admitted_pod.clone());
         }
         (0..self.pods.len()).for_each(|at| self.index_pod(PodId::at(at), 1));
         for &id in &workloads {
             self.refresh_current_class(id);
         }
-        self.agenda.workloads.extend(workloads);
-        self.agenda.untried =
+        self.work_queue.workloads.extend(workloads);
+        self.work_queue.untried =
             self.pending_pods().map(|pod| (Reverse(self.class_of(pod).priority), pod)).collect();
     }
 
@@ -213,15 +213,15 @@ impl Cluster {
 
     fn index_selectors(&mut self) {
         let objects = self.objects.clone();
-        self.budgets.clear();
-        for spec in objects.budgets.iter() {
+        self.pdbs.clear();
+        for spec in objects.pdbs.iter() {
             let filter =
                 |selector: &_| PodFilter::in_namespace(&spec.meta.name.namespace(), selector);
             let query = self
-                .census
+                .pod_index
                 .intern_query(spec.selector.as_deref().map_or_else(PodFilter::nothing, filter));
-            self.census.add_budget(query, BudgetId::at(self.budgets.len()));
-            self.budgets.push(BudgetState { spec: spec.clone(), query });
+            self.pod_index.add_pdb(query, PdbId::at(self.pdbs.len()));
+            self.pdbs.push(PdbState { spec: spec.clone(), query });
         }
         for service in objects.services.iter() {
             let Some(selector) = &service.selector else { continue };
@@ -243,7 +243,7 @@ impl Cluster {
             })
             .collect_vec();
         let selectors = (rules.iter().map(|rule| &rule.selector))
-            .chain(objects.budgets.iter().map(|budget| &budget.selector))
+            .chain(objects.pdbs.iter().map(|pdb| &pdb.selector))
             .chain(objects.services.iter().map(|service| &service.selector));
         let keys =
             selectors.flatten().flat_map(|selector| &selector.requirements).map(|rule| &rule.key);

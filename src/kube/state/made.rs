@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Blueprint, ClassId, Cluster, Revision, WorkloadId, WorkloadState};
+use super::{AdmittedPod, ClassId, Cluster, Revision, WorkloadId, WorkloadState};
 use crate::kube::model::{Avoidance, Controller, Template};
 use crate::meta::{Located, Text};
 
@@ -61,7 +61,7 @@ impl Cluster {
         }) {
             return made.class;
         }
-        let class = self.add_class(self.blueprint(id, revision, ordinal));
+        let class = self.add_class(self.admitted_pod(id, revision, ordinal));
         self.index.made.insert(
             key,
             Made { template: revision.template.clone(), hash: revision.hash.clone(), class },
@@ -69,7 +69,12 @@ impl Cluster {
         class
     }
 
-    fn blueprint(&self, id: WorkloadId, revision: &Revision, ordinal: Option<u32>) -> Blueprint {
+    fn admitted_pod(
+        &self,
+        id: WorkloadId,
+        revision: &Revision,
+        ordinal: Option<u32>,
+    ) -> AdmittedPod {
         let (workload, template) = (&self.workloads[id], &revision.template);
         let mut labels = template.labels.value.clone();
         if let Some(key) = workload.revision_label().filter(|_| !revision.hash.is_empty()) {
@@ -82,7 +87,7 @@ impl Cluster {
                 .with(POD_INDEX, ordinal.to_string());
             claims.extend(ordinal_claims(workload, ordinal));
         }
-        Blueprint {
+        AdmittedPod {
             namespace: workload.name().namespace(),
             labels,
             spec: match &revision.avoids {

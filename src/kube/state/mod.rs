@@ -2,11 +2,9 @@
 //!
 //! Pods change only through [`Cluster::add_pod`] and [`Cluster::update_pod`], nodes through
 //! [`Cluster::mark_node`] and workloads through [`Cluster::update_workload`]. Each of those logs its
-//! undoing and puts on the [`Agenda`] whoever must react.
+//! undoing and puts on the [`WorkQueue`] whoever must react.
 
 mod admission;
-mod budgets;
-mod census;
 mod class;
 mod edit;
 mod ids;
@@ -16,6 +14,8 @@ mod matcher;
 mod node_rules;
 mod nodes;
 mod owners;
+mod pdbs;
+mod pod_index;
 mod pods;
 mod progress;
 mod resolve;
@@ -31,19 +31,19 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-pub use admission::Gate;
-pub use budgets::BudgetState;
-pub use census::{Carried, Census, PerNode, Pull};
-pub use class::{Blueprint, Class, Constraint, Term};
-pub use ids::{BudgetId, CarriedId, ClassId, KeyId, NodeId, PodId, QueryId, WorkloadId};
-pub use nodes::{Marks, NodeState, Usage, UsageLog};
+pub use admission::FailClosedWebhook;
+pub use class::{AdmittedPod, Class, Constraint, Term};
+pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, WorkloadId};
+pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
+pub use pdbs::PdbState;
+pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
 pub use progress::{Pair, Phase, Progress, Update};
 pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
 
 use super::model::{HostPort, Objects, Protocol, Service};
-use super::scheduler::{Conduct, RoomScores};
+use super::scheduler::{ResourceScores, SchedulerMode};
 use crate::meta::{Labels, ObjectName, Text};
 
 /// The time at which a simulation starts: after any `startTime` of the input.
@@ -57,23 +57,23 @@ pub struct Cluster {
     /// Their order depends on what was tried and rolled back before, so it must not reach an answer.
     classes: Vec<Arc<Class>>,
     workloads: Vec<WorkloadState>,
-    budgets: Vec<BudgetState>,
+    pdbs: Vec<PdbState>,
     daemon_sets: Vec<WorkloadId>,
-    census: Census,
+    pod_index: PodIndex,
     topology: Topology,
     index: Indexes,
     history: undo::History,
     clock: u64,
     webhook_events: admission::WebhookEvents,
     journal: Vec<(PodId, Change)>,
-    pub agenda: Agenda,
-    pub room_scores: RoomScores,
-    pub conduct: Conduct,
+    pub work_queue: WorkQueue,
+    pub resource_scores: ResourceScores,
+    pub scheduler_mode: SchedulerMode,
 }
 
 /// Who has yet to react to what changed. A settled cluster's is empty, but for `refused`.
 #[derive(Clone, Debug, Default)]
-pub struct Agenda {
+pub struct WorkQueue {
     pub workloads: BTreeSet<WorkloadId>,
     /// DaemonSets that need look at just one node.
     pub daemon_nodes: BTreeSet<(WorkloadId, NodeId)>,
@@ -96,17 +96,17 @@ struct Indexes {
     workload_ids: FxHashMap<ObjectName, WorkloadId>,
     namespaces: BTreeMap<Text, Labels>,
     services: Vec<Arc<Service>>,
-    gates: Vec<Gate>,
+    gates: Vec<FailClosedWebhook>,
     service_matcher: matcher::Matcher,
     /// The keys that any selector of pods uses.
     selected_keys: FxHashSet<Text>,
     made: FxHashMap<made::MadeKey, made::Made>,
-    rosters: Vec<workloads::Roster>,
+    owned_pods: Vec<workloads::OwnedPods>,
     pending: BTreeSet<PodId>,
     nominees: BTreeSet<(NodeId, PodId)>,
     /// Each with the position of its marks in `kinds_of_marks`.
     marked: BTreeMap<NodeId, usize>,
-    kinds_of_marks: IndexSet<Marks, FxBuildHasher>,
+    kinds_of_conditions: IndexSet<NodeConditions, FxBuildHasher>,
     ports: FxHashMap<(u16, Protocol), PerNode>,
     claim_users: FxHashMap<ObjectName, i32>,
     /// How many bound pods have each priority.
@@ -119,8 +119,8 @@ impl Cluster {
         &self.objects
     }
 
-    pub fn census(&self) -> &Census {
-        &self.census
+    pub fn pod_index(&self) -> &PodIndex {
+        &self.pod_index
     }
 
     pub fn topology(&self) -> &Topology {
@@ -204,8 +204,8 @@ impl Cluster {
         self.index.namespaces.keys()
     }
 
-    pub fn budget(&self, id: BudgetId) -> &BudgetState {
-        &self.budgets[id]
+    pub fn pdb(&self, id: PdbId) -> &PdbState {
+        &self.pdbs[id]
     }
 
     pub fn services_selecting(

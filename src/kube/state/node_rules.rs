@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::class::NodeRules;
-use super::{Blueprint, Cluster, NodeId};
+use super::{AdmittedPod, Cluster, NodeId};
 use crate::kube::model::{
     NOT_READY, NodeSelector, NodeTerm, OS, UNREACHABLE, UNSCHEDULABLE, Weighted,
 };
@@ -21,7 +21,7 @@ const DAEMON_TOLERATIONS: [(&str, Effect); 6] = [
 const NETWORK_UNAVAILABLE: &str = "node.kubernetes.io/network-unavailable";
 
 impl Cluster {
-    pub(super) fn node_rules(&mut self, pod: &Blueprint) -> NodeRules {
+    pub(super) fn node_rules(&mut self, pod: &AdmittedPod) -> NodeRules {
         let objects = self.objects.clone();
         let runtime = objects.runtime_class(&pod.spec);
         let mut rules = NodeRules { tolerations: tolerations(pod), ..NodeRules::default() };
@@ -121,7 +121,7 @@ impl Cluster {
 }
 
 /// The pod's own tolerations, and those that its controller and the API server add.
-fn tolerations(pod: &Blueprint) -> Vec<Located<Toleration>> {
+fn tolerations(pod: &AdmittedPod) -> Vec<Located<Toleration>> {
     let mut all = Vec::new();
     if pod.daemon {
         let network = pod.spec.host_network.then_some((NETWORK_UNAVAILABLE, Effect::NoSchedule));

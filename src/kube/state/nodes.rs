@@ -9,7 +9,7 @@ use crate::meta::{Taint, Text};
 
 /// What events do to a node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Marks {
+pub struct NodeConditions {
     pub taints: Vec<Taint>,
     pub cordoned: bool,
     /// Lost: it runs nothing, whatever a pod tolerates.
@@ -17,7 +17,7 @@ pub struct Marks {
     pub deleted: bool,
 }
 
-impl Marks {
+impl NodeConditions {
     pub(super) fn as_given(node: &Node) -> Self {
         let taints = node.taints.iter().map(|taint| taint.value.clone()).collect();
         Self { taints, cordoned: node.cordon.is_some(), failed: false, deleted: false }
@@ -49,7 +49,7 @@ impl Usage {
 #[derive(Clone, Debug)]
 pub struct NodeState {
     pub spec: Arc<Node>,
-    pub marks: Marks,
+    pub conditions: NodeConditions,
     pub usage: Usage,
     /// Sorted.
     pub pods: Vec<PodId>,
@@ -57,7 +57,12 @@ pub struct NodeState {
 
 impl NodeState {
     pub(super) fn new(spec: Arc<Node>) -> Self {
-        Self { marks: Marks::as_given(&spec), spec, usage: Usage::default(), pods: Vec::new() }
+        Self {
+            conditions: NodeConditions::as_given(&spec),
+            spec,
+            usage: Usage::default(),
+            pods: Vec::new(),
+        }
     }
 
     pub fn name(&self) -> &Text {
@@ -66,11 +71,11 @@ impl NodeState {
 
     /// Whether an event has failed it, or the input shows that it is not ready.
     pub fn is_down(&self) -> bool {
-        self.marks.taints.iter().any(|taint| matches!(&*taint.key, UNREACHABLE | NOT_READY))
+        self.conditions.taints.iter().any(|taint| matches!(&*taint.key, UNREACHABLE | NOT_READY))
     }
 
     pub fn exists(&self) -> bool {
-        !self.marks.deleted
+        !self.conditions.deleted
     }
 }
 
@@ -104,17 +109,21 @@ impl UsageLog {
 
 impl Cluster {
     /// Changes a node's marks, and tells the scheduler and the DaemonSets.
-    pub fn mark_node(&mut self, node: NodeId, change: impl FnOnce(&mut Marks)) {
-        let mut marks = self.nodes[node].marks.clone();
-        change(&mut marks);
-        let old = self.set_marks(node, marks);
-        self.history.record(|| Undo::Marks(node, old));
-        self.agenda.freed = true;
-        self.agenda.daemon_nodes.extend(self.daemon_sets.iter().map(|&set| (set, node)));
+    pub fn mark_node(&mut self, node: NodeId, change: impl FnOnce(&mut NodeConditions)) {
+        let mut conditions = self.nodes[node].conditions.clone();
+        change(&mut conditions);
+        let old = self.set_conditions(node, conditions);
+        self.history.record(|| Undo::NodeConditions(node, old));
+        self.work_queue.freed = true;
+        self.work_queue.daemon_nodes.extend(self.daemon_sets.iter().map(|&set| (set, node)));
     }
 
-    pub(super) fn set_marks(&mut self, node: NodeId, marks: Marks) -> Marks {
-        let old = std::mem::replace(&mut self.nodes[node].marks, marks);
+    pub(super) fn set_conditions(
+        &mut self,
+        node: NodeId,
+        conditions: NodeConditions,
+    ) -> NodeConditions {
+        let old = std::mem::replace(&mut self.nodes[node].conditions, conditions);
         self.index.note_marks(node, &self.nodes[node]);
         old
     }
@@ -122,10 +131,10 @@ impl Cluster {
 
 impl Indexes {
     pub(super) fn note_marks(&mut self, id: NodeId, node: &NodeState) {
-        if node.marks == Marks::as_given(&node.spec) {
+        if node.conditions == NodeConditions::as_given(&node.spec) {
             self.marked.remove(&id);
         } else {
-            self.marked.insert(id, self.kinds_of_marks.insert_full(node.marks.clone()).0);
+            self.marked.insert(id, self.kinds_of_conditions.insert_full(node.conditions.clone()).0);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use super::census::Count;
+use super::pod_index::Count;
 use super::undo::Undo;
 use super::{ClassId, Cluster, NodeId, PodId, WorkloadId};
 use crate::kube::model::Pod;
@@ -144,7 +144,7 @@ impl Cluster {
         self.index_pod(id, 1);
         self.tell_owner(id);
         if self.pods[id].place == Place::Pending {
-            self.agenda.untried.insert((Reverse(self.class_of(id).priority), id));
+            self.work_queue.untried.insert((Reverse(self.class_of(id).priority), id));
             self.journal.push((id, Change::Created));
         }
         id
@@ -153,8 +153,8 @@ impl Cluster {
     /// Binds a pending pod, which is ready at once.
     pub fn bind(&mut self, id: PodId, node: NodeId, grounds: Grounds) {
         let started = self.clock;
-        self.agenda.bound = true;
-        self.agenda.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
+        self.work_queue.bound = true;
+        self.work_queue.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
         self.update_pod(id, |pod| {
             (pod.place, pod.nominated, pod.ready, pod.started) =
                 (Place::On(node), None, true, started);
@@ -165,14 +165,14 @@ impl Cluster {
     /// Deletes a pod, which is gone at once.
     pub fn remove_pod(&mut self, id: PodId, why: Removal) {
         let PodState { place, nominated, .. } = self.pods[id];
-        self.agenda.freed |= place != Place::Pending || nominated.is_some();
+        self.work_queue.freed |= place != Place::Pending || nominated.is_some();
         self.update_pod(id, |pod| (pod.place, pod.nominated) = (Place::Gone, None));
         self.journal.push((id, Change::Removed(why, place)));
     }
 
     pub fn clear_nomination(&mut self, id: PodId) {
         if let Some(node) = self.pods[id].nominated {
-            self.agenda.freed = true;
+            self.work_queue.freed = true;
             self.update_pod(id, |pod| pod.nominated = None);
             self.journal.push((id, Change::NominationCleared(node)));
         }
@@ -197,8 +197,8 @@ impl Cluster {
         let pod = &self.pods[id];
         let Some(Membership { workload, .. }) = pod.member else { return };
         match pod.pinned.filter(|_| self.workloads[workload].spec.is_daemon_set()) {
-            Some(node) => self.agenda.daemon_nodes.insert((workload, node)),
-            None => self.agenda.workloads.insert(workload),
+            Some(node) => self.work_queue.daemon_nodes.insert((workload, node)),
+            None => self.work_queue.workloads.insert(workload),
         };
     }
 
@@ -209,9 +209,9 @@ impl Cluster {
             return;
         }
         let healthy = pod.is_running() && pod.ready && !pod.terminating;
-        self.census.count_existing(pod.class, healthy, sign);
+        self.pod_index.count_existing(pod.class, healthy, sign);
         if let Some(member) = pod.member {
-            let roster = &mut index.rosters[member.workload.index()];
+            let roster = &mut index.owned_pods[member.workload.index()];
             toggle(&mut roster.pods, (member.slot, id), sign);
             roster.count(member.revision, pod.is_running(), sign);
         }
@@ -231,7 +231,7 @@ impl Cluster {
         let (pod, index) = (&self.pods[id], &mut self.index);
         let class = &self.classes[pod.class];
         let change = Count { all: sign, terminating: sign * i32::from(pod.terminating) };
-        self.census.count_bound(pod.class, node, change);
+        self.pod_index.count_bound(pod.class, node, change);
         for port in &class.spec().host_ports {
             index.ports.entry((port.port, port.protocol)).or_default().add(node, change);
         }

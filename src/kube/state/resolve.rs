@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::census::Pull;
 use super::class::{Constraint, Term};
 use super::matcher::PodFilter;
-use super::{Blueprint, Class, ClassId, Cluster, KeyId, QueryId, Usage};
+use super::pod_index::Pull;
+use super::{AdmittedPod, Class, ClassId, Cluster, KeyId, QueryId, Usage};
 use crate::kube::model::{AccessMode, HOSTNAME, PodTerm, ZONE};
 use crate::meta::{Located, ObjectName, Selector, Text};
 
@@ -13,33 +13,33 @@ use crate::meta::{Located, ObjectName, Selector, Text};
 const DEFAULT_SPREAD: [(&str, u32); 2] = [(HOSTNAME, 3), (ZONE, 5)];
 
 impl Cluster {
-    pub fn add_class(&mut self, blueprint: Blueprint) -> ClassId {
-        let spec = blueprint.spec.value.clone();
+    pub fn add_class(&mut self, admitted_pod: AdmittedPod) -> ClassId {
+        let spec = admitted_pod.spec.value.clone();
         let mut class = Class {
-            priority: blueprint.admitted.priority,
-            usage: usage(&blueprint),
-            nodes: self.node_rules(&blueprint),
-            sole_claims: self.sole_claims(&blueprint),
-            affinity: self.joint_affinity(&blueprint),
+            priority: admitted_pod.admitted.priority,
+            usage: usage(&admitted_pod),
+            nodes: self.node_rules(&admitted_pod),
+            sole_claims: self.sole_claims(&admitted_pod),
+            affinity: self.joint_affinity(&admitted_pod),
             anti_affinity: spec
                 .anti_affinity
                 .required
                 .iter()
-                .filter_map(|term| self.term(term, &blueprint))
+                .filter_map(|term| self.term(term, &admitted_pod))
                 .collect(),
             preferred: Vec::new(),
-            hard_spread: self.constraints(&blueprint, true),
-            soft_spread: self.constraints(&blueprint, false),
+            hard_spread: self.constraints(&admitted_pod, true),
+            soft_spread: self.constraints(&admitted_pod, false),
             default_spread: spec.spread.is_empty(),
             repels: Vec::new(),
-            blueprint,
+            admitted_pod,
         };
         if class.default_spread {
-            class.soft_spread = self.default_constraints(&class.blueprint);
+            class.soft_spread = self.default_constraints(&class.admitted_pod);
         }
         for (sign, terms) in [(1, &spec.affinity), (-1, &spec.anti_affinity)] {
             for preferred in &terms.preferred {
-                let term = self.term(&preferred.term, &class.blueprint);
+                let term = self.term(&preferred.term, &class.admitted_pod);
                 class.preferred.extend(term.map(|term| (sign * preferred.weight, term)));
             }
         }
@@ -48,13 +48,18 @@ impl Cluster {
             spec.affinity
                 .required
                 .iter()
-                .filter_map(|term| Some((1, self.term(term, &class.blueprint)?))),
+                .filter_map(|term| Some((1, self.term(term, &class.admitted_pod)?))),
         );
-        let mut carry = |term: &Term, pull| self.census.intern_carried(term.query, term.key, pull);
+        let mut carry =
+            |term: &Term, pull| self.pod_index.intern_carried(term.query, term.key, pull);
         class.repels = class.anti_affinity.iter().map(|term| carry(term, Pull::Repel)).collect();
         let mut carries = class.repels.clone();
         carries.extend(pulls.iter().map(|(weight, term)| carry(term, Pull::Weight(*weight))));
-        self.census.add_class(&class.blueprint.namespace, &class.blueprint.labels, carries);
+        self.pod_index.add_class(
+            &class.admitted_pod.namespace,
+            &class.admitted_pod.labels,
+            carries,
+        );
         self.classes.push(Arc::new(class));
         ClassId::at(self.classes.len() - 1)
     }
@@ -64,7 +69,7 @@ impl Cluster {
         self.objects.knows_node_label(key).then(|| self.topology.intern_key(key, &self.nodes))
     }
 
-    fn term_filter(&self, term: &PodTerm, pod: &Blueprint) -> PodFilter {
+    fn term_filter(&self, term: &PodTerm, pod: &AdmittedPod) -> PodFilter {
         let Some(selector) = term.pods.for_pod(&pod.labels) else { return PodFilter::nothing() };
         let namespaces = match &term.namespace_selector {
             Some(all) if all.requirements.is_empty() => None,
@@ -81,25 +86,25 @@ impl Cluster {
 
     /// The pods that a term of this class is about, whether or not the nodes have its key.
     pub fn query_for(&mut self, term: &PodTerm, class: ClassId) -> QueryId {
-        self.census.intern_query(self.term_filter(term, &self.classes[class].blueprint))
+        self.pod_index.intern_query(self.term_filter(term, &self.classes[class].admitted_pod))
     }
 
-    fn term(&mut self, term: &Located<PodTerm>, pod: &Blueprint) -> Option<Term> {
+    fn term(&mut self, term: &Located<PodTerm>, pod: &AdmittedPod) -> Option<Term> {
         let key = self.known_key(&term.topology_key)?;
         Some(Term {
-            query: self.census.intern_query(self.term_filter(term, pod)),
+            query: self.pod_index.intern_query(self.term_filter(term, pod)),
             key,
             span: term.span,
         })
     }
 
-    fn joint_affinity(&mut self, pod: &Blueprint) -> Vec<Term> {
+    fn joint_affinity(&mut self, pod: &AdmittedPod) -> Vec<Term> {
         let terms = &pod.spec.affinity.required;
         let Some(all) = terms.iter().map(|term| self.term_filter(term, pod)).reduce(PodFilter::and)
         else {
             return Vec::new();
         };
-        let query = self.census.intern_query(all);
+        let query = self.pod_index.intern_query(all);
         terms
             .iter()
             .filter_map(|term| {
@@ -108,7 +113,7 @@ impl Cluster {
             .collect()
     }
 
-    fn constraints(&mut self, pod: &Blueprint, hard: bool) -> Vec<Constraint> {
+    fn constraints(&mut self, pod: &AdmittedPod, hard: bool) -> Vec<Constraint> {
         let written = pod.spec.spread.iter().filter(|spread| spread.hard.value == hard);
         written
             .filter_map(|spread| {
@@ -118,7 +123,11 @@ impl Cluster {
                     PodFilter::in_namespace(&pod.namespace, selector)
                 });
                 Some(Constraint {
-                    term: Term { query: self.census.intern_query(filter), key, span: spread.span },
+                    term: Term {
+                        query: self.pod_index.intern_query(filter),
+                        key,
+                        span: spread.span,
+                    },
                     counts_pods: selector.is_some_and(|selector| !selector.requirements.is_empty()),
                     max_skew: spread.max_skew.value,
                     min_domains: spread.min_domains.map_or(1, |domains| domains.value),
@@ -129,7 +138,7 @@ impl Cluster {
             .collect()
     }
 
-    fn default_constraints(&mut self, pod: &Blueprint) -> Vec<Constraint> {
+    fn default_constraints(&mut self, pod: &AdmittedPod) -> Vec<Constraint> {
         let services = self.services_selecting(&pod.namespace, &pod.labels);
         let mut requirements: Vec<_> = services
             .flat_map(|service| &service.selector)
@@ -140,7 +149,7 @@ impl Cluster {
             return Vec::new();
         }
         let query = self
-            .census
+            .pod_index
             .intern_query(PodFilter::in_namespace(&pod.namespace, &Selector::of(requirements)));
         let constraint = |(key, max_skew): (&str, u32)| Constraint {
             term: Term {
@@ -157,7 +166,7 @@ impl Cluster {
         DEFAULT_SPREAD.map(constraint).into()
     }
 
-    fn sole_claims(&self, pod: &Blueprint) -> Vec<Located<ObjectName>> {
+    fn sole_claims(&self, pod: &AdmittedPod) -> Vec<Located<ObjectName>> {
         let sole = |mounted: &Located<Text>| {
             let claim = self.objects.claim(&pod.namespace, mounted)?;
             let sole = claim.access_modes.iter().any(|mode| mode.value == AccessMode::OnePod);
@@ -167,7 +176,7 @@ impl Cluster {
     }
 }
 
-fn usage(pod: &Blueprint) -> Usage {
+fn usage(pod: &AdmittedPod) -> Usage {
     let (requests, overhead) = (&pod.spec.requests, &pod.admitted.overhead);
     let mut total = requests.total.clone();
     total.add(overhead, 1);

@@ -1,12 +1,14 @@
 //! Checkpoints that cost nothing to take, and a rollback that costs as much as what changed since.
 
-use super::{Agenda, Cluster, Marks, NodeId, PodId, PodState, WorkloadId, WorkloadState};
+use super::{
+    Cluster, NodeConditions, NodeId, PodId, PodState, WorkQueue, WorkloadId, WorkloadState,
+};
 
 #[derive(Clone, Debug)]
 pub(super) enum Undo {
     AddedPod,
     Pod(PodId, PodState),
-    Marks(NodeId, Marks),
+    NodeConditions(NodeId, NodeConditions),
     Workload(WorkloadId, Box<WorkloadState>),
     PodsMade(WorkloadId, u32),
     /// Before objects were added or deleted, which changes too much to take back piece by piece.
@@ -32,14 +34,18 @@ impl History {
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
     log: usize,
-    agenda: Agenda,
+    work_queue: WorkQueue,
     clock: u64,
 }
 
 impl Cluster {
     pub fn checkpoint(&mut self) -> Checkpoint {
         self.history.recording = true;
-        Checkpoint { log: self.history.log.len(), agenda: self.agenda.clone(), clock: self.clock }
+        Checkpoint {
+            log: self.history.log.len(),
+            work_queue: self.work_queue.clone(),
+            clock: self.clock,
+        }
     }
 
     pub fn rollback(&mut self, to: &Checkpoint) {
@@ -51,14 +57,14 @@ impl Cluster {
                     self.pods.pop();
                 }
                 Undo::Pod(id, old) => drop(self.set_pod(id, old)),
-                Undo::Marks(id, old) => drop(self.set_marks(id, old)),
+                Undo::NodeConditions(id, old) => drop(self.set_conditions(id, old)),
                 Undo::Workload(id, old) => self.workloads[id] = *old,
                 Undo::PodsMade(id, old) => self.workloads[id].pods_made = old,
                 Undo::Everything(old) => *self = *old,
             }
         }
         self.history = History { recording: true, ..history };
-        self.agenda.clone_from(&to.agenda);
+        self.work_queue.clone_from(&to.work_queue);
         self.clock = to.clock;
         self.journal.clear();
     }

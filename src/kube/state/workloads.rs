@@ -167,13 +167,13 @@ impl Headcount {
 
 /// A workload's pods.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Roster {
+pub(super) struct OwnedPods {
     /// Each with its slot.
     pub pods: BTreeSet<(u32, PodId)>,
     by_revision: BTreeMap<u32, Headcount>,
 }
 
-impl Roster {
+impl OwnedPods {
     pub fn count(&mut self, revision: u32, running: bool, sign: i32) {
         let heads = self.by_revision.entry(revision).or_default();
         let count = if running { &mut heads.running } else { &mut heads.pending };
@@ -186,7 +186,7 @@ impl Cluster {
     pub fn update_workload(&mut self, id: WorkloadId, change: impl FnOnce(&mut WorkloadState)) {
         self.history.record(|| Undo::Workload(id, Box::new(self.workloads[id].clone())));
         change(&mut self.workloads[id]);
-        self.agenda.workloads.insert(id);
+        self.work_queue.workloads.insert(id);
         self.refresh_current_class(id);
     }
 
@@ -206,7 +206,7 @@ impl Cluster {
 
     /// The workload's pods that exist, by slot and then by age.
     pub fn pods_of(&self, id: WorkloadId) -> impl DoubleEndedIterator<Item = PodId> {
-        self.index.rosters[id.index()].pods.iter().map(|&(_, pod)| pod)
+        self.index.owned_pods[id.index()].pods.iter().map(|&(_, pod)| pod)
     }
 
     /// One of the current revision, if any of those is pending.
@@ -225,12 +225,12 @@ impl Cluster {
 
     pub fn pods_in_slot(&self, id: WorkloadId, slot: u32) -> impl Iterator<Item = PodId> {
         let range = (slot, PodId::at(0))..=(slot, PodId::at(u32::MAX as usize));
-        self.index.rosters[id.index()].pods.range(range).map(|&(_, pod)| pod)
+        self.index.owned_pods[id.index()].pods.range(range).map(|&(_, pod)| pod)
     }
 
     /// The workload's pods of every revision.
     pub fn headcount(&self, id: WorkloadId) -> Headcount {
-        let revisions = self.index.rosters[id.index()].by_revision.values();
+        let revisions = self.index.owned_pods[id.index()].by_revision.values();
         revisions.fold(Headcount::default(), |sum, heads| Headcount {
             running: sum.running + heads.running,
             pending: sum.pending + heads.pending,
@@ -238,7 +238,7 @@ impl Cluster {
     }
 
     pub fn revision_headcount(&self, id: WorkloadId, revision: &Revision) -> Headcount {
-        self.index.rosters[id.index()]
+        self.index.owned_pods[id.index()]
             .by_revision
             .get(&revision.number)
             .copied()

@@ -8,10 +8,12 @@ use rustc_hash::FxHashSet;
 
 use super::Lost;
 use crate::kube::model::{Controller, PodRequest, Resources};
-use crate::kube::possible::{Batch, Puzzle};
-use crate::kube::scheduler::{Attempt, Rejection, Subject};
+use crate::kube::possible::{Batch, Encoding};
+use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::simulation::waiting;
-use crate::kube::state::{Change, Cluster, Gate, NodeId, Place, PodId, Usage, WorkloadId};
+use crate::kube::state::{
+    Change, Cluster, FailClosedWebhook, NodeId, Place, PodId, Usage, WorkloadId,
+};
 use crate::solve::DEFAULT_STEPS;
 use crate::verify::{Cause, Loss, Placement, Require, Trial};
 use crate::words;
@@ -61,7 +63,7 @@ fn unnamed(effect: impl Into<String>, summary: impl Into<String>) -> Loss {
     Loss { id: String::new(), effect: effect.into(), detail: None, cause, placement: None }
 }
 
-fn refused(effect: impl Into<String>, gate: &Gate) -> Loss {
+fn refused(effect: impl Into<String>, gate: &FailClosedWebhook) -> Loss {
     let name = &gate.hook().name;
     let mut loss = unnamed(effect, format!("the webhook {} has no backend left", name.value));
     loss.cause.places.push((name.span, "it fails closed".to_owned()));
@@ -92,7 +94,7 @@ impl Inquest<'_> {
 
     fn lacking(&self, id: WorkloadId, effect: String) -> Loss {
         let cluster = self.cluster;
-        let turned_away = cluster.agenda.refused.iter().filter(|(workload, _)| *workload == id);
+        let turned_away = cluster.work_queue.refused.iter().filter(|(workload, _)| *workload == id);
         let gates =
             turned_away.filter_map(|&(_, class)| cluster.refusing(PodRequest::Create, class));
         match (cluster.first_pending(id), gates.min_by_key(|it| &it.hook().name.value)) {
@@ -138,9 +140,9 @@ impl Inquest<'_> {
         if let Some(gate) = cluster.refusing(PodRequest::Evict, class) {
             return refused(EFFECT, gate);
         }
-        let budgets = cluster.budgets_of(class);
-        let names = words::list(budgets.iter().map(|&it| &cluster.budget(it).spec.meta.name));
-        let mut loss = match budgets[..] {
+        let pdbs = cluster.pdbs_of(class);
+        let names = words::list(pdbs.iter().map(|&it| &cluster.pdb(it).spec.meta.name));
+        let mut loss = match pdbs[..] {
             [only] => match waiting::awaited_pod(cluster, only) {
                 Some(pod) => {
                     let mut loss = self.homeless(pod, EFFECT.to_owned());
@@ -152,8 +154,8 @@ impl Inquest<'_> {
             },
             _ => unnamed(EFFECT, format!("it is under several budgets: {names}")),
         };
-        loss.cause.places.extend(budgets.iter().map(|&it| {
-            let spec = &cluster.budget(it).spec;
+        loss.cause.places.extend(pdbs.iter().map(|&it| {
+            let spec = &cluster.pdb(it).spec;
             spec.limit.map_or((spec.meta.span, "the budget".to_owned()), |it| {
                 (it.span, it.value.to_string())
             })
@@ -164,20 +166,20 @@ impl Inquest<'_> {
     /// For want of a node for this pending pod.
     fn homeless(&self, pod: PodId, effect: String) -> Loss {
         let cluster = self.cluster;
-        let attempt = Attempt::new(cluster, Subject::of(cluster, pod));
-        if let Some(gate) = attempt.class.spec().scheduling_gates.first() {
+        let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+        if let Some(gate) = cycle_state.class.spec().scheduling_gates.first() {
             let mut loss = unnamed(effect, "a scheduling gate holds the pod back");
             loss.cause.places.push((gate.span, "nothing here lifts it".to_owned()));
             return loss;
         }
         let is_gone = |&node: &NodeId| {
-            cluster.node(node).marks.failed || *self.trial == Trial::Drain(node.index())
+            cluster.node(node).conditions.failed || *self.trial == Trial::Drain(node.index())
         };
         let mut obstacles = BTreeMap::new();
         for node in cluster.node_ids().filter(|node| !is_gone(node)) {
-            let Err(rejection) = attempt.filter(node) else { continue };
+            let Err(rejection) = cycle_state.filter(node) else { continue };
             let (name, is_rule) = obstacle(&rejection);
-            let span = || attempt.explain(node, &rejection).first()?.span.filter(|_| is_rule);
+            let span = || cycle_state.explain(node, &rejection).first()?.span.filter(|_| is_rule);
             obstacles.entry(name).or_insert_with(span);
         }
         let summary = match words::list(obstacles.keys()) {
@@ -188,15 +190,15 @@ impl Inquest<'_> {
         Loss {
             detail: Some(waiting::pending(cluster, pod)),
             cause: Cause { summary, places },
-            placement: Some(self.placement(&attempt, pod)),
+            placement: Some(self.placement(&cycle_state, pod)),
             ..unnamed(effect, "")
         }
     }
 
     /// Whether all that runs could be placed together with the pending pods of this one's workload.
-    fn placement(&self, attempt: &Attempt, pending: PodId) -> Placement {
+    fn placement(&self, cycle_state: &CycleState, pending: PodId) -> Placement {
         let cluster = self.cluster;
-        if cluster.node_ids().all(|node| attempt.filter_alone(node).is_err()) {
+        if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
             return Placement::Impossible;
         }
         if !self.asks_solver {
@@ -213,7 +215,7 @@ impl Inquest<'_> {
                 let is_new = self.placed.contains(&id)
                     || *self.trial == Trial::Settle && pod.input().is_none();
                 let may_return = |node| {
-                    Attempt::new(cluster, Subject::new(pod.class)).filter_alone(node).is_ok()
+                    CycleState::new(cluster, PodInfo::new(pod.class)).filter_alone(node).is_ok()
                 };
                 let stays = |&node: &NodeId| {
                     pod.is_daemon(cluster) || !(is_new || survivors_move && may_return(node))
@@ -225,7 +227,7 @@ impl Inquest<'_> {
             let batches =
                 batches.into_iter().map(|((class, tied_to), pods)| Batch { class, pods, tied_to });
             let taken = vec![Usage::default(); cluster.node_slots()];
-            Puzzle::new(cluster, &batches.collect_vec(), &taken).problem.solve(STEPS)
+            Encoding::new(cluster, &batches.collect_vec(), &taken).problem.solve(STEPS)
         };
         Placement::of(&solve(false), || solve(true))
     }

@@ -6,7 +6,7 @@ use itertools::{Either, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::proof;
-use crate::kube::model::{Protocol, Room};
+use crate::kube::model::{Allocatable, Protocol};
 use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::solve::Groups;
@@ -34,7 +34,7 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
 /// Copies of the cluster, each with some of the workloads, none of which the others can affect.
 /// Wherever room can run out, or even sway a score, all pods affect one another.
 pub fn of(given: &Cluster) -> impl Iterator<Item = Cluster> {
-    let unlimited = Room::unlimited();
+    let unlimited = Allocatable::unlimited();
     let is_separable = given.node_ids().all(|node| given.node(node).spec.room == unlimited)
         && given.pod_ids().next().is_none();
     let rehearsed = is_separable.then(|| proof::with_every_class(given)).flatten();
@@ -63,8 +63,9 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
     if !cluster.gates().is_empty() {
         return None;
     }
-    let owner = |class: ClassId| cluster.class(class).blueprint.workload.map(WorkloadId::index);
-    let matched = |query| cluster.census().query(query).classes.iter().copied().filter_map(owner);
+    let owner = |class: ClassId| cluster.class(class).admitted_pod.workload.map(WorkloadId::index);
+    let matched =
+        |query| cluster.pod_index().query(query).classes.iter().copied().filter_map(owner);
     let mut bonds = FxHashMap::<Bond, Vec<usize>>::default();
     for id in cluster.class_ids() {
         let class = cluster.class(id);
@@ -73,11 +74,11 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
         let terms =
             class.anti_affinity.iter().chain(preferred).chain(spread).map(|term| term.query);
         // Each required affinity term also draws the pods that it matches.
-        let carried = cluster.census().members(id).carries.iter();
-        let carried = carried.map(|&term| cluster.census().carried(term).query);
-        let budgets = cluster.budgets_of(id).into_iter().map(|it| cluster.budget(it).query);
+        let carried = cluster.pod_index().members(id).carries.iter();
+        let carried = carried.map(|&term| cluster.pod_index().carried(term).query);
+        let pdbs = cluster.pdbs_of(id).into_iter().map(|it| cluster.pdb(it).query);
         let queries =
-            terms.chain(carried).chain(budgets).chain(class.affinity.iter().map(|it| it.query));
+            terms.chain(carried).chain(pdbs).chain(class.affinity.iter().map(|it| it.query));
         for query in queries {
             bonds
                 .entry(Bond::Query(query))

@@ -6,10 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::kube::model::{
-    BudgetLimit, Controller, HOSTNAME, Node, Objects, PodSelector, PodSpec, Portion, Spread,
+    Controller, HOSTNAME, IntOrPercent, Node, Objects, PdbLimit, PodSelector, PodSpec, Spread,
     Strategy, Workload, ZONE,
 };
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{Located, ObjectName, Text};
 use crate::verify::{Counterexample, Proposal, Question, Require, ScenarioKind, fresh_name};
@@ -62,11 +62,11 @@ fn edits(
     let mut proposals = Vec::new();
     match (kind, &spec.controller) {
         (ScenarioKind::Drain, _) => {
-            for budget in cluster.budgets_of(cluster.current_class(id)) {
-                let budget = &cluster.budget(budget).spec;
-                let text = format!("give {} maxUnavailable: 1 as its only limit", budget.meta.name);
-                let span = budget.limit.map_or(budget.meta.span, |limit| limit.span);
-                proposals.push(propose(Change::LoosenBudget(budget.meta.name.clone()), text, span));
+            for pdb in cluster.pdbs_of(cluster.current_class(id)) {
+                let pdb = &cluster.pdb(pdb).spec;
+                let text = format!("give {} maxUnavailable: 1 as its only limit", pdb.meta.name);
+                let span = pdb.limit.map_or(pdb.meta.span, |limit| limit.span);
+                proposals.push(propose(Change::LoosenBudget(pdb.meta.name.clone()), text, span));
             }
         }
         (
@@ -74,7 +74,7 @@ fn edits(
             Controller::Deployment { strategy, .. },
         ) => {
             if let Strategy::Rolling(rolling) = &strategy.value
-                && rolling.deployment_pace(cluster.workload(id).replicas).unavailable == 0
+                && rolling.deployment_limits(cluster.workload(id).replicas).unavailable == 0
             {
                 let text = format!("set maxUnavailable: 1 in the strategy of {name}");
                 let span = rolling.max_unavailable.map_or(strategy.span, |it| it.span);
@@ -109,10 +109,11 @@ fn edits(
 
 /// Copies of nodes that the workload can use, in the smallest zones first.
 fn new_nodes(cluster: &Cluster, needy: Option<WorkloadId>) -> Vec<Proposal<Change>> {
-    let attempt = needy.map(|id| Attempt::new(cluster, Subject::new(cluster.current_class(id))));
-    let usable = cluster.node_ids().filter(|&node| match &attempt {
-        Some(attempt) => attempt.filter_alone(node).is_ok(),
-        None => !cluster.node(node).marks.cordoned,
+    let cycle_state =
+        needy.map(|id| CycleState::new(cluster, PodInfo::new(cluster.current_class(id))));
+    let usable = cluster.node_ids().filter(|&node| match &cycle_state {
+        Some(cycle_state) => cycle_state.filter_alone(node).is_ok(),
+        None => !cluster.node(node).conditions.cordoned,
     });
     let by_zone =
         usable.map(|id| &cluster.node(id).spec).into_group_map_by(|it| it.labels.get(ZONE));
@@ -121,8 +122,14 @@ fn new_nodes(cluster: &Cluster, needy: Option<WorkloadId>) -> Vec<Proposal<Chang
         .map(|(zone, nodes)| (nodes[0], zone.cloned(), false))
         .take(MOST_ZONES)
         .collect_vec();
-    let is_apart_by_zone = attempt.is_some_and(|attempt| {
-        attempt.class.spec().anti_affinity.required.iter().any(|it| &*it.topology_key.value == ZONE)
+    let is_apart_by_zone = cycle_state.is_some_and(|cycle_state| {
+        cycle_state
+            .class
+            .spec()
+            .anti_affinity
+            .required
+            .iter()
+            .any(|it| &*it.topology_key.value == ZONE)
     });
     if let Some(&(node, Some(_), _)) = models.first().filter(|_| is_apart_by_zone) {
         let is_taken = |name: &str| {
@@ -156,9 +163,9 @@ pub fn apply(objects: &Objects, changes: &[&Change]) -> Option<Cluster> {
                 continue;
             }
             Change::LoosenBudget(name) => {
-                let budget = objects.budgets.get_mut(name)?;
-                let limit = BudgetLimit::MaxUnavailable(Portion::Count(1));
-                budget.limit = Some(Located::new(limit, budget.meta.span));
+                let pdb = objects.pdbs.get_mut(name)?;
+                let limit = PdbLimit::MaxUnavailable(IntOrPercent::Count(1));
+                pdb.limit = Some(Located::new(limit, pdb.meta.span));
                 continue;
             }
             Change::AllowOneUnavailable(name) => (name, &allow_one_unavailable),
@@ -196,7 +203,7 @@ fn allow_one_unavailable(workload: &mut Workload) {
     if let Controller::Deployment { strategy, .. } | Controller::DaemonSet { strategy } =
         &mut workload.controller
     {
-        let one = strategy.with(Portion::Count(1));
+        let one = strategy.with(IntOrPercent::Count(1));
         if let Strategy::Rolling(rolling) = &mut strategy.value {
             rolling.max_unavailable = Some(one);
             rolling.max_surge.take_if(|_| is_daemon_set);

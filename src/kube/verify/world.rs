@@ -78,7 +78,7 @@ impl KubeWorld {
     fn search(&self, fidelity: Fidelity, likeness: &Arc<[usize]>) -> Search<'_, Self> {
         let parts = parts::of(&self.cluster).map(move |mut cluster| {
             if fidelity == Fidelity::Wider {
-                cluster.conduct.scheduling = Scheduling::AnyFit;
+                cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
             }
             cluster
         });
@@ -86,7 +86,7 @@ impl KubeWorld {
         Search {
             likeness: likeness.clone(),
             parts: Box::new(parts.map(move |mut cluster| {
-                cluster.conduct.likeness = likeness.clone();
+                cluster.scheduler_mode.likeness = likeness.clone();
                 let (rollouts, rollout_names) = (self.rollouts.clone(), self.rollout_names.clone());
                 Self { cluster, rollouts, rollout_names, has_rollouts: self.has_rollouts }
             })),
@@ -113,7 +113,7 @@ fn size(cluster: &Cluster) -> u64 {
 fn steps(cluster: &Cluster) -> u64 {
     let nodes = cluster.node_slots() as u64;
     // A search takes a fingerprint at each tie.
-    let looking = if cluster.conduct.likeness.is_empty() { 0 } else { size(cluster) / 8 };
+    let looking = if cluster.scheduler_mode.likeness.is_empty() { 0 } else { size(cluster) / 8 };
     let changes = cluster.journal().len() as u64 + 2 * cluster.pending_pods().len() as u64;
     STEPS_PER_EVENT + changes * (STEPS_PER_CHANGE + nodes / 256 + looking)
 }

@@ -4,7 +4,7 @@ mod outlook;
 
 use itertools::Itertools;
 
-use super::scheduler::{Attempt, Preempt, Sample, Subject};
+use super::scheduler::{CycleState, PodInfo, Preempt, Sample};
 use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
 use crate::finding::Notes;
@@ -71,7 +71,7 @@ fn of_pod(mut cluster: Cluster, pod: PodId) -> Why {
         (None, None) => format!("{name} is pending."),
     };
     cluster.update_pod(pod, |pod| pod.place = Place::Pending);
-    let (mut why, shut_out) = judge(&cluster, Subject::of(&cluster, pod), &name, opening);
+    let (mut why, shut_out) = judge(&cluster, PodInfo::of(&cluster, pod), &name, opening);
     if shut_out {
         why.summary.push(outlook::of_pod(&mut cluster, pod, why.preemption.is_some()));
     }
@@ -104,7 +104,7 @@ fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
         }
         false => format!("{standing}. This is about the next."),
     };
-    let subject = Subject::new(cluster.next_class(id));
+    let subject = PodInfo::new(cluster.next_class(id));
     let (mut why, shut_out) = judge(&cluster, subject, &name, opening);
     if is_daemon_set {
         why.best =
@@ -119,22 +119,22 @@ fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
 }
 
 /// Also whether every node refuses the pod, with nothing more to be said of that yet.
-fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String) -> (Why, bool) {
-    let attempt = Attempt::new(cluster, subject);
+fn judge(cluster: &Cluster, subject: PodInfo, name: &ObjectName, opening: String) -> (Why, bool) {
+    let cycle_state = CycleState::new(cluster, subject);
     let mut why = Why {
         id: name.to_string(),
         summary: vec![opening],
         nodes: Vec::new(),
         best: Vec::new(),
-        message: attempt.message(),
+        message: cycle_state.message(),
         preemption: None,
     };
     let (mut fitting, mut rows) = (Vec::new(), Vec::new());
     for node in cluster.node_ids() {
-        let reasons = attempt
+        let reasons = cycle_state
             .filter(node)
             .err()
-            .map(|rejection| attempt.explain(node, &rejection))
+            .map(|rejection| cycle_state.explain(node, &rejection))
             .unwrap_or_default();
         if reasons.is_empty() {
             fitting.push(Sample::alone(node));
@@ -148,7 +148,7 @@ fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String
             total: None,
         });
     }
-    let scores = attempt.score(&fitting);
+    let scores = cycle_state.score(&fitting);
     for (at, &row) in rows.iter().enumerate() {
         why.nodes[row].scores =
             scores.by_plugin.iter().map(|(plugin, scores)| (*plugin, scores[at] as f64)).collect();
@@ -157,10 +157,10 @@ fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String
     let nominated = subject
         .pod
         .and_then(|pod| cluster.pod(pod).nominated)
-        .filter(|&node| attempt.filter(node).is_ok());
-    if !attempt.class.spec().scheduling_gates.is_empty() {
+        .filter(|&node| cycle_state.filter(node).is_ok());
+    if !cycle_state.class.spec().scheduling_gates.is_empty() {
         let gates =
-            words::list(attempt.class.spec().scheduling_gates.iter().map(|gate| &gate.value));
+            words::list(cycle_state.class.spec().scheduling_gates.iter().map(|gate| &gate.value));
         why.summary.push(format!(
             "The scheduler does not look at it until its scheduling gates are lifted: {gates}."
         ));
@@ -169,7 +169,7 @@ fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String
         why.summary
             .push("It fits on its nominated node, and takes that whatever the scores.".to_owned());
     } else if fitting.is_empty() {
-        let shut_out = add_preemption(&attempt, &mut why);
+        let shut_out = add_preemption(&cycle_state, &mut why);
         return (why, shut_out);
     } else {
         why.best = scores.best().map(|at| why.nodes[rows[at]].node.clone()).collect();
@@ -178,14 +178,14 @@ fn judge(cluster: &Cluster, subject: Subject, name: &ObjectName, opening: String
 }
 
 /// For a pod that no node fits: what the scheduler does next. False if that is all there is to say.
-fn add_preemption(attempt: &Attempt, why: &mut Why) -> bool {
-    let cluster = attempt.cluster;
-    let nominated = attempt
+fn add_preemption(cycle_state: &CycleState, why: &mut Why) -> bool {
+    let cluster = cycle_state.cluster;
+    let nominated = cycle_state
         .subject
         .pod
         .and_then(|pod| cluster.pod(pod).nominated)
         .map(|node| cluster.node(node).name());
-    match (attempt.preempt(&mut Seeded(0)), attempt.awaited_victim(), nominated) {
+    match (cycle_state.preempt(&mut Seeded(0)), cycle_state.awaited_victim(), nominated) {
         (Preempt::On { node, victims }, ..) => {
             let victims =
                 victims.into_iter().map(|pod| cluster.pod_name(pod).to_string()).collect();

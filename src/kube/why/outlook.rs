@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::kube::possible::{self, Possibility, Rule};
-use crate::kube::scheduler::Subject;
+use crate::kube::scheduler::PodInfo;
 use crate::kube::state::{Cluster, Place, PodId, WorkloadId};
 use crate::sim::Seeded;
 use crate::{solve, words};
@@ -14,7 +14,7 @@ const MOST_MOVES: usize = 3;
 /// What the pod waits for may be about to come or go, so the input settles first.
 pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
     if preempts {
-        return match possible::of(cluster, Subject::of(cluster, pod), solve::DEFAULT_STEPS) {
+        return match possible::of(cluster, PodInfo::of(cluster, pod), solve::DEFAULT_STEPS) {
             Possibility::Impossible(_, _) => {
                 "No placement exists that keeps all the running pods.".to_owned()
             }
@@ -33,7 +33,7 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
         Place::Pending => {}
         Place::Elsewhere | Place::Gone => cluster.rollback(&as_given),
     }
-    possibility(cluster, Subject::of(cluster, pod))
+    possibility(cluster, PodInfo::of(cluster, pod))
 }
 
 /// For a workload that has yet to make some of its pods.
@@ -44,7 +44,7 @@ pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec
         let placed = "A placement exists: once the rest of the input settles, all its pods run.";
         return Vec::from_iter((shut_out && running >= desired).then(|| placed.to_owned()));
     };
-    let verdict = possibility(cluster, Subject::of(cluster, pod));
+    let verdict = possibility(cluster, PodInfo::of(cluster, pod));
     if shut_out && running == 0 {
         return vec![verdict];
     }
@@ -58,7 +58,7 @@ pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec
     ]
 }
 
-pub fn possibility(cluster: &Cluster, subject: Subject) -> String {
+pub fn possibility(cluster: &Cluster, subject: PodInfo) -> String {
     in_words(cluster, possible::of(cluster, subject, solve::DEFAULT_STEPS))
 }
 
@@ -107,6 +107,6 @@ fn cause(rule: &Rule) -> Option<String> {
         Rule::Spread(..) => "a spread constraint".to_owned(),
         Rule::Port(..) => "a host port".to_owned(),
         Rule::SoleClaim(..) => "a ReadWriteOncePod claim".to_owned(),
-        Rule::Room(resource) => format!("a lack of room ({resource})"),
+        Rule::Resource(resource) => format!("a lack of room ({resource})"),
     })
 }

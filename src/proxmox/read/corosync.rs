@@ -34,13 +34,17 @@ pub fn read(reading: &mut Reading) -> Result<()> {
     let Config { members, device, two_node, not_modelled } = parse(reading)?;
     if !not_modelled.is_empty() {
         let options = words::list(not_modelled);
-        reading.intake.notes.add(format!(
+        reading.read_context.notes.add(format!(
             "Quorum was taken to be a plain majority. Not modelled, in corosync.conf: {options}."
         ));
     }
     // Two of these files are two clusters, which one run cannot describe.
     let first_line = reading.file.text().trim_start().lines().next().unwrap_or_default();
-    reading.intake.define("corosync.conf", reading.file.span_of(first_line), Standing::Written);
+    reading.read_context.define(
+        "corosync.conf",
+        reading.file.span_of(first_line),
+        Standing::Written,
+    );
     reading.declared.node_lists.remove(&NodeList::Corosync);
     for member in &members {
         // Old files know a node only by its address.

@@ -22,7 +22,7 @@ use super::Proxmox;
 use super::cluster::Cluster;
 use super::declared::{Declared, HaResource, LegacyGroup, NodeList, Rule, Size, Text};
 use crate::finding::Notes;
-use crate::platform::{Claim, Intake, Options, Platform, Reader, StandIn, Standing};
+use crate::platform::{Options, Platform, ReadContext, Reader, Recognised, StandIn, Standing};
 use crate::source::{Node, Result, SourceFile, limits};
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub struct ProxmoxReader {
 struct Reading<'a> {
     file: &'a SourceFile,
     declared: &'a mut Declared,
-    intake: &'a mut Intake,
+    read_context: &'a mut ReadContext,
 }
 
 impl Reading<'_> {
@@ -65,36 +65,44 @@ impl Reading<'_> {
     }
 
     fn define(&mut self, subject: &str, name: &Text, comment: Option<Text>) {
-        self.intake.define(subject, name.span, Standing::Written);
+        self.read_context.define(subject, name.span, Standing::Written);
         if let Some(comment) = comment {
-            self.intake.comment(subject, comment.text, comment.span);
+            self.read_context.comment(subject, comment.text, comment.span);
         }
     }
 }
 
 impl ProxmoxReader {
-    fn reading<'a>(&'a mut self, file: &'a SourceFile, intake: &'a mut Intake) -> Reading<'a> {
+    fn reading<'a>(
+        &'a mut self,
+        file: &'a SourceFile,
+        read_context: &'a mut ReadContext,
+    ) -> Reading<'a> {
         self.took_any = true;
         let declared = match &self.change {
             Some(name) => self.changes.entry(name.clone()).or_default(),
             None => &mut self.input,
         };
-        Reading { file, declared, intake }
+        Reading { file, declared, read_context }
     }
 }
 
 impl Reader for ProxmoxReader {
-    fn read_text(&mut self, file: &SourceFile, intake: &mut Intake) -> Result<Claim> {
+    fn read_text(
+        &mut self,
+        file: &SourceFile,
+        read_context: &mut ReadContext,
+    ) -> Result<Recognised> {
         if terraform::shows_marks(file.text()) {
             // Even the error for a file that does not parse must not quote it.
-            intake.forbid_quoting();
+            read_context.forbid_quoting();
         }
-        let Some(format) = recognise::text_format(file) else { return Ok(Claim::NotMine) };
+        let Some(format) = recognise::text_format(file) else { return Ok(Recognised::No) };
         if file.text().len() > limits::PROXMOX_FILE_BYTES {
             let what = format!("the size of the Proxmox file {}", file.name());
             return Err(limits::passed(&what, "32 MiB"));
         }
-        let reading = &mut self.reading(file, intake);
+        let reading = &mut self.reading(file, read_context);
         match format {
             TextFormat::Rules => ha_files::read_rules(reading),
             TextFormat::Resources => ha_files::read_resources(reading),
@@ -106,23 +114,23 @@ impl Reader for ProxmoxReader {
             TextFormat::Guest { id } => guest::read(reading, id),
             TextFormat::EmptyStatus => {}
         }
-        Ok(Claim::Taken)
+        Ok(Recognised::Yes)
     }
 
     fn read_document(
         &mut self,
         root: &Node,
         file: &SourceFile,
-        intake: &mut Intake,
-    ) -> Result<Claim> {
+        read_context: &mut ReadContext,
+    ) -> Result<Recognised> {
         if terraform::is_plan_or_state(root) {
-            intake.forbid_quoting();
+            read_context.forbid_quoting();
         }
         let Some((read, content)) = recognise::document_format(root) else {
-            return Ok(Claim::NotMine);
+            return Ok(Recognised::No);
         };
-        read(&mut self.reading(file, intake), content)?;
-        Ok(Claim::Taken)
+        read(&mut self.reading(file, read_context), content)?;
+        Ok(Recognised::Yes)
     }
 
     fn shows_marks(&self, text: &str) -> bool {

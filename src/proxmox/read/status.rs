@@ -32,7 +32,7 @@ pub fn read_manager_status(reading: &mut Reading, root: &Node) -> Result<()> {
     }
     if root.get("disarm").is_some() {
         reading
-            .intake
+            .read_context
             .notes
             .add("HA is disarmed in manager_status. The answers are for when it is armed again.");
     }

@@ -76,7 +76,7 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
         if kind == Kind::HaResource {
             *lists_resources.get_or_insert(true) &= is_known;
         }
-        reading.intake.origin(values.extent(), &address);
+        reading.read_context.origin(values.extent(), &address);
         match kind {
             Kind::Guest(_) if !is_known => {}
             _ if !is_known => unchecked.push(address),
@@ -90,7 +90,7 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
     if !unchecked.is_empty() {
         let addresses = words::list(unchecked);
         reading
-            .intake
+            .read_context
             .notes
             .add(format!("Not checked, since a value is not known until apply: {addresses}."));
     }

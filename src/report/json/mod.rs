@@ -19,6 +19,7 @@ pub use verify::verify;
 pub use why::why;
 
 use super::escape::is_unprintable;
+use super::notes::{Wording, sentences};
 use crate::finding::Notes;
 use crate::source::{InputError, Sources, Span};
 
@@ -27,12 +28,33 @@ struct Document<'a, Body> {
     version: u32,
     #[serde(flatten)]
     body: Body,
-    notes: Vec<Note<'a>>,
+    #[serde(flatten)]
+    coverage: Option<Coverage<'a>>,
+    notes: Vec<Note>,
 }
 
 #[derive(Serialize)]
-struct Note<'a> {
-    message: &'a str,
+struct Note {
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Coverage<'a> {
+    checked: Checked,
+    unchecked: Vec<Unchecked<'a>>,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    workloads: usize,
+    nodes: usize,
+}
+
+#[derive(Serialize)]
+struct Unchecked<'a> {
+    id: &'a str,
+    reason: String,
+    help: String,
 }
 
 #[derive(Serialize)]
@@ -87,8 +109,16 @@ pub fn errors(sources: &Sources, errors: &[InputError], notes: &Notes) -> String
 }
 
 fn document(body: impl Serialize, notes: &Notes) -> String {
-    let notes = notes.iter().map(|message| Note { message }).collect();
-    to_text(&Document { version: 1, body, notes })
+    let unchecked = notes.unchecked().map(|entry| {
+        let Wording { reason, help } = Wording::from(&entry.reason);
+        Unchecked { id: &entry.id, reason, help }
+    });
+    let coverage = notes.checked.map(|checked| Coverage {
+        checked: Checked { workloads: checked.workloads, nodes: checked.nodes },
+        unchecked: unchecked.collect(),
+    });
+    let notes = sentences(notes).into_iter().map(|message| Note { message }).collect();
+    to_text(&Document { version: 1, body, coverage, notes })
 }
 
 /// JSON allows some characters raw that a terminal would act on, so those are escaped too.

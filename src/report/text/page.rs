@@ -7,6 +7,7 @@ use textwrap::{WordSeparator, WordSplitter};
 
 use crate::finding::Notes;
 use crate::report::escape::{printable, without_commands};
+use crate::report::notes;
 
 pub(super) const WIDTH: usize = 100;
 /// Rows of a table that are shown unless `--full` is given.
@@ -120,10 +121,16 @@ impl Page {
     }
 
     pub fn notes(&mut self, notes: &Notes) {
-        if notes.iter().next().is_some() {
+        let sentences = notes::sentences(notes);
+        if !sentences.is_empty() {
             self.gap();
         }
-        notes.iter().for_each(|note| self.paragraph("note: ", note));
+        sentences.iter().for_each(|note| self.paragraph("note: ", note));
+        for group in notes::by_reason(notes.unchecked()) {
+            self.gap();
+            self.paragraph("not checked: ", &group.sentence());
+            self.paragraph("  help: ", &group.wording.help);
+        }
     }
 
     pub fn finish(self) -> String {

@@ -2,13 +2,13 @@
 
 use super::MAX;
 use crate::kube::model::Amount;
-use crate::kube::scheduler::{Attempt, Sample};
+use crate::kube::scheduler::{CycleState, Sample};
 
 const SMALLEST: Amount = 23 << 20;
 const LARGEST_PER_CONTAINER: Amount = 1000 << 20;
 
-pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
-    let (cluster, names) = (attempt.cluster, &attempt.class.spec().images);
+pub fn score(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let (cluster, names) = (cycle_state.cluster, &cycle_state.class.spec().images);
     let images: Vec<_> = names.iter().filter_map(|name| cluster.topology().image(name)).collect();
     if images.is_empty() {
         return None;

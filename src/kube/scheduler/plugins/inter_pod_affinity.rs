@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::MAX;
-use crate::kube::scheduler::attempt::Shift;
+use crate::kube::scheduler::cycle_state::Shift;
 use crate::kube::scheduler::tally::Tally;
-use crate::kube::scheduler::{Attempt, Rejection, Sample};
+use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{Carried, ClassId, Cluster, NodeId, PodId, Pull, Term};
 
 pub struct Counts<'a> {
@@ -21,14 +21,15 @@ pub struct Counts<'a> {
 
 impl<'a> Counts<'a> {
     pub fn new(cluster: &'a Cluster, id: ClassId) -> Self {
-        let (class, census) = (cluster.class(id), cluster.census());
+        let (class, pod_index) = (cluster.class(id), cluster.pod_index());
         let partners = class.affinity.iter().map(|term| matched(cluster, term)).collect_vec();
-        let own_partner = class.affinity.first().is_some_and(|term| census.matches(term.query, id));
+        let own_partner =
+            class.affinity.first().is_some_and(|term| pod_index.matches(term.query, id));
         Self {
             partners_anywhere: own_partner.then(|| partners.iter().flat_map(Tally::counts).sum()),
             partners,
             avoided: class.anti_affinity.iter().map(|term| matched(cluster, term)).collect(),
-            repelling: census
+            repelling: pod_index
                 .aimed_at(id)
                 .filter(|term| term.pull == Pull::Repel)
                 .map(|term| carriers(cluster, term))
@@ -38,22 +39,22 @@ impl<'a> Counts<'a> {
 }
 
 fn matched<'a>(cluster: &'a Cluster, term: &Term) -> Tally<'a> {
-    Tally::new(&cluster.census().query(term.query).bound, cluster.topology().key(term.key))
+    Tally::new(&cluster.pod_index().query(term.query).bound, cluster.topology().key(term.key))
 }
 
 fn carriers<'a>(cluster: &'a Cluster, term: &'a Carried) -> Tally<'a> {
     Tally::new(&term.bound, cluster.topology().key(term.key))
 }
 
-pub fn filter_by_keys(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
+pub fn filter_by_keys(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
     let lacking =
-        attempt.affinity.partners.iter().position(|tally| tally.key.domain(node).is_none());
+        cycle_state.affinity.partners.iter().position(|tally| tally.key.domain(node).is_none());
     lacking.map_or(Ok(()), |at| Err(Rejection::Affinity(at)))
 }
 
-pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
-    filter_by_keys(attempt, node)?;
-    let counts = &attempt.affinity;
+pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+    filter_by_keys(cycle_state, node)?;
+    let counts = &cycle_state.affinity;
     let around = |tally: &Tally| tally.around(node).unwrap_or(0);
     let is_first = counts
         .partners_anywhere
@@ -76,29 +77,31 @@ pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Reje
     }
 }
 
-pub fn shift(attempt: &Attempt, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
-    let cluster = attempt.cluster;
-    let (own, theirs) = (attempt.subject.class, cluster.pod(other).class);
+pub fn shift(cycle_state: &CycleState, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
+    let cluster = cycle_state.cluster;
+    let (own, theirs) = (cycle_state.subject.class, cluster.pod(other).class);
     let applying = |terms: &[Term], to: ClassId| {
         let applies = |term: &&Term| {
-            cluster.census().matches(term.query, to)
+            cluster.pod_index().matches(term.query, to)
                 && cluster.topology().key(term.key).domain(node).is_some()
         };
         terms.iter().filter(applies).count() as i32
     };
-    shift.partners += sign * applying(&attempt.class.affinity, theirs).min(1);
-    shift.avoided += sign * applying(&attempt.class.anti_affinity, theirs);
+    shift.partners += sign * applying(&cycle_state.class.affinity, theirs).min(1);
+    shift.avoided += sign * applying(&cycle_state.class.anti_affinity, theirs);
     shift.repelling += sign * applying(&cluster.class(theirs).anti_affinity, own);
 }
 
-pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
-    let cluster = attempt.cluster;
+pub fn score(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let cluster = cycle_state.cluster;
     let own =
-        attempt.class.preferred.iter().map(|(weight, term)| (*weight, matched(cluster, term)));
+        cycle_state.class.preferred.iter().map(|(weight, term)| (*weight, matched(cluster, term)));
     let aimed =
-        cluster.census().aimed_at(attempt.subject.class).filter_map(|term| match term.pull {
-            Pull::Weight(weight) => Some((weight, carriers(cluster, term))),
-            Pull::Repel => None,
+        cluster.pod_index().aimed_at(cycle_state.subject.class).filter_map(|term| {
+            match term.pull {
+                Pull::Weight(weight) => Some((weight, carriers(cluster, term))),
+                Pull::Repel => None,
+            }
         });
     let pulls = own.chain(aimed).filter(|(_, tally)| tally.counts().next().is_some()).collect_vec();
     if pulls.is_empty() {

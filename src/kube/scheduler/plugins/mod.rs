@@ -9,14 +9,14 @@ pub mod taints;
 pub mod topology_spread;
 pub mod volumes;
 
-use super::{Attempt, Sample};
+use super::{CycleState, Sample};
 use crate::kube::state::NodeId;
 
 /// The highest score that a plugin gives.
 const MAX: i64 = 100;
 
 /// Scores the nodes that fit, in their order. `None` if the plugin has nothing to say about this pod.
-type Scorer = fn(&Attempt, &[Sample]) -> Option<Vec<i64>>;
+type Scorer = fn(&CycleState, &[Sample]) -> Option<Vec<i64>>;
 
 /// Name, weight and function.
 const SCORERS: [(&str, i64, Scorer); 7] = [
@@ -43,11 +43,11 @@ impl Scores {
     }
 }
 
-pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Scores {
+pub fn score(cycle_state: &CycleState, fitting: &[Sample]) -> Scores {
     let mut all =
         Scores { by_plugin: Vec::with_capacity(SCORERS.len()), totals: vec![0; fitting.len()] };
     for (name, weight, scorer) in SCORERS {
-        let Some(mut scores) = scorer(attempt, fitting) else { continue };
+        let Some(mut scores) = scorer(cycle_state, fitting) else { continue };
         for (score, total) in scores.iter_mut().zip(&mut all.totals) {
             *score *= weight;
             *total += *score;
@@ -58,10 +58,10 @@ pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Scores {
 }
 
 /// Whether no plugin that looks at the node alone, and not at its pods, prefers the other one.
-pub fn is_as_inviting(attempt: &Attempt, node: NodeId, other: NodeId) -> bool {
+pub fn is_as_inviting(cycle_state: &CycleState, node: NodeId, other: NodeId) -> bool {
     let scorers: [Scorer; 3] = [taints::score, node_affinity::score, image_locality::score];
     let both = [node, other].map(Sample::alone);
-    scorers.iter().filter_map(|scorer| scorer(attempt, &both)).all(|it| it[0] >= it[1])
+    scorers.iter().filter_map(|scorer| scorer(cycle_state, &both)).all(|it| it[0] >= it[1])
 }
 
 /// Scales raw scores so that the highest becomes [`MAX`].

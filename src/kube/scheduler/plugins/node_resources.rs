@@ -1,26 +1,26 @@
 //! `NodeResourcesFit`, scoring by `LeastAllocated`, and `NodeResourcesBalancedAllocation`.
 
 use super::MAX;
-use crate::kube::model::{Amount, Resources, Room};
-use crate::kube::scheduler::attempt::Shift;
-use crate::kube::scheduler::{Attempt, Rejection, Sample};
+use crate::kube::model::{Allocatable, Amount, Resources};
+use crate::kube::scheduler::cycle_state::Shift;
+use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{NodeId, NodeState, Usage};
 
-pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
-    let state = attempt.cluster.node(node);
+pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+    let state = cycle_state.cluster.node(node);
     if shift.usage.pods == 0 && shift.usage.requests == Resources::default() {
-        return check(&attempt.class.usage, &state.spec.room, &state.usage);
+        return check(&cycle_state.class.usage, &state.spec.room, &state.usage);
     }
     let mut used = state.usage.clone();
     used.add(&shift.usage, 1);
-    check(&attempt.class.usage, &state.spec.room, &used)
+    check(&cycle_state.class.usage, &state.spec.room, &used)
 }
 
-pub fn filter_empty(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
-    check(&attempt.class.usage, &attempt.cluster.node(node).spec.room, &Usage::default())
+pub fn filter_empty(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
+    check(&cycle_state.class.usage, &cycle_state.cluster.node(node).spec.room, &Usage::default())
 }
 
-fn check(pod: &Usage, room: &Room, used: &Usage) -> Result<(), Rejection> {
+fn check(pod: &Usage, room: &Allocatable, used: &Usage) -> Result<(), Rejection> {
     if fits(pod, room, used) {
         return Ok(());
     }
@@ -35,7 +35,7 @@ fn check(pod: &Usage, room: &Room, used: &Usage) -> Result<(), Rejection> {
     })
 }
 
-fn fits(pod: &Usage, room: &Room, used: &Usage) -> bool {
+fn fits(pod: &Usage, room: &Allocatable, used: &Usage) -> bool {
     let (wanted, taken) = (&pod.requests, &used.requests);
     used.pods < room.pods
         && (wanted.cpu == 0 || wanted.cpu <= room.resources.cpu - taken.cpu)
@@ -64,19 +64,21 @@ pub fn worth_between(pod: &Usage, node: &NodeState, [least, most]: &[Usage; 2]) 
     [worst + balance(pod, &one).min(balance(pod, &other)), best + MAX]
 }
 
-pub fn score_free_room(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
+pub fn score_free_room(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
     Some(
         fitting
             .iter()
-            .map(|sample| free_room(&attempt.class.usage, attempt.cluster.node(sample.node)))
+            .map(|sample| {
+                free_room(&cycle_state.class.usage, cycle_state.cluster.node(sample.node))
+            })
             .collect(),
     )
 }
 
-pub fn score_balance(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
-    let pod = &attempt.class.usage;
+pub fn score_balance(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let pod = &cycle_state.class.usage;
     is_balanced_on(pod).then(|| {
-        fitting.iter().map(|sample| balance(pod, attempt.cluster.node(sample.node))).collect()
+        fitting.iter().map(|sample| balance(pod, cycle_state.cluster.node(sample.node))).collect()
     })
 }
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX, node_affinity};
-use crate::kube::scheduler::attempt::Shift;
-use crate::kube::scheduler::{Attempt, Rejection, Sample};
+use crate::kube::scheduler::cycle_state::Shift;
+use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{Constraint, Domain, Key, NodeId, PodId};
 
 /// The pods that count toward one hard constraint.
@@ -32,7 +32,7 @@ impl Counts {
     }
 }
 
-impl Attempt<'_> {
+impl CycleState<'_> {
     /// How many domains each hard constraint spreads over.
     pub fn spread_domains(&self) -> impl Iterator<Item = usize> {
         self.spread.iter().map(|counts| counts.domains)
@@ -52,7 +52,7 @@ impl Attempt<'_> {
             rules.selector.is_empty() && rules.affinity.is_none() && self.subject.pinned.is_none();
         (takes_any || !constraint.honors_node_affinity || node_affinity::filter(self, node).is_ok())
             && (!constraint.honors_taints
-                || rules.untolerated(&self.cluster.node(node).marks.taints).is_none())
+                || rules.untolerated(&self.cluster.node(node).conditions.taints).is_none())
     }
 
     /// Whether the node's domain, and its pods, count toward one of the pod's hard constraints.
@@ -69,7 +69,7 @@ impl Attempt<'_> {
         let mut sums = FxHashMap::default();
         for (node, count) in self
             .cluster
-            .census()
+            .pod_index()
             .query(constraint.term.query)
             .bound
             .iter()
@@ -97,14 +97,14 @@ fn distinct_values<'a>(key: &Key, samples: impl Iterator<Item = &'a Sample>) -> 
     unique + shared.len()
 }
 
-pub fn count(attempt: &Attempt) -> Vec<Counts> {
-    let constraints = &attempt.class.hard_spread;
-    let survey = if constraints.is_empty() { Vec::new() } else { attempt.survey() };
+pub fn count(cycle_state: &CycleState) -> Vec<Counts> {
+    let constraints = &cycle_state.class.hard_spread;
+    let survey = if constraints.is_empty() { Vec::new() } else { cycle_state.survey() };
     let count = |constraint: &Constraint| {
-        let eligible = |node| attempt.is_eligible(constraint, node);
-        let pods = attempt.sum_by_domain(constraint, eligible);
+        let eligible = |node| cycle_state.is_eligible(constraint, node);
+        let pods = cycle_state.sum_by_domain(constraint, eligible);
         let domains = distinct_values(
-            attempt.spread_key(constraint),
+            cycle_state.spread_key(constraint),
             survey.iter().filter(|sample| eligible(sample.node)),
         );
         let empty = std::iter::repeat_n(0, domains.saturating_sub(pods.len()).min(2));
@@ -117,30 +117,30 @@ pub fn count(attempt: &Attempt) -> Vec<Counts> {
             domains,
             lowest,
             too_few_domains: domains < constraint.min_domains as usize,
-            counts_itself: attempt
+            counts_itself: cycle_state
                 .cluster
-                .census()
-                .matches(constraint.term.query, attempt.subject.class),
+                .pod_index()
+                .matches(constraint.term.query, cycle_state.subject.class),
         }
     };
     constraints.iter().map(count).collect()
 }
 
-pub fn filter_by_keys(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
-    let lacking = attempt
+pub fn filter_by_keys(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
+    let lacking = cycle_state
         .class
         .hard_spread
         .iter()
-        .position(|constraint| attempt.spread_key(constraint).domain(node).is_none());
+        .position(|constraint| cycle_state.spread_key(constraint).domain(node).is_none());
     lacking.map_or(Ok(()), |at| Err(Rejection::SpreadLabel(at)))
 }
 
-pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
+pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
     for (at, (constraint, counts)) in
-        attempt.class.hard_spread.iter().zip(&attempt.spread).enumerate()
+        cycle_state.class.hard_spread.iter().zip(&cycle_state.spread).enumerate()
     {
         let domain =
-            attempt.spread_key(constraint).domain(node).ok_or(Rejection::SpreadLabel(at))?;
+            cycle_state.spread_key(constraint).domain(node).ok_or(Rejection::SpreadLabel(at))?;
         let (here, least) = counts.with_subject(domain, shift.spread.get(at).copied().unwrap_or(0));
         if i64::from(here) - i64::from(least) > i64::from(constraint.max_skew) {
             return Err(Rejection::Spread(at));
@@ -150,40 +150,41 @@ pub fn filter(attempt: &Attempt, node: NodeId, shift: &Shift) -> Result<(), Reje
 }
 
 /// Unlike the first count, the scheduler's update takes in terminating pods, and all pods for an empty selector.
-pub fn shift(attempt: &Attempt, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
-    let constraints = &attempt.class.hard_spread;
+pub fn shift(cycle_state: &CycleState, shift: &mut Shift, other: PodId, node: NodeId, sign: i32) {
+    let constraints = &cycle_state.class.hard_spread;
     shift.spread.resize(constraints.len(), 0);
     for (constraint, shifted) in constraints.iter().zip(&mut shift.spread) {
-        let counted = attempt
+        let counted = cycle_state
             .cluster
-            .census()
-            .matches(constraint.term.query, attempt.cluster.pod(other).class);
-        *shifted += sign * i32::from(counted && attempt.is_eligible(constraint, node));
+            .pod_index()
+            .matches(constraint.term.query, cycle_state.cluster.pod(other).class);
+        *shifted += sign * i32::from(counted && cycle_state.is_eligible(constraint, node));
     }
 }
 
-pub fn score(attempt: &Attempt, fitting: &[Sample]) -> Option<Vec<i64>> {
-    let constraints = &attempt.class.soft_spread;
+pub fn score(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
+    let constraints = &cycle_state.class.soft_spread;
     if constraints.is_empty() {
         return None;
     }
-    let takes_part = |node| attempt.class.default_spread || attempt.has_keys(constraints, node);
+    let takes_part =
+        |node| cycle_state.class.default_spread || cycle_state.has_keys(constraints, node);
     let scored = || fitting.iter().filter(|sample| takes_part(sample.node));
     let mut crowding = vec![0.0; fitting.len()];
     for constraint in constraints {
-        let key = attempt.spread_key(constraint);
+        let key = cycle_state.spread_key(constraint);
         let (size, sums) = match key.is_hostname {
             true => (scored().map(|sample| sample.stands_for).sum(), FxHashMap::default()),
             false => (
                 distinct_values(key, scored()),
-                attempt.sum_by_domain(constraint, |node| {
-                    takes_part(node) && attempt.honors(constraint, node)
+                cycle_state.sum_by_domain(constraint, |node| {
+                    takes_part(node) && cycle_state.honors(constraint, node)
                 }),
             ),
         };
         let (weight, hosts) = (
             ((size + 2) as f64).ln(),
-            &attempt.cluster.census().query(constraint.term.query).bound,
+            &cycle_state.cluster.pod_index().query(constraint.term.query).bound,
         );
         for (sample, crowding) in fitting.iter().zip(&mut crowding) {
             let Some(domain) = key.domain(sample.node) else { continue };

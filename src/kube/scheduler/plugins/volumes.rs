@@ -1,13 +1,13 @@
 //! `VolumeRestrictions`, `VolumeBinding` and `VolumeZone`, for claims that are already bound.
 
-use crate::kube::scheduler::attempt::Shift;
-use crate::kube::scheduler::{Attempt, Rejection};
+use crate::kube::scheduler::cycle_state::Shift;
+use crate::kube::scheduler::{CycleState, Rejection};
 use crate::kube::state::{Class, NodeId};
 
 /// A `ReadWriteOncePod` claim serves one pod of the whole cluster.
-pub fn filter_by_use(attempt: &Attempt, shift: &Shift) -> Result<(), Rejection> {
+pub fn filter_by_use(cycle_state: &CycleState, shift: &Shift) -> Result<(), Rejection> {
     let mut users =
-        attempt.class.sole_claims.iter().map(|claim| attempt.cluster.claim_users(claim));
+        cycle_state.class.sole_claims.iter().map(|claim| cycle_state.cluster.claim_users(claim));
     if users.clone().sum::<i32>() + shift.claim_users <= 0 {
         return Ok(());
     }
@@ -20,8 +20,8 @@ pub fn shared_claims(one: &Class, other: &Class) -> i32 {
         .count() as i32
 }
 
-pub fn filter(attempt: &Attempt, node: NodeId) -> Result<(), Rejection> {
-    let (rules, node) = (&attempt.class.nodes, &attempt.cluster.node(node).spec);
+pub fn filter(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
+    let (rules, node) = (&cycle_state.class.nodes, &cycle_state.cluster.node(node).spec);
     if let Some(at) = rules.volumes.iter().position(|(_, affinity)| !affinity.matches(node)) {
         return Err(Rejection::VolumeAffinity(at));
     }

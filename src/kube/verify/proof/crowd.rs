@@ -9,7 +9,7 @@ use super::limits::Berth;
 use super::mass::{Mass, Weight, outweighs};
 use super::place::Quest;
 use super::scene::Scene;
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Constraint, KeyId, NodeId};
 
 /// Every flock is looked at anew for each pod, which pays only up to these sizes.
@@ -73,18 +73,18 @@ impl Scene<'_> {
         self.spend(4 * flock.lasting.len());
         // The rules of whichever pod came last bound them all.
         let by_class = flock.lasting.iter().map(|&class| {
-            let attempt = Attempt::new(&self.flocks.cluster, Subject::new(class));
-            if !nodes.iter().any(|&node| attempt.filter_alone(node).is_ok()) {
+            let cycle_state = CycleState::new(&self.flocks.cluster, PodInfo::new(class));
+            if !nodes.iter().any(|&node| cycle_state.filter_alone(node).is_ok()) {
                 return 0;
             }
-            let spreads = attempt.class.hard_spread.iter().zip(attempt.spread_domains());
+            let spreads = cycle_state.class.hard_spread.iter().zip(cycle_state.spread_domains());
             let caps = spreads.filter_map(|(constraint, domains)| {
                 let key = constraint.term.key;
                 // Another class may come last in another domain, or be where this one does not look.
                 let is_binding = flock.lasting.len() == 1
                     || self.domains_among(key, nodes)? == 1
-                        && nodes.iter().all(|&node| attempt.is_eligible(constraint, node));
-                let each = self.most_in_a_domain(at, &attempt, constraint, domains)?;
+                        && nodes.iter().all(|&node| cycle_state.is_eligible(constraint, node));
+                let each = self.most_in_a_domain(at, &cycle_state, constraint, domains)?;
                 is_binding.then_some(each.saturating_mul(self.domains_among(key, nodes)?))
             });
             caps.fold(pods, u32::min)
@@ -97,7 +97,7 @@ impl Scene<'_> {
     fn most_in_a_domain(
         &self,
         at: FlockId,
-        attempt: &Attempt,
+        cycle_state: &CycleState,
         constraint: &Constraint,
         mut domains: usize,
     ) -> Option<u32> {
@@ -113,7 +113,7 @@ impl Scene<'_> {
         if constraint.honors_taints && !self.outage().is_empty() {
             self.spend(flocks.nodes.len());
             let stays =
-                |&node: &NodeId| !self.is_out(node) && attempt.is_eligible(constraint, node);
+                |&node: &NodeId| !self.is_out(node) && cycle_state.is_eligible(constraint, node);
             let staying = flocks.nodes.iter().copied().filter(stays).collect_vec();
             domains = self.domains_among(constraint.term.key, &staying)? as usize;
         }

@@ -7,14 +7,14 @@ use super::flock::FlockId;
 use super::place::{Quest, Target};
 use super::scene::Plot;
 use crate::kube::model::{UNREACHABLE, UNSCHEDULABLE};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{NodeId, Progress};
 use crate::meta::{Effect, Taint};
 
 impl Quest<'_, '_> {
     /// Tells the nodes on which pods that never move meet the required affinity, if there is any.
     pub fn near_lasting_partners(&self) -> impl Fn(NodeId) -> bool {
-        let (scene, terms) = (self.scene, &self.attempt.class.affinity);
+        let (scene, terms) = (self.scene, &self.cycle_state.class.affinity);
         let lasts = |&at: &FlockId| {
             let flock = scene.flock(at);
             scene.wild_nodes() == 0
@@ -26,7 +26,7 @@ impl Quest<'_, '_> {
         let hosts = partners.filter(lasts).flat_map(|at| &scene.flock(at).anchored);
         let hosts = hosts.map(|&(node, _)| node).filter(|&it| !scene.is_out(it)).collect_vec();
         let met = terms.iter().map(|term| {
-            let key = self.attempt.cluster.topology().key(term.key);
+            let key = self.cycle_state.cluster.topology().key(term.key);
             (key, hosts.iter().filter_map(|&node| key.domain(node)).collect::<FxHashSet<_>>())
         });
         let met = met.collect_vec();
@@ -38,8 +38,8 @@ impl Quest<'_, '_> {
     /// The pod follows a partner, which may be in any of these domains. Until there is one it
     /// waits, and cannot preempt; or it is its own partner, and may go first.
     pub fn where_partners_may_be(&self) -> Option<Target<'static>> {
-        let (scene, cluster) = (self.scene, self.attempt.cluster);
-        let [term] = self.attempt.class.affinity[..] else { return None };
+        let (scene, cluster) = (self.scene, self.cycle_state.cluster);
+        let [term] = self.cycle_state.class.affinity[..] else { return None };
         let partners = scene.flocks.matched(term.query);
         let is_own_partner = scene.flocks.matches_all(term.query, &[self.pod.class]);
         let comes = |&at: &FlockId| {
@@ -58,8 +58,10 @@ impl Quest<'_, '_> {
             }
             for &class in flock.classes.iter().filter(|_| scene.floating(at) > 0) {
                 scene.spend(cluster.node_slots());
-                let attempt = Attempt::new(cluster, Subject::new(class));
-                nodes.extend(cluster.node_ids().filter(|&node| attempt.filter_alone(node).is_ok()));
+                let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+                nodes.extend(
+                    cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()),
+                );
             }
         }
         if let Plot::Failure(_) = scene.plot {
@@ -74,7 +76,7 @@ impl Quest<'_, '_> {
     /// Whether the flock ends with a pod on a node, given that all that need a node find one.
     fn will_run(&self, at: FlockId) -> bool {
         let (scene, flock) = (self.scene, self.scene.flock(at));
-        let is_plain = |id| self.attempt.cluster.workload(id).progress == Progress::Plain;
+        let is_plain = |id| self.cycle_state.cluster.workload(id).progress == Progress::Plain;
         let on_nodes = flock.hosts().count() as u32 + flock.loose;
         let waits_for_none = || !scene.flocks.have_affinity(&flock.classes);
         on_nodes == flock.size
@@ -90,9 +92,9 @@ impl Quest<'_, '_> {
 
     /// A spread constraint always lets a pod into the emptiest domain, which may be any.
     pub fn emptiest_domain(&self, at: usize) -> Option<Target<'static>> {
-        let (scene, attempt) = (self.scene, &self.attempt);
-        let constraint = &attempt.class.hard_spread[at];
-        let key = attempt.cluster.topology().key(constraint.term.key);
+        let (scene, cycle_state) = (self.scene, &self.cycle_state);
+        let constraint = &cycle_state.class.hard_spread[at];
+        let key = cycle_state.cluster.topology().key(constraint.term.key);
         let taints = match scene.plot {
             Plot::Failure(_) => vec![
                 Taint::new(UNREACHABLE, Effect::NoSchedule),
@@ -101,14 +103,14 @@ impl Quest<'_, '_> {
             _ => vec![Taint::new(UNSCHEDULABLE, Effect::NoSchedule)],
         };
         let drops_out =
-            constraint.honors_taints && attempt.class.nodes.untolerated(&taints).is_some();
+            constraint.honors_taints && cycle_state.class.nodes.untolerated(&taints).is_some();
         let nodes = match key.unique || drops_out && !scene.outage().is_empty() {
             true => scene.flocks.nodes.clone(),
-            false => attempt.survey().into_iter().map(|sample| sample.node).collect(),
+            false => cycle_state.survey().into_iter().map(|sample| sample.node).collect(),
         };
         scene.spend(nodes.len());
         let counts = |&node: &NodeId| {
-            attempt.is_eligible(constraint, node) && !(drops_out && scene.is_out(node))
+            cycle_state.is_eligible(constraint, node) && !(drops_out && scene.is_out(node))
         };
         let domains = nodes.into_iter().filter(counts).filter_map(|node| key.domain(node));
         let domains = domains.sorted().dedup().collect_vec();

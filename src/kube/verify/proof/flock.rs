@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::mass::{Mass, Scale};
 use crate::kube::model::{Amount, PodRequest};
-use crate::kube::state::{CarriedId, ClassId, Cluster, Gate, NodeId, QueryId, WorkloadId};
+use crate::kube::state::{
+    CarriedId, ClassId, Cluster, FailClosedWebhook, NodeId, QueryId, WorkloadId,
+};
 use crate::stable_hash;
 
 pub type FlockId = usize;
@@ -89,7 +91,7 @@ pub struct Flocks {
     /// Whether a pod is sure to get one of the best of all the nodes that fit.
     pub heeds_scores: bool,
     /// The webhooks that have backends and guard some pod.
-    pub biting_gates: Vec<Gate>,
+    pub biting_gates: Vec<FailClosedWebhook>,
 }
 
 impl Flocks {
@@ -111,7 +113,7 @@ impl Flocks {
                 .any(|it| cluster.guards(gate, it, class))
         };
         let biting = cluster.gates().iter().filter(|&gate| {
-            !cluster.census().query(gate.backends).classes.is_empty()
+            !cluster.pod_index().query(gate.backends).classes.is_empty()
                 && classes().any(|class| guards(gate, class))
         });
         let biting_gates = biting.cloned().collect();
@@ -133,7 +135,7 @@ impl Flocks {
             for &id in &flock.classes {
                 let class = cluster.class(id);
                 by_class.entry(id).or_insert_with(Vec::new).push(at);
-                let carries = cluster.census().members(id).carries.iter();
+                let carries = cluster.pod_index().members(id).carries.iter();
                 carries.for_each(|&it| by_term.entry(it).or_insert_with(Vec::new).push(at));
                 let is_exclusive =
                     !class.spec().host_ports.is_empty() || !class.sole_claims.is_empty();
@@ -165,7 +167,7 @@ impl Flocks {
 
     /// The flocks of which the query may match a pod, sorted.
     pub fn matched(&self, query: QueryId) -> Vec<FlockId> {
-        let classes = self.cluster.census().query(query).classes.iter();
+        let classes = self.cluster.pod_index().query(query).classes.iter();
         let mut found: Vec<_> =
             classes.filter_map(|class| self.by_class.get(class)).flatten().copied().collect();
         found.sort_unstable();
@@ -174,15 +176,14 @@ impl Flocks {
     }
 
     pub fn matches_all(&self, query: QueryId, classes: &[ClassId]) -> bool {
-        classes.iter().all(|&class| self.cluster.census().matches(query, class))
+        classes.iter().all(|&class| self.cluster.pod_index().matches(query, class))
     }
 
     /// Whether a pod of these classes that finds no node might take another's.
     pub fn may_preempt(&self, classes: &[ClassId]) -> bool {
-        classes
-            .iter()
-            .map(|&class| self.cluster.class(class))
-            .any(|class| class.blueprint.admitted.preempts && class.priority > self.lowest_priority)
+        classes.iter().map(|&class| self.cluster.class(class)).any(|class| {
+            class.admitted_pod.admitted.preempts && class.priority > self.lowest_priority
+        })
     }
 
     pub fn have_affinity(&self, classes: &[ClassId]) -> bool {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::flock::FlockId;
 use super::scene::{Plot, Scene};
 use crate::kube::model::PodRequest;
-use crate::kube::scheduler::{Attempt, Subject};
-use crate::kube::state::{BudgetId, ClassId, Gate};
+use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::{ClassId, FailClosedWebhook, PdbId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Goal {
@@ -43,8 +43,9 @@ impl Scene<'_> {
         if flock.is_restless || flock.loose < flock.size {
             return false;
         }
-        let attempt = Attempt::new(cluster, Subject::new(class));
-        let mut constraints = attempt.class.hard_spread.iter().zip(attempt.spread_domains());
+        let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+        let mut constraints =
+            cycle_state.class.hard_spread.iter().zip(cycle_state.spread_domains());
         constraints.any(|(constraint, domains)| {
             let query = constraint.term.query;
             constraint.counts_pods
@@ -62,19 +63,18 @@ impl Scene<'_> {
         if flock.is_pinned && flock.workload.is_some() || self.most_struck(at) == 0 {
             return true;
         }
-        let budgets = flock.lasting.iter().map(|&class| cluster.budgets_of(class)).unique();
-        budgets.into_iter().all(|budgets| match budgets[..] {
+        let pdbs = flock.lasting.iter().map(|&class| cluster.pdbs_of(class)).unique();
+        pdbs.into_iter().all(|pdbs| match pdbs[..] {
             [] => true,
-            [budget] => self.lets_all_go(budget),
+            [pdb] => self.lets_all_go(pdb),
             _ => false,
         })
     }
 
     /// Either it allows them all at once, or it allows some and each is replaced.
-    fn lets_all_go(&self, budget: BudgetId) -> bool {
+    fn lets_all_go(&self, pdb: PdbId) -> bool {
         let cluster = &self.flocks.cluster;
-        let (allowed, query) =
-            (cluster.budget_status(budget).allowed(), cluster.budget(budget).query);
+        let (allowed, query) = (cluster.pdb_status(pdb).allowed(), cluster.pdb(pdb).query);
         let mut guarded = self.flocks.matched(query);
         self.spend(guarded.len());
         // Which pods the first settling removes is a tie, which must not change the count.
@@ -99,7 +99,7 @@ impl Scene<'_> {
                 |gate| classes.iter().any(|&it| cluster.guards(gate, PodRequest::Create, it));
             !cluster.gates().iter().any(guards)
         };
-        let serves = |gate: &Gate, at: FlockId| {
+        let serves = |gate: &FailClosedWebhook, at: FlockId| {
             let flock = self.flock(at);
             self.flocks.matches_all(gate.backends, &flock.lasting)
                 && (self.has_survivor(at)

@@ -106,9 +106,9 @@ impl<'a> Scene<'a> {
             rivals.entry(shared).or_default().extend(flocks);
         };
         class.anti_affinity.iter().for_each(|term| add(Some(term.key), flocks.matched(term.query)));
-        let queries = cluster.census().members(pod.class).queries.iter();
-        for id in queries.flat_map(|&query| &cluster.census().query(query).carried) {
-            let term = cluster.census().carried(*id);
+        let queries = cluster.pod_index().members(pod.class).queries.iter();
+        for id in queries.flat_map(|&query| &cluster.pod_index().query(query).carried) {
+            let term = cluster.pod_index().carried(*id);
             if let Some(carriers) = flocks.by_term.get(id).filter(|_| term.pull == Pull::Repel) {
                 add(Some(term.key), carriers.clone());
             }

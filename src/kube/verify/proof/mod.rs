@@ -200,7 +200,7 @@ impl Grounds {
         let is_harmless =
             flocks.cluster.rolls_plainly(id) && !flocks.may_preempt(&stir.classes) && !is_backend;
         let pods =
-            state.replicas + u32::from(rolling.deployment_pace(state.replicas).unavailable == 0);
+            state.replicas + u32::from(rolling.deployment_limits(state.replicas).unavailable == 0);
         is_harmless.then(|| [(*at, Stir { pods: pods.min(stir.pods), ..stir.clone() })])
     }
 }

@@ -13,7 +13,7 @@ use super::limits::{Arrival, Berth, Ceiling, Limit};
 use super::mass::{Mass, Weight, outweighs};
 use super::scene::{Plot, Scene};
 use crate::kube::model::Amount;
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, Domain, KeyId, NodeId};
 
 /// How many nodes are looked at first. Each further look takes in four times as many.
@@ -25,7 +25,7 @@ pub const ROUNDING: f64 = 1e-9;
 pub struct Quest<'s, 'a> {
     pub scene: &'s Scene<'a>,
     pub pod: Arrival,
-    pub attempt: Attempt<'a>,
+    pub cycle_state: CycleState<'a>,
     limits: Vec<Limit<'a>>,
     needs: Vec<Amount>,
     /// Of the other pods that may be anywhere.
@@ -60,7 +60,7 @@ impl<'s, 'a> Quest<'s, 'a> {
         let mut mass = scene.mass.clone();
         mass.add(&flock.mass, -i64::from(!flock.is_pinned));
         Some(Self {
-            attempt: Attempt::new(&flocks.cluster, Subject::new(pod.class)),
+            cycle_state: CycleState::new(&flocks.cluster, PodInfo::new(pod.class)),
             limits: scene.limits(pod)?,
             needs: flocks.scale.needs(&flocks.cluster, pod.class),
             scene,
@@ -70,7 +70,7 @@ impl<'s, 'a> Quest<'s, 'a> {
     }
 
     fn succeeds(&self) -> bool {
-        let class = self.attempt.class;
+        let class = self.cycle_state.class;
         let is_near = self.near_lasting_partners();
         let mut spreads = (0..class.hard_spread.len()).filter(|_| class.affinity.is_empty());
         self.reaches(&Target::Any(&is_near))
@@ -81,16 +81,16 @@ impl<'s, 'a> Quest<'s, 'a> {
     /// Counts only the pods that can get to a node of this one's, as with a pool of its own.
     /// False if that is all of them.
     fn leave_out_strangers(&mut self) -> bool {
-        let (scene, cluster) = (self.scene, self.attempt.cluster);
-        let own = cluster.node_ids().filter(|&it| self.attempt.filter_alone(it).is_ok());
+        let (scene, cluster) = (self.scene, self.cycle_state.cluster);
+        let own = cluster.node_ids().filter(|&it| self.cycle_state.filter_alone(it).is_ok());
         let own = own.collect_vec();
         scene.spend(cluster.node_slots());
         if own.len() == cluster.node_slots() {
             return false;
         }
         let intrudes = |&class: &ClassId| {
-            let attempt = Attempt::new(cluster, Subject::new(class));
-            own.iter().inspect(|_| scene.spend(1)).any(|&it| attempt.filter_alone(it).is_ok())
+            let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+            own.iter().inspect(|_| scene.spend(1)).any(|&it| cycle_state.filter_alone(it).is_ok())
         };
         self.mass = Mass::default();
         for (at, flock) in scene.flocks.all.iter().enumerate() {
@@ -129,10 +129,10 @@ impl<'s, 'a> Quest<'s, 'a> {
                 Target::Any(_) => one_stays_open(&berths, None),
                 Target::Each { key, domains, .. } => {
                     let ceiling = spread.zip(waived.first()).map(|(at, limit)| Ceiling {
-                        query: self.attempt.class.hard_spread[at].term.query,
+                        query: self.cycle_state.class.hard_spread[at].term.query,
                         pods: limit.pods() / domains.len().max(1) as u32,
                     });
-                    let key = self.attempt.cluster.topology().key(*key);
+                    let key = self.cycle_state.cluster.topology().key(*key);
                     let mut grouped = FxHashMap::<_, Vec<Berth>>::default();
                     berths
                         .iter()
@@ -153,7 +153,7 @@ impl<'s, 'a> Quest<'s, 'a> {
         let (scene, flocks) = (self.scene, self.scene.flocks);
         if scene.is_out(node)
             || limits.iter().any(|limit| limit.bars(node))
-            || self.attempt.filter_alone(node).is_err()
+            || self.cycle_state.filter_alone(node).is_err()
         {
             return None;
         }
@@ -208,9 +208,9 @@ impl<'s, 'a> Quest<'s, 'a> {
 
     /// A pinned pod has no choice, so nothing may be able to take its node.
     fn fits_each_site(&mut self, stir: &Stir) -> bool {
-        let (scene, class) = (self.scene, self.attempt.class);
+        let (scene, class) = (self.scene, self.cycle_state.class);
         let flock = scene.flock(self.pod.flock);
-        let is_plain = flock.workload.is_none_or(|id| self.attempt.cluster.rolls_plainly(id));
+        let is_plain = flock.workload.is_none_or(|id| self.cycle_state.cluster.rolls_plainly(id));
         // Two pinned flocks that roll together could each take the room that the other frees.
         let is_only_one = !matches!(scene.plot, Plot::Rollout([_, _, ..]));
         if !class.affinity.is_empty() || !class.hard_spread.is_empty() || !is_only_one {
@@ -222,7 +222,7 @@ impl<'s, 'a> Quest<'s, 'a> {
                 self.mass = Mass::default();
                 scene.spend(scene.flocks.all.len() / 4);
                 for other in &scene.flocks.all {
-                    let priority = |&it| self.attempt.cluster.class(it).priority;
+                    let priority = |&it| self.cycle_state.cluster.class(it).priority;
                     if other.classes.iter().any(|it| priority(it) >= class.priority) {
                         self.mass.add(&other.mass, other.settling.pods.into());
                     }

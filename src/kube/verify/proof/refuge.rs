@@ -9,7 +9,7 @@ use super::mass::Weight;
 use super::place::{Quest, ROUNDING};
 use super::scene::Scene;
 use crate::kube::model::{Amount, Resources};
-use crate::kube::scheduler::{Attempt, Subject, is_as_inviting, worth_between};
+use crate::kube::scheduler::{CycleState, PodInfo, is_as_inviting, worth_between};
 use crate::kube::state::{ClassId, KeyId, NodeId, Pull, Usage};
 
 /// How many of the roomiest nodes are tried.
@@ -61,7 +61,7 @@ impl<'s, 'a> Quest<'s, 'a> {
         let is_refuge = |node: &NodeId| {
             !scene.is_out(*node)
                 && !nodes.contains(node)
-                && self.attempt.filter_alone(*node).is_ok()
+                && self.cycle_state.filter_alone(*node).is_ok()
         };
         scene.spend(flocks.nodes.len());
         let refuges = flocks.nodes.iter().copied().filter(is_refuge);
@@ -101,59 +101,66 @@ impl Lure<'_, '_> {
     pub fn draws_away(&self, at: FlockId) -> bool {
         let (flock, cluster) = (self.scene.flock(at), &self.scene.flocks.cluster);
         let draws = |&class: &ClassId| {
-            let attempt = Attempt::new(cluster, Subject::new(class));
+            let cycle_state = CycleState::new(cluster, PodInfo::new(class));
             let worth = |it: &Gauge| {
                 self.scene.spend(2);
-                worth_between(&attempt.class.usage, cluster.node(it.node), &it.usage)
+                worth_between(&cycle_state.class.usage, cluster.node(it.node), &it.usage)
             };
-            let refuges = self.refuges.iter().filter(|it| self.has_room(&attempt, it.node));
+            let refuges = self.refuges.iter().filter(|it| self.has_room(&cycle_state, it.node));
             let refuges = refuges.map(|it| (it.node, worth(it)[0])).collect_vec();
-            let mut open = self.crowded.iter().filter(|it| attempt.filter_alone(it.node).is_ok());
+            let mut open =
+                self.crowded.iter().filter(|it| cycle_state.filter_alone(it.node).is_ok());
             open.all(|crowded| {
                 let most = worth(crowded)[1];
                 let mut roomier = refuges.iter().filter(|&&(_, least)| least > most);
-                roomier.any(|&(refuge, _)| self.is_as_good(at, &attempt, refuge, crowded.node))
+                roomier.any(|&(refuge, _)| self.is_as_good(at, &cycle_state, refuge, crowded.node))
             })
         };
         // Loose pods were placed before the event, among other neighbours.
         flock.loose == 0 && flock.replacements.iter().all(draws)
     }
 
-    fn has_room(&self, attempt: &Attempt, refuge: NodeId) -> bool {
+    fn has_room(&self, cycle_state: &CycleState, refuge: NodeId) -> bool {
         let flocks = self.scene.flocks;
-        let needs = flocks.scale.needs(&flocks.cluster, attempt.subject.class);
+        let needs = flocks.scale.needs(&flocks.cluster, cycle_state.subject.class);
         let left = flocks.free[refuge.index()].iter().zip(&self.taken).map(|(all, it)| all - it);
         left.zip(needs).all(|(left, need)| need == 0 || need <= left)
-            && attempt.class.spec().host_ports.is_empty()
-            && attempt.filter_alone(refuge).is_ok()
+            && cycle_state.class.spec().host_ports.is_empty()
+            && cycle_state.filter_alone(refuge).is_ok()
     }
 
     /// Whether, room aside, the refuge fits whenever the other node does, and no score is lower.
-    fn is_as_good(&self, own: FlockId, attempt: &Attempt, refuge: NodeId, other: NodeId) -> bool {
-        let (class, flocks) = (attempt.class, self.scene.flocks);
-        let census = flocks.cluster.census();
+    fn is_as_good(
+        &self,
+        own: FlockId,
+        cycle_state: &CycleState,
+        refuge: NodeId,
+        other: NodeId,
+    ) -> bool {
+        let (class, flocks) = (cycle_state.class, self.scene.flocks);
+        let pod_index = flocks.cluster.pod_index();
         let order = |draws: bool| if draws { [other, refuge] } else { [refuge, other] };
         let spread = class.hard_spread.iter().chain(&class.soft_spread).map(|it| &it.term);
         let terms = spread.chain(&class.anti_affinity).map(|term| (false, term));
         let mut terms = terms
             .chain(class.affinity.iter().map(|term| (true, term)))
             .chain(class.preferred.iter().map(|(weight, term)| (*weight > 0, term)));
-        let queries = census.members(attempt.subject.class).queries.iter();
-        let mut aimed = queries.flat_map(|&query| &census.query(query).carried);
-        is_as_inviting(attempt, refuge, other)
+        let queries = pod_index.members(cycle_state.subject.class).queries.iter();
+        let mut aimed = queries.flat_map(|&query| &pod_index.query(query).carried);
+        is_as_inviting(cycle_state, refuge, other)
             && terms.all(|(draws, term)| {
-                let times = |class| census.matches(term.query, class).into();
+                let times = |class| pod_index.matches(term.query, class).into();
                 let counted = (&flocks.matched(term.query)[..], times);
-                self.has_no_more(own, attempt, term.key, order(draws), counted)
+                self.has_no_more(own, cycle_state, term.key, order(draws), counted)
             })
             && aimed.all(|id| {
-                let term = census.carried(*id);
+                let term = pod_index.carried(*id);
                 let draws = matches!(term.pull, Pull::Weight(weight) if weight > 0);
                 let carriers = flocks.by_term.get(id).into_iter().flatten().copied().dedup();
                 let times =
-                    |class| census.members(class).carries.iter().filter(|&it| it == id).count();
+                    |class| pod_index.members(class).carries.iter().filter(|&it| it == id).count();
                 let counted = (&carriers.collect_vec()[..], times);
-                self.has_no_more(own, attempt, term.key, order(draws), counted)
+                self.has_no_more(own, cycle_state, term.key, order(draws), counted)
             })
     }
 
@@ -162,12 +169,12 @@ impl Lure<'_, '_> {
     fn has_no_more(
         &self,
         own: FlockId,
-        attempt: &Attempt,
+        cycle_state: &CycleState,
         key: KeyId,
         nodes: [NodeId; 2],
         (counted, times): (&[FlockId], impl Fn(ClassId) -> usize),
     ) -> bool {
-        let (scene, topology) = (self.scene, attempt.cluster.topology());
+        let (scene, topology) = (self.scene, cycle_state.cluster.topology());
         let key = topology.key(key);
         let [first @ Some(_), second @ Some(_)] = nodes.map(|node| key.domain(node)) else {
             return false;
@@ -178,9 +185,9 @@ impl Lure<'_, '_> {
         }
         // Spread constraints pass over the pods on some nodes, but on none of these.
         let is_seen = |node| {
-            let mut keys = attempt.class.soft_spread.iter().map(|it| topology.key(it.term.key));
+            let mut keys = cycle_state.class.soft_spread.iter().map(|it| topology.key(it.term.key));
             !scene.is_out(node)
-                && attempt.filter_alone(node).is_ok()
+                && cycle_state.filter_alone(node).is_ok()
                 && keys.all(|key| key.domain(node).is_some())
         };
         let (mut most, mut least) = (0, 0);

@@ -31,7 +31,7 @@ type Table = IndexMap<Kin, Flock, FxBuildHasher>;
 /// `None` if the input would not settle whole even so.
 pub fn flocks(given: &Cluster, rollouts: &[WorkloadId]) -> Option<Flocks> {
     let mut cluster = given.clone();
-    cluster.conduct.scheduling = Scheduling::Wishful;
+    cluster.scheduler_mode.scheduling = Scheduling::AlwaysFits;
     if cluster.is_as_given() {
         cluster.start(&mut Seeded(0));
     } else {
@@ -52,8 +52,8 @@ pub fn flocks(given: &Cluster, rollouts: &[WorkloadId]) -> Option<Flocks> {
     });
     let rollouts = rollouts.collect();
     let has_nominees = given.nominees().next().is_some();
-    let heeds_scores =
-        given.conduct.scheduling == Scheduling::Faithful && given.node_slots() < SAMPLING_FROM;
+    let heeds_scores = given.scheduler_mode.scheduling == Scheduling::Faithful
+        && given.node_slots() < SAMPLING_FROM;
     let flocks = Flocks::index(cluster, table.into_values().collect());
     Some(Flocks { has_nominees, heeds_scores, rollouts, ..flocks })
 }
@@ -121,7 +121,7 @@ fn settling(given: &Cluster, settled: &Cluster) -> Table {
 /// Whether pods of this class may be of a revision that the settled workload still has.
 fn lives_on(settled: &Cluster, workload: Option<WorkloadId>, class: ClassId) -> bool {
     let Some(state) = workload.map(|id| settled.workload(id)) else { return true };
-    let labels = &settled.class(class).blueprint.labels;
+    let labels = &settled.class(class).admitted_pod.labels;
     let hash = state.revision_label().and_then(|key| labels.get(key));
     hash.is_none_or(|hash| state.revisions().any(|revision| revision.hash == *hash))
 }

@@ -67,8 +67,8 @@ fn cluster(rng: &mut Rng, is_dump: bool) -> String {
         objects.push(object("apps/v1", "Deployment", &name, spec));
     }
     // With it, a drain waits for each pod to be replaced.
-    let budget = json!({"selector": {}, "maxUnavailable": 1});
-    objects.push(object("policy/v1", "PodDisruptionBudget", "all", budget));
+    let pdb = json!({"selector": {}, "maxUnavailable": 1});
+    objects.push(object("policy/v1", "PodDisruptionBudget", "all", pdb));
     let total: u64 = used.iter().sum();
     for (at, used) in used.into_iter().enumerate() {
         let cpu = match (is_dump, at == busy) {
@@ -97,7 +97,7 @@ fn check(seed: u64, is_dump: bool) -> usize {
         Question { rollouts: !is_dump, require: Require::Recovery, ..question(&mut rng, false) };
     let scored = world(&text, &question);
     let mut unscored = scored.clone();
-    unscored.cluster.conduct.scheduling = Scheduling::AnyFit;
+    unscored.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
     let always = covered(&unscored, &question);
     let mut by_scores = covered(&scored, &question);
     by_scores.retain(|trial| !always.contains(trial));

@@ -13,7 +13,7 @@ use crate::kube::model::Flagger;
 use crate::kube::scheduler::Scheduling;
 use crate::kube::state::Cluster;
 use crate::kube::{Input, PLATFORM};
-use crate::platform::{Intake, Options, Reader};
+use crate::platform::{Options, ReadContext, Reader};
 use crate::sim::{Chooser, Seeded, Tie};
 use crate::source::{Sources, for_each_document};
 use crate::verify::tests::{Subject, assert_varied, question, read, seeds};
@@ -57,7 +57,7 @@ fn world(text: &str, question: &Question) -> KubeWorld {
     let (sources, file) = Sources::of("cluster.yaml", text);
     let (file, mut input) = (sources.file(file), Input::default());
     let read = for_each_document(file, |document| {
-        input.read_document(&document.root, file, &mut Intake::default()).map(drop)
+        input.read_document(&document.root, file, &mut ReadContext::default()).map(drop)
     });
     read.expect(text);
     input.objects.flagger = Flagger::new(&[]);
@@ -91,7 +91,7 @@ fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
         let (text, mut rng) = (Sketch::new(seed, 3).text(), Rng::with_seed(!seed));
         let question = Question { rollouts: true, ..question(&mut rng, false) };
         let mut given = world(&text, &question);
-        given.cluster.conduct.scheduling = Scheduling::AnyFit;
+        given.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
         let always = covered(&given, &question);
         proved += always.len() as u64;
         for run in 0..if always.is_empty() { 1 } else { 12 } {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
-pub struct Conduct {
+pub struct SchedulerMode {
     pub scheduling: Scheduling,
     /// By node, equal for those that a search may take for one another. Empty outside a search.
     pub likeness: Arc<[usize]>,
@@ -16,5 +16,5 @@ pub enum Scheduling {
     /// Every node that fits is in the tie, which takes in whatever scoring only some can pick.
     AnyFit,
     /// Every pod runs at once, on no node.
-    Wishful,
+    AlwaysFits,
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::matcher::{Matcher, PodFilter};
-use super::{BudgetId, CarriedId, ClassId, KeyId, NodeId, QueryId};
+use super::{CarriedId, ClassId, KeyId, NodeId, PdbId, QueryId};
 use crate::meta::{Labels, Text};
 
 /// Pods on one node.
@@ -47,7 +47,7 @@ pub struct Query {
     pub bound: PerNode,
     /// The terms about these pods that other pods carry.
     pub carried: Vec<CarriedId>,
-    pub budgets: Vec<BudgetId>,
+    pub pdbs: Vec<PdbId>,
 }
 
 /// What a term of a bound pod does to a new pod that it matches.
@@ -81,7 +81,7 @@ pub struct Members {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Census {
+pub struct PodIndex {
     matcher: Matcher,
     queries: Vec<Query>,
     query_ids: FxHashMap<PodFilter, QueryId>,
@@ -90,7 +90,7 @@ pub struct Census {
     members: Vec<Members>,
 }
 
-impl Census {
+impl PodIndex {
     pub fn query(&self, id: QueryId) -> &Query {
         &self.queries[id]
     }
@@ -140,8 +140,8 @@ impl Census {
         })
     }
 
-    pub(super) fn add_budget(&mut self, query: QueryId, budget: BudgetId) {
-        self.queries[query].budgets.push(budget);
+    pub(super) fn add_pdb(&mut self, query: QueryId, pdb: PdbId) {
+        self.queries[query].pdbs.push(pdb);
     }
 
     pub(super) fn add_class(&mut self, namespace: &Text, labels: &Labels, carries: Vec<CarriedId>) {

@@ -6,18 +6,18 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{Attempt, Sample};
+use super::{CycleState, Sample};
 use crate::kube::state::NodeId;
 
 /// Two nodes of one group and one kind get the same verdict and scores, room aside.
-pub(super) struct Standouts {
+pub(super) struct NodeClasses {
     nodes: FixedBitSet,
     /// By node; 0 if it does not stand out.
     kinds: Vec<u32>,
     last_kind: u32,
 }
 
-impl Standouts {
+impl NodeClasses {
     pub fn kind(&self, node: NodeId) -> u32 {
         self.kinds[node.index()]
     }
@@ -46,13 +46,13 @@ impl Standouts {
     }
 }
 
-impl Attempt<'_> {
+impl CycleState<'_> {
     /// Samples that cover every node, as far as labels and taints go.
     pub fn survey(&self) -> Vec<Sample> {
-        let (topology, standouts) = (self.cluster.topology(), self.standouts_when_empty());
+        let (topology, node_classes) = (self.cluster.topology(), self.standouts_when_empty());
         let mut ordinary = topology.groups().iter().map(ExactSizeIterator::len).collect_vec();
         let (mut samples, mut positions) = (Vec::new(), FxHashMap::default());
-        for (node, kind) in standouts.iter() {
+        for (node, kind) in node_classes.iter() {
             ordinary[topology.group_of(node)] -= 1;
             if self.cluster.node(node).exists() {
                 let at = *positions.entry((topology.group_of(node), kind)).or_insert_with(|| {
@@ -64,47 +64,47 @@ impl Attempt<'_> {
         }
         for (group, stands_for) in topology.groups().iter().zip(ordinary) {
             let members = &topology.order()[group.clone()][..];
-            let node = members.iter().find(|&&node| standouts.kind(node) == 0);
+            let node = members.iter().find(|&&node| node_classes.kind(node) == 0);
             samples.extend(node.map(|&node| Sample { node, stands_for }));
         }
         samples
     }
 
     /// By their labels, their name, or the marks of events.
-    fn standouts_when_empty(&self) -> Standouts {
+    fn standouts_when_empty(&self) -> NodeClasses {
         let slots = self.cluster.node_slots();
         let nodes = FixedBitSet::with_capacity(slots);
-        let mut standouts = Standouts { nodes, kinds: vec![0; slots], last_kind: 0 };
+        let mut node_classes = NodeClasses { nodes, kinds: vec![0; slots], last_kind: 0 };
         let named =
             self.class.nodes.singled_out.iter().chain(self.named_nodes().unwrap_or_default());
-        standouts.split(named.map(|&node| (node, node)));
-        standouts.split(self.cluster.marked_nodes_by_kind());
-        standouts
+        node_classes.split(named.map(|&node| (node, node)));
+        node_classes.split(self.cluster.marked_nodes_by_kind());
+        node_classes
     }
 
     /// By those, or by what they host.
-    pub(super) fn standouts(&self) -> Standouts {
+    pub(super) fn node_classes(&self) -> NodeClasses {
         let (cluster, class) = (self.cluster, self.class);
-        let (census, topology) = (cluster.census(), cluster.topology());
+        let (pod_index, topology) = (cluster.pod_index(), cluster.topology());
         let preferred = class.preferred.iter().map(|(_, term)| term);
         let terms = class.affinity.iter().chain(&class.anti_affinity).chain(preferred);
         let spread =
             class.hard_spread.iter().chain(&class.soft_spread).map(|constraint| &constraint.term);
-        let own = terms.chain(spread).map(|term| (term.key, &census.query(term.query).bound));
-        let aimed = census.aimed_at(self.subject.class).map(|term| (term.key, &term.bound));
-        let mut standouts = self.standouts_when_empty();
+        let own = terms.chain(spread).map(|term| (term.key, &pod_index.query(term.query).bound));
+        let aimed = pod_index.aimed_at(self.subject.class).map(|term| (term.key, &term.bound));
+        let mut node_classes = self.standouts_when_empty();
         for (key, hosts) in own.chain(aimed) {
             if topology.key(key).unique || topology.key(key).is_hostname {
-                standouts.split(hosts.iter());
+                node_classes.split(hosts.iter());
             }
         }
         for image in class.spec().images.iter().filter_map(|name| topology.image(name)) {
-            standouts.split(image.nodes.iter().map(|&node| (node, ())));
+            node_classes.split(image.nodes.iter().map(|&node| (node, ())));
         }
         for users in class.spec().host_ports.iter().filter_map(|port| cluster.port_users(port)) {
-            standouts.split(users.nodes().map(|node| (node, node)));
+            node_classes.split(users.nodes().map(|node| (node, node)));
         }
-        standouts.split(cluster.nominees().map(|(node, _)| (node, node)));
-        standouts
+        node_classes.split(cluster.nominees().map(|(node, _)| (node, node)));
+        node_classes
     }
 }

@@ -9,13 +9,13 @@ use crate::kube::state::{Class, ClassId, Cluster, NodeId, PodId, Usage};
 
 /// The pod to be placed, which need not exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Subject {
+pub struct PodInfo {
     pub class: ClassId,
     pub pinned: Option<NodeId>,
     pub pod: Option<PodId>,
 }
 
-impl Subject {
+impl PodInfo {
     pub fn new(class: ClassId) -> Self {
         Self { class, pinned: None, pod: None }
     }
@@ -52,21 +52,21 @@ pub struct Shift {
     pub repelling: i32,
 }
 
-pub struct Attempt<'a> {
+pub struct CycleState<'a> {
     pub cluster: &'a Cluster,
-    pub subject: Subject,
+    pub subject: PodInfo,
     pub class: &'a Class,
     pub(super) spread: Vec<topology_spread::Counts>,
     pub(super) affinity: inter_pod_affinity::Counts<'a>,
 }
 
-impl<'a> Attempt<'a> {
-    pub fn new(cluster: &'a Cluster, subject: Subject) -> Self {
+impl<'a> CycleState<'a> {
+    pub fn new(cluster: &'a Cluster, subject: PodInfo) -> Self {
         let class = cluster.class(subject.class);
         let affinity = inter_pod_affinity::Counts::new(cluster, subject.class);
-        let mut attempt = Self { cluster, subject, class, spread: Vec::new(), affinity };
-        attempt.spread = topology_spread::count(&attempt);
-        attempt
+        let mut cycle_state = Self { cluster, subject, class, spread: Vec::new(), affinity };
+        cycle_state.spread = topology_spread::count(&cycle_state);
+        cycle_state
     }
 
     /// The only nodes that are looked at, if the pod names them.

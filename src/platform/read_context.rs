@@ -26,7 +26,7 @@ pub struct IgnoreText {
 
 /// Filled while one file is read.
 #[derive(Default)]
-pub struct Intake {
+pub struct ReadContext {
     pub notes: Notes,
     pub definitions: Vec<Definition>,
     pub comments: Vec<IgnoreText>,
@@ -34,7 +34,7 @@ pub struct Intake {
     pub holds_secrets: bool,
 }
 
-impl Intake {
+impl ReadContext {
     /// Call for each rule or object read; `id` is what findings use as its subject. It yields
     /// `duplicate-definition` and the `ha-rules/ignore` annotation. The reader must still let the
     /// later of two definitions count.

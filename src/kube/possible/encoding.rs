@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::kube::model::{Amount, Resources, UNLIMITED};
-use crate::kube::scheduler::{Attempt, Subject};
+use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Class, ClassId, Cluster, KeyId, NodeId, QueryId, Term, Usage};
 use crate::solve::{Constraint, Problem, Topology};
 use crate::source::Span;
@@ -32,30 +32,30 @@ pub enum Rule {
     Port(usize, Span),
     SoleClaim(usize, Span),
     /// Of the resource with this name.
-    Room(String),
+    Resource(String),
 }
 
 /// The solver's nodes are the indexes of the cluster's.
-pub struct Puzzle {
+pub struct Encoding {
     pub problem: Problem,
     /// By the solver's number for each.
     pub rules: Vec<Rule>,
 }
 
 struct Builder<'a> {
-    puzzle: Puzzle,
+    encoding: Encoding,
     cluster: &'a Cluster,
     batches: &'a [Batch],
     of_class: FxHashMap<ClassId, Vec<usize>>,
     topologies: FxHashMap<KeyId, Topology>,
 }
 
-impl Puzzle {
+impl Encoding {
     /// Only the batches are placed. Other pods play no part, but for the room that is `taken`, by node.
     pub fn new(cluster: &Cluster, batches: &[Batch], taken: &[Usage]) -> Self {
-        let puzzle = Self { problem: Problem::new(cluster.node_slots()), rules: Vec::new() };
+        let encoding = Self { problem: Problem::new(cluster.node_slots()), rules: Vec::new() };
         let mut builder = Builder {
-            puzzle,
+            encoding,
             cluster,
             batches,
             of_class: FxHashMap::default(),
@@ -66,25 +66,25 @@ impl Puzzle {
                 .of_class
                 .entry(batch.class)
                 .or_default()
-                .push(builder.puzzle.problem.add_unit(batch.pods));
+                .push(builder.encoding.problem.add_unit(batch.pods));
         }
         for class in batches.iter().map(|batch| batch.class).unique() {
-            let attempt = Attempt::new(cluster, Subject::new(class));
-            builder.nodes(&attempt);
-            builder.terms(&attempt);
-            builder.spread(&attempt);
+            let cycle_state = CycleState::new(cluster, PodInfo::new(class));
+            builder.nodes(&cycle_state);
+            builder.terms(&cycle_state);
+            builder.spread(&cycle_state);
         }
         builder.ports();
         builder.sole_claims();
         builder.room(taken);
-        builder.puzzle
+        builder.encoding
     }
 }
 
 impl<'a> Builder<'a> {
     fn require(&mut self, rule: Rule, constraint: Constraint) {
-        self.puzzle.problem.require(self.puzzle.rules.len(), constraint);
-        self.puzzle.rules.push(rule);
+        self.encoding.problem.require(self.encoding.rules.len(), constraint);
+        self.encoding.rules.push(rule);
     }
 
     fn all_nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
@@ -97,27 +97,26 @@ impl<'a> Builder<'a> {
     }
 
     fn matched(&self, query: QueryId) -> Vec<usize> {
-        let classes = self.cluster.census().query(query).classes.iter();
+        let classes = self.cluster.pod_index().query(query).classes.iter();
         classes.filter_map(|class| self.of_class.get(class)).flatten().copied().sorted().collect()
     }
 
     fn over(&mut self, term: &Term) -> Topology {
         let (key, nodes) = (self.cluster.topology().key(term.key), self.all_nodes());
-        *self
-            .topologies
-            .entry(term.key)
-            .or_insert_with(|| self.puzzle.problem.add_topology(nodes.map(|node| key.domain(node))))
+        *self.topologies.entry(term.key).or_insert_with(|| {
+            self.encoding.problem.add_topology(nodes.map(|node| key.domain(node)))
+        })
     }
 
-    fn nodes(&mut self, attempt: &Attempt) {
-        for unit in self.of_class[&attempt.subject.class].clone() {
+    fn nodes(&mut self, cycle_state: &CycleState) {
+        for unit in self.of_class[&cycle_state.subject.class].clone() {
             let mut nodes = FixedBitSet::with_capacity(self.cluster.node_slots());
             match self.batches[unit].tied_to {
                 Some(node) => nodes.insert(node.index()),
                 None => nodes.extend(
                     self.cluster
                         .node_ids()
-                        .filter(|&node| attempt.filter_alone(node).is_ok())
+                        .filter(|&node| cycle_state.filter_alone(node).is_ok())
                         .map(NodeId::index),
                 ),
             }
@@ -125,9 +124,9 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn terms(&mut self, attempt: &Attempt) {
-        let units = self.of_class[&attempt.subject.class].clone();
-        for term in &attempt.class.anti_affinity {
+    fn terms(&mut self, cycle_state: &CycleState) {
+        let units = self.of_class[&cycle_state.subject.class].clone();
+        for term in &cycle_state.class.anti_affinity {
             let constraint = Constraint::ApartFrom {
                 units: units.clone(),
                 others: self.matched(term.query),
@@ -135,7 +134,7 @@ impl<'a> Builder<'a> {
             };
             self.require(Rule::AntiAffinity(units[0], term.span), constraint);
         }
-        for term in &attempt.class.affinity {
+        for term in &cycle_state.class.affinity {
             let (partners, over) = (self.matched(term.query), self.over(term));
             // Where every partner has this very term, only the first pod may start a domain.
             let follows = |&unit: &usize| {
@@ -153,22 +152,22 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn spread(&mut self, attempt: &Attempt) {
-        let units = self.of_class[&attempt.subject.class].clone();
+    fn spread(&mut self, cycle_state: &CycleState) {
+        let units = self.of_class[&cycle_state.subject.class].clone();
         let free = units
             .iter()
             .copied()
             .filter(|&unit| self.batches[unit].tied_to.is_none())
             .collect_vec();
-        for spread in attempt.class.hard_spread.iter().filter(|spread| spread.counts_pods) {
+        for spread in cycle_state.class.hard_spread.iter().filter(|spread| spread.counts_pods) {
             let key = self.cluster.topology().key(spread.term.key);
             let domains = self.all_nodes().map(|node| {
                 key.domain(node).filter(|_| {
-                    self.cluster.node(node).exists() && attempt.is_eligible(spread, node)
+                    self.cluster.node(node).exists() && cycle_state.is_eligible(spread, node)
                 })
             });
             let constraint = Constraint::Spread {
-                over: self.puzzle.problem.add_topology(domains.collect_vec()),
+                over: self.encoding.problem.add_topology(domains.collect_vec()),
                 units: free.clone(),
                 counted: self.matched(spread.term.query),
                 already: Vec::new(),
@@ -208,7 +207,7 @@ impl<'a> Builder<'a> {
             });
         }
         for (span, units) in users.into_values() {
-            let over = self.puzzle.problem.add_topology(self.all_nodes().map(|_| Some(())));
+            let over = self.encoding.problem.add_topology(self.all_nodes().map(|_| Some(())));
             self.require(Rule::SoleClaim(units[0], span), Constraint::Apart { units, over });
         }
     }
@@ -233,7 +232,7 @@ impl<'a> Builder<'a> {
                     .classes()
                     .map(|(unit, class)| (unit, narrow(class.usage.get(name))))
                     .collect();
-                self.require(Rule::Room(name.to_owned()), Constraint::Capacity { needs, room });
+                self.require(Rule::Resource(name.to_owned()), Constraint::Capacity { needs, room });
             }
         }
     }

@@ -1,0 +1,7 @@
+//! Notes about KubeFleet.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FleetNote {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FleetReason {}

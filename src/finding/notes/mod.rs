@@ -1,0 +1,160 @@
+//! What was assumed, skipped or not checked. `report::notes` has the words for each.
+
+// TRANSITION: remove together with `Note::Text`.
+#![allow(dead_code, unused_imports, unreachable_code, unused_variables)]
+
+mod delivery;
+mod fleet;
+mod input;
+mod kube;
+mod kube_lint;
+mod proxmox;
+mod verify;
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use indexmap::IndexMap;
+
+pub use delivery::{DeliveryNote, DeliveryReason};
+pub use fleet::{FleetNote, FleetReason};
+pub use input::{InputNote, InputReason};
+pub use kube::{KubeNote, KubeReason};
+pub use kube_lint::KubeLintNote;
+pub use proxmox::{ProxmoxNote, ProxmoxReason};
+pub use verify::VerifyNote;
+
+use crate::source::Span;
+
+/// An enum with one variant for each part of the product, and `From` for each.
+macro_rules! union_of {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident($inner:ty)),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($variant($inner)),*
+        }
+
+        $(impl From<$inner> for $name {
+            fn from(inner: $inner) -> Self {
+                $name::$variant(inner)
+            }
+        })*
+    };
+}
+
+union_of! {
+    /// Something that the user should know, and that puts no verdict in doubt.
+    Note {
+        Input(InputNote),
+        Verify(VerifyNote),
+        Proxmox(ProxmoxNote),
+        Kube(KubeNote),
+        KubeLint(KubeLintNote),
+        Delivery(DeliveryNote),
+        Fleet(FleetNote),
+        // TRANSITION: goes once every note has a type.
+        Text(String),
+    }
+}
+
+// TRANSITION: goes with `Note::Text`.
+impl From<&str> for Note {
+    fn from(text: &str) -> Self {
+        Note::Text(text.to_owned())
+    }
+}
+
+union_of! {
+    /// Why an object was not checked. Output groups the objects of equal reasons.
+    Reason {
+        Input(InputReason),
+        Proxmox(ProxmoxReason),
+        Kube(KubeReason),
+        Delivery(DeliveryReason),
+        Fleet(FleetReason),
+    }
+}
+
+/// An object that bears on placement and was not judged, or was judged on a guess.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unchecked {
+    pub id: String,
+    pub span: Option<Span>,
+    pub reason: Reason,
+}
+
+/// How much was judged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checked {
+    /// Kubernetes workloads, Proxmox resources and KubeFleet placements.
+    pub workloads: usize,
+    /// Nodes and member clusters.
+    pub nodes: usize,
+}
+
+/// Each is kept once, in the order in which it was first said.
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    /// Each with the names that it is about.
+    notes: IndexMap<Note, BTreeSet<String>>,
+    unchecked: IndexMap<String, Unchecked>,
+    guesses: IndexMap<(String, Reason), Unchecked>,
+    /// `None` for a command that reads no input.
+    pub checked: Option<Checked>,
+}
+
+impl Notes {
+    pub fn add(&mut self, note: impl Into<Note>) {
+        self.notes.entry(note.into()).or_default();
+    }
+
+    /// A note that ends in the names that it is about. Without any, nothing is said.
+    pub fn about<T: Display>(&mut self, note: impl Into<Note>, names: impl IntoIterator<Item = T>) {
+        let mut names = names.into_iter().map(|name| name.to_string()).peekable();
+        if names.peek().is_some() {
+            self.notes.entry(note.into()).or_default().extend(names);
+        }
+    }
+
+    /// No command judged this object. Of several reasons, the first is kept.
+    pub fn not_checked(&mut self, id: impl Display, span: Option<Span>, reason: impl Into<Reason>) {
+        let entry = Unchecked { id: id.to_string(), span, reason: reason.into() };
+        self.unchecked.entry(entry.id.clone()).or_insert(entry);
+    }
+
+    /// The answer for this object rests on a guess. That is a note, until [`Self::refuse_guesses`].
+    pub fn guess(&mut self, id: impl Display, span: Option<Span>, reason: impl Into<Reason>) {
+        let entry = Unchecked { id: id.to_string(), span, reason: reason.into() };
+        self.guesses.entry((entry.id.clone(), entry.reason.clone())).or_insert(entry);
+    }
+
+    /// Counts each guess as not checked, since a proof cannot rest on one.
+    pub fn refuse_guesses(&mut self) {
+        for (_, entry) in self.guesses.drain(..) {
+            self.unchecked.entry(entry.id.clone()).or_insert(entry);
+        }
+    }
+
+    pub fn extend(&mut self, other: &Notes) {
+        for (note, names) in &other.notes {
+            self.notes.entry(note.clone()).or_default().extend(names.iter().cloned());
+        }
+        for (id, entry) in &other.unchecked {
+            self.unchecked.entry(id.clone()).or_insert_with(|| entry.clone());
+        }
+        self.guesses.extend(other.guesses.clone());
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Note, &BTreeSet<String>)> {
+        self.notes.iter()
+    }
+
+    pub fn unchecked(&self) -> impl ExactSizeIterator<Item = &Unchecked> {
+        self.unchecked.values()
+    }
+
+    pub fn guesses(&self) -> impl Iterator<Item = &Unchecked> {
+        self.guesses.values()
+    }
+}

@@ -1,0 +1,7 @@
+//! Notes about Proxmox.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ProxmoxNote {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ProxmoxReason {}

@@ -1,0 +1,4 @@
+//! Notes about scenarios and proofs.
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum VerifyNote {}

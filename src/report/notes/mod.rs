@@ -1,0 +1,86 @@
+//! The words for notes, and for what was not checked.
+
+mod delivery;
+mod fleet;
+mod input;
+mod kube;
+mod kube_lint;
+mod proxmox;
+mod verify;
+
+use indexmap::IndexMap;
+
+use crate::finding::{Note, Notes, Reason, Unchecked};
+use crate::words;
+
+pub struct Wording {
+    /// A sentence without its full stop, which names no object.
+    pub reason: String,
+    /// The command, flag or file that would settle it, with a lower-case start.
+    pub help: String,
+}
+
+impl From<&Reason> for Wording {
+    fn from(reason: &Reason) -> Self {
+        match reason {
+            Reason::Input(reason) => input::reason(reason),
+            Reason::Proxmox(reason) => proxmox::reason(reason),
+            Reason::Kube(reason) => kube::reason(reason),
+            Reason::Delivery(reason) => delivery::reason(reason),
+            Reason::Fleet(reason) => fleet::reason(reason),
+        }
+    }
+}
+
+/// The objects that share a reason.
+pub struct Group<'a> {
+    pub wording: Wording,
+    pub ids: Vec<&'a str>,
+}
+
+impl Group<'_> {
+    pub fn sentence(&self) -> String {
+        format!("{}: {}.", self.wording.reason, words::list(&self.ids))
+    }
+
+    fn with_help(&self) -> String {
+        format!("{} To check that, {}.", self.sentence(), self.wording.help)
+    }
+}
+
+pub fn by_reason<'a>(entries: impl Iterator<Item = &'a Unchecked>) -> Vec<Group<'a>> {
+    let mut ids = IndexMap::<&Reason, Vec<&str>>::new();
+    entries.for_each(|entry| ids.entry(&entry.reason).or_default().push(&entry.id));
+    ids.into_iter().map(|(reason, ids)| Group { wording: reason.into(), ids }).collect()
+}
+
+/// A sentence without its full stop, so that the names that it is about can follow.
+fn stem(note: &Note) -> String {
+    match note {
+        Note::Input(note) => input::note(note),
+        Note::Verify(note) => verify::note(note),
+        Note::Proxmox(note) => proxmox::note(note),
+        Note::Kube(note) => kube::note(note),
+        Note::KubeLint(note) => kube_lint::note(note),
+        Note::Delivery(note) => delivery::note(note),
+        Note::Fleet(note) => fleet::note(note),
+        Note::Text(text) => text.strip_suffix('.').unwrap_or(text).to_owned(),
+    }
+}
+
+/// The notes, and then the guesses.
+pub fn sentences(notes: &Notes) -> Vec<String> {
+    let plain = notes.iter().map(|(note, names)| match stem(note) {
+        stem if !names.is_empty() => format!("{stem}: {}.", words::list(names)),
+        stem if stem.ends_with('?') => stem,
+        stem => stem + ".",
+    });
+    plain.chain(by_reason(notes.guesses()).iter().map(Group::with_help)).collect()
+}
+
+/// For formats that have no place of its own for what was not checked.
+pub fn with_unchecked(notes: &Notes) -> Vec<String> {
+    let groups = by_reason(notes.unchecked());
+    let unchecked = groups.iter().map(|group| format!("Not checked. {}", group.with_help()));
+    unchecked.chain(sentences(notes)).collect()
+}
