@@ -1,6 +1,5 @@
 //! Notes on what is taken for granted about Canaries, Rollouts and admission webhooks.
 
-use super::assumptions::about;
 use super::model::{Canary, Objects, PodRequest, Truth, Webhook};
 use super::state::Cluster;
 use crate::finding::Notes;
@@ -13,21 +12,17 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         let target = all.workloads.get(&canary.target);
         target.is_some_and(|target| all.flagger.chosen_label(target).is_none())
     };
-    about(
-        notes,
-        &format!(
+    notes.about(format!(
             "Flagger never initialises a Canary whose target's matchLabels have none of its selector labels ({}; see `--flagger-selector-labels`)",
             words::list(&all.flagger.selector_labels)
         ),
         idle().filter(|canary| unlabelled(canary)).map(|canary| &canary.meta.name),
     );
-    about(
-        notes,
+    notes.about(
         "Canaries whose target is no Deployment or DaemonSet of the input are left out",
         idle().filter(|canary| !unlabelled(canary)).map(|canary| &canary.meta.name),
     );
-    about(
-        notes,
+    notes.about(
         "Rollouts whose workloadRef the input lacks are left out",
         objects.rollouts.names().filter(|name| all.workloads.get(name).is_none()),
     );
@@ -38,8 +33,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     let canaries = objects.all_releases().map(|release| &release.canary.meta.name);
     let rollouts = objects.rollouts.names().filter(|name| objects.workloads.get(name).is_some());
-    about(
-        notes,
+    notes.about(
         "Every analysis is taken to pass, and every pause to be promoted",
         canaries.chain(rollouts),
     );
@@ -50,8 +44,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
                 && !cluster.pod_index().query(gate.backends).classes.is_empty()
         })
     };
-    about(
-        notes,
+    notes.about(
         "Webhooks whose backends the input lacks are taken to answer always",
         closed.filter(|(_, hook)| !served(hook)).map(|(_, hook)| &hook.name.value),
     );
@@ -62,8 +55,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
             hook.guards(PodRequest::Create, &pod.namespace, &pod.labels, objects) == Truth::Maybe
         })
     });
-    about(
-        notes,
+    notes.about(
         "Where it depends on matchConditions, or on the labels of a namespace that the input lacks, pods are taken to pass by these webhooks",
         unsure.map(|hook| &hook.name.value),
     );

@@ -7,7 +7,6 @@ mod assumptions;
 mod checks;
 mod controllers;
 mod delivery_notes;
-mod events;
 mod limits;
 mod model;
 mod pod_sets;
@@ -17,10 +16,8 @@ mod rules;
 mod scheduler;
 mod simulation;
 mod state;
-mod symmetry;
 #[cfg(test)]
 mod tests;
-mod ties;
 mod verify;
 mod why;
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::model::{Autoscaler, PodSpec, PodTerm, PodTerms};
 use super::state::{ClassId, Cluster, QueryId, WorkloadId};
+use crate::kube::controllers;
 use crate::meta::{Located, ObjectName};
 use crate::source::Span;
 
@@ -185,7 +186,7 @@ impl Index<SetId> for PodSets {
 
 fn of_workload(cluster: &Cluster, id: WorkloadId) -> PodSet {
     let (state, class, pods) =
-        (cluster.workload(id), cluster.current_class(id), cluster.desired(id));
+        (cluster.workload(id), cluster.current_class(id), controllers::desired(cluster, id));
     let autoscaler = cluster.objects().autoscaler(state.name()).cloned();
     let sources = state.spec.replicas.into_iter().chain(autoscaler.as_ref().map(|it| it.min));
     let written = sources.into_iter().find(|written| written.value == pods);

@@ -9,6 +9,7 @@ use super::model::{HOSTNAME, Objects, ZONE};
 use super::read;
 use super::scheduler::{CycleState, PodInfo, Sample};
 use super::state::{Cluster, NodeId};
+use crate::kube::controllers::{self, events};
 use crate::meta::TypeMeta;
 use crate::platform::ReadContext;
 use crate::sim::Seeded;
@@ -153,7 +154,7 @@ fn settled(rng: &mut Rng) -> Cluster {
     let mut objects = objects(&(nodes + &workloads + &delivery));
     objects.derive_workloads(|_| true);
     let mut cluster = Cluster::new(Arc::new(objects)).unwrap();
-    cluster.start(&mut Seeded(0));
+    events::start(&mut cluster, &mut Seeded(0));
     cluster
 }
 
@@ -162,16 +163,19 @@ fn play_any_event(cluster: &mut Cluster, rng: &mut Rng) {
     let nodes = cluster.node_ids().filter(|_| rng.u8(..4) == 0).collect_vec();
     let id = one(rng, &cluster.workload_ids().collect_vec());
     match rng.u8(..9) {
-        0 | 1 => cluster.fail(&nodes, chooser),
-        2 => cluster.recover(&nodes, chooser),
-        3 => drop(cluster.drain(&nodes, chooser)),
-        4 => cluster.undrain(&nodes, chooser),
-        5 => cluster.scale(id, rng.u32(..16), chooser),
-        6 => drop(cluster.rollout(id, chooser)),
-        7 => cluster.apply(&objects(&(workload(rng, id.index()) + &node(rng, 20))), chooser),
+        0 | 1 => events::fail(cluster, &nodes, chooser),
+        2 => events::recover(cluster, &nodes, chooser),
+        3 => drop(events::drain(cluster, &nodes, chooser)),
+        4 => events::undrain(cluster, &nodes, chooser),
+        5 => events::scale(cluster, id, rng.u32(..16), chooser),
+        6 => drop(events::rollout(cluster, id, chooser)),
+        7 => {
+            events::apply(cluster, &objects(&(workload(rng, id.index()) + &node(rng, 20))), chooser)
+        }
         _ => {
             let pod = cluster.pods_of(id).next();
-            pod.into_iter().for_each(|pod| cluster.delete(&cluster.pod_name(pod), chooser));
+            pod.into_iter()
+                .for_each(|pod| events::delete(cluster, &cluster.pod_name(pod), chooser));
         }
     }
 }
@@ -193,7 +197,7 @@ fn portrait(cluster: &Cluster) -> Vec<String> {
         format!(
             "{:?} {} {sizes:?} {best:?} {progress:?}",
             cluster.headcount(id),
-            cluster.desired(id)
+            controllers::desired(cluster, id)
         )
     });
     let pending = format!("{:?}", cluster.pending_pods().collect_vec());

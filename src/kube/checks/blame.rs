@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::solver::Solver;
+use crate::kube::controllers;
 use crate::kube::pod_sets::{PodSets, SetId};
 use crate::kube::possible::{Possibility, Rule};
 use crate::kube::state::{ClassId, Cluster, PodId};
@@ -38,7 +39,7 @@ pub fn blame(
         sets[id].workload.map_or(sets[id].pods.value - 1, |it| cluster.headcount(it).running);
     let pending = sets[id]
         .workload
-        .map_or(sets[id].pods.value, |it| cluster.desired(it))
+        .map_or(sets[id].pods.value, |it| controllers::desired(cluster, it))
         .saturating_sub(running);
     let mut blame =
         Blame { sets: vec![id], rules: Vec::new(), resources: Vec::new(), pending: pending.max(1) };

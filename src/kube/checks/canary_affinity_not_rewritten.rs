@@ -6,7 +6,7 @@ use super::fix::{self, Patch};
 use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::model::{Objects, PREFERRED, PodSelector, PodTerms, REQUIRED, Release, Workload};
-use crate::kube::verify::Upset;
+use crate::kube::verify::{Upset, trial};
 use crate::meta::{Labels, Located, Requirement, Selector, Text};
 use crate::sim::Seeded;
 use crate::words;
@@ -127,9 +127,9 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         let Some(finding) = finding(&objects, release) else { continue };
         let target = context.settled.workload_named(&release.canary.target);
         let stuck = target.filter(|_| context.has_nodes()).is_some_and(|id| {
-            context
-                .settled
-                .trial(Upset::Rollout(id), &mut Seeded::default(), |_, lost| !lost.is_empty())
+            trial(&mut context.settled, Upset::Rollout(id), &mut Seeded::default(), |_, lost| {
+                !lost.is_empty()
+            })
         });
         let event = words::shell_word(&format!("rollout {}", release.canary.meta.name));
         let seen = format!(

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::finding::Finding;
+use crate::kube::controllers::{self, events};
 use crate::kube::model::Objects;
 use crate::kube::pod_sets::{PodSet, PodSets, SetId};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
@@ -39,7 +40,7 @@ pub struct Context {
 impl Context {
     pub fn new(given: Cluster) -> Self {
         let (objects, mut settled) = (given.objects().clone(), given.clone());
-        settled.start(&mut Seeded::default());
+        events::start(&mut settled, &mut Seeded::default());
         raise_to_minimum(&mut settled);
         let sets = PodSets::new(&mut settled);
         let waiting = settled.pending_pods().filter(|_| !objects.nodes.is_empty());
@@ -104,7 +105,7 @@ impl Context {
     /// Whether it is the target or the primary of a Canary that has both running at once.
     pub fn is_releasing(&self, set: SetId) -> bool {
         let pair = self.sets[set].workload.and_then(|id| self.settled.pair(id));
-        pair.is_some_and(|pair| !self.settled.is_rolled_out(pair.target))
+        pair.is_some_and(|pair| !controllers::is_rolled_out(&self.settled, pair.target))
     }
 
     /// Whether made-up nodes bring together sets that the labels of real ones may keep apart.
@@ -135,23 +136,21 @@ pub fn raise_to_minimum(cluster: &mut Cluster) {
         if (1..scaler.min.value).contains(&cluster.workload(id).replicas)
             && cluster.check_size(&Objects::default(), scaler.min.value.into()).is_ok()
         {
-            cluster.scale(id, scaler.min.value, &mut Seeded::default());
+            events::scale(cluster, id, scaler.min.value, &mut Seeded::default());
         }
     }
 }
 
-impl Cluster {
-    /// Looks at the cluster with the workload scaled to `replicas`, and puts it back.
-    pub(super) fn scaled<R>(
-        &mut self,
-        id: WorkloadId,
-        replicas: u32,
-        look: impl FnOnce(&mut Cluster) -> R,
-    ) -> R {
-        let before = self.checkpoint();
-        self.scale(id, replicas, &mut Seeded::default());
-        let seen = look(self);
-        self.rollback(&before);
-        seen
-    }
+/// Looks at the cluster with the workload scaled to `replicas`, and puts it back.
+pub(super) fn scaled<R>(
+    cluster: &mut Cluster,
+    id: WorkloadId,
+    replicas: u32,
+    look: impl FnOnce(&mut Cluster) -> R,
+) -> R {
+    let before = cluster.checkpoint();
+    events::scale(cluster, id, replicas, &mut Seeded::default());
+    let seen = look(cluster);
+    cluster.rollback(&before);
+    seen
 }

@@ -11,8 +11,10 @@ use super::context::raise_to_minimum;
 use super::crowd::Crowds;
 use crate::finding::Notes;
 use crate::kube::assumptions::about;
+use crate::kube::controllers::{self, events};
 use crate::kube::model::{HOSTNAME, Objects, ZONE};
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
+use crate::kube::verify::trial;
 use crate::kube::verify::{Lost, Upset};
 use crate::platform::StandIn;
 use crate::sim::Seeded;
@@ -108,15 +110,15 @@ fn play(objects: &Objects, nodes: usize, zones: Option<usize>) -> Option<Trouble
     let names = (1..=nodes).map(|number| format!("node{number}")).collect();
     objects.add_stand_ins(&StandIn { names, zones, size: Vec::new() });
     let (mut cluster, chooser) = (Cluster::new(Arc::new(objects)).ok()?, &mut Seeded::default());
-    cluster.start(chooser);
+    events::start(&mut cluster, chooser);
     raise_to_minimum(&mut cluster);
     let short: BTreeSet<_> =
         cluster.pending_pods().filter_map(|pod| cluster.pod(pod).workload()).collect();
     let mut lost_in = |cluster: &mut Cluster, upset: Upset<'_>| {
         let workload = |lost: &Lost| if let Lost::Workload(id) = lost { Some(*id) } else { None };
-        cluster.trial(upset, chooser, |_, lost| lost.iter().filter_map(workload).collect_vec())
+        trial(cluster, upset, chooser, |_, lost| lost.iter().filter_map(workload).collect_vec())
     };
-    let rolled = cluster.rollout_subjects().into_iter().map(|(_, id)| id);
+    let rolled = controllers::rollout_subjects(&cluster).into_iter().map(|(_, id)| id);
     let stuck = rolled.flat_map(|id| lost_in(&mut cluster, Upset::Rollout(id))).collect();
     let domains = zones.unwrap_or(nodes);
     let failures =

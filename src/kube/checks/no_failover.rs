@@ -11,6 +11,7 @@ use crate::finding::{Check, CheckDoc, Finding, Fix, Notes, Severity};
 use crate::kube::pod_sets::{Aim, PodSet, SetId};
 use crate::kube::scheduler::Rejection;
 use crate::kube::state::{Cluster, NodeId};
+use crate::kube::verify::trial;
 use crate::kube::verify::{Lost, Upset};
 use crate::sim::Seeded;
 use crate::words;
@@ -74,7 +75,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         {
             continue;
         }
-        cluster.trial(Upset::Fail(&[node]), &mut Seeded::default(), |after, lost| {
+        trial(cluster, Upset::Fail(&[node]), &mut Seeded::default(), |after, lost| {
             let lost = lost.iter().filter_map(|lost| match lost {
                 Lost::Workload(id) => Some((sets.of_workload(*id)?, after.first_pending(*id)?)),
                 _ => None,

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::context::scaled;
 use super::halt::{Halt, is_as_dumped};
 use super::obstacles::spare_nodes;
 use super::rollout_deadlock::DOC;
@@ -9,7 +10,9 @@ use super::shared::at_size;
 use super::solver::Solver;
 use super::{Context, canary_affinity_not_rewritten, release_remedies};
 use crate::finding::Finding;
+use crate::kube::controllers;
 use crate::kube::model::Workload;
+use crate::kube::verify::trial;
 
 use crate::kube::state::{Change, Cluster, Pair, WorkloadId};
 use crate::kube::verify::Upset;
@@ -28,8 +31,10 @@ struct Stuck {
 }
 
 pub fn findings(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
-    let mut subjects = context.settled.rollout_subjects();
-    subjects.retain(|&(_, id)| context.has_nodes() && !context.settled.rolls_plainly(id));
+    let mut subjects = controllers::rollout_subjects(&context.settled);
+    subjects.retain(|&(_, id)| {
+        context.has_nodes() && !controllers::rolls_plainly(&context.settled, id)
+    });
     subjects.iter().filter_map(|(name, id)| finding(context, name, *id, solver)).collect()
 }
 
@@ -47,10 +52,10 @@ fn finding(
     }
     let set = &context.sets[set];
     let cluster = &mut context.settled;
-    let under_way = cluster.is_releasing(id) || !cluster.workload(id).old.is_empty();
+    let under_way = controllers::is_releasing(cluster, id) || !cluster.workload(id).old.is_empty();
     let mut play = |cluster: &mut Cluster| {
         cluster.first_pending(serving).is_none().then_some(())?;
-        cluster.trial(Upset::Rollout(id), &mut Seeded::default(), |after, _| {
+        trial(cluster, Upset::Rollout(id), &mut Seeded::default(), |after, _| {
             describe(after, id, solver)
         })
     };
@@ -62,7 +67,7 @@ fn finding(
     } else {
         play(cluster).map(|stuck| (set.pods, stuck)).or_else(|| {
             let max = set.grows_to().filter(|_| !context.is_large)?;
-            Some((max, cluster.scaled(serving, max.value, play)?))
+            Some((max, scaled(cluster, serving, max.value, play)?))
         })?
     };
     // That finding is the cause, and says that the release is stuck.
@@ -107,7 +112,7 @@ fn strategy(workload: &Workload) -> Option<(Span, &'static str)> {
 
 fn describe(cluster: &Cluster, id: WorkloadId, solver: &mut Solver) -> Option<Stuck> {
     let pair = cluster.pair(id);
-    let awaited = pair.as_ref().map_or(Some(id), |pair| cluster.awaited(pair))?;
+    let awaited = pair.as_ref().map_or(Some(id), |pair| controllers::awaited(cluster, pair))?;
     let pod = cluster.first_pending(awaited)?;
     let new = cluster.revision_headcount(awaited, &cluster.workload(awaited).current);
     let old = cluster.headcount(awaited).running - new.running;

@@ -9,6 +9,7 @@ use super::context::raise_to_minimum;
 use super::fix::{self, Patch};
 use super::rollout_deadlock::{LET_ONE_GO, NO_SURGE};
 use crate::finding::Finding;
+use crate::kube::controllers::events;
 use crate::kube::model::{
     ArgoRollout, Avoidance, Controller, Delivery, IntOrPercent, Objects, PREFERRED, PodSource,
     REQUIRED, ROLLOUT_HASH, Rolling, Strategy, TEMPLATE_HASH, Template, Workload,
@@ -82,11 +83,12 @@ fn finishes(objects: &Objects, draft: Draft, name: &ObjectName, pods: u32) -> Op
     changed.apply(&change);
     changed.derive_workloads(|name| *name == edited);
     let (mut cluster, chooser) = (Cluster::new(Arc::new(changed)).ok()?, &mut Seeded::default());
-    cluster.start(chooser);
+    events::start(&mut cluster, chooser);
     raise_to_minimum(&mut cluster);
     let id = cluster.workload_named(name)?;
-    cluster.scale(cluster.pair(id).map_or(id, |pair| pair.primary), pods, chooser);
-    Some(cluster.rollout(id, chooser))
+    let serving = cluster.pair(id).map_or(id, |pair| pair.primary);
+    events::scale(&mut cluster, serving, pods, chooser);
+    Some(events::rollout(&mut cluster, id, chooser))
 }
 
 impl Draft {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::context::scaled;
 use super::fix::Patch;
 use super::halt::{Halt, is_as_dumped};
 use super::obstacles::{Obstacles, spare_nodes};
@@ -11,10 +12,12 @@ use super::shared::{at_size, headcount};
 use super::solver::Solver;
 use super::{Context, Run, release_deadlock};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::controllers::{self, events};
 use crate::kube::model::{
     Controller, HOSTNAME, IntOrPercent, REVISION_HASH, Rolling, Strategy, Workload,
 };
 use crate::kube::pod_sets::{PodSet, SetId};
+use crate::kube::verify::trial;
 
 use crate::kube::scheduler::Rejection;
 
@@ -58,7 +61,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         |&(id, workload)| {
             let cluster = &context.settled;
             !context.explained.contains(&id)
-                && cluster.rolls_plainly(workload)
+                && controllers::rolls_plainly(cluster, workload)
                 && cluster.workload(workload).spec.rolls_by_itself()
         },
     );
@@ -104,7 +107,7 @@ fn halt(
     }
     let mut play = |cluster: &mut Cluster| {
         cluster.first_pending(workload).is_none().then_some(())?;
-        cluster.trial(Upset::Rollout(workload), &mut Seeded::default(), |after, _| {
+        trial(cluster, Upset::Rollout(workload), &mut Seeded::default(), |after, _| {
             describe(after, workload, solver).filter(|_| !lost_its_place(after))
         })
     };
@@ -112,7 +115,7 @@ fn halt(
         let max = set
             .grows_to()
             .filter(|_| !context.is_large && !context.explained_at_max.contains(&id))?;
-        Some((max, context.settled.scaled(workload, max.value, play)?))
+        Some((max, scaled(&mut context.settled, workload, max.value, play)?))
     })
 }
 
@@ -181,7 +184,8 @@ fn finding(
         finding = finding.label(span, text);
     }
     finding = stuck.tell(finding);
-    let mend = context.settled.scaled(workload, pods.value, |cluster| mend(cluster, set, workload));
+    let mend =
+        scaled(&mut context.settled, workload, pods.value, |cluster| mend(cluster, set, workload));
     let field = if set.daemon {
         "spec.updateStrategy.rollingUpdate"
     } else {
@@ -213,8 +217,8 @@ fn mend(cluster: &mut Cluster, set: &PodSet, workload: WorkloadId) -> Option<&'s
         }
         let before = cluster.checkpoint();
         cluster.update_workload(workload, |state| state.spec = Arc::new(changed));
-        cluster.settle(&mut Seeded::default());
-        let done = cluster.rollout(workload, &mut Seeded::default());
+        controllers::settle(cluster, &mut Seeded::default());
+        let done = events::rollout(cluster, workload, &mut Seeded::default());
         cluster.rollback(&before);
         done
     };

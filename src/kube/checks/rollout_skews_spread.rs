@@ -7,11 +7,13 @@ use super::shared::domain;
 use super::skew::Skew;
 use super::{Context, Run};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::controllers::{self, events};
 use crate::kube::model::{Controller, TEMPLATE_HASH};
 use crate::kube::pod_sets::{Aim, PodRule, SetId};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::kube::verify::Upset;
+use crate::kube::verify::trial;
 use crate::sim::Seeded;
 use crate::words;
 
@@ -46,7 +48,7 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
     let is_plain = |id| {
         let cluster = &context.settled;
         matches!(cluster.workload(id).spec.controller, Controller::Deployment { paused: None, .. })
-            && cluster.rolls_plainly(id)
+            && controllers::rolls_plainly(cluster, id)
     };
     let exposed = context.running().filter(|&(id, set, workload)| {
         !context.is_large
@@ -62,13 +64,13 @@ fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
         }
         // Settled afresh with each seed, so that `simulate --seed` goes the same way.
         let mut cluster = context.given.clone();
-        cluster.start(&mut Seeded(seed));
+        events::start(&mut cluster, &mut Seeded(seed));
         open.retain(|&(id, workload)| {
             let even = counting_old(context, id)
                 .filter(|rule| skew(&cluster, workload, rule).is_none())
                 .collect_vec();
             let skewed =
-                cluster.trial(Upset::Rollout(workload), &mut Seeded(seed), |after, lost| {
+                trial(&mut cluster, Upset::Rollout(workload), &mut Seeded(seed), |after, lost| {
                     even.into_iter()
                         .filter(|_| lost.is_empty())
                         .find_map(|rule| Some((rule, skew(after, workload, rule)?)))

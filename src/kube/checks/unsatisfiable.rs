@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::blame::{Blame, blame};
+use super::context::scaled;
 use super::fix::{self, Patch};
 use super::obstacles::{Obstacles, resource};
 use super::shared::{MOST_LABELS, at_size, headcount, while_jobs_run};
@@ -137,7 +138,7 @@ fn at_maximum(context: &mut Context, solver: &mut Solver) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (id, workload, max) in growing.collect_vec() {
         let sets = &context.sets;
-        let found = context.settled.scaled(workload, max.value, |cluster| {
+        let found = scaled(&mut context.settled, workload, max.value, |cluster| {
             blame(cluster, sets, id, cluster.first_pending(workload)?, solver).ok()
         });
         if let Some(blame) =

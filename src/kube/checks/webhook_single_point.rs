@@ -8,6 +8,7 @@ use super::backends::{self, Hook, Served};
 use super::fix::{self, Patch};
 use super::{Context, Run, separation};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::controllers;
 use crate::kube::model::PodRequest;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{Located, Text};
@@ -59,7 +60,7 @@ fn fewest(cluster: &Cluster, id: WorkloadId) -> Located<u32> {
     let state = cluster.workload(id);
     let span = state.spec.replicas.map_or(state.spec.meta.span, |written| written.span);
     let scaler = cluster.objects().autoscaler(state.name());
-    scaler.map_or(Located::new(cluster.desired(id), span), |scaler| {
+    scaler.map_or(Located::new(controllers::desired(cluster, id), span), |scaler| {
         scaler.min.with(scaler.min.value.max(1))
     })
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::deployment::{Set, take, total};
 use super::replica_set;
+use super::status;
 use crate::kube::model::{ArgoRollout, Delivery, PodSource, RolloutLimits, ScaleDown, Split};
 use crate::kube::state::{Cluster, Progress, Update, WorkloadId};
 use crate::sim::Chooser;
@@ -120,7 +121,7 @@ pub fn take_over(cluster: &mut Cluster, id: WorkloadId, update: Update) {
     else {
         return;
     };
-    let (healthy, running) = (cluster.is_rolled_out(id), cluster.headcount(id).running);
+    let (healthy, running) = (status::is_rolled_out(cluster, id), cluster.headcount(id).running);
     let left = match scale_down {
         ScaleDown::OnSuccess | ScaleDown::Progressively if healthy => Some(0),
         ScaleDown::Progressively if running > 0 => Some(state.replicas.saturating_sub(running)),
@@ -137,11 +138,9 @@ pub fn take_over(cluster: &mut Cluster, id: WorkloadId, update: Update) {
     }
 }
 
-impl Cluster {
-    /// The Rollouts that borrow this workload's template.
-    pub fn borrowers(&self, id: WorkloadId) -> Vec<WorkloadId> {
-        let name = self.workload(id).name();
-        let rollouts = self.objects().rollouts.iter().filter(|argo| argo.lender() == Some(name));
-        rollouts.filter_map(|argo| self.workload_named(&argo.meta.name)).collect_vec()
-    }
+/// The Rollouts that borrow this workload's template.
+pub fn borrowers(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
+    let name = cluster.workload(id).name();
+    let rollouts = cluster.objects().rollouts.iter().filter(|argo| argo.lender() == Some(name));
+    rollouts.filter_map(|argo| cluster.workload_named(&argo.meta.name)).collect_vec()
 }

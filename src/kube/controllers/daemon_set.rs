@@ -2,10 +2,12 @@
 
 use itertools::Itertools;
 
-use super::Slot;
+use super::pods;
+use super::pods::Slot;
+use super::status::{desired, may_stay, should_run};
 use crate::kube::model::{Controller, Rolling, Strategy};
+use crate::kube::scheduler::ties;
 use crate::kube::state::{Class, Cluster, NodeId, PodId, Removal, WorkloadId};
-use crate::kube::ties;
 use crate::sim::Chooser;
 
 pub fn sync(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser: &mut dyn Chooser) {
@@ -35,27 +37,7 @@ fn update(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser: &
     {
         roll(cluster, id, rolling, chooser);
     }
-    cluster.prune_revisions(id);
-}
-
-pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
-    let class = cluster.class(cluster.current_class(id));
-    cluster.node_ids().filter(|&node| should_run(cluster, class, node)).count() as u32
-}
-
-fn may_stay(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
-    let state = cluster.node(node);
-    state.exists()
-        && !class.admitted_pod.workload.is_some_and(|id| cluster.workload(id).dormant)
-        && !state.conditions.failed
-        && class.nodes.only.as_ref().is_none_or(|named| named.contains(&node))
-        && class.nodes.unmet(&state.spec).is_none()
-        && !class.nodes.evicted_by(&state.conditions.taints)
-}
-
-fn should_run(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
-    may_stay(cluster, class, node)
-        && class.nodes.untolerated(&cluster.node(node).conditions.taints).is_none()
+    pods::prune_revisions(cluster, id);
 }
 
 fn pods_for(cluster: &Cluster, id: WorkloadId, node: NodeId) -> impl Iterator<Item = PodId> {
@@ -74,7 +56,7 @@ fn tend(cluster: &mut Cluster, id: WorkloadId, class: &Class, node: NodeId) {
 }
 
 fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
-    cluster.create_pod(id, &cluster.workload(id).current.clone(), Slot::Node(node));
+    pods::create_pod(cluster, id, &cluster.workload(id).current.clone(), Slot::Node(node));
 }
 
 /// Replaces old pods: those that do not run at once, the others as the pace allows.

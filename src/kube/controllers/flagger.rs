@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::kube::model::{IntOrPercent, Workload};
-use crate::kube::state::{Cluster, Pair, Phase, Progress, WorkloadId};
+use super::status;
+use crate::kube::model::Workload;
+use crate::kube::state::{Cluster, Pair, Phase, Progress};
 
 /// Takes the Canary into its next phase, if what this one waits for has come about.
 pub fn advance(cluster: &mut Cluster, pair: &Pair) {
@@ -11,7 +12,7 @@ pub fn advance(cluster: &mut Cluster, pair: &Pair) {
         return cluster.update_workload(pair.primary, |state| state.dormant = false);
     }
     let Progress::Target(phase) = cluster.workload(pair.target).progress else { return };
-    if cluster.awaited(pair).is_some() {
+    if status::awaited(cluster, pair).is_some() {
         return;
     }
     let revision = cluster.workload(pair.target).current.number;
@@ -67,39 +68,4 @@ fn promote(cluster: &mut Cluster, pair: &Pair) {
             state.replicas = replicas;
         }
     });
-}
-
-impl Cluster {
-    /// The workload of the pair that Flagger is waiting for, as it is not ready.
-    pub fn awaited(&self, pair: &Pair) -> Option<WorkloadId> {
-        let canary = &pair.release.canary;
-        let progressing =
-            self.workload(pair.target).progress == Progress::Target(Phase::Progressing);
-        if !canary.skips_analysis && !self.is_ready(pair.primary, canary.primary_threshold) {
-            Some(pair.primary)
-        } else {
-            (progressing && !self.is_ready(pair.target, canary.canary_threshold))
-                .then_some(pair.target)
-        }
-    }
-
-    /// Whether this is the target of a Canary that is setting up its primary or running a release.
-    pub fn is_releasing(&self, id: WorkloadId) -> bool {
-        matches!(self.workload(id).progress, Progress::Target(phase) if !matches!(phase, Phase::Idle(_)))
-    }
-
-    /// Whether the target's latest revision has been through a whole release.
-    pub(super) fn is_released(&self, pair: &Pair) -> bool {
-        let target = self.workload(pair.target);
-        target.progress == Progress::Target(Phase::Idle(target.current.number))
-            && self.is_ready(pair.primary, pair.release.canary.primary_threshold)
-    }
-
-    /// All its pods exist and are new, and this percentage of them runs.
-    fn is_ready(&self, id: WorkloadId, threshold: u32) -> bool {
-        let new = self.revision_headcount(id, &self.workload(id).current);
-        new == self.headcount(id)
-            && new.total() >= self.desired(id)
-            && new.running >= IntOrPercent::Percent(threshold).rounded_down(new.total())
-    }
 }

@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::Slot;
+use super::pods;
+use super::pods::Slot;
+use crate::kube::scheduler::ties;
 use crate::kube::state::{Cluster, PodId, Removal, Revision, WorkloadId};
-use crate::kube::ties;
 use crate::sim::Chooser;
 
 /// For a ReplicaSet on its own, which keeps its pods when its template changes.
@@ -14,7 +15,7 @@ pub fn sync(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
     let state = cluster.workload(id);
     let (wanted, existing, current) =
         (state.replicas, cluster.headcount(id).total(), state.current.clone());
-    (existing..wanted).for_each(|_| cluster.create_pod(id, &current, Slot::Any));
+    (existing..wanted).for_each(|_| pods::create_pod(cluster, id, &current, Slot::Any));
     shrink(cluster, id, None, existing.saturating_sub(wanted), chooser);
 }
 
@@ -22,10 +23,10 @@ pub fn sync(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
 pub fn sync_revisions(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
     for revision in cluster.workload(id).revisions().cloned().collect_vec() {
         let existing = cluster.revision_headcount(id, &revision).total();
-        (existing..revision.size).for_each(|_| cluster.create_pod(id, &revision, Slot::Any));
+        (existing..revision.size).for_each(|_| pods::create_pod(cluster, id, &revision, Slot::Any));
         shrink(cluster, id, Some(&revision), existing.saturating_sub(revision.size), chooser);
     }
-    cluster.prune_revisions(id);
+    pods::prune_revisions(cluster, id);
 }
 
 /// Pending pods go first, then those with a lower deletion cost, then those that share a node with more of the Deployment.

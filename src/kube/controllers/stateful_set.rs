@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::Slot;
+use super::pods;
+use super::pods::Slot;
 use crate::kube::model::StatefulSet;
 use crate::kube::state::{Cluster, PodId, Removal, WorkloadId};
 
@@ -46,7 +47,7 @@ fn create(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet, ordinal: u32
     let state = cluster.workload(id);
     let revision =
         state.old.first().filter(|_| ordinal < partition(set)).unwrap_or(&state.current).clone();
-    cluster.create_pod(id, &revision, Slot::Ordinal(ordinal));
+    pods::create_pod(cluster, id, &revision, Slot::Ordinal(ordinal));
 }
 
 /// Deletes the highest old pod, once all above it run.
@@ -61,6 +62,6 @@ fn update(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet) {
             cluster.remove_pod(pod, Removal::Replaced)
         }
         Some(_) => {}
-        None => cluster.prune_revisions(id),
+        None => pods::prune_revisions(cluster, id),
     }
 }

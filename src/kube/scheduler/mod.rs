@@ -7,9 +7,10 @@ mod plugins;
 mod preemption;
 mod queue;
 mod rejection;
-mod scheduler_mode;
 mod shortlist;
+pub mod symmetry;
 mod tally;
+pub mod ties;
 
 pub use cycle_state::{CycleState, PodInfo, Sample};
 pub use plugins::node_ports::clash as ports_clash;
@@ -19,8 +20,6 @@ pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::schedule_round;
 pub use rejection::Rejection;
-pub use scheduler_mode::{SchedulerMode, Scheduling};
-pub use shortlist::ResourceScores;
 
 /// From this many nodes up, the real scheduler looks at only some of them for each pod.
 pub const SAMPLING_FROM: usize = 100;

@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::cycle_state::Shift;
+use super::ties;
 use super::{CycleState, SAMPLING_FROM};
 use crate::kube::state::{NodeId, PdbId, PodId};
-use crate::kube::ties;
 use crate::sim::{Chooser, Seeded};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,9 +6,10 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{CycleState, PodInfo, Preempt, Scheduling};
-use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal};
-use crate::kube::ties::{self, Lines};
+use super::symmetry::Lines;
+use super::ties;
+use super::{CycleState, PodInfo, Preempt};
+use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal, Scheduling};
 use crate::sim::Chooser;
 
 /// Tries the pods of the highest priority that are worth a try. False if there are none.

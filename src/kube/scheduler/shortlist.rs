@@ -8,47 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::plugins::node_resources;
 use super::{CycleState, Sample};
-use crate::kube::model::{Amount, Resources};
-use crate::kube::state::{Cluster, NodeId, Usage};
-
-/// Past this many bytes of scores, all are forgotten.
-const MOST_CACHED: usize = 32 << 20;
-
-/// What each node's free room is worth to each size of pod. Losing it changes no answer.
-#[derive(Clone, Debug, Default)]
-pub struct ResourceScores {
-    by_size: FxHashMap<(Resources, (Amount, Amount)), ResourceScore>,
-    groups: usize,
-}
-
-#[derive(Clone, Debug, Default)]
-struct ResourceScore {
-    /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
-    seats: Vec<u8>,
-    /// The time of the usage log up to which they are true.
-    as_of: usize,
-}
-
-impl ResourceScores {
-    fn up_to_date(&mut self, cluster: &Cluster, pod: &Usage) -> &mut [u8] {
-        let (topology, log) = (cluster.topology(), cluster.usage_log());
-        if self.groups != topology.groups().len()
-            || self.by_size.len() * topology.order().len() > MOST_CACHED
-        {
-            *self = Self { groups: topology.groups().len(), ..Self::default() };
-        }
-        let worth = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
-        let of = |node| node_resources::worth(pod, cluster.node(node));
-        match log.since(worth.as_of).filter(|changed| changed.len() < worth.seats.len()) {
-            Some(changed) => {
-                changed.iter().for_each(|&node| worth.seats[topology.seat(node)] = of(node))
-            }
-            None => worth.seats = topology.order().iter().copied().map(of).collect(),
-        }
-        worth.as_of = log.now();
-        &mut worth.seats
-    }
-}
+use crate::kube::state::{NodeId, ResourceScores};
 
 /// The nodes of one group that stand out in the same way, and have room.
 struct NodeClass {
@@ -74,7 +34,7 @@ impl CycleState<'_> {
             return self.winners(fitting).into_iter().map(|sample| sample.node).collect();
         }
         let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
-        let seats = cache.up_to_date(self.cluster, &self.class.usage);
+        let seats = cache.up_to_date(self.cluster, &self.class.usage, node_resources::worth);
         let (mut packs, mut pack_ids) = (Vec::<NodeClass>::new(), FxHashMap::default());
         let mut hidden = Vec::new();
         for (node, kind) in node_classes.iter() {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::kube::controllers;
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, NodeSelection};
@@ -32,7 +33,7 @@ pub fn releasable(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupEr
             );
             Ok(pair.ok_or_else(|| InputError::at(target.span, message))?.target)
         }
-        (workload, _) => workload.map(|id| cluster.release_lead(id)),
+        (workload, _) => workload.map(|id| controllers::release_lead(cluster, id)),
     }
 }
 

@@ -13,6 +13,7 @@ use super::model::{Controller, Objects};
 use super::state::{Change, Cluster, NodeId, PodId, WorkloadId};
 use super::{assumptions, limits};
 use crate::finding::Notes;
+use crate::kube::controllers::{self, events};
 
 use crate::platform::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, Outcome, Simulation, Snapshot, Step};
@@ -52,10 +53,19 @@ impl<'a> Simulator<'a> {
     fn play(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Verdict, LookupError> {
         let nodes = |which| lookup::nodes(&self.cluster, which);
         match event {
-            Event::Fail(which) => self.cluster.fail(&nodes(which)?, chooser),
-            Event::Recover(which) => self.cluster.recover(&nodes(which)?, chooser),
+            Event::Fail(which) => {
+                let nodes = nodes(which)?;
+                events::fail(&mut self.cluster, &nodes, chooser)
+            }
+            Event::Recover(which) => {
+                let nodes = nodes(which)?;
+                events::recover(&mut self.cluster, &nodes, chooser)
+            }
             Event::Drain(which) => return Ok(self.drain(&nodes(which)?, chooser)),
-            Event::Undrain(which) => self.cluster.undrain(&nodes(which)?, chooser),
+            Event::Undrain(which) => {
+                let nodes = nodes(which)?;
+                events::undrain(&mut self.cluster, &nodes, chooser)
+            }
             Event::Scale { id, count } => {
                 return self.scale(lookup::workload(&self.cluster, id)?, *count, chooser);
             }
@@ -72,7 +82,7 @@ impl<'a> Simulator<'a> {
     }
 
     fn drain(&mut self, nodes: &[NodeId], chooser: &mut dyn Chooser) -> Verdict {
-        let left = self.cluster.drain(nodes, chooser);
+        let left = events::drain(&mut self.cluster, nodes, chooser);
         self.unevicted.extend(&left);
         let cluster = &self.cluster;
         let mut details = waiting::of_drain(cluster, &left);
@@ -122,7 +132,7 @@ impl<'a> Simulator<'a> {
                 state.name()
             ));
         }
-        self.cluster.scale(id, replicas, chooser);
+        events::scale(&mut self.cluster, id, replicas, chooser);
         Ok(DONE)
     }
 
@@ -136,8 +146,8 @@ impl<'a> Simulator<'a> {
                 "The Rollout is paused."
             }
             _ => {
-                self.cluster.rollout(id, chooser);
-                return self.of_rollouts(&self.cluster.rolled_with(id));
+                events::rollout(&mut self.cluster, id, chooser);
+                return self.of_rollouts(&controllers::rolled_with(&self.cluster, id));
             }
         };
         self.cluster.begin_event();
@@ -147,9 +157,9 @@ impl<'a> Simulator<'a> {
     fn of_rollouts(&mut self, workloads: &[WorkloadId]) -> Verdict {
         let stuck = workloads
             .iter()
-            .map(|&id| self.cluster.release_lead(id))
+            .map(|&id| controllers::release_lead(&self.cluster, id))
             .unique()
-            .filter(|&id| !self.cluster.is_rolled_out(id))
+            .filter(|&id| !controllers::is_rolled_out(&self.cluster, id))
             .collect_vec();
         let details = stuck.iter().flat_map(|&id| waiting::of_rollout(&self.cluster, id));
         let details = details.collect_vec();
@@ -163,7 +173,7 @@ impl<'a> Simulator<'a> {
         cluster.workload_ids().filter(|&id| {
             let state = cluster.workload(id);
             state.spec.rolls_by_itself()
-                && (cluster.is_releasing(id)
+                && (controllers::is_releasing(cluster, id)
                     || state.old.iter().any(|old| cluster.revision_headcount(id, old).total() > 0))
         })
     }
@@ -174,7 +184,7 @@ impl<'a> Simulator<'a> {
             self.cluster.begin_event();
             return Ok(refused(why));
         }
-        self.cluster.delete(&name, chooser);
+        events::delete(&mut self.cluster, &name, chooser);
         assumptions::of_references(self.cluster.objects(), self.cluster.objects(), &mut self.notes);
         Ok(DONE)
     }
@@ -201,7 +211,7 @@ impl<'a> Simulator<'a> {
         };
         let before =
             self.cluster.workload_ids().map(|id| (id, revision(&self.cluster, id))).collect_vec();
-        self.cluster.apply(&change, chooser);
+        events::apply(&mut self.cluster, &change, chooser);
         assumptions::of_objects(&change, self.cluster.objects(), &mut self.notes);
         let rolling = before.into_iter().filter(|&(id, was)| {
             revision(&self.cluster, id) != was && self.cluster.workload(id).spec.rolls_by_itself()
@@ -221,7 +231,7 @@ impl<'a> Simulator<'a> {
 impl Simulation for Simulator<'_> {
     fn settle(&mut self, chooser: &mut dyn Chooser) -> Step {
         let rolling = self.in_mid_rollout().collect_vec();
-        self.cluster.start(chooser);
+        events::start(&mut self.cluster, chooser);
         let verdict = self.of_rollouts(&rolling);
         self.step(verdict)
     }
@@ -238,8 +248,9 @@ impl Simulation for Simulator<'_> {
     fn is_held_up(&self) -> bool {
         let cluster = &self.cluster;
         let mut hosts = self.unevicted.iter().filter_map(|&pod| cluster.pod(pod).node());
-        let is_stuck =
-            |&id: &WorkloadId| !cluster.workload(id).deleted && !cluster.is_rolled_out(id);
+        let is_stuck = |&id: &WorkloadId| {
+            !cluster.workload(id).deleted && !controllers::is_rolled_out(cluster, id)
+        };
         hosts.any(|node| cluster.node(node).conditions.cordoned) || self.stuck.iter().any(is_stuck)
     }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::waiting;
+use crate::kube::controllers;
 use crate::kube::model::{ArgoRollout, Avoidance, Delivery, PodRequest};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{
@@ -12,7 +13,7 @@ use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
 pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
-    let awaited = cluster.awaited(pair).unwrap_or(pair.primary);
+    let awaited = controllers::awaited(cluster, pair).unwrap_or(pair.primary);
     let Progress::Target(phase) = cluster.workload(pair.target).progress else { return Vec::new() };
     let (canary, name) = (&pair.release.canary.meta.name, cluster.workload(awaited).name());
     let mut sentences = vec![match phase {
@@ -127,8 +128,8 @@ pub fn of_admission(cluster: &Cluster) -> Vec<String> {
     refused
         .filter_map(|id| {
             let state = cluster.workload(id);
-            let short =
-                cluster.revision_headcount(id, &state.current).total() < cluster.desired(id);
+            let short = cluster.revision_headcount(id, &state.current).total()
+                < controllers::desired(cluster, id);
             let why = of_refused_pods(cluster, id).filter(|_| short && !state.deleted)?;
             Some(format!("{} is short, as {why}.", state.name()))
         })

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::waiting;
+use crate::kube::controllers;
 use crate::kube::model::{Amount, UNLIMITED, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
@@ -65,7 +66,7 @@ fn pods(cluster: &Cluster) -> Vec<UnitState> {
 }
 
 fn workload(cluster: &Cluster, id: WorkloadId) -> WorkloadState {
-    let (heads, desired) = (cluster.headcount(id), cluster.desired(id));
+    let (heads, desired) = (cluster.headcount(id), controllers::desired(cluster, id));
     WorkloadState {
         id: cluster.workload(id).name().to_string(),
         desired,

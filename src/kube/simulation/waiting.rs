@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::releases;
+use crate::kube::controllers;
 use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, PdbId, PodId, WorkloadId};
@@ -48,7 +49,7 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     let mut sentences = vec![format!(
         "{} has {new} of {} running, and {}.",
         state.name(),
-        words::count(cluster.desired(id), "new pod"),
+        words::count(controllers::desired(cluster, id), "new pod"),
         words::count(old, "old one")
     )];
     let waiting = cluster.first_pending(id);
@@ -96,7 +97,7 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
         },
         Controller::DaemonSet { strategy } => match &strategy.value {
             Strategy::Rolling(rolling)
-                if rolling.daemon_set_limits(cluster.desired(id)).surge > 0 =>
+                if rolling.daemon_set_limits(controllers::desired(cluster, id)).surge > 0 =>
             {
                 "With maxSurge, a node's old pod stays until its new one runs.".to_owned()
             }

@@ -13,7 +13,6 @@ use super::{
 };
 use crate::kube::limits;
 use crate::kube::model::{NAMESPACE_NAME, Objects, Pod};
-use crate::kube::scheduler::ResourceScores;
 use crate::meta::{Labels, ObjectName};
 use crate::source::{self, Result};
 
@@ -36,7 +35,7 @@ impl Cluster {
             webhook_events: Default::default(),
             journal: Vec::new(),
             work_queue: WorkQueue::default(),
-            resource_scores: ResourceScores::default(),
+            resource_scores: Default::default(),
             scheduler_mode: Default::default(),
             objects: objects.clone(),
         };

@@ -19,6 +19,8 @@ mod pod_index;
 mod pods;
 mod progress;
 mod resolve;
+mod resource_scores;
+mod scheduler_mode;
 mod templates;
 mod topology;
 mod undo;
@@ -39,11 +41,12 @@ pub use pdbs::PdbState;
 pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
 pub use progress::{Pair, Phase, Progress, Update};
+pub use resource_scores::ResourceScores;
+pub use scheduler_mode::{SchedulerMode, Scheduling};
 pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
 
 use super::model::{HostPort, Objects, Protocol, Service};
-use super::scheduler::{ResourceScores, SchedulerMode};
 use crate::meta::{Labels, ObjectName, Text};
 
 /// The time at which a simulation starts: after any `startTime` of the input.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Lost;
+use crate::kube::controllers;
 use crate::kube::model::{Controller, PodRequest, Resources};
 use crate::kube::possible::{Batch, Encoding};
 use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
@@ -83,7 +84,8 @@ impl Inquest<'_> {
     }
 
     fn short(&self, id: WorkloadId) -> Loss {
-        let (running, desired) = (self.cluster.headcount(id).running, self.cluster.desired(id));
+        let (running, desired) =
+            (self.cluster.headcount(id).running, controllers::desired(self.cluster, id));
         let effect = match (running, desired) {
             (0, _) => "runs no pod".to_owned(),
             _ if running < desired => format!("runs {running} of its {desired} pods"),
@@ -112,9 +114,10 @@ impl Inquest<'_> {
 
     fn stuck(&self, id: WorkloadId) -> Loss {
         let cluster = self.cluster;
-        let mut rolled = cluster.rolled_with(id).into_iter();
-        let id = rolled.find(|&id| !cluster.is_rolled_out(id)).unwrap_or(id);
-        let awaited = cluster.pair(id).and_then(|pair| cluster.awaited(&pair)).unwrap_or(id);
+        let mut rolled = controllers::rolled_with(cluster, id).into_iter();
+        let id = rolled.find(|&id| !controllers::is_rolled_out(cluster, id)).unwrap_or(id);
+        let awaited =
+            cluster.pair(id).and_then(|pair| controllers::awaited(cluster, &pair)).unwrap_or(id);
         let mut loss = self.lacking(awaited, "never finishes".to_owned());
         loss.detail = Some(waiting::of_rollout(cluster, id).join(" "));
         let state = cluster.workload(awaited);

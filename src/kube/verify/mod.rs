@@ -9,7 +9,7 @@ mod tests;
 mod trial;
 mod world;
 
-pub use trial::{Lost, Upset};
+pub use trial::{Lost, Upset, trial};
 
 use self::world::KubeWorld;
 use super::assumptions::{self, about};

@@ -6,6 +6,7 @@ use itertools::{Either, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::proof;
+use crate::kube::controllers;
 use crate::kube::model::{Allocatable, Protocol};
 use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
 use crate::meta::ObjectName;
@@ -91,7 +92,11 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
         }
     }
     let released = cluster.workload_ids().map(|id| {
-        cluster.rolled_with(id).into_iter().chain([id]).map(WorkloadId::index).collect_vec()
+        controllers::rolled_with(cluster, id)
+            .into_iter()
+            .chain([id])
+            .map(WorkloadId::index)
+            .collect_vec()
     });
     let groups = Groups::new(bonds.into_values().chain(released));
     let groups = groups.all().iter().map(|group| group.members.iter().copied().sorted().collect());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::kube::controllers;
 use crate::kube::model::{
     Controller, HOSTNAME, IntOrPercent, Node, Objects, PdbLimit, PodSelector, PodSpec, Spread,
     Strategy, Workload, ZONE,
@@ -38,7 +39,7 @@ pub fn proposals(
 ) -> Vec<Proposal<Change>> {
     let workloads = cluster.workload_ids().map(|id| (cluster.workload(id).name().clone(), id));
     let by_name: FxHashMap<_, _> = workloads
-        .chain(cluster.rollout_subjects())
+        .chain(controllers::rollout_subjects(cluster))
         .map(|(name, id)| (name.to_string(), id))
         .collect();
     let losses = found.iter().flat_map(|it| it.losses.iter().map(|loss| (it.kind, &loss.id)));
@@ -56,7 +57,7 @@ fn edits(
     id: WorkloadId,
 ) -> Vec<Proposal<Change>> {
     // A primary is mended through its target.
-    let spec = &cluster.workload(cluster.release_lead(id)).spec;
+    let spec = &cluster.workload(controllers::release_lead(cluster, id)).spec;
     let name = &spec.meta.name;
     let propose = |change, text, span| Proposal { change, text, place: Some(span) };
     let mut proposals = Vec::new();

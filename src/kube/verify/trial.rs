@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use crate::kube::controllers::{self, events};
 use crate::kube::state::{Change, Cluster, NodeId, Place, PodId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::Chooser;
@@ -37,68 +38,68 @@ impl Lost {
     }
 }
 
-impl Cluster {
-    /// Shows `judge` the state that a settled cluster ends in, and then goes back. Lost are the
-    /// workloads that run fewer pods after a failure, those with pods that a drain cannot evict,
-    /// and the one whose rollout is stuck.
-    pub fn trial<R>(
-        &mut self,
-        upset: Upset,
-        chooser: &mut dyn Chooser,
-        judge: impl FnOnce(&Cluster, &[Lost]) -> R,
-    ) -> R {
-        let before = self.checkpoint();
-        let lost = match upset {
-            Upset::Fail(nodes) => {
-                self.fail(nodes, chooser);
-                self.diminished()
-            }
-            Upset::Drain(node) => {
-                let staying = self.drain(&[node], chooser).into_iter();
-                staying.map(|pod| Lost::of(self, pod)).sorted().dedup().collect()
-            }
-            Upset::Rollout(id) if self.rollout(id, chooser) => Vec::new(),
-            Upset::Rollout(id) => vec![Lost::Workload(id)],
-        };
-        let result = judge(self, &lost);
-        self.rollback(&before);
-        result
-    }
-
-    /// What has a pending pod, or fewer pods than it wants.
-    pub(super) fn unplaced(&self) -> Vec<Lost> {
-        let short = self.workload_ids().filter(|&id| self.headcount(id).running < self.desired(id));
-        let pending = self.pending_pods().map(|pod| Lost::of(self, pod));
-        short.map(Lost::Workload).chain(pending).sorted().dedup().collect()
-    }
-
-    /// The workloads with several replicas that run only on these nodes, DaemonSets aside.
-    pub(super) fn only_on(&self, nodes: &[NodeId]) -> Vec<Lost> {
-        let pods = nodes.iter().flat_map(|&node| &self.node(node).pods);
-        let struck = pods.filter_map(|&pod| self.pod(pod).workload()).sorted().dedup_with_count();
-        let dark = struck.filter(|&(pods, id)| {
-            let state = self.workload(id);
-            state.replicas > 1
-                && !state.spec.is_daemon_set()
-                && pods == self.headcount(id).running as usize
-        });
-        dark.map(|(_, id)| Lost::Workload(id)).collect()
-    }
-
-    /// The workloads, DaemonSets aside, that run fewer pods than before the latest event.
-    fn diminished(&self) -> Vec<Lost> {
-        let mut gains = BTreeMap::<WorkloadId, i64>::new();
-        for &(pod, change) in self.journal() {
-            let gain = match change {
-                Change::Bound(..) => 1,
-                Change::Removed(_, Place::On(_) | Place::Elsewhere) => -1,
-                _ => continue,
-            };
-            if let Some(workload) = self.pod(pod).workload() {
-                *gains.entry(workload).or_default() += gain;
-            }
+/// Shows `judge` the state that a settled cluster ends in, and then goes back. Lost are the
+/// workloads that run fewer pods after a failure, those with pods that a drain cannot evict,
+/// and the one whose rollout is stuck.
+pub fn trial<R>(
+    cluster: &mut Cluster,
+    upset: Upset,
+    chooser: &mut dyn Chooser,
+    judge: impl FnOnce(&Cluster, &[Lost]) -> R,
+) -> R {
+    let before = cluster.checkpoint();
+    let lost = match upset {
+        Upset::Fail(nodes) => {
+            events::fail(cluster, nodes, chooser);
+            diminished(cluster)
         }
-        gains.retain(|&id, gain| *gain < 0 && !self.workload(id).spec.is_daemon_set());
-        gains.into_keys().map(Lost::Workload).collect()
+        Upset::Drain(node) => {
+            let staying = events::drain(cluster, &[node], chooser).into_iter();
+            staying.map(|pod| Lost::of(cluster, pod)).sorted().dedup().collect()
+        }
+        Upset::Rollout(id) if events::rollout(cluster, id, chooser) => Vec::new(),
+        Upset::Rollout(id) => vec![Lost::Workload(id)],
+    };
+    let result = judge(cluster, &lost);
+    cluster.rollback(&before);
+    result
+}
+
+/// What has a pending pod, or fewer pods than it wants.
+pub(super) fn unplaced(cluster: &Cluster) -> Vec<Lost> {
+    let short = cluster
+        .workload_ids()
+        .filter(|&id| cluster.headcount(id).running < controllers::desired(cluster, id));
+    let pending = cluster.pending_pods().map(|pod| Lost::of(cluster, pod));
+    short.map(Lost::Workload).chain(pending).sorted().dedup().collect()
+}
+
+/// The workloads with several replicas that run only on these nodes, DaemonSets aside.
+pub(super) fn only_on(cluster: &Cluster, nodes: &[NodeId]) -> Vec<Lost> {
+    let pods = nodes.iter().flat_map(|&node| &cluster.node(node).pods);
+    let struck = pods.filter_map(|&pod| cluster.pod(pod).workload()).sorted().dedup_with_count();
+    let dark = struck.filter(|&(pods, id)| {
+        let state = cluster.workload(id);
+        state.replicas > 1
+            && !state.spec.is_daemon_set()
+            && pods == cluster.headcount(id).running as usize
+    });
+    dark.map(|(_, id)| Lost::Workload(id)).collect()
+}
+
+/// The workloads, DaemonSets aside, that run fewer pods than before the latest event.
+fn diminished(cluster: &Cluster) -> Vec<Lost> {
+    let mut gains = BTreeMap::<WorkloadId, i64>::new();
+    for &(pod, change) in cluster.journal() {
+        let gain = match change {
+            Change::Bound(..) => 1,
+            Change::Removed(_, Place::On(_) | Place::Elsewhere) => -1,
+            _ => continue,
+        };
+        if let Some(workload) = cluster.pod(pod).workload() {
+            *gains.entry(workload).or_default() += gain;
+        }
     }
+    gains.retain(|&id, gain| *gain < 0 && !cluster.workload(id).spec.is_daemon_set());
+    gains.into_keys().map(Lost::Workload).collect()
 }

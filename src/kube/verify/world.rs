@@ -6,9 +6,13 @@ use itertools::Itertools;
 
 use super::proof::Counting;
 use super::{Lost, Upset, cause, parts, remedy};
-use crate::kube::scheduler::{SAMPLING_FROM, Scheduling};
+use crate::kube::controllers::{self, events};
+use crate::kube::scheduler::SAMPLING_FROM;
+use crate::kube::scheduler::symmetry;
+use crate::kube::state::Scheduling;
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
-use crate::kube::symmetry;
+use crate::kube::verify::trial::only_on;
+use crate::kube::verify::trial::unplaced;
 use crate::platform::PlatformKind;
 use crate::sim::Chooser;
 use crate::verify::{
@@ -35,7 +39,8 @@ impl KubeWorld {
     }
 
     fn with_rollouts(cluster: Cluster, has_rollouts: bool) -> Self {
-        let subjects = if has_rollouts { cluster.rollout_subjects() } else { Vec::new() };
+        let subjects =
+            if has_rollouts { controllers::rollout_subjects(&cluster) } else { Vec::new() };
         Self {
             rollouts: subjects.iter().map(|&(_, id)| id).collect(),
             rollout_names: subjects.iter().map(|(name, _)| name.to_string()).collect(),
@@ -61,9 +66,9 @@ impl KubeWorld {
         };
         let (cluster, failed) = (&mut self.cluster, failed_nodes(trial));
         let upset = match (trial, require) {
-            (Trial::Settle, _) => return judge(cluster, named(cluster, &cluster.unplaced())),
+            (Trial::Settle, _) => return judge(cluster, named(cluster, &unplaced(cluster))),
             (Trial::Fail(_), Require::Uptime) => {
-                return judge(cluster, named(cluster, &cluster.only_on(&failed)));
+                return judge(cluster, named(cluster, &only_on(cluster, &failed)));
             }
             (Trial::Rollout(at), _) if cluster.workload(self.rollouts[*at]).deleted => {
                 return judge(cluster, Vec::new());
@@ -72,7 +77,7 @@ impl KubeWorld {
             (Trial::Drain(node), _) => Upset::Drain(NodeId::at(*node)),
             (Trial::Rollout(at), _) => Upset::Rollout(self.rollouts[*at]),
         };
-        cluster.trial(upset, chooser, |after, lost| judge(after, named(after, lost)))
+        super::trial::trial(cluster, upset, chooser, |after, lost| judge(after, named(after, lost)))
     }
 
     fn search(&self, fidelity: Fidelity, likeness: &Arc<[usize]>) -> Search<'_, Self> {
@@ -146,7 +151,7 @@ impl World for KubeWorld {
     }
 
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64 {
-        self.cluster.start(chooser);
+        events::start(&mut self.cluster, chooser);
         // The second part is for the copy that was made to be settled.
         let steps = steps(&self.cluster) + 4 * size(&self.cluster);
         self.cluster.forget_journal();
@@ -185,7 +190,8 @@ impl World for KubeWorld {
 
     fn least_search_steps(&self) -> u64 {
         let cluster = &self.cluster;
-        let missing = |id| cluster.desired(id).saturating_sub(cluster.headcount(id).running);
+        let missing =
+            |id| controllers::desired(cluster, id).saturating_sub(cluster.headcount(id).running);
         cluster.workload_ids().map(|id| u64::from(missing(id))).sum::<u64>() * size(cluster) / 4
     }
 

@@ -8,6 +8,7 @@ use super::scheduler::{CycleState, PodInfo, Preempt, Sample};
 use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
 use crate::finding::Notes;
+use crate::kube::controllers::{self, events};
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, Seeded};
 use crate::words;
@@ -41,7 +42,7 @@ pub fn answer(mut cluster: Cluster, typed: &str, notes: &mut Notes) -> Result<Wh
                 return Err(crate::source::InputError::at(pod.meta.span, message).into());
             }
             // It may be a pod that `simulate` has named.
-            cluster.start(&mut Seeded(0));
+            events::start(&mut cluster, &mut Seeded(0));
             let asked = find(&cluster, typed).map_err(|_| LookupError::Unknown(unknown))?;
             notes.add("The input does not list this pod, so it is judged once the input has settled, as in `simulate`.");
             asked
@@ -80,7 +81,7 @@ fn of_pod(mut cluster: Cluster, pod: PodId) -> Why {
 
 fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
     let name = cluster.workload(id).name().clone();
-    let (running, desired) = (cluster.headcount(id).running, cluster.desired(id));
+    let (running, desired) = (cluster.headcount(id).running, controllers::desired(&cluster, id));
     let shown = if running == 0 { "none".to_owned() } else { running.to_string() };
     let standing =
         format!("It wants {}, and the input shows {shown} running", words::count(desired, "pod"));

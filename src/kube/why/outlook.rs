@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::kube::controllers::{self, events};
 use crate::kube::possible::{self, Possibility, Rule};
 use crate::kube::scheduler::PodInfo;
 use crate::kube::state::{Cluster, Place, PodId, WorkloadId};
@@ -22,7 +23,7 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
         };
     }
     let as_given = cluster.checkpoint();
-    cluster.start(&mut Seeded(0));
+    events::start(cluster, &mut Seeded(0));
     match cluster.pod(pod).place {
         Place::On(node) => {
             let node = cluster.node(node).name();
@@ -38,8 +39,8 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
 
 /// For a workload that has yet to make some of its pods.
 pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec<String> {
-    cluster.start(&mut Seeded(0));
-    let (running, desired) = (cluster.headcount(id).running, cluster.desired(id));
+    events::start(cluster, &mut Seeded(0));
+    let (running, desired) = (cluster.headcount(id).running, controllers::desired(cluster, id));
     let Some(pod) = cluster.first_pending(id) else {
         let placed = "A placement exists: once the rest of the input settles, all its pods run.";
         return Vec::from_iter((shut_out && running >= desired).then(|| placed.to_owned()));

@@ -24,6 +24,7 @@ use self::flock::{FlockId, Flocks, Stir};
 use self::goals::Goal;
 use self::mass::Mass;
 use self::scene::{Plot, Scene};
+use crate::kube::controllers;
 use crate::kube::model::{Controller, Strategy};
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::meta::ObjectName;
@@ -197,8 +198,9 @@ impl Grounds {
         let Strategy::Rolling(rolling) = &strategy.value else { return None };
         let is_backend =
             flocks.biting_gates.iter().any(|it| flocks.matched(it.backends).contains(at));
-        let is_harmless =
-            flocks.cluster.rolls_plainly(id) && !flocks.may_preempt(&stir.classes) && !is_backend;
+        let is_harmless = controllers::rolls_plainly(&flocks.cluster, id)
+            && !flocks.may_preempt(&stir.classes)
+            && !is_backend;
         let pods =
             state.replicas + u32::from(rolling.deployment_limits(state.replicas).unavailable == 0);
         is_harmless.then(|| [(*at, Stir { pods: pods.min(stir.pods), ..stir.clone() })])

@@ -12,6 +12,7 @@ use super::flock::{FlockId, Stir};
 use super::limits::{Arrival, Berth, Ceiling, Limit};
 use super::mass::{Mass, Weight, outweighs};
 use super::scene::{Plot, Scene};
+use crate::kube::controllers;
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, Domain, KeyId, NodeId};
@@ -210,7 +211,9 @@ impl<'s, 'a> Quest<'s, 'a> {
     fn fits_each_site(&mut self, stir: &Stir) -> bool {
         let (scene, class) = (self.scene, self.cycle_state.class);
         let flock = scene.flock(self.pod.flock);
-        let is_plain = flock.workload.is_none_or(|id| self.cycle_state.cluster.rolls_plainly(id));
+        let is_plain = flock
+            .workload
+            .is_none_or(|id| controllers::rolls_plainly(self.cycle_state.cluster, id));
         // Two pinned flocks that roll together could each take the room that the other frees.
         let is_only_one = !matches!(scene.plot, Plot::Rollout([_, _, ..]));
         if !class.affinity.is_empty() || !class.hard_spread.is_empty() || !is_only_one {

@@ -6,10 +6,14 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::flock::{Flock, FlockId, Flocks, Stir, tidy};
+use crate::kube::controllers::events;
 use crate::kube::model::{Controller, Strategy};
-use crate::kube::scheduler::{SAMPLING_FROM, Scheduling};
+use crate::kube::scheduler::SAMPLING_FROM;
+use crate::kube::state::Scheduling;
 use crate::kube::state::{Change, ClassId, Cluster, Place, PodId, Removal, WorkloadId};
 use crate::kube::verify::Upset;
+use crate::kube::verify::trial::trial;
+use crate::kube::verify::trial::unplaced;
 use crate::sim::Seeded;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,11 +37,11 @@ pub fn flocks(given: &Cluster, rollouts: &[WorkloadId]) -> Option<Flocks> {
     let mut cluster = given.clone();
     cluster.scheduler_mode.scheduling = Scheduling::AlwaysFits;
     if cluster.is_as_given() {
-        cluster.start(&mut Seeded(0));
+        events::start(&mut cluster, &mut Seeded(0));
     } else {
         cluster.forget_journal();
     }
-    if !cluster.unplaced().is_empty() {
+    if !unplaced(&cluster).is_empty() {
         return None;
     }
     let mut table = settling(given, &cluster);
@@ -45,7 +49,7 @@ pub fn flocks(given: &Cluster, rollouts: &[WorkloadId]) -> Option<Flocks> {
         note_replacements(&mut cluster, flock);
     }
     let rollouts = rollouts.iter().filter_map(|&id| {
-        let stirs = cluster.trial(Upset::Rollout(id), &mut Seeded(0), |after, lost| {
+        let stirs = trial(&mut cluster, Upset::Rollout(id), &mut Seeded(0), |after, lost| {
             lost.is_empty().then(|| rollout(after, &mut table))
         });
         Some((id, stirs?))

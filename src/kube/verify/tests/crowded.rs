@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::sketch::{REQUIRED, object};
 use super::{Dice, covered, world};
 use crate::kube::model::{HOSTNAME, ZONE};
-use crate::kube::scheduler::Scheduling;
+use crate::kube::state::Scheduling;
 use crate::verify::tests::{question, seeds};
 use crate::verify::{Question, Require, World};
 

@@ -1,13 +1,16 @@
 //! Fingerprints of a cluster that do not change when alike nodes, or alike pods, trade places.
 
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::state::{Cluster, NodeId, Origin, Place, PodId};
-use super::ties::Lines;
+use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId};
 use crate::sim::Insight;
+
+/// The pods that a round of scheduling has yet to try, with alike ones in one line.
+pub type Lines = VecDeque<VecDeque<PodId>>;
 
 /// Keyed alike in every run. Sums of these stand for sets, which takes a well-mixed hash.
 fn digest(value: impl Hash) -> u64 {

@@ -4,13 +4,10 @@ use std::collections::VecDeque;
 
 use indexmap::IndexMap;
 
-use super::scheduler::PodInfo;
-use super::state::{Cluster, NodeId, PodId};
-use super::symmetry::{Options, Outlook};
+use super::PodInfo;
+use super::symmetry::{Lines, Options, Outlook};
+use crate::kube::state::{Cluster, NodeId, PodId};
 use crate::sim::{Chooser, Tie, TieKind};
-
-/// The pods that a round of scheduling has yet to try, with alike ones in one line.
-pub type Lines = VecDeque<VecDeque<PodId>>;
 
 /// The line whose first pod is tried next.
 pub fn line(cluster: &Cluster, lines: &Lines, chooser: &mut dyn Chooser) -> usize {

@@ -1,0 +1,53 @@
+//! What every controller does with its pods and revisions.
+
+use crate::kube::model::PodRequest;
+use crate::kube::state::{
+    Cluster, Membership, NodeId, Origin, Place, PodState, Revision, WorkloadId,
+};
+
+/// Every pod that a controller makes is made here.
+pub fn create_pod(cluster: &mut Cluster, workload: WorkloadId, revision: &Revision, slot: Slot) {
+    let (ordinal, pinned) = match slot {
+        Slot::Any => (None, None),
+        Slot::Ordinal(ordinal) => (Some(ordinal), None),
+        Slot::Node(node) => (None, Some(node)),
+    };
+    let class = cluster.revision_class(workload, revision, ordinal);
+    if cluster.refusing(PodRequest::Create, class).is_some() {
+        cluster.work_queue.refused.insert((workload, class));
+        return;
+    }
+    let slot = ordinal.or(pinned.map(|node| node.index() as u32)).unwrap_or(0);
+    let number = ordinal.unwrap_or_else(|| cluster.next_pod_number(workload));
+    cluster.add_pod(PodState {
+        origin: Origin::Made(number),
+        class,
+        member: Some(Membership { workload, revision: revision.number, slot }),
+        place: Place::Pending,
+        pinned,
+        nominated: None,
+        ready: false,
+        terminating: false,
+        started: 0,
+    });
+}
+
+/// Forgets the old revisions that have no pods and want none.
+pub fn prune_revisions(cluster: &mut Cluster, id: WorkloadId) {
+    let idle = |old: &&Revision| {
+        cluster.revision_headcount(id, old).total() == 0
+            && (old.size == 0 || !cluster.workload(id).is_sized())
+    };
+    let idle: Vec<_> = cluster.workload(id).old.iter().filter(idle).map(|old| old.number).collect();
+    if !idle.is_empty() {
+        cluster.update_workload(id, |state| state.old.retain(|old| !idle.contains(&old.number)));
+    }
+}
+
+/// Which of its workload's pods a new one is.
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Any,
+    Ordinal(u32),
+    Node(NodeId),
+}

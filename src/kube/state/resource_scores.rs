@@ -1,0 +1,51 @@
+//! The scheduler's cache of resource scores, which follows the cluster's usage log.
+
+use rustc_hash::FxHashMap;
+
+use super::{Cluster, NodeState, Usage};
+use crate::kube::model::{Amount, Resources};
+
+/// Past this many bytes of scores, all are forgotten.
+const MOST_CACHED: usize = 32 << 20;
+
+/// What each node's free room is worth to each size of pod. Losing it changes no answer.
+#[derive(Clone, Debug, Default)]
+pub struct ResourceScores {
+    by_size: FxHashMap<(Resources, (Amount, Amount)), ResourceScore>,
+    groups: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+struct ResourceScore {
+    /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
+    seats: Vec<u8>,
+    /// The time of the usage log up to which they are true.
+    as_of: usize,
+}
+
+impl ResourceScores {
+    /// The score of each node for this pod, in the topology's order. Only changed nodes are scored again.
+    pub fn up_to_date(
+        &mut self,
+        cluster: &Cluster,
+        pod: &Usage,
+        score: impl Fn(&Usage, &NodeState) -> u8,
+    ) -> &mut [u8] {
+        let (topology, log) = (cluster.topology(), cluster.usage_log());
+        if self.groups != topology.groups().len()
+            || self.by_size.len() * topology.order().len() > MOST_CACHED
+        {
+            *self = Self { groups: topology.groups().len(), ..Self::default() };
+        }
+        let worth = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
+        let of = |node| score(pod, cluster.node(node));
+        match log.since(worth.as_of).filter(|changed| changed.len() < worth.seats.len()) {
+            Some(changed) => {
+                changed.iter().for_each(|&node| worth.seats[topology.seat(node)] = of(node))
+            }
+            None => worth.seats = topology.order().iter().copied().map(of).collect(),
+        }
+        worth.as_of = log.now();
+        &mut worth.seats
+    }
+}
