@@ -4,15 +4,13 @@
 
 mod assumptions;
 mod checks;
-mod cluster;
 mod hub;
-mod input;
-mod placement;
-mod policy;
+mod model;
 mod read;
 mod scheduler;
 mod shortfall;
 mod simulation;
+mod state;
 mod verify;
 mod why;
 
@@ -23,7 +21,7 @@ use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
 use crate::verify::{Claim, Question, Watcher};
 use hub::Hub;
-use input::Fleet;
+use model::Fleet;
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::KubeFleet,

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::hub::{Hub, Member, Slot};
-use super::input::ClusterId;
-use super::policy::PlacementType;
-use super::scheduler::{Cycle, Filter, Namespace, Refusal, Spreads};
+use super::hub::Hub;
+use super::model::{ClusterId, PlacementType};
+use super::scheduler::{Cycle, Filter, Namespace, Rejection, Spreads};
+use super::state::{HubPlacement, Member};
 use crate::meta::{Located, Text};
 use crate::words;
 
@@ -15,7 +15,7 @@ use crate::words;
 pub struct Refused<'a> {
     pub clusters: Vec<ClusterId>,
     pub first: &'a Member,
-    pub refusal: Refusal<'a>,
+    pub refusal: Rejection<'a>,
 }
 
 impl Refused<'_> {
@@ -38,10 +38,10 @@ impl Refused<'_> {
 pub fn refusals<'a>(cycle: &Cycle<'a>) -> Vec<Refused<'a>> {
     let spreads = Spreads::new(cycle);
     let mut by_filter: BTreeMap<Filter, Refused> = BTreeMap::new();
-    for member in cycle.members.iter().filter(|member| !cycle.slot.holds(member.id)) {
+    for member in cycle.members.iter().filter(|member| !cycle.placement.holds(member.id)) {
         let filtered = cycle.filter(member).ok().flatten();
         if let Some(refusal) =
-            filtered.or_else(|| spreads.score(member.id).err().map(Refusal::Spread))
+            filtered.or_else(|| spreads.score(member.id).err().map(Rejection::Spread))
         {
             let filter = refusal.filter();
             let refused = Refused { clusters: Vec::new(), first: member, refusal };
@@ -54,48 +54,50 @@ pub fn refusals<'a>(cycle: &Cycle<'a>) -> Vec<Refused<'a>> {
 /// The names of a PickFixed placement that it does not hold, each with its cluster if there is one.
 pub fn unmet_names<'a>(
     hub: &'a Hub,
-    slot: &'a Slot,
+    placement: &'a HubPlacement,
 ) -> Vec<(&'a Located<Text>, Option<&'a Member>)> {
-    (slot.spec.policy.cluster_names.iter())
+    (placement.spec.policy.cluster_names.iter())
         .map(|name| (name, hub.members.named(name)))
-        .filter(|(_, member)| !member.is_some_and(|member| slot.holds(member.id)))
+        .filter(|(_, member)| !member.is_some_and(|member| placement.holds(member.id)))
         .collect()
 }
 
 /// The clusters that the placement would take next if every cluster had its namespace.
-pub fn picks_with_namespace_everywhere(hub: &Hub, slot: &Slot) -> Vec<ClusterId> {
-    let picks = Cycle { namespace: Namespace::Everywhere, ..hub.cycle(slot) }.pick();
+pub fn picks_with_namespace_everywhere(hub: &Hub, placement: &HubPlacement) -> Vec<ClusterId> {
+    let picks = Cycle { namespace: Namespace::Everywhere, ..hub.cycle(placement) }.pick();
     picks.into_iter().flatten().map(|(cluster, _)| cluster).sorted().collect()
 }
 
 /// One clause on why the placement is not satisfied, or `None` if it is.
-pub fn summary(hub: &Hub, slot: &Slot) -> Option<String> {
-    if slot.is_satisfied() {
+pub fn summary(hub: &Hub, placement: &HubPlacement) -> Option<String> {
+    if placement.is_satisfied() {
         return None;
     }
-    if let Some(fault) = slot.spec.faults.first() {
-        return Some(format!("the hub refuses it: {}", fault.message));
+    if let Some(error) = placement.spec.errors.first() {
+        return Some(format!("the hub refuses it: {}", error.message));
     }
-    if let Some(abort) = &slot.abort {
-        return Some(format!("its scheduling fails: {}", abort.message()));
+    if let Some(cycle_error) = &placement.cycle_error {
+        return Some(format!("its scheduling fails: {}", cycle_error.message()));
     }
-    Some(format!("it {}", lack(hub, slot)))
+    Some(format!("it {}", describe(hub, placement)))
 }
 
 /// `gets 1 of 2 clusters: west is tainted`
-pub fn lack(hub: &Hub, slot: &Slot) -> String {
-    let causes = match slot.kind() {
-        PlacementType::Fixed => words::list(unmet_names(hub, slot).iter().map(|(name, member)| {
-            let state = if member.is_some() { "is not eligible" } else { "does not exist" };
-            format!("{} {state}", name.value)
-        })),
-        _ => refusals(&hub.cycle(slot)).iter().map(|refused| refused.clause(hub)).join("; "),
+pub fn describe(hub: &Hub, placement: &HubPlacement) -> String {
+    let causes = match placement.kind() {
+        PlacementType::PickFixed => {
+            words::list(unmet_names(hub, placement).iter().map(|(name, member)| {
+                let state = if member.is_some() { "is not eligible" } else { "does not exist" };
+                format!("{} {state}", name.value)
+            }))
+        }
+        _ => refusals(&hub.cycle(placement)).iter().map(|refused| refused.clause(hub)).join("; "),
     };
     let causes = if causes.is_empty() { "the fleet has no more" } else { &causes };
-    format!("{}: {causes}", share(slot))
+    format!("{}: {causes}", share(placement))
 }
 
 /// `gets 1 of 2 clusters`
-pub fn share(slot: &Slot) -> String {
-    format!("gets {} of {}", slot.held.len(), words::count(slot.wanted(), "cluster"))
+pub fn share(placement: &HubPlacement) -> String {
+    format!("gets {} of {}", placement.held.len(), words::count(placement.wanted(), "cluster"))
 }

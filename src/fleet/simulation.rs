@@ -4,10 +4,9 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::hub::{Cause, Hub, Move};
-use super::input::ClusterId;
-use super::policy::PlacementType;
+use super::model::{ClusterId, PlacementType};
 use super::shortfall;
-use crate::finding::Notes;
+use crate::finding::{FleetNote, Notes};
 use crate::meta::ObjectName;
 use crate::platform::PlatformKind;
 use crate::sim::{
@@ -46,15 +45,15 @@ impl Simulation for Hub<'_> {
         let nodes = self.members.iter().map(|member| NodeState {
             name: member.spec.name().to_string(),
             zone: None,
-            status: if member.unfit().is_some() { NodeStatus::Failed } else { NodeStatus::Up },
+            status: if member.ineligible().is_some() { NodeStatus::Failed } else { NodeStatus::Up },
             load: None,
         });
         let name = |id| self.fleet().cluster_name(id).to_owned();
-        let placements = self.slots.iter().map(|(id, slot)| PlacementState {
+        let placements = self.placements.iter().map(|(id, placement)| PlacementState {
             id: id.to_string(),
-            clusters: slot.clusters().into_iter().map(name).collect(),
-            satisfied: slot.is_satisfied(),
-            reason: shortfall::summary(self, slot),
+            clusters: placement.clusters().into_iter().map(name).collect(),
+            satisfied: placement.is_satisfied(),
+            reason: shortfall::summary(self, placement),
         });
         Snapshot { nodes: nodes.collect(), placements: placements.collect(), ..Snapshot::default() }
     }
@@ -65,12 +64,9 @@ impl Simulation for Hub<'_> {
 
     fn notes(&self, notes: &mut Notes) {
         self.note_assumptions(notes);
-        let is_down = |id| self.members.get(id).is_some_and(|member| member.unfit().is_some());
-        if self.slots.values().any(|slot| slot.clusters().into_iter().any(is_down)) {
-            notes.add(
-                "KubeFleet does not fail over: a placement keeps a cluster that is down, and still \
-                 counts it. Deleting the MemberCluster makes PickN choose another.",
-            );
+        let is_down = |id| self.members.get(id).is_some_and(|member| member.ineligible().is_some());
+        if self.placements.values().any(|placement| placement.clusters().into_iter().any(is_down)) {
+            notes.add(FleetNote::NoFailover);
         }
     }
 }
@@ -88,10 +84,10 @@ impl Hub<'_> {
         let failed = self.select(selection)?;
         failed.iter().for_each(|&id| self.members.set_healthy(id, false));
         let failed: FixedBitSet = failed.iter().map(|id| id.index()).collect();
-        let is_up = |id| self.members.get(id).is_some_and(|member| member.unfit().is_none());
+        let is_up = |id| self.members.get(id).is_some_and(|member| member.ineligible().is_none());
         let (mut struck, mut dark) = (Vec::new(), Vec::new());
-        for (name, slot) in &self.slots {
-            let clusters = slot.clusters();
+        for (name, placement) in &self.placements {
+            let clusters = placement.clusters();
             if clusters.iter().any(|id| failed.contains(id.index())) {
                 struck.push(name);
                 dark.extend((!clusters.into_iter().any(is_up)).then_some(name));
@@ -110,26 +106,26 @@ impl Hub<'_> {
     }
 
     fn scale(&mut self, typed: &str, count: u64) -> Result<Step, LookupError> {
-        let slot = self.find_placement(typed)?;
-        let name = slot.spec.meta.name.clone();
-        let fault = match slot.spec.faults.first() {
-            Some(fault) => Some(fault.message.clone()),
-            None if slot.kind() != PlacementType::Best => {
-                Some(format!("a {} policy cannot have `numberOfClusters`", slot.kind()))
+        let placement = self.find_placement(typed)?;
+        let name = placement.spec.meta.name.clone();
+        let error = match placement.spec.errors.first() {
+            Some(error) => Some(error.message.clone()),
+            None if placement.kind() != PlacementType::PickN => {
+                Some(format!("a {} policy cannot have `numberOfClusters`", placement.kind()))
             }
             None => i32::try_from(count).is_err().then(|| format!("{count} is too large a number")),
         };
-        if let Some(fault) = fault {
-            let details = vec![refusal(&name, &InputError::new(fault))];
+        if let Some(error) = error {
+            let details = vec![refusal(&name, &InputError::new(error))];
             return Ok(Step { outcome: Outcome::Refused, details, ..Step::default() });
         }
-        self.slots.entry(name).and_modify(|slot| slot.number = count as usize);
+        self.placements.entry(name).and_modify(|placement| placement.number = count as usize);
         Ok(self.settled(Vec::new()))
     }
 
     fn delete(&mut self, typed: &str) -> Result<Step, LookupError> {
         let clusters = self.members.iter().map(|one| (one.spec.meta.name.clone(), Some(one.id)));
-        let objects = clusters.chain(self.slots.keys().map(|name| (name.clone(), None)));
+        let objects = clusters.chain(self.placements.keys().map(|name| (name.clone(), None)));
         let objects = objects.map(|(name, cluster)| (name.clone(), (name, cluster)));
         let moves = match ObjectName::resolve(typed, "member cluster or placement", objects)? {
             (_, Some(cluster)) => {
@@ -168,9 +164,9 @@ impl Hub<'_> {
 
     fn actions(&self, Move { placement, cause, clusters }: &Move) -> Vec<Action> {
         let reason = match cause {
-            Cause::Picked(PlacementType::All) => "passes every filter",
-            Cause::Picked(PlacementType::Best) => "ranks highest of what is left",
-            Cause::Picked(PlacementType::Fixed) => "named in the policy",
+            Cause::Picked(PlacementType::PickAll) => "passes every filter",
+            Cause::Picked(PlacementType::PickN) => "ranks highest of what is left",
+            Cause::Picked(PlacementType::PickFixed) => "named in the policy",
             Cause::ClusterLeft => "no longer in the fleet",
             Cause::NumberFell => "ranks lowest, and fewer are wanted",
             Cause::PolicyChanged => "not picked under the new policy",
@@ -191,6 +187,6 @@ impl Hub<'_> {
     }
 }
 
-fn refusal(placement: &ObjectName, fault: &InputError) -> String {
-    format!("The hub refuses {placement}: {}.", fault.message)
+fn refusal(placement: &ObjectName, error: &InputError) -> String {
+    format!("The hub refuses {placement}: {}.", error.message)
 }

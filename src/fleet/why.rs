@@ -4,82 +4,90 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::hub::{Hub, Member, Slot};
-use super::policy::{PlacementType, Preference};
-use super::scheduler::{Abort, Cycle, Filter, Preferences, Rank, Refusal, Spreads};
+use super::hub::Hub;
+use super::model::{PlacementType, Preference};
+use super::scheduler::{Cycle, Filter, Preferences, Rank, Rejection, Spreads};
 use super::shortfall;
+use super::state::{CycleError, HubPlacement, Member};
 use crate::answer::{Judgement, Reason, Why};
 use crate::source::Span;
 use crate::words;
 
-pub fn explain(hub: &Hub, slot: &Slot) -> Why {
+pub fn explain(hub: &Hub, placement: &HubPlacement) -> Why {
     let mut why = Why {
-        id: slot.spec.meta.name.to_string(),
-        summary: vec![introduce(hub, slot)],
+        id: placement.spec.meta.name.to_string(),
+        summary: vec![introduce(hub, placement)],
         nodes: Vec::new(),
         best: Vec::new(),
         message: None,
         preemption: None,
     };
-    let judged = match (slot.spec.faults.first(), slot.kind()) {
-        (Some(fault), _) => {
-            Err(reason(format!("the hub refuses it: {}", fault.message), fault.span))
+    let judged = match (placement.spec.errors.first(), placement.kind()) {
+        (Some(error), _) => {
+            Err(reason(format!("the hub refuses it: {}", error.message), error.span))
         }
-        (None, PlacementType::Fixed) => Ok(judge_named(hub, slot, &mut why)),
-        (None, _) => judge_by_filters(&hub.cycle(slot), &mut why).map_err(|abort| {
-            reason(format!("its scheduling fails: {}", abort.message()), Some(abort.property.span))
+        (None, PlacementType::PickFixed) => Ok(judge_named(hub, placement, &mut why)),
+        (None, _) => judge_by_filters(&hub.cycle(placement), &mut why).map_err(|cycle_error| {
+            reason(
+                format!("its scheduling fails: {}", cycle_error.message()),
+                Some(cycle_error.property.span),
+            )
         }),
     };
     why.nodes = judged.unwrap_or_else(|reason| {
         hub.members.iter().map(|member| refused(member, reason.clone())).collect()
     });
-    if slot.kind() != PlacementType::Best {
+    if placement.kind() != PlacementType::PickN {
         why.best = why.nodes.iter().filter(|one| one.fits).map(|one| one.node.clone()).collect();
     }
     if hub.fleet().has_clusters() {
-        why.summary.extend(foresee(hub, slot));
+        why.summary.extend(outlook(hub, placement));
     }
     why
 }
 
-fn introduce(hub: &Hub, slot: &Slot) -> String {
-    let wants = match slot.kind() {
-        PlacementType::All => "every cluster that passes the filters".to_owned(),
-        PlacementType::Best => format!("the best {}", words::count(slot.wanted(), "cluster")),
-        PlacementType::Fixed => {
-            format!("the {} that it names", words::count(slot.wanted(), "cluster"))
+fn introduce(hub: &Hub, placement: &HubPlacement) -> String {
+    let affected = match placement.kind() {
+        PlacementType::PickAll => "every cluster that passes the filters".to_owned(),
+        PlacementType::PickN => format!("the best {}", words::count(placement.wanted(), "cluster")),
+        PlacementType::PickFixed => {
+            format!("the {} that it names", words::count(placement.wanted(), "cluster"))
         }
     };
-    let holds = match slot.clusters() {
+    let holds = match placement.clusters() {
         clusters if clusters.is_empty() => "none yet".to_owned(),
         clusters => hub.cluster_list(clusters),
     };
-    format!("It takes {wants} ({}), and has {holds}.", slot.kind())
+    format!("It takes {affected} ({}), and has {holds}.", placement.kind())
 }
 
 /// What settling the input would make of the placement.
-fn foresee(hub: &Hub, slot: &Slot) -> Vec<String> {
+fn outlook(hub: &Hub, placement: &HubPlacement) -> Vec<String> {
     let mut settled = hub.clone();
     settled.schedule_all();
-    let after = &settled.slots[&slot.spec.meta.name];
+    let after = &settled.placements[&placement.spec.meta.name];
     let mut sentences = Vec::new();
-    if let Some(carriage) = settled.carriage(after)
-        && let Some(carrier) = &carriage.carrier
+    if let Some(propagation) = settled.propagation(after)
+        && let Some(placed_by) = &propagation.placed_by
     {
-        let cycle = hub.cycle(slot);
-        let lacking =
+        let cycle = hub.cycle(placement);
+        let missing =
             hub.members.iter().filter(|one| cycle.report_without_namespace(one).is_some());
-        let brought = lacking.map(|one| one.id).filter(|id| carriage.clusters.contains(id.index()));
+        let brought =
+            missing.map(|one| one.id).filter(|id| propagation.clusters.contains(id.index()));
         let names = hub.cluster_list(brought);
         if !names.is_empty() {
-            sentences.push(format!("{} is about to bring its namespace to {names}.", **carrier));
+            sentences.push(format!("{} is about to bring its namespace to {names}.", **placed_by));
         }
     }
-    if after.clusters() != slot.clusters() {
+    if after.clusters() != placement.clusters() {
         let names = settled.cluster_list(after.clusters());
         let names = if names.is_empty() { "none" } else { &names };
         sentences.push(format!("Once the hub has settled, it has {names}."));
-    } else if slot.kind() == PlacementType::Best && slot.is_satisfied() && after.is_satisfied() {
+    } else if placement.kind() == PlacementType::PickN
+        && placement.is_satisfied()
+        && after.is_satisfied()
+    {
         sentences
             .push("It is full and never trades up: the table is for one more pick.".to_owned());
     }
@@ -88,17 +96,17 @@ fn foresee(hub: &Hub, slot: &Slot) -> Vec<String> {
     sentences
 }
 
-fn judge_named(hub: &Hub, slot: &Slot, why: &mut Why) -> Vec<Judgement> {
-    let policy = &slot.spec.policy;
+fn judge_named(hub: &Hub, placement: &HubPlacement, why: &mut Why) -> Vec<Judgement> {
+    let policy = &placement.spec.policy;
     why.summary.push("No filter runs for PickFixed: a named cluster need only be eligible.".into());
-    let cycle = hub.cycle(slot);
+    let cycle = hub.cycle(placement);
     let judge = |member: &Member| {
         let spec = &member.spec;
         let Some(name) = policy.cluster_names.iter().find(|name| name.value == *spec.name()) else {
             return refused(member, reason("not in `clusterNames`".into(), Some(policy.kind.span)));
         };
-        if let Some(unfit) = member.unfit() {
-            return refused(member, Refusal::Unfit(unfit).reason(spec));
+        if let Some(ineligible) = member.ineligible() {
+            return refused(member, Rejection::Ineligible(ineligible).reason(spec));
         }
         let mut reasons = vec![reason("named in `clusterNames`".into(), Some(name.span))];
         reasons.extend(cycle.report_without_namespace(member).map(|report| {
@@ -112,18 +120,19 @@ fn judge_named(hub: &Hub, slot: &Slot, why: &mut Why) -> Vec<Judgement> {
     hub.members.iter().map(judge).collect()
 }
 
-fn judge_by_filters(cycle: &Cycle, why: &mut Why) -> Result<Vec<Judgement>, Abort> {
+fn judge_by_filters(cycle: &Cycle, why: &mut Why) -> Result<Vec<Judgement>, CycleError> {
     let refusals: Vec<_> = cycle.members.iter().map(|member| cycle.filter(member)).try_collect()?;
     let (preferences, spreads) = (Preferences::new(cycle)?, Spreads::new(cycle));
     let mut judged = Vec::new();
     for (member, refusal) in cycle.members.iter().zip(refusals) {
-        let spread = refusal.map_or_else(|| spreads.score(member.id).map_err(Refusal::Spread), Err);
+        let spread =
+            refusal.map_or_else(|| spreads.score(member.id).map_err(Rejection::Spread), Err);
         judged.push(match spread {
             Err(refusal) => (None, refused(member, refusal.reason(&member.spec))),
-            Ok(_) if cycle.slot.kind() == PlacementType::All => (None, fitting(member)),
+            Ok(_) if cycle.placement.kind() == PlacementType::PickAll => (None, fitting(member)),
             Ok(spread) => {
                 let rank = preferences.rank(member).with_spread(spread);
-                (Some(rank), scored(cycle.slot, member, rank, &preferences))
+                (Some(rank), scored(cycle.placement, member, rank, &preferences))
             }
         });
     }
@@ -151,7 +160,12 @@ fn margin(winner: &Rank, second: &Rank) -> &'static str {
     }
 }
 
-fn scored(slot: &Slot, member: &Member, rank: Rank, preferences: &Preferences) -> Judgement {
+fn scored(
+    placement: &HubPlacement,
+    member: &Member,
+    rank: Rank,
+    preferences: &Preferences,
+) -> Judgement {
     let describe = |(term, points): (&Preference, i32)| {
         let text = match &term.sorter {
             Some(sorter) => format!("sorted by {}", *sorter.property),
@@ -162,9 +176,9 @@ fn scored(slot: &Slot, member: &Member, rank: Rank, preferences: &Preferences) -
         Reason { text, detail: Some(format!("{value}{points:+}")), span: Some(term.weight.span) }
     };
     let scores = [
-        (!slot.spec.policy.spread.is_empty(), Filter::Spread, rank.score.spread),
-        (!slot.spec.policy.preferred.is_empty(), Filter::Affinity, rank.score.affinity),
-        (!slot.obsolete.is_empty(), Filter::SamePlacement, rank.held_before.into()),
+        (!placement.spec.policy.spread.is_empty(), Filter::Spread, rank.score.spread),
+        (!placement.spec.policy.preferred.is_empty(), Filter::Affinity, rank.score.affinity),
+        (!placement.obsolete.is_empty(), Filter::SamePlacement, rank.held_before.into()),
     ];
     let in_play = scores.into_iter().filter(|&(is_in_play, ..)| is_in_play);
     let scores = in_play.map(|(_, plugin, score)| (plugin.plugin(), score.into())).collect();

@@ -1,7 +1,20 @@
 //! Notes about KubeFleet.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum FleetNote {}
+pub enum FleetNote {
+    NoStatus,
+    NamespacesNotCollected,
+    BeingDeleted,
+    BindingWithoutPlacement,
+    NoFailover,
+    JudgedByUptime,
+    OnOneCluster,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum FleetReason {}
+pub enum FleetReason {
+    NoMemberClusters,
+    ClusterNotInInput,
+    NoProperties,
+    NamespaceLabelsUnknown,
+}

@@ -51,14 +51,15 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 fn run(hub: &Hub) -> Vec<Finding> {
     // What a dump holds, the hub knew, even if it is newer than this model.
     let written = hub.fleet().input.placements.iter().filter(|placement| !placement.meta.live);
-    let strays = written.flat_map(|one| one.stray_keys.iter().map(|stray| (&one.meta.name, stray)));
-    strays
-        .map(|(name, stray)| {
-            let key = words::excerpt(&stray.key);
+    let unknown_fields =
+        written.flat_map(|one| one.unknown_fields.iter().map(|unknown| (&one.meta.name, unknown)));
+    unknown_fields
+        .map(|(name, unknown)| {
+            let key = words::excerpt(&unknown.key);
             Finding::new(&DOC, format!("{name} has `{key}` where KubeFleet knows no such field"))
                 .subject(name.to_string())
-                .label(stray.key.span, "refused by kubectl, or else dropped")
-                .help(&stray.help)
+                .label(unknown.key.span, "refused by kubectl, or else dropped")
+                .help(&unknown.help)
         })
         .collect()
 }

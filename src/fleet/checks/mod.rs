@@ -4,7 +4,8 @@ mod misplaced_field;
 mod namespace_not_on_cluster;
 mod placement_unsatisfied;
 
-use super::hub::{Hub, Slot};
+use super::hub::Hub;
+use super::state::HubPlacement;
 use crate::finding::{Check, CheckDoc, Finding};
 use crate::source::Span;
 
@@ -21,18 +22,20 @@ pub fn run(hub: &Hub) -> Vec<Finding> {
 }
 
 /// The placements whose cycles ran to their end.
-fn scheduled<'a>(hub: &'a Hub) -> impl Iterator<Item = &'a Slot> {
+fn scheduled<'a>(hub: &'a Hub) -> impl Iterator<Item = &'a HubPlacement> {
     let has_clusters = hub.fleet().has_clusters();
-    hub.slots
-        .values()
-        .filter(move |slot| has_clusters && slot.spec.faults.is_empty() && slot.abort.is_none())
+    hub.placements.values().filter(move |placement| {
+        has_clusters && placement.spec.errors.is_empty() && placement.cycle_error.is_none()
+    })
 }
 
 /// The line on which a placement asks for its clusters, and what it asks there.
-fn demand(slot: &Slot) -> (Span, String) {
-    let name = &slot.spec.meta.name.name;
-    match slot.spec.number_of_clusters {
+fn demand(placement: &HubPlacement) -> (Span, String) {
+    let name = &placement.spec.meta.name.name;
+    match placement.spec.number_of_clusters {
         Some(number) => (number.span, format!("{name} asks for {}", *number)),
-        None => (slot.spec.policy.kind.span, format!("{name} asks for every cluster that passes")),
+        None => {
+            (placement.spec.policy.kind.span, format!("{name} asks for every cluster that passes"))
+        }
     }
 }

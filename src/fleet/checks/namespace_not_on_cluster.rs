@@ -6,9 +6,10 @@ use itertools::Itertools;
 
 use super::{Run, demand, scheduled};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
-use crate::fleet::hub::{Hub, Member, Slot};
-use crate::fleet::policy::{MOST_CLUSTER_NAMES, PlacementType};
+use crate::fleet::hub::Hub;
+use crate::fleet::model::{MOST_CLUSTER_NAMES, PlacementType};
 use crate::fleet::shortfall;
+use crate::fleet::state::{HubPlacement, Member};
 use crate::meta::{ObjectName, Text};
 use crate::source::Span;
 use crate::words;
@@ -75,58 +76,61 @@ if a ClusterResourcePlacement may select the namespace by labels that the input 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 /// A placement, and the clusters on which the missing namespace costs it something.
-type Want<'a> = (&'a Slot, Vec<&'a Member>);
+type Affected<'a> = (&'a HubPlacement, Vec<&'a Member>);
 
 /// One finding a namespace, since one placement of it mends them all and two would collide.
 fn run(hub: &Hub) -> Vec<Finding> {
-    let mut by_namespace: BTreeMap<&Text, Vec<Want>> = BTreeMap::new();
-    for slot in scheduled(hub) {
-        let Some(namespace) = slot.spec.namespace() else { continue };
-        let lacking = clusters_in_want(hub, slot);
-        if !lacking.is_empty() {
-            by_namespace.entry(namespace).or_default().push((slot, lacking));
+    let mut by_namespace: BTreeMap<&Text, Vec<Affected>> = BTreeMap::new();
+    for placement in scheduled(hub) {
+        let Some(namespace) = placement.spec.namespace() else { continue };
+        let missing = clusters_without_namespace(hub, placement);
+        if !missing.is_empty() {
+            by_namespace.entry(namespace).or_default().push((placement, missing));
         }
     }
-    by_namespace.iter().map(|(namespace, wants)| report(hub, namespace, wants)).collect()
+    by_namespace.iter().map(|(namespace, affected)| report(hub, namespace, affected)).collect()
 }
 
-fn report(hub: &Hub, namespace: &Text, wants: &[Want]) -> Finding {
-    let lacking = wants.iter().flat_map(|(_, clusters)| clusters.iter().copied());
-    let lacking =
-        lacking.unique_by(|member| member.id).sorted_by_key(|member| member.id).collect_vec();
-    let names = hub.cluster_list(lacking.iter().map(|member| member.id));
-    let effects = words::list(wants.iter().map(|(slot, _)| effect(slot)));
+fn report(hub: &Hub, namespace: &Text, affected: &[Affected]) -> Finding {
+    let missing = affected.iter().flat_map(|(_, clusters)| clusters.iter().copied());
+    let missing =
+        missing.unique_by(|member| member.id).sorted_by_key(|member| member.id).collect_vec();
+    let names = hub.cluster_list(missing.iter().map(|member| member.id));
+    let effects = words::list(affected.iter().map(|(placement, _)| effect(placement)));
     let message = format!("the namespace `{namespace}` is not on {names}, so {effects}");
     let mut finding = Finding::new(&DOC, message)
-        .subjects(wants.iter().map(|(slot, _)| slot.spec.meta.name.to_string()))
+        .subjects(affected.iter().map(|(placement, _)| placement.spec.meta.name.to_string()))
         .help(format!("bring the namespace to {names} with a ClusterResourcePlacement"))
-        .fix(None, carrier_manifests(hub, namespace, &lacking));
-    for want in wants.iter().take(MOST_LABELLED) {
-        let (span, text) = ask(want);
+        .fix(None, namespace_placements(hub, namespace, &missing));
+    for one in affected.iter().take(MOST_LABELLED) {
+        let (span, text) = ask(one);
         finding = finding.label(span, text);
     }
-    if wants.iter().any(|(slot, _)| slot.kind() == PlacementType::Fixed) {
+    if affected.iter().any(|(placement, _)| placement.kind() == PlacementType::PickFixed) {
         finding = finding
             .detail("PickFixed runs no namespace filter, so the hub reports it as scheduled.");
     }
-    finding = cite_reports(finding, &lacking);
-    let Some(carriage) = hub.carriages.get(namespace) else { return finding };
-    if let Some(carrier) = &carriage.carrier {
+    finding = cite_reports(finding, &missing);
+    let Some(propagation) = hub.propagations.get(namespace) else { return finding };
+    if let Some(placed_by) = &propagation.placed_by {
         finding = finding
-            .label(carrier.span, format!("the namespace is placed, but not on {names}"))
-            .help(format!("widen {} to {names}, or add a placement for the namespace", **carrier));
+            .label(placed_by.span, format!("the namespace is placed, but not on {names}"))
+            .help(format!(
+                "widen {} to {names}, or add a placement for the namespace",
+                **placed_by
+            ));
     }
-    if let Some(carrier) = &carriage.possible_carrier {
+    if let Some(placed_by) = &propagation.maybe_placed_by {
         finding = finding.severity(Severity::Warning).detail(format!(
             "{} may bring it, by labels that the input does not show: add the Namespace object.",
-            **carrier
+            **placed_by
         ));
     }
     finding
 }
 
-fn cite_reports(mut finding: Finding, lacking: &[&Member]) -> Finding {
-    let reports = lacking.iter().filter_map(|one| Some((one.spec.name(), one.spec.namespaces()?)));
+fn cite_reports(mut finding: Finding, missing: &[&Member]) -> Finding {
+    let reports = missing.iter().filter_map(|one| Some((one.spec.name(), one.spec.namespaces()?)));
     for (cluster, report) in reports.clone().take(MOST_LABELLED) {
         let lists =
             if report.listed.is_some() { "does not list it" } else { "lists no namespaces" };
@@ -141,48 +145,50 @@ fn cite_reports(mut finding: Finding, lacking: &[&Member]) -> Finding {
     }
 }
 
-fn clusters_in_want<'a>(hub: &'a Hub, slot: &'a Slot) -> Vec<&'a Member> {
-    let clusters = match slot.kind() {
-        PlacementType::Fixed => slot.clusters(),
-        PlacementType::All if !slot.held.is_empty() => Vec::new(),
-        PlacementType::All | PlacementType::Best => {
-            shortfall::picks_with_namespace_everywhere(hub, slot)
+fn clusters_without_namespace<'a>(hub: &'a Hub, placement: &'a HubPlacement) -> Vec<&'a Member> {
+    let clusters = match placement.kind() {
+        PlacementType::PickFixed => placement.clusters(),
+        PlacementType::PickAll if !placement.held.is_empty() => Vec::new(),
+        PlacementType::PickAll | PlacementType::PickN => {
+            shortfall::picks_with_namespace_everywhere(hub, placement)
         }
     };
-    let cycle = hub.cycle(slot);
-    let is_in_want = |member: &&'a Member| {
+    let cycle = hub.cycle(placement);
+    let lacks_namespace = |member: &&'a Member| {
         // No filter acts on the list for PickFixed, so only a full list is evidence.
         cycle.report_without_namespace(member).is_some_and(|report| {
-            slot.kind() != PlacementType::Fixed || report.complete && report.listed.is_some()
+            placement.kind() != PlacementType::PickFixed
+                || report.complete && report.listed.is_some()
         })
     };
-    clusters.into_iter().filter_map(|id| hub.members.get(id)).filter(is_in_want).collect()
+    clusters.into_iter().filter_map(|id| hub.members.get(id)).filter(lacks_namespace).collect()
 }
 
-fn effect(slot: &Slot) -> String {
-    let name = &slot.spec.meta.name;
-    match slot.kind() {
-        PlacementType::All => format!("{name} gets no cluster"),
-        PlacementType::Best => format!("{name} {}", shortfall::share(slot)),
-        PlacementType::Fixed => format!("{name} will fail to apply"),
+fn effect(placement: &HubPlacement) -> String {
+    let name = &placement.spec.meta.name;
+    match placement.kind() {
+        PlacementType::PickAll => format!("{name} gets no cluster"),
+        PlacementType::PickN => format!("{name} {}", shortfall::share(placement)),
+        PlacementType::PickFixed => format!("{name} will fail to apply"),
     }
 }
 
 /// The line on which the placement asks for what it cannot have.
-fn ask((slot, lacking): &Want) -> (Span, String) {
-    let mut names = slot.spec.policy.cluster_names.iter();
-    match names.find(|name| lacking.iter().any(|member| *member.spec.name() == name.value)) {
-        Some(name) => (name.span, format!("{} is sent here", slot.spec.meta.name.name)),
-        None => demand(slot),
+fn ask((placement, missing): &Affected) -> (Span, String) {
+    let mut names = placement.spec.policy.cluster_names.iter();
+    match names.find(|name| missing.iter().any(|member| *member.spec.name() == name.value)) {
+        Some(name) => (name.span, format!("{} is sent here", placement.spec.meta.name.name)),
+        None => demand(placement),
     }
 }
 
 /// Placements that take the bare namespace to just these clusters, so none overlaps an existing one.
-fn carrier_manifests(hub: &Hub, namespace: &str, clusters: &[&Member]) -> String {
+fn namespace_placements(hub: &Hub, namespace: &str, clusters: &[&Member]) -> String {
     // Room is left for a number, within the 63 characters that a name may have.
     let stem = format!("{}-namespace", namespace.chars().take(48).collect::<String>());
     let is_free = |name: &String| {
-        !hub.slots.contains_key(&ObjectName::cluster_scoped("clusterresourceplacement", &**name))
+        !hub.placements
+            .contains_key(&ObjectName::cluster_scoped("clusterresourceplacement", &**name))
     };
     let names = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
     let manifest = |(clusters, name): (&[&Member], String)| {

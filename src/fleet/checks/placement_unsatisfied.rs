@@ -2,10 +2,11 @@
 
 use super::{Run, demand, scheduled};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
-use crate::fleet::hub::{Hub, Slot};
-use crate::fleet::policy::PlacementType;
-use crate::fleet::scheduler::{Abort, Cycle, Refusal, Spreads};
+use crate::fleet::hub::Hub;
+use crate::fleet::model::PlacementType;
+use crate::fleet::scheduler::{Cycle, Rejection, Spreads};
 use crate::fleet::shortfall::{self, Refused};
+use crate::fleet::state::{CycleError, HubPlacement};
 use crate::meta::ObjectName;
 use crate::source::InputError;
 use crate::words;
@@ -85,43 +86,49 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 fn run(hub: &Hub) -> Vec<Finding> {
     let mut findings = Vec::new();
     for placement in hub.fleet().input.placements.iter() {
-        findings.extend(placement.faults.iter().map(|fault| refused(&placement.meta.name, fault)));
+        findings.extend(placement.errors.iter().map(|error| refused(&placement.meta.name, error)));
     }
     for (name, refusal) in &hub.refused_changes {
         let manifest = hub.fleet().input.placements.get(name);
-        if manifest.is_some_and(|manifest| manifest.faults.is_empty()) {
-            let on_hub = hub.slots[name].spec.policy.kind.span;
+        if manifest.is_some_and(|manifest| manifest.errors.is_empty()) {
+            let on_hub = hub.placements[name].spec.policy.kind.span;
             findings.push(refused(name, refusal).label(on_hub, "the policy that the hub has"));
         }
     }
-    findings
-        .extend(hub.slots.values().filter_map(|slot| Some(aborted(slot, slot.abort.as_ref()?))));
-    for slot in scheduled(hub).filter(|slot| slot.lacking() > 0) {
-        if slot.kind() == PlacementType::Fixed {
-            findings.push(names_unmet(hub, slot));
-        } else if shortfall::picks_with_namespace_everywhere(hub, slot).len() < slot.lacking() {
-            findings.push(too_few_pass(hub, slot));
+    findings.extend(
+        hub.placements
+            .values()
+            .filter_map(|placement| Some(cycle_failed(placement, placement.cycle_error.as_ref()?))),
+    );
+    for placement in scheduled(hub).filter(|placement| placement.missing() > 0) {
+        if placement.kind() == PlacementType::PickFixed {
+            findings.push(names_unmet(hub, placement));
+        } else if shortfall::picks_with_namespace_everywhere(hub, placement).len()
+            < placement.missing()
+        {
+            findings.push(too_few_pass(hub, placement));
         }
     }
     findings
 }
 
-fn refused(name: &ObjectName, fault: &InputError) -> Finding {
-    let finding = Finding::new(&DOC, format!("the hub would refuse {name}: {}", fault.message))
+fn refused(name: &ObjectName, error: &InputError) -> Finding {
+    let finding = Finding::new(&DOC, format!("the hub would refuse {name}: {}", error.message))
         .subject(name.to_string())
-        .help(fault.help.as_deref().unwrap_or("correct the policy on this line"));
-    fault.span.into_iter().fold(finding, |finding, span| finding.label(span, "refused"))
+        .help(error.help.as_deref().unwrap_or("correct the policy on this line"));
+    error.span.into_iter().fold(finding, |finding, span| finding.label(span, "refused"))
 }
 
-fn aborted(slot: &Slot, abort: &Abort) -> Finding {
-    let name = &slot.spec.meta.name;
-    let finding = Finding::new(&DOC, format!("{name} cannot be scheduled: {}", abort.message()))
-        .subject(name.to_string())
-        .label(abort.property.span, "the scheduler reads this property")
-        .detail(
-            "The whole cycle fails, not one cluster, so the placement gains no cluster at all.",
-        );
-    match &abort.reading {
+fn cycle_failed(placement: &HubPlacement, cycle_error: &CycleError) -> Finding {
+    let name = &placement.spec.meta.name;
+    let finding =
+        Finding::new(&DOC, format!("{name} cannot be scheduled: {}", cycle_error.message()))
+            .subject(name.to_string())
+            .label(cycle_error.property.span, "the scheduler reads this property")
+            .detail(
+                "The whole cycle fails, not one cluster, so the placement gains no cluster at all.",
+            );
+    match &cycle_error.value {
         Some((_, value)) => finding
             .label(value.span, "and cannot compare this")
             .help("select by a label instead, since only quantities can be compared"),
@@ -129,36 +136,38 @@ fn aborted(slot: &Slot, abort: &Abort) -> Finding {
     }
 }
 
-fn short(hub: &Hub, slot: &Slot) -> Finding {
-    let name = &slot.spec.meta.name;
-    Finding::new(&DOC, format!("{name} {}", shortfall::lack(hub, slot))).subject(name.to_string())
+fn short(hub: &Hub, placement: &HubPlacement) -> Finding {
+    let name = &placement.spec.meta.name;
+    Finding::new(&DOC, format!("{name} {}", shortfall::describe(hub, placement)))
+        .subject(name.to_string())
 }
 
-fn names_unmet(hub: &Hub, slot: &Slot) -> Finding {
+fn names_unmet(hub: &Hub, placement: &HubPlacement) -> Finding {
     let mut finding =
-        short(hub, slot).help("take the name out of `clusterNames`, or have the cluster join");
-    for (name, member) in shortfall::unmet_names(hub, slot) {
-        finding = match member.and_then(|member| member.unfit()) {
-            Some(unfit) => {
-                finding.label(name.span, "is not eligible").label(unfit.span, unfit.message())
-            }
+        short(hub, placement).help("take the name out of `clusterNames`, or have the cluster join");
+    for (name, member) in shortfall::unmet_names(hub, placement) {
+        finding = match member.and_then(|member| member.ineligible()) {
+            Some(ineligible) => finding
+                .label(name.span, "is not eligible")
+                .label(ineligible.span, ineligible.message()),
             None => finding.label(name.span, "no MemberCluster has this name"),
         };
     }
     let unknown =
-        shortfall::unmet_names(hub, slot).into_iter().find(|(_, member)| member.is_none());
-    let unheld = hub.members.iter().filter(|one| !slot.holds(one.id)).map(|one| one.spec.name());
+        shortfall::unmet_names(hub, placement).into_iter().find(|(_, member)| member.is_none());
+    let unheld =
+        hub.members.iter().filter(|one| !placement.holds(one.id)).map(|one| one.spec.name());
     match unknown.and_then(|(name, _)| words::closest(name, unheld)) {
         Some(meant) => finding.help(format!("did you mean `{meant}`?")),
         None => finding,
     }
 }
 
-fn too_few_pass(hub: &Hub, slot: &Slot) -> Finding {
-    let cycle = hub.cycle(slot);
+fn too_few_pass(hub: &Hub, placement: &HubPlacement) -> Finding {
+    let cycle = hub.cycle(placement);
     let refusals = shortfall::refusals(&cycle);
-    let (span, asks) = demand(slot);
-    let mut finding = short(hub, slot).label(span, asks);
+    let (span, asks) = demand(placement);
+    let mut finding = short(hub, placement).label(span, asks);
     let mut remedies = Vec::new();
     for Refused { first, refusal, .. } in &refusals {
         let reason = refusal.reason(&first.spec);
@@ -172,7 +181,7 @@ fn too_few_pass(hub: &Hub, slot: &Slot) -> Finding {
     if remedies.is_empty() {
         remedies.push("add a cluster");
     }
-    let in_doubt = hub.members.iter().filter(|one| cycle.turns_on_unknown_property(&one.spec));
+    let in_doubt = hub.members.iter().filter(|one| cycle.depends_on_unknown_property(&one.spec));
     let in_doubt = hub.cluster_list(in_doubt.map(|member| member.id));
     if !in_doubt.is_empty() {
         return finding
@@ -180,14 +189,14 @@ fn too_few_pass(hub: &Hub, slot: &Slot) -> Finding {
             .detail(format!("This may not hold: the input gives no properties for {in_doubt}."))
             .help("add the output of `kubectl get memberclusters -o yaml` from the hub");
     }
-    finding.help(match slot.held.len() {
+    finding.help(match placement.held.len() {
         0 => remedies.join(", or "),
         held => format!("{}, or lower `numberOfClusters` to {held}", remedies.join(", ")),
     })
 }
 
-fn spread_detail(cycle: &Cycle, refusal: &Refusal) -> Option<String> {
-    let Refusal::Spread(violation) = refusal else { return None };
+fn spread_detail(cycle: &Cycle, refusal: &Rejection) -> Option<String> {
+    let Rejection::Spread(violation) = refusal else { return None };
     let emptiest = words::list(Spreads::new(cycle).emptiest_domains(violation.constraint));
     Some(format!(
         "Skew counts from the emptiest `{}` ({emptiest}), even if no cluster there can be picked.",
@@ -195,12 +204,12 @@ fn spread_detail(cycle: &Cycle, refusal: &Refusal) -> Option<String> {
     ))
 }
 
-fn remedy(refusal: &Refusal) -> Option<&'static str> {
+fn remedy(refusal: &Rejection) -> Option<&'static str> {
     match refusal {
-        Refusal::Affinity(_) => Some("widen the affinity"),
-        Refusal::Unfit(_) => Some("bring the ineligible clusters back"),
-        Refusal::Taint(_) => Some("tolerate the taint"),
-        Refusal::Spread(_) => Some("set `whenUnsatisfiable: ScheduleAnyway`"),
-        Refusal::Namespace(_) | Refusal::Held => None,
+        Rejection::Affinity(_) => Some("widen the affinity"),
+        Rejection::Ineligible(_) => Some("bring the ineligible clusters back"),
+        Rejection::Taint(_) => Some("tolerate the taint"),
+        Rejection::Spread(_) => Some("set `whenUnsatisfiable: ScheduleAnyway`"),
+        Rejection::Namespace(_) | Rejection::Held => None,
     }
 }

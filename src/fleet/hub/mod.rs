@@ -1,23 +1,18 @@
-//! The hub in motion: its clusters and placements, and what moves and what stays as they change.
+//! The hub: its clusters and placements, and what moves and what stays as they change.
 
-mod carriage;
-mod members;
-mod slot;
+mod propagation;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub use carriage::Carriage;
-use carriage::NamespaceLabels;
-pub use members::{Member, Members};
-pub use slot::Slot;
+use propagation::NamespaceLabels;
+pub use propagation::NamespacePropagation;
 
-use super::input::{Batch, ClusterId, Fleet};
-use super::placement::Placement;
-use super::policy::PlacementType;
+use super::model::{Batch, ClusterId, Fleet, Placement, PlacementType};
 use super::scheduler::{Cycle, Namespace};
+use super::state::{HubPlacement, Members};
 use crate::meta::{ObjectName, Text};
 use crate::sim::LookupError;
 use crate::source::InputError;
@@ -27,11 +22,11 @@ use crate::words;
 pub struct Hub<'f> {
     pub members: Members<'f>,
     /// ClusterResourcePlacements sort before ResourcePlacements.
-    pub slots: BTreeMap<ObjectName, Slot>,
+    pub placements: BTreeMap<ObjectName, HubPlacement>,
     /// Manifests of the input that the hub would not take as changes to the objects of a dump.
     pub refused_changes: Vec<(ObjectName, InputError)>,
     /// By namespace, as of the last scheduling.
-    pub carriages: BTreeMap<Text, Carriage>,
+    pub propagations: BTreeMap<Text, NamespacePropagation>,
     namespace_labels: NamespaceLabels,
 }
 
@@ -56,23 +51,24 @@ impl<'f> Hub<'f> {
     pub fn new(fleet: &'f Fleet) -> Self {
         let mut hub = Self {
             members: Members::none_yet(fleet),
-            slots: BTreeMap::new(),
+            placements: BTreeMap::new(),
             refused_changes: Vec::new(),
-            carriages: BTreeMap::new(),
+            propagations: BTreeMap::new(),
             namespace_labels: NamespaceLabels::default(),
         };
         hub.put_clusters_and_namespaces(&fleet.input);
         for placement in fleet.input.placements.iter().filter(|one| !one.on_hub().meta.terminating)
         {
             let name = &placement.meta.name;
-            let mut slot = Slot::new(placement.replaces.as_ref().unwrap_or(placement).clone());
-            slot.restore(fleet, fleet.input.decisions.get(name).map_or(&[], Vec::as_slice));
+            let mut state =
+                HubPlacement::new(placement.replaces.as_ref().unwrap_or(placement).clone());
+            state.restore(fleet, fleet.input.decisions.get(name).map_or(&[], Vec::as_slice));
             if placement.replaces.is_some()
-                && let Err(refusal) = slot.update(placement.clone())
+                && let Err(refusal) = state.update(placement.clone())
             {
                 hub.refused_changes.push((name.clone(), refusal));
             }
-            hub.slots.insert(name.clone(), slot);
+            hub.placements.insert(name.clone(), state);
         }
         hub
     }
@@ -92,61 +88,72 @@ impl<'f> Hub<'f> {
 
     /// Creates or updates a placement, unless the hub refuses it. Its status is not applied.
     pub fn put_placement(&mut self, placement: &Arc<Placement>) -> Result<(), InputError> {
-        if let Some(fault) = placement.faults.first() {
-            return Err(fault.clone());
+        if let Some(error) = placement.errors.first() {
+            return Err(error.clone());
         }
-        let new = || Slot::new(placement.clone());
-        self.slots.entry(placement.meta.name.clone()).or_insert_with(new).update(placement.clone())
+        let new = || HubPlacement::new(placement.clone());
+        self.placements
+            .entry(placement.meta.name.clone())
+            .or_insert_with(new)
+            .update(placement.clone())
     }
 
     pub fn remove_placement(&mut self, name: &ObjectName) -> Vec<Move> {
-        let Some(slot) = self.slots.remove(name) else { return Vec::new() };
-        self.record(&slot.spec, [(Cause::PlacementDeleted, slot.clusters())])
+        let Some(placement) = self.placements.remove(name) else { return Vec::new() };
+        self.record(&placement.spec, [(Cause::PlacementDeleted, placement.clusters())])
     }
 
-    pub fn find_placement(&self, typed: &str) -> Result<&Slot, LookupError> {
+    pub fn find_placement(&self, typed: &str) -> Result<&HubPlacement, LookupError> {
         ObjectName::resolve(
             typed,
             "placement",
-            self.slots.iter().map(|(id, slot)| (id.clone(), slot)),
+            self.placements.iter().map(|(id, placement)| (id.clone(), placement)),
         )
     }
 
-    pub fn carriage(&self, slot: &Slot) -> Option<&Carriage> {
-        self.carriages.get(slot.spec.namespace()?)
+    pub fn propagation(&self, placement: &HubPlacement) -> Option<&NamespacePropagation> {
+        self.propagations.get(placement.spec.namespace()?)
     }
 
-    pub fn cycle<'a>(&'a self, slot: &'a Slot) -> Cycle<'a> {
-        let brought = self.carriage(slot).map(|carriage| Namespace::BroughtTo(&carriage.clusters));
-        Cycle { members: &self.members, slot, namespace: brought.unwrap_or(Namespace::AsListed) }
+    pub fn cycle<'a>(&'a self, placement: &'a HubPlacement) -> Cycle<'a> {
+        let brought = self
+            .propagation(placement)
+            .map(|propagation| Namespace::BroughtTo(&propagation.clusters));
+        Cycle {
+            members: &self.members,
+            placement,
+            namespace: brought.unwrap_or(Namespace::AsListed),
+        }
     }
 
     /// Lets every placement settle: first the cluster-scoped ones, which bring the namespaces.
     pub fn schedule_all(&mut self) -> Vec<Move> {
         let (cluster_scoped, namespaced): (Vec<_>, Vec<_>) =
-            self.slots.keys().cloned().partition(|name| name.namespace.is_none());
+            self.placements.keys().cloned().partition(|name| name.namespace.is_none());
         let mut moves = cluster_scoped.iter().flat_map(|name| self.schedule(name)).collect_vec();
-        self.carriages = carriage::survey(self.slots.values(), &self.namespace_labels);
+        self.propagations = propagation::find_all(self.placements.values(), &self.namespace_labels);
         moves.extend(namespaced.iter().flat_map(|name| self.schedule(name)));
         moves
     }
 
     fn schedule(&mut self, name: &ObjectName) -> Vec<Move> {
-        let Some(mut slot) = self.slots.remove(name) else { return Vec::new() };
-        let mut changes = vec![(Cause::ClusterLeft, slot.release(|id| !self.members.remains(id)))];
-        if slot.spec.faults.is_empty() {
-            changes.push((Cause::NumberFell, slot.release_surplus()));
-            let picks = self.cycle(&slot).pick();
-            slot.abort = picks.as_ref().err().cloned();
+        let Some(mut placement) = self.placements.remove(name) else { return Vec::new() };
+        let mut changes =
+            vec![(Cause::ClusterLeft, placement.release(|id| !self.members.remains(id)))];
+        if placement.spec.errors.is_empty() {
+            changes.push((Cause::NumberFell, placement.release_surplus()));
+            let picks = self.cycle(&placement).pick();
+            placement.cycle_error = picks.as_ref().err().cloned();
             if let Ok(picks) = picks {
                 let picked = picks.iter().map(|&(cluster, _)| cluster);
-                let gained = picked.filter(|id| slot.obsolete.binary_search(id).is_err()).collect();
-                changes.push((Cause::PolicyChanged, slot.bind(&picks)));
-                changes.push((Cause::Picked(slot.kind()), gained));
+                let gained =
+                    picked.filter(|id| placement.obsolete.binary_search(id).is_err()).collect();
+                changes.push((Cause::PolicyChanged, placement.bind(&picks)));
+                changes.push((Cause::Picked(placement.kind()), gained));
             }
         }
-        let moves = self.record(&slot.spec, changes);
-        self.slots.insert(name.clone(), slot);
+        let moves = self.record(&placement.spec, changes);
+        self.placements.insert(name.clone(), placement);
         moves
     }
 
@@ -158,10 +165,11 @@ impl<'f> Hub<'f> {
     ) -> Vec<Move> {
         let mut moves = Vec::new();
         for (cause, clusters) in changes.into_iter().filter(|(_, clusters)| !clusters.is_empty()) {
-            if !matches!(cause, Cause::Picked(_)) && !placement.carries.is_empty() {
-                let is_carried =
-                    |name: &Text| carriage::carries(placement, name, &self.namespace_labels);
-                clusters.iter().for_each(|&id| self.members.withdraw_namespaces(id, is_carried));
+            if !matches!(cause, Cause::Picked(_)) && !placement.namespaces.is_empty() {
+                let is_selected = |name: &Text| {
+                    propagation::selects_namespace(placement, name, &self.namespace_labels)
+                };
+                clusters.iter().for_each(|&id| self.members.withdraw_namespaces(id, is_selected));
             }
             moves.push(Move { placement: placement.meta.name.clone(), cause, clusters });
         }

@@ -6,8 +6,10 @@ use chrono::DateTime;
 use rustc_hash::FxHashMap;
 
 use super::MEMBER_CLUSTER;
-use crate::fleet::cluster::{Agent, Cluster, Condition, NamespaceReport, Reading, Seconds, Status};
-use crate::fleet::policy::{RESOURCE_AMOUNTS, RESOURCE_PREFIX};
+use crate::fleet::model::{
+    Agent, Cluster, Condition, NamespaceReport, PropertyValue, RESOURCE_AMOUNTS, RESOURCE_PREFIX,
+    Seconds, Status,
+};
 use crate::meta::{Effect, Interner, Located, Metadata, Quantity, Taint, Text};
 use crate::source::{Node, Result};
 
@@ -39,7 +41,7 @@ fn read_taint(node: &Node, texts: &mut Interner) -> Result<Taint> {
 }
 
 fn read_status(status: &Node, texts: &mut Interner) -> Result<Status> {
-    let agent = of_type(status, "agentStatus", "MemberAgent")?;
+    let agent = with_type(status, "agentStatus", "MemberAgent")?;
     let collection = read_condition(status, "NamespaceCollectionSucceeded")?;
     Ok(Status {
         span: status.span(),
@@ -50,7 +52,11 @@ fn read_status(status: &Node, texts: &mut Interner) -> Result<Status> {
 }
 
 /// The first item of the list under `key` that has this `type`.
-fn of_type<'n, 'a>(parent: &'n Node<'a>, key: &str, wanted: &str) -> Result<Option<&'n Node<'a>>> {
+fn with_type<'n, 'a>(
+    parent: &'n Node<'a>,
+    key: &str,
+    wanted: &str,
+) -> Result<Option<&'n Node<'a>>> {
     for item in parent.items_of(key)? {
         if item.optional("type", Node::str)? == Some(wanted) {
             return Ok(Some(item));
@@ -68,7 +74,7 @@ fn read_agent(agent: &Node) -> Result<Agent> {
 }
 
 fn read_condition(parent: &Node, name: &str) -> Result<Option<Located<Condition>>> {
-    let Some(condition) = of_type(parent, "conditions", name)? else { return Ok(None) };
+    let Some(condition) = with_type(parent, "conditions", name)? else { return Ok(None) };
     let status = condition.require("status")?;
     let is_true = status.one_of(&[("True", true), ("False", false), ("Unknown", false)])?;
     let since = condition.optional("lastTransitionTime", read_time)?;
@@ -104,14 +110,15 @@ fn read_namespaces(
 fn read_properties(
     status: &Node,
     texts: &mut Interner,
-) -> Result<FxHashMap<Text, Located<Reading>>> {
+) -> Result<FxHashMap<Text, Located<PropertyValue>>> {
     let mut properties = FxHashMap::default();
     for property in status.entries_of("properties")? {
         let value = property.require("value")?;
         let text = value.text_or_number()?;
         // The scheduler looks for these in `resourceUsage` alone.
         if !property.key().starts_with(RESOURCE_PREFIX) {
-            let reading = Reading { quantity: Quantity::parse(&text), text: texts.text(&text) };
+            let reading =
+                PropertyValue { quantity: Quantity::parse(&text), text: texts.text(&text) };
             properties.insert(texts.text(property.key()), Located::new(reading, value.span()));
         }
     }
@@ -120,7 +127,7 @@ fn read_properties(
         for resource in usage.entries_of(key)? {
             let name = texts.text(&format!("{RESOURCE_PREFIX}{amount}-{}", resource.key()));
             let quantity = Some(Quantity::read(resource)?);
-            let reading = Reading { quantity, text: texts.text(&resource.text_or_number()?) };
+            let reading = PropertyValue { quantity, text: texts.text(&resource.text_or_number()?) };
             properties.insert(name, Located::new(reading, resource.span()));
         }
     }

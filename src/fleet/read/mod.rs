@@ -3,13 +3,13 @@
 mod cluster;
 mod placement;
 mod policy;
-mod review;
 mod terms;
+mod validator;
 
 use indexmap::IndexMap;
 
-use super::input::{Batch, Fleet};
-use crate::finding::Notes;
+use super::model::{Batch, Fleet};
+use crate::finding::{FleetNote, Notes};
 use crate::meta::{Interner, Labels, TypeMeta};
 use crate::platform::{Options, Platform, ReadContext, Reader, Recognised};
 use crate::source::{Node, Result, SourceFile, declared_kinds};
@@ -55,11 +55,10 @@ impl Reader for FleetReader {
             }
             (PLACEMENT_GROUP, "ClusterResourceBinding" | "ResourceBinding") => {
                 match placement::read_binding(root, kind, texts)? {
-                    Some((owner, decision)) => batch.decisions.entry(owner).or_default().push(decision),
-                    None => read_context.notes.add(format!(
-                        "A {kind} without the label `{}` belongs to no placement, and was passed over.",
-                        placement::PARENT_LABEL
-                    )),
+                    Some((owner, decision)) => {
+                        batch.decisions.entry(owner).or_default().push(decision)
+                    }
+                    None => read_context.notes.add(FleetNote::BindingWithoutPlacement),
                 }
             }
             ("", "Namespace") => {

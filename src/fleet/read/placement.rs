@@ -1,49 +1,49 @@
 //! Reads placements, and the bindings that record where they were sent.
 
-use super::review::Review;
+use super::validator::Validator;
 use super::{CLUSTER_PLACEMENT, LONGEST_NAME, NAMESPACED_PLACEMENT, policy};
-use crate::fleet::placement::{Decision, DecisionState, NamespaceSelector, Placement, Score};
+use crate::fleet::model::{Decision, DecisionState, NamespaceSelector, Placement, Score};
 use crate::meta::{Interner, Located, Metadata, ObjectName};
 use crate::source::{InputError, Node, Result};
 
 /// Names the placement that a binding belongs to, of either scope.
-pub const PARENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
+const PARENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
 
 pub fn read(root: &Node, kind: &str, texts: &mut Interner) -> Result<Placement> {
     let meta = Metadata::read(root, kind, kind == NAMESPACED_PLACEMENT, texts)?;
     let decisions = root.optional("status", |status| read_decisions(status, texts))?;
     let spec = root.require("spec")?;
-    let mut review = Review::new(texts);
+    let mut validator = Validator::new(texts);
     if meta.name.name.len() > LONGEST_NAME {
         let message = format!("its name is longer than {LONGEST_NAME} characters");
-        review.refuse(InputError::at(meta.span, message).help("shorten the name"));
+        validator.refuse(InputError::at(meta.span, message).help("shorten the name"));
     }
-    let mut carries = read_namespace_selectors(spec, &mut review)?;
-    carries.retain(|_| kind == CLUSTER_PLACEMENT);
-    let (policy, number_of_clusters) = policy::read(spec, meta.span, &mut review)?;
+    let mut namespaces = read_namespace_selectors(spec, &mut validator)?;
+    namespaces.retain(|_| kind == CLUSTER_PLACEMENT);
+    let (policy, number_of_clusters) = policy::read(spec, meta.span, &mut validator)?;
     Ok(Placement {
         meta,
         policy,
         number_of_clusters,
-        carries,
+        namespaces,
         decisions: decisions.unwrap_or_default(),
-        faults: review.faults,
-        stray_keys: review.stray_keys,
+        errors: validator.errors,
+        unknown_fields: validator.unknown_fields,
         replaces: None,
     })
 }
 
 fn read_namespace_selectors(
     spec: &Node,
-    review: &mut Review,
+    validator: &mut Validator,
 ) -> Result<Vec<Located<NamespaceSelector>>> {
     let mut selectors = Vec::new();
     for resource in spec.items_of("resourceSelectors")? {
-        let name = review.texts.optional(resource, "name")?;
-        let labels = review.label_selector(resource)?;
+        let name = validator.texts.optional(resource, "name")?;
+        let labels = validator.label_selector(resource)?;
         if let (Some(_), Some(both)) = (&name, resource.get("labelSelector")) {
-            let fault = both.error("a resource selector has both `name` and `labelSelector`");
-            review.refuse(fault.help("keep one of the two"));
+            let error = both.error("a resource selector has both `name` and `labelSelector`");
+            validator.refuse(error.help("keep one of the two"));
         }
         let in_core_group = resource.optional("group", Node::str)?.is_none_or(str::is_empty);
         if in_core_group && resource.optional("kind", Node::str)? == Some("Namespace") {

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::review::Review;
+use super::validator::Validator;
 use super::{LONGEST_NAME, terms};
-use crate::fleet::policy::{MOST_CLUSTER_NAMES, PlacementType, Policy, Spread};
+use crate::fleet::model::{MOST_CLUSTER_NAMES, PlacementType, Policy, Spread};
 use crate::meta::{Located, Text, Toleration, syntax};
 use crate::source::{InputError, Node, Result, Span, Value};
 use crate::words;
@@ -24,122 +24,123 @@ const KEYS: [&str; 6] = [
 pub fn read(
     spec: &Node,
     name: Span,
-    review: &mut Review,
+    validator: &mut Validator,
 ) -> Result<(Policy, Option<Located<u32>>)> {
     for entry in spec.entries()?.iter().filter(|entry| entry.key() != "policy") {
         if KEYS.contains(&entry.key()) {
-            review.stray(entry, "move it under `spec.policy`".to_owned());
+            validator.unknown(entry, "move it under `spec.policy`".to_owned());
         } else if words::closest(entry.key(), ["policy"]).is_some() {
-            review.stray(entry, "did you mean `policy`?".to_owned());
+            validator.unknown(entry, "did you mean `policy`?".to_owned());
         }
     }
     let Some(node) = spec.field("policy")? else {
-        return Ok((Policy::of_type(Located::new(PlacementType::All, name)), None));
+        return Ok((Policy::with_type(Located::new(PlacementType::PickAll, name)), None));
     };
-    review.known_keys(node, &KEYS)?;
+    validator.known_keys(node, &KEYS)?;
     let written = node.get("placementType");
     let kind = match written {
-        Some(_) => review.word(written, &PlacementType::NAMES)?,
-        None => Some(PlacementType::All),
+        Some(_) => validator.word(written, &PlacementType::NAMES)?,
+        None => Some(PlacementType::PickAll),
     };
     let span = written.unwrap_or(node).span();
-    let mut policy = Policy::of_type(Located::new(kind.unwrap_or(PlacementType::All), span));
+    let mut policy = Policy::with_type(Located::new(kind.unwrap_or(PlacementType::PickAll), span));
     if kind.is_some() {
-        check_fields_for_type(node, policy.kind, review);
+        check_fields_for_type(node, policy.kind, validator);
     }
-    policy.cluster_names = read_cluster_names(node, review)?;
+    policy.cluster_names = read_cluster_names(node, validator)?;
     if let Some(affinity) = node.get("affinity") {
-        (policy.required, policy.preferred) = terms::read_affinity(affinity, review)?;
+        (policy.required, policy.preferred) = terms::read_affinity(affinity, validator)?;
     }
     for constraint in node.items_of("topologySpreadConstraints")? {
-        policy.spread.extend(read_spread(constraint, review)?);
+        policy.spread.extend(read_spread(constraint, validator)?);
     }
-    policy.tolerations = read_tolerations(node, review)?;
-    Ok((policy, read_number(node, review)?))
+    policy.tolerations = read_tolerations(node, validator)?;
+    Ok((policy, read_number(node, validator)?))
 }
 
-fn check_fields_for_type(policy: &Node, kind: Located<PlacementType>, review: &mut Review) {
-    use PlacementType::{All, Best, Fixed};
+fn check_fields_for_type(policy: &Node, kind: Located<PlacementType>, validator: &mut Validator) {
+    use PlacementType::{PickAll, PickFixed, PickN};
     let preferred = policy.at(&["affinity", "clusterAffinity", terms::PREFERRED]).filter(|terms| {
-        *kind != Fixed && !matches!(terms.value(), Value::List(items) if items.is_empty())
+        *kind != PickFixed && !matches!(terms.value(), Value::List(items) if items.is_empty())
     });
     let fields: [(Option<&Node>, &[PlacementType]); 6] = [
-        (policy.get("clusterNames"), &[Fixed]),
-        (policy.get("numberOfClusters"), &[Best]),
-        (policy.get("affinity"), &[All, Best]),
-        (preferred, &[Best]),
-        (policy.get("topologySpreadConstraints"), &[Best]),
-        (policy.get("tolerations"), &[All, Best]),
+        (policy.get("clusterNames"), &[PickFixed]),
+        (policy.get("numberOfClusters"), &[PickN]),
+        (policy.get("affinity"), &[PickAll, PickN]),
+        (preferred, &[PickN]),
+        (policy.get("topologySpreadConstraints"), &[PickN]),
+        (policy.get("tolerations"), &[PickAll, PickN]),
     ];
     for (field, types) in fields {
         if let Some(field) = field.filter(|_| !types.contains(&kind)) {
             let message = format!("a {} policy cannot have `{}`", *kind, field.key());
             let help =
                 format!("remove it, or set `placementType` to {}", types.iter().join(" or "));
-            review.refuse(field.error(message).help(help));
+            validator.refuse(field.error(message).help(help));
         }
     }
-    if *kind == Best && policy.get("numberOfClusters").is_none() {
-        let fault = InputError::at(kind.span, "a PickN policy needs `numberOfClusters`");
-        review.refuse(fault.help("add `numberOfClusters`"));
+    if *kind == PickN && policy.get("numberOfClusters").is_none() {
+        let error = InputError::at(kind.span, "a PickN policy needs `numberOfClusters`");
+        validator.refuse(error.help("add `numberOfClusters`"));
     }
 }
 
-fn read_number(policy: &Node, review: &mut Review) -> Result<Option<Located<u32>>> {
+fn read_number(policy: &Node, validator: &mut Validator) -> Result<Option<Located<u32>>> {
     let Some(node) = policy.get("numberOfClusters") else { return Ok(None) };
     node.int::<i32>()?;
-    let number = Located::read(node, Node::int).map_err(|fault| fault.help("write 0 or more"));
-    Ok(review.accept(number))
+    let number = Located::read(node, Node::int).map_err(|error| error.help("write 0 or more"));
+    Ok(validator.accept(number))
 }
 
-fn read_cluster_names(policy: &Node, review: &mut Review) -> Result<Vec<Located<Text>>> {
+fn read_cluster_names(policy: &Node, validator: &mut Validator) -> Result<Vec<Located<Text>>> {
     let mut names = Vec::new();
-    for item in review.items(policy, "clusterNames", MOST_CLUSTER_NAMES)? {
-        let name = review.texts.read(item)?;
+    for item in validator.items(policy, "clusterNames", MOST_CLUSTER_NAMES)? {
+        let name = validator.texts.read(item)?;
         let shown = words::excerpt(&name);
         if names.contains(&name) {
-            review.refuse(item.error(format!("`{shown}` is named twice")).help("remove one"));
+            validator.refuse(item.error(format!("`{shown}` is named twice")).help("remove one"));
         } else if name.len() > LONGEST_NAME || !syntax::is_subdomain(&name) {
             let help = "a name has up to 63 lower-case letters, digits, hyphens and dots";
-            review.refuse(item.error(format!("`{shown}` cannot be a cluster's name")).help(help));
+            validator
+                .refuse(item.error(format!("`{shown}` cannot be a cluster's name")).help(help));
         }
         names.push(name);
     }
     Ok(names)
 }
 
-fn read_spread(node: &Node, review: &mut Review) -> Result<Option<Located<Spread>>> {
-    review.known_keys(node, &["maxSkew", "topologyKey", "whenUnsatisfiable"])?;
+fn read_spread(node: &Node, validator: &mut Validator) -> Result<Option<Located<Spread>>> {
+    validator.known_keys(node, &["maxSkew", "topologyKey", "whenUnsatisfiable"])?;
     let max_skew = Located::optional(node, "maxSkew", Node::int::<i32>)?;
     if let Some(low) = max_skew.filter(|skew| skew.value < 1) {
-        let fault = InputError::at(low.span, format!("`maxSkew` cannot be {}", *low));
-        review.refuse(fault.help("write 1 or more"));
+        let error = InputError::at(low.span, format!("`maxSkew` cannot be {}", *low));
+        validator.refuse(error.help("write 1 or more"));
     }
     let actions = [("DoNotSchedule", true), ("ScheduleAnyway", false)];
-    let hard = review.word(node.get("whenUnsatisfiable"), &actions)?.unwrap_or(true);
-    let Some(key) = review.required(node, "topologyKey")? else { return Ok(None) };
+    let hard = validator.word(node.get("whenUnsatisfiable"), &actions)?.unwrap_or(true);
+    let Some(key) = validator.required(node, "topologyKey")? else { return Ok(None) };
     let max_skew = max_skew.map_or(1, |skew| skew.value.into());
-    let spread = Spread { key: review.texts.text(key.str()?), max_skew, hard };
+    let spread = Spread { key: validator.texts.text(key.str()?), max_skew, hard };
     Ok(Some(Located::new(spread, key.span())))
 }
 
-fn read_tolerations(policy: &Node, review: &mut Review) -> Result<Vec<Located<Toleration>>> {
+fn read_tolerations(policy: &Node, validator: &mut Validator) -> Result<Vec<Located<Toleration>>> {
     let keys = ["key", "operator", "value", "effect"];
     let mut tolerations = Vec::new();
-    for item in review.items(policy, "tolerations", MOST_TOLERATIONS)? {
-        review.known_keys(item, &keys)?;
+    for item in validator.items(policy, "tolerations", MOST_TOLERATIONS)? {
+        validator.known_keys(item, &keys)?;
         for key in keys {
             item.optional(key, Node::str)?;
         }
         let effect = item.get("effect").filter(|effect| effect.as_str() != Some(""));
-        if effect.is_some() && review.word(effect, &[("NoSchedule", ())])?.is_none() {
+        if effect.is_some() && validator.word(effect, &[("NoSchedule", ())])?.is_none() {
             continue;
         }
-        let toleration = Located::read(item, |item| Toleration::read(item, review.texts));
-        let Some(toleration) = review.accept(toleration) else { continue };
-        review.label_syntax(toleration.span, toleration.key.as_ref(), &toleration.taint_value);
+        let toleration = Located::read(item, |item| Toleration::read(item, validator.texts));
+        let Some(toleration) = validator.accept(toleration) else { continue };
+        validator.label_syntax(toleration.span, toleration.key.as_ref(), &toleration.taint_value);
         if tolerations.contains(&toleration) {
-            review.refuse(item.error("a toleration is given twice").help("remove one"));
+            validator.refuse(item.error("a toleration is given twice").help("remove one"));
         }
         tolerations.push(toleration);
     }

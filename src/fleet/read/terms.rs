@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use itertools::Itertools;
 
-use super::review::Review;
-use crate::fleet::policy::{
+use super::validator::Validator;
+use crate::fleet::model::{
     Comparison, Preference, PropertyRule, RESOURCE_AMOUNTS, RESOURCE_PREFIX, Sorter, Term,
 };
 use crate::meta::{Located, Quantity, Text, syntax};
@@ -19,72 +19,75 @@ const MOST_TERMS: usize = 10;
 
 pub fn read_affinity(
     affinity: &Node,
-    review: &mut Review,
+    validator: &mut Validator,
 ) -> Result<(Vec<Located<Term>>, Vec<Preference>)> {
-    review.known_keys(affinity, &["clusterAffinity"])?;
+    validator.known_keys(affinity, &["clusterAffinity"])?;
     let (mut required, mut preferred) = (Vec::new(), Vec::new());
     let Some(affinity) = affinity.get("clusterAffinity") else { return Ok((required, preferred)) };
-    review.known_keys(affinity, &[REQUIRED, PREFERRED])?;
+    validator.known_keys(affinity, &[REQUIRED, PREFERRED])?;
     if let Some(selector) = affinity.get(REQUIRED) {
-        review.known_keys(selector, &["clusterSelectorTerms"])?;
-        for term in review.items(selector, "clusterSelectorTerms", MOST_TERMS)? {
-            required.push(Located::read(term, |term| read_term(term, review))?);
+        validator.known_keys(selector, &["clusterSelectorTerms"])?;
+        for term in validator.items(selector, "clusterSelectorTerms", MOST_TERMS)? {
+            required.push(Located::read(term, |term| read_term(term, validator))?);
         }
     }
     for preference in affinity.items_of(PREFERRED)? {
-        preferred.extend(read_preference(preference, review)?);
+        preferred.extend(read_preference(preference, validator)?);
     }
     Ok((required, preferred))
 }
 
-fn read_term(term: &Node, review: &mut Review) -> Result<Term> {
-    review.known_keys(term, &TERM_KEYS)?;
+fn read_term(term: &Node, validator: &mut Validator) -> Result<Term> {
+    validator.known_keys(term, &TERM_KEYS)?;
     if let Some(sorter) = term.get("propertySorter") {
-        let fault = sorter.error("a required term cannot have a `propertySorter`");
-        review.refuse(fault.help(format!("move it to a `preference` under `{PREFERRED}`")));
+        let error = sorter.error("a required term cannot have a `propertySorter`");
+        validator.refuse(error.help(format!("move it to a `preference` under `{PREFERRED}`")));
     }
     let mut properties = Vec::new();
     if let Some(selector) = term.get("propertySelector") {
-        review.known_keys(selector, &["matchExpressions"])?;
+        validator.known_keys(selector, &["matchExpressions"])?;
         for expression in selector.items_of("matchExpressions")? {
-            properties.extend(read_property_rule(expression, review)?);
+            properties.extend(read_property_rule(expression, validator)?);
         }
     }
-    check_consistency(&properties, review);
-    Ok(Term { labels: review.label_selector(term)?, properties })
+    check_consistency(&properties, validator);
+    Ok(Term { labels: validator.label_selector(term)?, properties })
 }
 
-fn read_property_rule(node: &Node, review: &mut Review) -> Result<Option<Located<PropertyRule>>> {
-    review.known_keys(node, &["name", "operator", "values"])?;
-    let name = read_property_name(node, review)?;
-    let operator = review.required(node, "operator")?;
-    let comparison = review.word(operator, &Comparison::NAMES)?;
-    let Some(values) = review.required(node, "values")? else { return Ok(None) };
+fn read_property_rule(
+    node: &Node,
+    validator: &mut Validator,
+) -> Result<Option<Located<PropertyRule>>> {
+    validator.known_keys(node, &["name", "operator", "values"])?;
+    let name = read_property_name(node, validator)?;
+    let operator = validator.required(node, "operator")?;
+    let comparison = validator.word(operator, &Comparison::NAMES)?;
+    let Some(values) = validator.required(node, "values")? else { return Ok(None) };
     let [value] = values.items()? else {
-        let fault = values.error("a property selector takes exactly one value");
-        review.refuse(fault.help("give each value an expression, or a term, of its own"));
+        let error = values.error("a property selector takes exactly one value");
+        validator.refuse(error.help("give each value an expression, or a term, of its own"));
         return Ok(None);
     };
-    let text = review.texts.text(value.str()?);
-    let quantity = review.accept(Quantity::read(value));
+    let text = validator.texts.text(value.str()?);
+    let quantity = validator.accept(Quantity::read(value));
     let (Some(name), Some(comparison), Some(bound)) = (name, comparison, quantity) else {
         return Ok(None);
     };
     Ok(Some(name.with(PropertyRule { name: name.value.clone(), comparison, bound, text })))
 }
 
-fn read_property_name(parent: &Node, review: &mut Review) -> Result<Option<Located<Text>>> {
-    let Some(node) = review.required(parent, "name")? else { return Ok(None) };
-    let name = review.texts.read(node)?;
+fn read_property_name(parent: &Node, validator: &mut Validator) -> Result<Option<Located<Text>>> {
+    let Some(node) = validator.required(parent, "name")? else { return Ok(None) };
+    let name = validator.texts.read(node)?;
     let is_amount = |(word, _): (&str, _)| RESOURCE_AMOUNTS.iter().any(|known| known.0 == word);
     if let Some(rest) = name.strip_prefix(RESOURCE_PREFIX)
         && !rest.split_once('-').is_some_and(is_amount)
     {
-        let fault = node.error(format!("`{}` is no resource property", words::excerpt(rest)));
-        review.refuse(fault.help("start it with `total-`, `allocatable-` or `available-`"));
+        let error = node.error(format!("`{}` is no resource property", words::excerpt(rest)));
+        validator.refuse(error.help("start it with `total-`, `allocatable-` or `available-`"));
     } else if !is_property_name(&name) {
-        let fault = node.error(format!("`{}` cannot be a property's name", words::excerpt(&name)));
-        review.refuse(fault.help("copy the name from a MemberCluster's `status.properties`"));
+        let error = node.error(format!("`{}` cannot be a property's name", words::excerpt(&name)));
+        validator.refuse(error.help("copy the name from a MemberCluster's `status.properties`"));
     }
     Ok(Some(name))
 }
@@ -101,7 +104,7 @@ fn is_property_name(name: &str) -> bool {
 }
 
 /// The hub refuses a term whose rules on one property leave no value.
-fn check_consistency(rules: &[Located<PropertyRule>], review: &mut Review) {
+fn check_consistency(rules: &[Located<PropertyRule>], validator: &mut Validator) {
     let by_name = rules.iter().sorted_by_key(|rule| &rule.name).collect_vec();
     for rules in by_name.chunk_by(|a, b| a.name == b.name) {
         let with = |wanted: &'static [Comparison]| {
@@ -120,36 +123,38 @@ fn check_consistency(rules: &[Located<PropertyRule>], review: &mut Review) {
         });
         if let Some((one, other)) = empty_range.or(against_equal) {
             let message = format!("no value meets both `{}` and `{}`", **one, **other);
-            let fault = InputError::at(one.span.max(other.span), message);
-            review
-                .refuse(fault.help("all expressions of a term must hold: give each its own term"));
+            let error = InputError::at(one.span.max(other.span), message);
+            validator
+                .refuse(error.help("all expressions of a term must hold: give each its own term"));
         }
     }
 }
 
-fn read_preference(node: &Node, review: &mut Review) -> Result<Option<Preference>> {
-    review.known_keys(node, &["weight", "preference"])?;
-    let weight = review.required(node, "weight")?;
+fn read_preference(node: &Node, validator: &mut Validator) -> Result<Option<Preference>> {
+    validator.known_keys(node, &["weight", "preference"])?;
+    let weight = validator.required(node, "weight")?;
     let weight = weight.map(|weight| Located::read(weight, Node::int::<i32>)).transpose()?;
     if let Some(weight) = weight.filter(|weight| !(-100..=100).contains(&weight.value)) {
-        let fault = InputError::at(weight.span, format!("`weight` cannot be {}", *weight));
-        review.refuse(fault.help("write a weight from -100 to 100"));
+        let error = InputError::at(weight.span, format!("`weight` cannot be {}", *weight));
+        validator.refuse(error.help("write a weight from -100 to 100"));
     }
-    let Some(term) = review.required(node, "preference")? else { return Ok(None) };
-    review.known_keys(term, &TERM_KEYS)?;
+    let Some(term) = validator.required(node, "preference")? else { return Ok(None) };
+    validator.known_keys(term, &TERM_KEYS)?;
     if let Some(selector) = term.get("propertySelector") {
-        let fault = selector.error("a preferred term cannot have a `propertySelector`");
-        review.refuse(fault.help(format!("use a `propertySorter`, or move it under `{REQUIRED}`")));
+        let error = selector.error("a preferred term cannot have a `propertySelector`");
+        validator
+            .refuse(error.help(format!("use a `propertySorter`, or move it under `{REQUIRED}`")));
     }
-    let labels = review.label_selector(term)?;
-    let sorter = term.optional("propertySorter", |sorter| read_sorter(sorter, review))?.flatten();
+    let labels = validator.label_selector(term)?;
+    let sorter =
+        term.optional("propertySorter", |sorter| read_sorter(sorter, validator))?.flatten();
     Ok(weight.map(|weight| Preference { weight, labels, sorter }))
 }
 
-fn read_sorter(node: &Node, review: &mut Review) -> Result<Option<Sorter>> {
-    review.known_keys(node, &["name", "sortOrder"])?;
-    let property = read_property_name(node, review)?;
-    let order = review.required(node, "sortOrder")?;
-    let descending = review.word(order, &[("Ascending", false), ("Descending", true)])?;
+fn read_sorter(node: &Node, validator: &mut Validator) -> Result<Option<Sorter>> {
+    validator.known_keys(node, &["name", "sortOrder"])?;
+    let property = read_property_name(node, validator)?;
+    let order = validator.required(node, "sortOrder")?;
+    let descending = validator.word(order, &[("Ascending", false), ("Descending", true)])?;
     Ok(property.zip(descending).map(|(property, descending)| Sorter { property, descending }))
 }

@@ -1,12 +1,9 @@
 //! The order in which PickN takes clusters, and the affinity score within it.
 
 use super::Cycle;
-use super::property::{self, Abort};
-use crate::fleet::cluster::Cluster;
-use crate::fleet::hub::{Member, Slot};
-use crate::fleet::input::ClusterId;
-use crate::fleet::placement::Score;
-use crate::fleet::policy::{Preference, Sorter};
+use super::property;
+use crate::fleet::model::{Cluster, ClusterId, Preference, Score, Sorter};
+use crate::fleet::state::{CycleError, HubPlacement, Member};
 
 /// The greatest wins. The last field makes that the name that sorts last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,7 +22,7 @@ impl Rank {
 
 /// A policy's preferred terms, each with the range of its sorter's property over all clusters.
 pub struct Preferences<'a> {
-    slot: &'a Slot,
+    placement: &'a HubPlacement,
     terms: Vec<(&'a Preference, Range)>,
 }
 
@@ -36,9 +33,9 @@ struct Range {
 }
 
 impl<'a> Preferences<'a> {
-    pub fn new(cycle: &Cycle<'a>) -> Result<Self, Abort> {
+    pub fn new(cycle: &Cycle<'a>) -> Result<Self, CycleError> {
         let mut terms = Vec::new();
-        for preference in &cycle.slot.spec.policy.preferred {
+        for preference in &cycle.placement.spec.policy.preferred {
             let mut range = Range { min: f64::INFINITY, max: f64::NEG_INFINITY };
             if let Some(sorter) = &preference.sorter {
                 for member in cycle.members.iter() {
@@ -49,14 +46,14 @@ impl<'a> Preferences<'a> {
             }
             terms.push((preference, range));
         }
-        Ok(Self { slot: cycle.slot, terms })
+        Ok(Self { placement: cycle.placement, terms })
     }
 
     /// The cluster's rank before spread has its say.
     pub fn rank(&self, member: &Member) -> Rank {
         let affinity =
             self.points(&member.spec).map(|(_, points)| points).fold(0, i32::saturating_add);
-        let held_before = self.slot.obsolete.binary_search(&member.id).is_ok();
+        let held_before = self.placement.obsolete.binary_search(&member.id).is_ok();
         Rank { score: Score { spread: 0, affinity }, held_before, cluster: member.id }
     }
 
@@ -83,7 +80,7 @@ impl Range {
     }
 }
 
-fn sorted_value(sorter: &Sorter, cluster: &Cluster) -> Result<Option<f64>, Abort> {
+fn sorted_value(sorter: &Sorter, cluster: &Cluster) -> Result<Option<f64>, CycleError> {
     let value = property::look_up(cluster, &sorter.property, sorter.property.span)?;
     Ok(value.map(|value| value.as_f64()))
 }

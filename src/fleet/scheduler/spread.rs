@@ -5,8 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use super::Cycle;
-use crate::fleet::input::ClusterId;
-use crate::fleet::policy::Spread;
+use crate::fleet::model::{ClusterId, Spread};
 use crate::meta::{Located, Text};
 
 /// What breaking a `ScheduleAnyway` constraint costs.
@@ -34,7 +33,9 @@ struct Counter<'a> {
 
 impl<'a> Spreads<'a> {
     pub fn new(cycle: &Cycle<'a>) -> Self {
-        Self(cycle.slot.spec.policy.spread.iter().map(|one| Counter::new(one, cycle)).collect())
+        Self(
+            cycle.placement.spec.policy.spread.iter().map(|one| Counter::new(one, cycle)).collect(),
+        )
     }
 
     pub fn domains_of(&self, cluster: ClusterId) -> Vec<Option<usize>> {
@@ -86,7 +87,8 @@ impl<'a> Counter<'a> {
             domain_of[member.id.index()] = label.map(|value| domains.insert_full(value).0);
         }
         let mut counts = vec![0; domains.len()];
-        for domain in cycle.slot.held.iter().filter_map(|held| domain_of[held.cluster.index()]) {
+        for domain in cycle.placement.held.iter().filter_map(|held| domain_of[held.cluster.index()])
+        {
             counts[domain] += 1;
         }
         let mut counter =

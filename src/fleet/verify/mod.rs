@@ -7,16 +7,16 @@ mod tests;
 
 use itertools::Itertools;
 
-use super::hub::{Hub, Member, Slot};
+use super::hub::Hub;
 use super::shortfall;
-use crate::finding::Notes;
+use super::state::{HubPlacement, Member};
+use crate::finding::{FleetNote, Notes};
 use crate::platform::PlatformKind;
 use crate::sim::{Chooser, LookupError};
 use crate::verify::{
     self, Cause, Claim, Counterexample, Loss, Outline, Played, Proof, Proposal, Question, Require,
     ScenarioKind, Site, Trial, Watcher, World,
 };
-use crate::words;
 
 pub fn run(
     mut hub: Hub,
@@ -28,41 +28,40 @@ pub fn run(
     hub.schedule_all();
     hub.note_assumptions(notes);
     if question.failures > 0 {
-        notes.add("KubeFleet does not fail over, so its placements are judged by uptime.");
-        let alone = hub.slots.iter().filter(|(_, slot)| slot.clusters().len() == 1);
-        let alone = words::list(alone.map(|(name, _)| name));
-        if !alone.is_empty() {
-            notes.add(format!(
-                "A placement on one cluster goes down with it, and is not counted as lost: {alone}."
-            ));
-        }
+        notes.add(FleetNote::JudgedByUptime);
+        let alone = hub.placements.iter().filter(|(_, placement)| placement.clusters().len() == 1);
+        notes.about(FleetNote::OnOneCluster, alone.map(|(name, _)| name));
     }
     Ok(claim)
 }
 
 impl Hub<'_> {
     /// The positions, among the members, of the healthy clusters of each placement on several.
-    fn footholds(&self) -> impl Iterator<Item = (&Slot, Vec<usize>)> {
+    fn healthy_clusters(&self) -> impl Iterator<Item = (&HubPlacement, Vec<usize>)> {
         let members = self.members.iter().collect_vec();
-        let several = self.slots.values().filter(|slot| slot.clusters().len() > 1);
-        let healthy = several.map(move |slot| {
+        let several = self.placements.values().filter(|placement| placement.clusters().len() > 1);
+        let healthy = several.map(move |placement| {
             let position = |id| members.binary_search_by_key(&id, |member| member.id).ok();
-            let held = slot.clusters().into_iter().filter_map(position);
-            (slot, held.filter(|&at| members[at].unfit().is_none()).collect_vec())
+            let held = placement.clusters().into_iter().filter_map(position);
+            (placement, held.filter(|&at| members[at].ineligible().is_none()).collect_vec())
         });
         healthy.filter(|(_, healthy)| !healthy.is_empty())
     }
 
-    fn lost(&self, trial: &Trial) -> Vec<&Slot> {
+    fn lost(&self, trial: &Trial) -> Vec<&HubPlacement> {
         let Trial::Fail(failed) = trial else {
-            return self.slots.values().filter(|slot| !slot.is_satisfied()).collect();
+            return self
+                .placements
+                .values()
+                .filter(|placement| !placement.is_satisfied())
+                .collect();
         };
-        let dark = self.footholds().filter(|(_, healthy)| all_among(healthy, failed));
-        dark.map(|(slot, _)| slot).collect()
+        let dark = self.healthy_clusters().filter(|(_, healthy)| all_among(healthy, failed));
+        dark.map(|(placement, _)| placement).collect()
     }
 
     fn steps(&self) -> u64 {
-        let held = self.slots.values().map(|slot| 1 + slot.held.len());
+        let held = self.placements.values().map(|placement| 1 + placement.held.len());
         (self.members.iter().count() + held.sum::<usize>()) as u64
     }
 }
@@ -80,7 +79,7 @@ impl World for Hub<'_> {
             domain: (question.domain.as_ref())
                 .and_then(|key| member.spec.meta.labels.get(key))
                 .map(ToString::to_string),
-            is_up: member.unfit().is_none(),
+            is_up: member.ineligible().is_none(),
         };
         Outline {
             platform: PlatformKind::KubeFleet,
@@ -95,29 +94,30 @@ impl World for Hub<'_> {
 
     fn settle(&mut self, _: &mut dyn Chooser) -> u64 {
         self.schedule_all();
-        (self.members.iter().count() * self.slots.len()) as u64
+        (self.members.iter().count() * self.placements.len()) as u64
     }
 
     fn play(&mut self, trial: &Trial, _: Require, _: &mut dyn Chooser) -> Played {
-        let lost = self.lost(trial).into_iter().map(|slot| slot.spec.meta.name.to_string());
+        let lost =
+            self.lost(trial).into_iter().map(|placement| placement.spec.meta.name.to_string());
         Played { lost: lost.collect(), steps: self.steps() }
     }
 
     fn explain(&mut self, trial: &Trial, _: Require, _: &mut dyn Chooser) -> Vec<Loss> {
-        let loss = |slot: &Slot| {
-            let (effect, summary) = match shortfall::summary(self, slot) {
+        let loss = |placement: &HubPlacement| {
+            let (effect, summary) = match shortfall::summary(self, placement) {
                 Some(summary) if *trial == Trial::Settle => ("is not satisfied", summary),
                 _ => (
                     "has no cluster left",
                     format!(
                         "it is only on {}, and KubeFleet does not fail over",
-                        self.cluster_list(slot.clusters())
+                        self.cluster_list(placement.clusters())
                     ),
                 ),
             };
-            let places = vec![(slot.spec.policy.kind.span, "its policy".to_owned())];
+            let places = vec![(placement.spec.policy.kind.span, "its policy".to_owned())];
             Loss {
-                id: slot.spec.meta.name.to_string(),
+                id: placement.spec.meta.name.to_string(),
                 effect: effect.to_owned(),
                 detail: None,
                 cause: Cause { summary, places },
@@ -129,7 +129,8 @@ impl World for Hub<'_> {
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {
         let sites = self.outline(question).nodes;
-        let footholds = self.footholds().map(|(_, healthy)| healthy).unique().collect_vec();
+        let healthy_clusters =
+            self.healthy_clusters().map(|(_, healthy)| healthy).unique().collect_vec();
         let domains = |healthy: &Vec<usize>| match question.domain {
             None => Some(healthy.len()),
             Some(_) => {
@@ -138,8 +139,8 @@ impl World for Hub<'_> {
                 Some(values?.into_iter().unique().count())
             }
         };
-        let fatal = footholds.iter().filter_map(domains).min().unwrap_or(usize::MAX);
-        Box::new(Footholds { footholds, fatal })
+        let fatal = healthy_clusters.iter().filter_map(domains).min().unwrap_or(usize::MAX);
+        Box::new(HealthyClusters { healthy_clusters, fatal })
     }
 
     fn proposals(&self, _: &Question, found: &[Counterexample]) -> Vec<Proposal<Self::Change>> {
@@ -149,25 +150,25 @@ impl World for Hub<'_> {
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self> {
         let mut hub = self.clone();
         for change in changes {
-            hub.slots.get_mut(&change.placement)?.number = change.number;
+            hub.placements.get_mut(&change.placement)?.number = change.number;
         }
         Some(hub)
     }
 }
 
-struct Footholds {
-    footholds: Vec<Vec<usize>>,
+struct HealthyClusters {
+    healthy_clusters: Vec<Vec<usize>>,
     /// The fewest failures that leave some placement with nothing.
     fatal: usize,
 }
 
-impl Proof for Footholds {
+impl Proof for HealthyClusters {
     fn covers_all(&self, kind: ScenarioKind) -> bool {
         (1..self.fatal).contains(&kind.failures())
     }
 
     fn covers(&self, trial: &Trial, steps: &mut u64) -> bool {
-        *steps += self.footholds.len() as u64 / 16;
-        matches!(trial, Trial::Fail(failed) if !self.footholds.iter().any(|it| all_among(it, failed)))
+        *steps += self.healthy_clusters.len() as u64 / 16;
+        matches!(trial, Trial::Fail(failed) if !self.healthy_clusters.iter().any(|it| all_among(it, failed)))
     }
 }

@@ -108,6 +108,6 @@ fn a_shortfall_that_rests_on_properties_which_the_input_lacks_is_no_error() {
     let web = placement("web", &pick(1, &requiring(&term)));
     let unknown = lint(&(cluster("east", "") + &web));
     assert_eq!(unknown.json()["findings"][0]["severity"], "warning");
-    assert!(unknown.notes().contains("has no properties"));
+    assert!(unknown.notes().contains("assumed to have none"));
     assert_eq!(lint(&(healthy("east", "") + &web)).json()["findings"][0]["severity"], "error");
 }

@@ -29,7 +29,7 @@ pub struct Status {
     /// `None` if the cluster does not collect its namespaces.
     pub namespaces: Option<NamespaceReport>,
     /// By full property name, resource usage included.
-    pub properties: FxHashMap<Text, Located<Reading>>,
+    pub properties: FxHashMap<Text, Located<PropertyValue>>,
 }
 
 /// What the member agent last told the hub.
@@ -58,14 +58,14 @@ pub struct NamespaceReport {
 
 /// A property's value as written, and as a quantity if it is one.
 #[derive(Clone, PartialEq)]
-pub struct Reading {
+pub struct PropertyValue {
     pub text: Text,
     pub quantity: Option<Quantity>,
 }
 
 /// Why a cluster is not eligible.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Unfit {
+pub enum Ineligible {
     Leaving,
     NoAgent,
     Silent,
@@ -74,16 +74,16 @@ pub enum Unfit {
     Unhealthy,
 }
 
-impl Unfit {
+impl Ineligible {
     /// The scheduler's own words, less its count of minutes.
     pub fn message(self) -> String {
         let cause = match self {
-            Unfit::Leaving => return "cluster has left the fleet".to_owned(),
-            Unfit::NoAgent => "member agent not online yet",
-            Unfit::Silent => "no recent heartbeat signals",
-            Unfit::NotJoined => "member agent not joined yet",
-            Unfit::HealthUnknown => "health condition from member agent is not available",
-            Unfit::Unhealthy => "unhealthy for a prolonged period of time",
+            Ineligible::Leaving => return "cluster has left the fleet".to_owned(),
+            Ineligible::NoAgent => "member agent not online yet",
+            Ineligible::Silent => "no recent heartbeat signals",
+            Ineligible::NotJoined => "member agent not joined yet",
+            Ineligible::HealthUnknown => "health condition from member agent is not available",
+            Ineligible::Unhealthy => "unhealthy for a prolonged period of time",
         };
         format!("cluster is not connected to the fleet: {cause}")
     }
@@ -102,28 +102,28 @@ impl Cluster {
         self.status.as_ref()?.namespaces.as_ref()
     }
 
-    pub fn property(&self, name: &str) -> Option<&Located<Reading>> {
+    pub fn property(&self, name: &str) -> Option<&Located<PropertyValue>> {
         self.status.as_ref()?.properties.get(name)
     }
 
     /// What the status holds against the cluster at the time `now`.
-    pub fn ailment(&self, now: Option<Seconds>) -> Option<Located<Unfit>> {
+    pub fn health_problem(&self, now: Option<Seconds>) -> Option<Located<Ineligible>> {
         let status = self.status.as_ref()?;
         let Some(agent) = &status.agent else {
-            return Some(Located::new(Unfit::NoAgent, status.span));
+            return Some(Located::new(Ineligible::NoAgent, status.span));
         };
         let is_long_ago = |time: Seconds| now.is_some_and(|now| now - time > GRACE);
         if let Some(heartbeat) = agent.heartbeat.filter(|time| is_long_ago(time.value)) {
-            return Some(heartbeat.with(Unfit::Silent));
+            return Some(heartbeat.with(Ineligible::Silent));
         }
         match (&agent.joined, &agent.healthy) {
-            (None, _) => Some(agent.with(Unfit::NotJoined)),
-            (Some(joined), _) if !joined.is_true => Some(joined.with(Unfit::NotJoined)),
-            (_, None) => Some(agent.with(Unfit::HealthUnknown)),
+            (None, _) => Some(agent.with(Ineligible::NotJoined)),
+            (Some(joined), _) if !joined.is_true => Some(joined.with(Ineligible::NotJoined)),
+            (_, None) => Some(agent.with(Ineligible::HealthUnknown)),
             (_, Some(healthy)) => {
                 // Without both times, nothing shows that the trouble is recent.
                 let is_recent = now.is_some() && healthy.since.is_some_and(|t| !is_long_ago(t));
-                (!healthy.is_true && !is_recent).then(|| healthy.with(Unfit::Unhealthy))
+                (!healthy.is_true && !is_recent).then(|| healthy.with(Ineligible::Unhealthy))
             }
         }
     }

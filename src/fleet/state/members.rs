@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::fleet::cluster::{Cluster, Seconds, Unfit};
-use crate::fleet::input::{ClusterId, Fleet};
+use crate::fleet::model::{Cluster, ClusterId, Fleet, Ineligible, Seconds};
 use crate::meta::{Located, Object, Text};
 
 #[derive(Clone)]
@@ -11,14 +10,16 @@ pub struct Member {
     pub id: ClusterId,
     pub spec: Arc<Cluster>,
     /// What its status, or a `fail` event, holds against it.
-    pub ailment: Option<Located<Unfit>>,
+    pub health_problem: Option<Located<Ineligible>>,
 }
 
 impl Member {
     /// Why the cluster is not eligible.
-    pub fn unfit(&self) -> Option<Located<Unfit>> {
+    pub fn ineligible(&self) -> Option<Located<Ineligible>> {
         let meta = &self.spec.meta;
-        meta.terminating.then(|| Located::new(Unfit::Leaving, meta.span)).or(self.ailment)
+        meta.terminating
+            .then(|| Located::new(Ineligible::Leaving, meta.span))
+            .or(self.health_problem)
     }
 }
 
@@ -54,11 +55,12 @@ impl<'f> Members<'f> {
     /// Creates or updates a cluster. Its health changes only if `cluster` has a status.
     pub fn put(&mut self, cluster: &Arc<Cluster>, now: Option<Seconds>) {
         let Some(id) = self.fleet.cluster_id(cluster.name()) else { return };
-        let mut member = Member { id, spec: cluster.clone(), ailment: cluster.ailment(now) };
+        let mut member =
+            Member { id, spec: cluster.clone(), health_problem: cluster.health_problem(now) };
         if let Some(existing) = self.get(id) {
             member.spec = Arc::new(Cluster::clone(cluster).applied_over(&existing.spec));
             if cluster.status.is_none() {
-                member.ailment = existing.ailment;
+                member.health_problem = existing.health_problem;
             }
         }
         self.by_id[id.index()] = Some(member);
@@ -70,15 +72,15 @@ impl<'f> Members<'f> {
 
     pub fn set_healthy(&mut self, id: ClusterId, healthy: bool) {
         if let Some(member) = &mut self.by_id[id.index()] {
-            member.ailment =
-                (!healthy).then(|| Located::new(Unfit::Unhealthy, member.spec.meta.span));
+            member.health_problem =
+                (!healthy).then(|| Located::new(Ineligible::Unhealthy, member.spec.meta.span));
         }
     }
 
     /// Strikes the namespaces that a placement made, and now takes away, from the cluster's list.
-    pub fn withdraw_namespaces(&mut self, id: ClusterId, is_carried: impl Fn(&Text) -> bool) {
+    pub fn withdraw_namespaces(&mut self, id: ClusterId, is_selected: impl Fn(&Text) -> bool) {
         let Some(member) = &mut self.by_id[id.index()] else { return };
-        let goes = |name: &Text, is_placed: bool| is_placed && is_carried(name);
+        let goes = |name: &Text, is_placed: bool| is_placed && is_selected(name);
         let listed = member.spec.namespaces().and_then(|report| report.listed.as_ref());
         if listed.is_some_and(|listed| listed.iter().any(|(name, &placed)| goes(name, placed)))
             && let Some(status) = &mut Arc::make_mut(&mut member.spec).status

@@ -3,29 +3,29 @@
 //! A value of the wrong type ends the reading with an error. A value of the right type that the hub
 //! would refuse is kept as a fault, and the reading goes on.
 
-use crate::fleet::placement::StrayKey;
+use crate::fleet::model::UnknownField;
 use crate::meta::{Interner, Located, Selector, Text, syntax};
 use crate::source::{InputError, Node, Result, Span, Value};
 use crate::words;
 
-pub struct Review<'t> {
+pub struct Validator<'t> {
     pub texts: &'t mut Interner,
-    pub faults: Vec<InputError>,
-    pub stray_keys: Vec<StrayKey>,
+    pub errors: Vec<InputError>,
+    pub unknown_fields: Vec<UnknownField>,
 }
 
-impl<'t> Review<'t> {
+impl<'t> Validator<'t> {
     pub fn new(texts: &'t mut Interner) -> Self {
-        Self { texts, faults: Vec::new(), stray_keys: Vec::new() }
+        Self { texts, errors: Vec::new(), unknown_fields: Vec::new() }
     }
 
-    pub fn refuse(&mut self, fault: InputError) {
-        self.faults.push(fault);
+    pub fn refuse(&mut self, error: InputError) {
+        self.errors.push(error);
     }
 
     /// Keeps the error of a reading whose types were already checked as a fault.
     pub fn accept<T>(&mut self, reading: Result<T>) -> Option<T> {
-        reading.map_err(|fault| self.refuse(fault)).ok()
+        reading.map_err(|error| self.refuse(error)).ok()
     }
 
     /// The value under `key`, which the hub insists on.
@@ -35,7 +35,7 @@ impl<'t> Review<'t> {
         key: &str,
     ) -> Result<Option<&'n Node<'a>>> {
         parent.entries()?;
-        Ok(self.accept(parent.require(key).map_err(|fault| fault.help(format!("add `{key}`")))))
+        Ok(self.accept(parent.require(key).map_err(|error| error.help(format!("add `{key}`")))))
     }
 
     /// The meaning of one of a fixed set of words.
@@ -92,10 +92,10 @@ impl<'t> Review<'t> {
         let bad_key = key.filter(|key| !syntax::is_label_key(key)).map(|key| (key, "key"));
         let bad_value = values.into_iter().find(|value| !syntax::is_label_value(value));
         if let Some((text, what)) = bad_key.or(bad_value.map(|value| (value, "value"))) {
-            let fault =
+            let error =
                 InputError::at(span, format!("`{}` is no valid {what}", words::excerpt(text)));
             self.refuse(
-                fault.help("use up to 63 letters and digits, with `-`, `_` or `.` between them"),
+                error.help("use up to 63 letters and digits, with `-`, `_` or `.` between them"),
             );
         }
     }
@@ -107,14 +107,14 @@ impl<'t> Review<'t> {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("in this place KubeFleet knows {}", words::list(known)),
             };
-            self.stray(entry, help);
+            self.unknown(entry, help);
         }
         Ok(())
     }
 
-    pub fn stray(&mut self, entry: &Node, help: String) {
+    pub fn unknown(&mut self, entry: &Node, help: String) {
         let key = Located::new(self.texts.text(entry.key()), entry.key_span());
-        self.stray_keys.push(StrayKey { key, help });
+        self.unknown_fields.push(UnknownField { key, help });
     }
 }
 

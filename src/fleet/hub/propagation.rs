@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::Slot;
-use crate::fleet::placement::{NamespaceSelector, Placement};
+use crate::fleet::model::{NamespaceSelector, Placement};
+use crate::fleet::state::HubPlacement;
 use crate::meta::{Labels, Located, ObjectName, Text};
 
 /// The labels of the hub's namespaces, as far as the input has them.
@@ -14,12 +14,12 @@ pub type NamespaceLabels = FxHashMap<Text, Labels>;
 
 /// Who brings one namespace where.
 #[derive(Clone, Default)]
-pub struct Carriage {
+pub struct NamespacePropagation {
     pub clusters: FixedBitSet,
     /// The first placement that selects the namespace, and where it does.
-    pub carrier: Option<Located<ObjectName>>,
+    pub placed_by: Option<Located<ObjectName>>,
     /// A placement that may select it, by labels that the input does not give.
-    pub possible_carrier: Option<Located<ObjectName>>,
+    pub maybe_placed_by: Option<Located<ObjectName>>,
 }
 
 /// Whether the selector takes the namespace; `None` if that rests on labels that are not known.
@@ -35,33 +35,37 @@ fn selects(
     }
 }
 
-pub fn carries(placement: &Placement, namespace: &Text, labels: &NamespaceLabels) -> bool {
-    placement.carries.iter().any(|selector| selects(selector, namespace, labels) == Some(true))
+pub fn selects_namespace(
+    placement: &Placement,
+    namespace: &Text,
+    labels: &NamespaceLabels,
+) -> bool {
+    placement.namespaces.iter().any(|selector| selects(selector, namespace, labels) == Some(true))
 }
 
 /// An entry for each namespace that a ResourcePlacement is in.
-pub fn survey<'s>(
-    slots: impl Iterator<Item = &'s Slot> + Clone,
+pub fn find_all<'s>(
+    placements: impl Iterator<Item = &'s HubPlacement> + Clone,
     labels: &NamespaceLabels,
-) -> BTreeMap<Text, Carriage> {
-    let needed = slots.clone().filter_map(|slot| slot.spec.namespace());
+) -> BTreeMap<Text, NamespacePropagation> {
+    let needed = placements.clone().filter_map(|placement| placement.spec.namespace());
     let mut found: BTreeMap<_, _> =
-        needed.map(|name| (name.clone(), Carriage::default())).collect();
-    for slot in slots.filter(|slot| !slot.spec.carries.is_empty()) {
-        let clusters: FixedBitSet = slot.clusters().into_iter().map(|id| id.index()).collect();
-        for selector in &slot.spec.carries {
+        needed.map(|name| (name.clone(), NamespacePropagation::default())).collect();
+    for placement in placements.filter(|placement| !placement.spec.namespaces.is_empty()) {
+        let clusters: FixedBitSet = placement.clusters().into_iter().map(|id| id.index()).collect();
+        for selector in &placement.spec.namespaces {
             let candidates = match &selector.value {
                 NamespaceSelector::Named(name) => found.range_mut::<Text, _>(name..=name),
                 NamespaceSelector::Labelled(_) => found.range_mut::<Text, _>(..),
             };
-            let this = || selector.with(slot.spec.meta.name.clone());
-            for (namespace, carriage) in candidates {
+            let this = || selector.with(placement.spec.meta.name.clone());
+            for (namespace, propagation) in candidates {
                 match selects(selector, namespace, labels) {
                     Some(true) => {
-                        carriage.clusters.union_with(&clusters);
-                        carriage.carrier.get_or_insert_with(this);
+                        propagation.clusters.union_with(&clusters);
+                        propagation.placed_by.get_or_insert_with(this);
                     }
-                    None => drop(carriage.possible_carrier.get_or_insert_with(this)),
+                    None => drop(propagation.maybe_placed_by.get_or_insert_with(this)),
                     Some(false) => {}
                 }
             }

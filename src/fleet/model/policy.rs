@@ -17,14 +17,14 @@ pub const MOST_CLUSTER_NAMES: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PlacementType {
-    All,
-    Best,
-    Fixed,
+    PickAll,
+    PickN,
+    PickFixed,
 }
 
 impl PlacementType {
     pub const NAMES: [(&str, Self); 3] =
-        [("PickAll", Self::All), ("PickN", Self::Best), ("PickFixed", Self::Fixed)];
+        [("PickAll", Self::PickAll), ("PickN", Self::PickN), ("PickFixed", Self::PickFixed)];
 }
 
 impl fmt::Display for PlacementType {
@@ -51,7 +51,7 @@ impl Policy {
             || self.preferred.iter().any(|term| term.sorter.is_some())
     }
 
-    pub fn of_type(kind: Located<PlacementType>) -> Self {
+    pub fn with_type(kind: Located<PlacementType>) -> Self {
         Self {
             kind,
             cluster_names: Vec::new(),

@@ -2,14 +2,42 @@
 
 use std::sync::Arc;
 
-use crate::fleet::input::{ClusterId, Fleet};
-use crate::fleet::placement::{Decision, DecisionState, Placement, Score};
-use crate::fleet::policy::PlacementType;
-use crate::fleet::scheduler::{Abort, Picks};
+use crate::fleet::model::{
+    ClusterId, Decision, DecisionState, Fleet, Placement, PlacementType, Score,
+};
+use crate::meta::{Located, Text};
 use crate::source::InputError;
+use crate::words;
+
+/// The clusters that a placement gains, in the order picked.
+pub type Picks = Vec<(ClusterId, Score)>;
+
+/// An error that ends a scheduling cycle before anything is picked.
+#[derive(Clone, PartialEq)]
+pub struct CycleError {
+    /// Where the policy asks for it.
+    pub property: Located<Text>,
+    /// The cluster and its value that is not a quantity; `None` if the name itself is at fault.
+    pub value: Option<(Text, Located<Text>)>,
+}
+
+impl CycleError {
+    pub fn message(&self) -> String {
+        let property = &*self.property;
+        match &self.value {
+            Some((cluster, value)) => {
+                format!(
+                    "`{property}` is `{}` on {cluster}, which is not a quantity",
+                    words::excerpt(value)
+                )
+            }
+            None => format!("`{property}` does not have exactly one hyphen after its prefix"),
+        }
+    }
+}
 
 #[derive(Clone)]
-pub struct Slot {
+pub struct HubPlacement {
     pub spec: Arc<Placement>,
     /// `numberOfClusters`, which `scale` changes.
     pub number: usize,
@@ -18,7 +46,7 @@ pub struct Slot {
     /// Held under an earlier policy, until a cycle has picked afresh. In order of name.
     pub obsolete: Vec<ClusterId>,
     /// What ended its last cycle, if that was an error.
-    pub abort: Option<Abort>,
+    pub cycle_error: Option<CycleError>,
 }
 
 /// Ordered as PickN gives clusters up: first those not rolled out, then by score, then by name.
@@ -30,9 +58,15 @@ pub struct Binding {
     pub cluster: ClusterId,
 }
 
-impl Slot {
+impl HubPlacement {
     pub fn new(spec: Arc<Placement>) -> Self {
-        Self { number: number_of(&spec), spec, held: Vec::new(), obsolete: Vec::new(), abort: None }
+        Self {
+            number: number_of(&spec),
+            spec,
+            held: Vec::new(),
+            obsolete: Vec::new(),
+            cycle_error: None,
+        }
     }
 
     /// Takes over what was decided before the input was taken. A binding outweighs the status.
@@ -54,7 +88,7 @@ impl Slot {
     /// Replaces the spec, unless the hub refuses that. A new policy makes the held clusters obsolete.
     pub fn update(&mut self, spec: Arc<Placement>) -> Result<(), InputError> {
         // The hub never took a faulty placement, so there is nothing to update.
-        if self.spec.faults.is_empty()
+        if self.spec.errors.is_empty()
             && let Some(refusal) = spec.refusal_as_update(&self.spec)
         {
             return Err(refusal);
@@ -84,18 +118,18 @@ impl Slot {
     /// How many clusters the policy asks for; PickAll asks for no number.
     pub fn wanted(&self) -> usize {
         match self.kind() {
-            PlacementType::All => 0,
-            PlacementType::Best => self.number,
-            PlacementType::Fixed => self.spec.policy.cluster_names.len(),
+            PlacementType::PickAll => 0,
+            PlacementType::PickN => self.number,
+            PlacementType::PickFixed => self.spec.policy.cluster_names.len(),
         }
     }
 
-    pub fn lacking(&self) -> usize {
+    pub fn missing(&self) -> usize {
         self.wanted().saturating_sub(self.held.len())
     }
 
     pub fn is_satisfied(&self) -> bool {
-        self.spec.faults.is_empty() && self.abort.is_none() && self.lacking() == 0
+        self.spec.errors.is_empty() && self.cycle_error.is_none() && self.missing() == 0
     }
 
     /// Gives up the clusters that `goes` names, and returns them.
@@ -107,7 +141,7 @@ impl Slot {
 
     /// Gives up what a PickN placement holds beyond its number.
     pub fn release_surplus(&mut self) -> Vec<ClusterId> {
-        if self.kind() != PlacementType::Best || self.held.len() <= self.number {
+        if self.kind() != PlacementType::PickN || self.held.len() <= self.number {
             return Vec::new();
         }
         self.held.sort_unstable();

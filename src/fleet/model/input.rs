@@ -96,9 +96,8 @@ impl Fleet {
     }
 
     /// Whether some MemberCluster has this name, rather than only a decision.
-    pub fn defines(&self, id: ClusterId) -> bool {
-        let name =
-            ObjectName::cluster_scoped("membercluster", self.cluster_names[id.index()].clone());
+    pub fn defines(&self, cluster: &Text) -> bool {
+        let name = ObjectName::cluster_scoped("membercluster", cluster.clone());
         self.batches().any(|batch| batch.clusters.get(&name).is_some())
     }
 }

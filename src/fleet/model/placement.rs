@@ -12,12 +12,12 @@ pub struct Placement {
     pub policy: Policy,
     pub number_of_clusters: Option<Located<u32>>,
     /// The namespaces that a ClusterResourcePlacement takes to its clusters.
-    pub carries: Vec<Located<NamespaceSelector>>,
+    pub namespaces: Vec<Located<NamespaceSelector>>,
     /// The clusters that its status names.
     pub decisions: Vec<Decision>,
     /// Why the hub would refuse it.
-    pub faults: Vec<InputError>,
-    pub stray_keys: Vec<StrayKey>,
+    pub errors: Vec<InputError>,
+    pub unknown_fields: Vec<UnknownField>,
     /// The object of a dump that this manifest is a change to.
     pub replaces: Option<Arc<Placement>>,
 }
@@ -30,7 +30,7 @@ pub enum NamespaceSelector {
 
 /// A key of the policy that KubeFleet does not know in that place.
 #[derive(Clone)]
-pub struct StrayKey {
+pub struct UnknownField {
     pub key: Located<Text>,
     /// How to mend it.
     pub help: String,
@@ -72,8 +72,8 @@ impl Placement {
 
     /// Why the hub would refuse to update `existing` to this.
     pub fn refusal_as_update(&self, existing: &Placement) -> Option<InputError> {
-        if let Some(fault) = self.faults.first() {
-            return Some(fault.clone());
+        if let Some(error) = self.errors.first() {
+            return Some(error.clone());
         }
         let (old, new) = (&existing.policy, &self.policy);
         let (span, message) = if old.kind != new.kind {

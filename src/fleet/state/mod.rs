@@ -1,0 +1,7 @@
+//! What changes on the hub: the member clusters, and the bindings of each placement.
+
+mod members;
+mod placement;
+
+pub use members::{Member, Members};
+pub use placement::{CycleError, HubPlacement, Picks};
