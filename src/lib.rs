@@ -18,6 +18,7 @@ mod stable_hash;
 mod triage;
 mod verify;
 mod words;
+mod workspace;
 
 #[cfg(fuzzing)]
 pub use cli::fuzzing;

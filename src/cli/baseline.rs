@@ -8,11 +8,12 @@ use crate::finding::Finding;
 use crate::report::json;
 use crate::source::{self, InputError, Result};
 use crate::triage::Baseline;
-use crate::words;
+use crate::{words, workspace};
 
 pub fn read(path: &Path, session: &mut Session) -> Result<Baseline> {
     let help = format!("write it first, with --write-baseline {}", words::shell_path(path));
-    let id = session.open(path).map_err(|e| if path.exists() { e } else { e.help(help) })?;
+    let id = workspace::open(path, &mut session.sources)
+        .map_err(|e| if path.exists() { e } else { e.help(help) })?;
     Baseline::read(session.sources.file(id))
 }
 

@@ -1,9 +1,8 @@
 //! `ha-rules completions`
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::Cli;
 use super::output::{CommandResult, Output};
 
 #[derive(Args)]
@@ -15,8 +14,8 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn run(arguments: &Arguments) -> CommandResult {
+pub fn run(arguments: &Arguments, mut command: Command) -> CommandResult {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Cli::command(), "ha-rules", &mut script);
+    clap_complete::generate(arguments.shell, &mut command, "ha-rules", &mut script);
     Ok(Output::sound(String::from_utf8_lossy(&script).into_owned()))
 }

@@ -2,10 +2,10 @@
 
 use clap::{Args, ValueEnum};
 
-use super::load;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::report::{json, markdown, text};
+use crate::workspace;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -30,7 +30,7 @@ enum Format {
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
-    let catalogue = load::catalogue();
+    let catalogue = workspace::catalogue();
     let entry = arguments.code.as_ref().map(|code| catalogue.find(code)).transpose()?;
     Ok(Output::sound(match (arguments.format, entry) {
         (Format::Text, None) => text::check_list(&catalogue, session.look),

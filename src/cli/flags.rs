@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command};
 use itertools::Itertools;
 
-use super::config::Config;
-use super::load::{self, Change, Input};
 use super::output::Failure;
 use super::session::Session;
-use super::stand_in::{self, NodeNames, NodeSize};
+use crate::platform::DeadNodes;
 use crate::source::Result;
 use crate::words;
+use crate::workspace::stand_in::{self, NodeNames, NodeSize};
+use crate::workspace::{self, Change, Config, Environment, Workspace};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -32,6 +34,10 @@ pub struct InputFlags {
     /// Flagger's -selector-labels [default: app,name,app.kubernetes.io/name]
     #[arg(long, value_name = "LABELS", value_delimiter = ',')]
     flagger_selector_labels: Option<Vec<String>>,
+    /// Whether a failed Kubernetes node is removed, so that StatefulSet pods and disks can move
+    /// [default: by its providerID]
+    #[arg(long, value_name = "WHAT", value_parser = one_of(DeadNodes::NAMES))]
+    dead_nodes: Option<DeadNodes>,
     /// The configuration file [default: .ha-rules.yaml, from the working folder upward]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -48,53 +54,69 @@ impl InputFlags {
     /// The configuration file, overridden by these flags.
     pub fn config(&self, session: &mut Session) -> Result<Config> {
         let path = self.config.clone().or_else(|| Config::find().filter(|_| !self.no_config));
-        let file = path.map(|path| Config::read(&path, session)).transpose()?.unwrap_or_default();
-        Ok(Config {
-            nodes: self.nodes.clone().or(file.nodes),
-            zones: self.zones.or(file.zones),
-            node_size: self.node_size.clone().or(file.node_size),
-            flagger_selector_labels: (self.flagger_selector_labels.clone())
-                .unwrap_or(file.flagger_selector_labels),
-            ..file
-        })
-    }
-
-    /// These flags as they would be typed, for a command that output suggests.
-    pub fn words(&self) -> String {
-        let nodes = self.nodes.as_ref().map(NodeNames::to_string);
-        let flags = [
-            ("--nodes", nodes),
-            ("--zones", self.zones.map(|zones| zones.to_string())),
-            ("--node-size", self.node_size.as_ref().map(NodeSize::to_string)),
-            (
-                "--flagger-selector-labels",
-                self.flagger_selector_labels.as_ref().map(|it| it.join(",")),
-            ),
-            ("--config", self.config.as_ref().map(|path| path.display().to_string())),
-        ];
-        let flags = flags
-            .into_iter()
-            .filter_map(|(flag, value)| Some(format!("{flag} {}", words::shell_word(&value?))));
-        let paths = self.paths.iter().map(|path| match path.to_str() {
-            Some("-") => "-".to_owned(),
-            _ => words::shell_path(path),
-        });
-        paths.chain(flags).chain(self.no_config.then(|| "--no-config".to_owned())).join(" ")
+        let file = path.map(|path| Config::read(&path, &mut session.sources)).transpose()?;
+        let mut config = file.unwrap_or_default();
+        set(&mut config.nodes, &self.nodes);
+        set(&mut config.zones, &self.zones);
+        set(&mut config.node_size, &self.node_size);
+        set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
+        set(&mut config.options.dead_nodes, &self.dead_nodes);
+        Ok(config)
     }
 
     /// Reads what can be read; the errors are in the result.
-    pub fn load_partly(&self, config: &Config, session: &mut Session) -> Result<Input> {
-        load::load(&self.paths, &[], config, session)
+    pub fn load_partly(&self, config: &Config, session: &mut Session) -> Result<Workspace> {
+        workspace::load(&self.paths, &[], config, &mut session.sources, &mut session.notes)
     }
 
     /// Reads the input and the files of `apply` events, all of which must be readable.
-    pub fn load(&self, changes: &[Change], session: &mut Session) -> Result<Input, Failure> {
+    pub fn load(&self, changes: &[Change], session: &mut Session) -> Result<Environment, Failure> {
         let config = self.config(session)?;
-        let input = load::load(&self.paths, changes, &config, session)?;
+        let Session { sources, notes, .. } = session;
+        let input = workspace::load(&self.paths, changes, &config, sources, notes)?;
         if !input.errors.is_empty() {
             return Err(Failure(input.errors));
         }
-        input.note_duplicates(&mut session.notes);
-        Ok(input)
+        input.note_duplicates(notes);
+        Ok(input.environment)
     }
+}
+
+/// Parses one of the words that the configuration file accepts too.
+fn one_of<T: Copy + Send + Sync>(names: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names.iter().map(|(name, _)| name)).try_map(|word| {
+        names.iter().find(|(name, _)| *name == word).map(|(_, value)| *value).ok_or("unknown word")
+    })
+}
+
+/// A flag that was given overrides the configuration.
+fn set<T, Flag: Clone + Into<T>>(setting: &mut T, flag: &Option<Flag>) {
+    if let Some(value) = flag {
+        *setting = value.clone().into();
+    }
+}
+
+/// The input flags among a command's arguments, quoted for a shell.
+pub fn input_words(matches: &ArgMatches) -> String {
+    let mut command = InputFlags::augment_args(Command::new("input")).disable_help_flag(true);
+    command.build();
+    let given = command.get_arguments().filter(|argument| {
+        let id = argument.get_id();
+        matches.ids().contains(id)
+            && matches.value_source(id.as_str()) == Some(ValueSource::CommandLine)
+    });
+    let mut typed = given.map(|argument| {
+        let mut values = matches.get_raw(argument.get_id().as_str()).into_iter().flatten();
+        match argument.get_long() {
+            None => values
+                .map(|path| if path == "-" { "-".into() } else { words::shell_path(path.as_ref()) })
+                .join(" "),
+            Some(flag) if !argument.get_action().takes_values() => format!("--{flag}"),
+            Some(flag) => {
+                let value = values.by_ref().map(|value| value.to_string_lossy()).join(",");
+                format!("--{flag} {}", words::shell_word(&value))
+            }
+        }
+    });
+    typed.join(" ")
 }

@@ -1,6 +1,5 @@
 //! What the targets in `fuzz/` call. Compiled only by `cargo fuzz`.
 
-use super::load::{self, Input};
 use super::session::Session;
 use super::simulate::play;
 use crate::meta::Quantity;
@@ -9,11 +8,18 @@ use crate::report::{LintReport, json, sarif, text};
 use crate::sim::{Event, Keep, Scenario, ScenarioEvent};
 use crate::source::{Sources, for_each_document};
 use crate::triage::Triaged;
+use crate::workspace::{self, Workspace};
 
-fn read(session: &mut Session, path: &str, bytes: &[u8]) -> Input {
+fn read(session: &mut Session, path: &str, bytes: &[u8]) -> Workspace {
     let names = ["node1", "node2", "node3"].map(str::to_owned).to_vec();
     let stand_in = Some(StandIn { names, zones: Some(2), size: Vec::new() });
-    load::load_bytes(path, bytes, &Options { stand_in, ..Options::default() }, session)
+    workspace::load_bytes(
+        path,
+        bytes,
+        &Options { stand_in, ..Options::default() },
+        &mut session.sources,
+        &mut session.notes,
+    )
 }
 
 /// The YAML and JSON cutter, and the tree. Every span must be a slice of the text.
@@ -43,14 +49,17 @@ pub fn event(text: &str) {
 pub fn lint(path: &str, bytes: &[u8]) {
     let mut session = Session::new(clap::ColorChoice::Never, false);
     let mut input = read(&mut session, path, bytes);
-    let triaged = Triaged { findings: input.lint(&mut session), ..Triaged::default() };
+    let triaged = Triaged {
+        findings: input.lint(&session.sources, &mut session.notes),
+        ..Triaged::default()
+    };
     let Session { sources, notes, look, .. } = &session;
     let report = LintReport { sources, triaged: &triaged, errors: &input.errors, notes };
     let drawn = text::lint(&report, *look) + &text::errors(sources, &input.errors, *look);
     assert!(!drawn.contains('\u{1b}'));
     if !triaged.findings.is_empty() {
         json::lint(&report);
-        sarif::lint(&report, &load::catalogue());
+        sarif::lint(&report, &workspace::catalogue());
     }
 }
 
@@ -63,7 +72,7 @@ pub fn simulate(bytes: &[u8]) {
     let mut session = Session::new(clap::ColorChoice::Never, false);
     let input = read(&mut session, "input", file);
     let scenario = Scenario { events, ..Scenario::default() };
-    if let Ok(run) = play(&input, &scenario, Keep::FirstAndLast, &mut session.notes) {
+    if let Ok(run) = play(&input.environment, &scenario, Keep::FirstAndLast, &mut session.notes) {
         assert!(!text::simulate(&run, &session.notes, session.look).contains('\u{1b}'));
     }
 }

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
+use super::baseline;
 use super::flags::InputFlags;
 use super::output::{CommandResult, Failure, Output, Status};
 use super::session::Session;
-use super::{baseline, load};
 use crate::finding::{Catalogue, Severity};
 use crate::report::{LintReport, github, json, sarif, short, text};
 use crate::source::{InputError, Result};
 use crate::triage::{Level, Levels, Triage};
+use crate::workspace;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -55,14 +56,14 @@ enum Format {
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
-    let catalogue = load::catalogue();
+    let catalogue = workspace::catalogue();
     let config = arguments.input.config(session)?;
     let levels = arguments.levels(config.levels.clone(), &catalogue)?;
     let known = arguments.baseline.as_ref().filter(|_| arguments.write_baseline.is_none());
     let mut known = known.map(|path| baseline::read(path, session)).transpose()?;
 
     let mut input = arguments.input.load_partly(&config, session)?;
-    let findings = input.lint(session);
+    let findings = input.lint(&session.sources, &mut session.notes);
     let ignores = [config.ignores, input.ignores].concat();
     let triage = Triage {
         levels: &levels,

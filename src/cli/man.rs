@@ -2,22 +2,21 @@
 
 use std::io;
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_mangen::Man;
 
-use super::Cli;
 use super::output::{CommandResult, Output};
 use crate::source::InputError;
 
-pub fn run() -> CommandResult {
-    let page =
-        roff().map_err(|error| InputError::new(format!("cannot write the page: {error}")))?;
+pub fn run(command: Command) -> CommandResult {
+    let page = roff(command)
+        .map_err(|error| InputError::new(format!("cannot write the page: {error}")))?;
     Ok(Output::sound(page))
 }
 
 /// One page, with a section for each command.
-fn roff() -> io::Result<String> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+fn roff(command: Command) -> io::Result<String> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     let mut page = Vec::new();
     let top = Man::new(command.clone()).source(concat!("ha-rules ", env!("CARGO_PKG_VERSION")));

@@ -1,14 +1,12 @@
-//! The command line: flags, configuration, reading the input, one file a command, exit status.
+//! The command line: flags, one file a command, exit status.
 
 mod baseline;
 mod completions;
-mod config;
 mod explain;
 mod flags;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod lint;
-mod load;
 mod man;
 mod output;
 mod progress;
@@ -16,13 +14,12 @@ mod rules;
 mod schema;
 mod session;
 mod simulate;
-mod stand_in;
 mod verify;
 mod why;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use session::Session;
 
@@ -62,7 +59,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find what is wrong with rules and manifests, on which line, and how to mend it
+    /// Find what is wrong with rules and manifests, on which line, and how to fix it
     Lint(lint::Arguments),
     /// List the rules in force after dropping, merging and inference
     Rules(rules::Arguments),
@@ -84,8 +81,10 @@ enum Command {
 
 /// Runs the `ha-rules` command with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut session = Session::new(cli.color, cli.full);
+    session.input_words.extend(matches.subcommand().map(|(_, given)| flags::input_words(given)));
     let result = match &cli.command {
         Command::Lint(arguments) => lint::run(arguments, &mut session),
         Command::Rules(arguments) => rules::run(arguments, &mut session),
@@ -93,9 +92,9 @@ pub fn main() -> ExitCode {
         Command::Why(arguments) => why::run(arguments, &mut session),
         Command::Verify(arguments) => verify::run(arguments, &mut session),
         Command::Explain(arguments) => explain::run(arguments, &mut session),
-        Command::Completions(arguments) => completions::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, Cli::command()),
         Command::Schema(arguments) => schema::run(arguments),
-        Command::Man => man::run(),
+        Command::Man => man::run(Cli::command()),
     };
     ExitCode::from(session.conclude(result) as u8)
 }

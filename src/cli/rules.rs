@@ -3,7 +3,6 @@
 use clap::{Args, ValueEnum};
 
 use super::flags::InputFlags;
-use super::load::Input;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::answer::RuleSet;
@@ -11,6 +10,7 @@ use crate::finding::{Finding, Notes};
 use crate::platform::PlatformKind;
 use crate::report::{dot, html, json, text};
 use crate::source::{InputError, Result};
+use crate::workspace::Environment;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::rules(sources, &in_force(&input, notes)?, notes),
         Format::Html => {
             let set = in_force(&input, notes)?;
-            html::rules(&set, &condemning(&set, &input)?, session.page(&arguments.input))?
+            html::rules(&set, &condemning(&set, &input)?, session.page(arguments.input.paths()))?
         }
         Format::Dot => dot::rules(&in_force(&input, notes)?),
         Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 }
 
 /// The rules that a page tells for its units. A run does not need them, so it outlives an error.
-pub(super) fn beside_a_run(input: &Input, notes: &mut Notes) -> RuleSet {
+pub(super) fn beside_a_run(input: &Environment, notes: &mut Notes) -> RuleSet {
     in_force(input, &mut Notes::default()).unwrap_or_else(|error| {
         notes.add(format!("This page lists no rules: {}.", error.message));
         RuleSet::default()
@@ -66,14 +66,14 @@ pub(super) fn beside_a_run(input: &Input, notes: &mut Notes) -> RuleSet {
 }
 
 /// The findings that say why rules are dropped, which only Proxmox does.
-fn condemning(set: &RuleSet, input: &Input) -> Result<Vec<Finding>> {
+fn condemning(set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
     match input.platforms.iter().find(|platform| platform.kind() == PlatformKind::Proxmox) {
         Some(proxmox) if !set.dropped.is_empty() => proxmox.lint(&mut Notes::default()),
         _ => Ok(Vec::new()),
     }
 }
 
-fn in_force(input: &Input, notes: &mut Notes) -> Result<RuleSet> {
+fn in_force(input: &Environment, notes: &mut Notes) -> Result<RuleSet> {
     let mut all = RuleSet::default();
     for platform in &input.platforms {
         match platform.rules(notes)? {

@@ -3,8 +3,8 @@
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
-use super::load;
 use super::output::{CommandResult, Output};
+use crate::workspace;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -37,7 +37,7 @@ pub fn run(arguments: &Arguments) -> CommandResult {
 
 /// The codes are filled in here, so that a new check needs no change to the schema.
 fn with_codes(schema: &str) -> String {
-    let catalogue = load::catalogue();
+    let catalogue = workspace::catalogue();
     let codes = catalogue.entries().iter().map(|entry| format!("\"{}\"", entry.code)).join(", ");
     schema.replace(r#""pattern": "^[a-z-]+$""#, &format!("\"enum\": [{codes}]"))
 }

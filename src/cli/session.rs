@@ -1,16 +1,15 @@
 //! What lasts for one run of a command: the files read, the notes, and where output goes.
 
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 
-use super::flags::InputFlags;
 use super::output::{self, CommandResult, Failure, Status};
 use crate::finding::Notes;
 use crate::report::text::Look;
 use crate::report::{html, json, text};
-use crate::source::{self, FileId, InputError, Result, Sources};
+use crate::source::{InputError, Sources};
 
 pub struct Session {
     pub sources: Sources,
@@ -20,6 +19,8 @@ pub struct Session {
     error_look: Look,
     /// Whether standard output must be JSON, even if the command fails.
     pub speaks_json: bool,
+    /// The paths and input flags as they were typed, for a command that output suggests.
+    pub input_words: String,
 }
 
 impl Session {
@@ -37,20 +38,14 @@ impl Session {
             look: look(AutoStream::choice(&io::stdout())),
             error_look: look(AutoStream::choice(&io::stderr())),
             speaks_json: false,
+            input_words: String::new(),
         }
     }
 
-    /// Reads a file that a flag names, such as a scenario or a baseline.
-    pub fn open(&mut self, path: &Path) -> Result<FileId> {
-        let name = path.display().to_string();
-        let text = source::read_path(path)?.ok_or_else(|| source::not_text(&name))?;
-        Ok(self.sources.add(name, path.to_owned(), text))
-    }
-
     /// What `--format html` shows around its result.
-    pub fn page<'a>(&'a self, input: &'a InputFlags) -> html::Context<'a> {
+    pub fn page<'a>(&'a self, paths: &'a [PathBuf]) -> html::Context<'a> {
         let (sources, notes) = (&self.sources, &self.notes);
-        html::Context { sources, notes, paths: input.paths(), full: self.look.full }
+        html::Context { sources, notes, paths, full: self.look.full }
     }
 
     /// For formats that have no place for notes.

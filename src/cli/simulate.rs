@@ -6,7 +6,6 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::flags::InputFlags;
-use super::load::{Change, Input};
 use super::output::{CommandResult, Output, Status};
 use super::rules;
 use super::session::Session;
@@ -15,6 +14,7 @@ use crate::report::{html, json, text};
 use crate::sim::{self, Event, Keep, Replay, Run, Scenario, ScenarioEvent};
 use crate::source::{InputError, Result};
 use crate::words;
+use crate::workspace::{self, Change, Environment};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -68,14 +68,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::simulate(&run, &session.notes),
         Format::Html => {
             let rules = rules::beside_a_run(&input, &mut session.notes);
-            html::simulate(&run, &rules, session.page(&arguments.input))?
+            html::simulate(&run, &rules, session.page(arguments.input.paths()))?
         }
     };
     Ok(Output { text, status: Status::sound_if(run.went_well()) })
 }
 
 pub(super) fn play(
-    input: &Input,
+    input: &Environment,
     scenario: &Scenario,
     keep: Keep,
     notes: &mut Notes,
@@ -106,7 +106,7 @@ impl Arguments {
     fn scenario(&self, session: &mut Session) -> Result<Scenario> {
         let mut scenario = Scenario::default();
         if let Some(path) = &self.scenario {
-            let id = session.open(path)?;
+            let id = workspace::open(path, &mut session.sources)?;
             scenario = Scenario::read(session.sources.file(id))?;
         }
         for text in &self.events {

@@ -3,7 +3,6 @@
 use clap::{Args, ValueEnum};
 
 use super::flags::InputFlags;
-use super::load::Input;
 use super::output::{CommandResult, Output, Status};
 use super::progress::ProgressLine;
 use super::rules;
@@ -16,6 +15,7 @@ use crate::source::{InputError, Result};
 use crate::verify::{
     Counterexample, DEFAULT_BUDGET, Question, Require, Ties, Verdict, Verification,
 };
+use crate::workspace::Environment;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -90,14 +90,12 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let verification = verify(&input, question, &mut session.notes)?;
     let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
-        Format::Text => {
-            text::verify(&verification, &arguments.input.words(), sources, notes, *look)
-        }
+        Format::Text => text::verify(&verification, &session.input_words, sources, notes, *look),
         Format::Json => json::verify(&verification, sources, notes),
         Format::Html => {
             let rules = rules::beside_a_run(&input, &mut session.notes);
             let replay = |example: &Counterexample| replay(&input, example, arguments.seed);
-            html::verify(&verification, &replay, &rules, session.page(&arguments.input))?
+            html::verify(&verification, &replay, &rules, session.page(arguments.input.paths()))?
         }
     };
     let status = match verification.verdict() {
@@ -108,7 +106,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     Ok(Output { text, status })
 }
 
-fn verify(input: &Input, question: Question, notes: &mut Notes) -> Result<Verification> {
+fn verify(input: &Environment, question: Question, notes: &mut Notes) -> Result<Verification> {
     let line = ProgressLine::new();
     let mut results = Vec::new();
     for platform in &input.platforms {
@@ -127,7 +125,7 @@ fn verify(input: &Input, question: Question, notes: &mut Notes) -> Result<Verifi
 }
 
 /// Its notes would only repeat those of the verification.
-fn replay(input: &Input, example: &Counterexample, seed: u64) -> Result<Run> {
+fn replay(input: &Environment, example: &Counterexample, seed: u64) -> Result<Run> {
     let events = example.events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
     let scenario =
         Scenario { events: events.collect(), choices: example.choices.clone(), seed: Some(seed) };

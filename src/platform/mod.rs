@@ -3,7 +3,7 @@
 mod options;
 mod read_context;
 
-pub use options::{Options, StandIn};
+pub use options::{DeadNodes, Options, StandIn};
 pub use read_context::{Definition, ReadContext, Standing};
 
 pub use crate::answer::PlatformKind;
@@ -13,7 +13,7 @@ use crate::sim::{LookupError, Simulation};
 use crate::source::{Node, Result, SourceFile};
 use crate::verify::{self, Question, Watcher};
 
-/// A platform's entry in the list that `cli` keeps.
+/// A platform's entry in the list that `workspace` keeps.
 pub struct Registration {
     pub kind: PlatformKind,
     pub reader: fn() -> Box<dyn Reader>,

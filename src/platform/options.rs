@@ -6,9 +6,22 @@ pub struct Options {
     pub stand_in: Option<StandIn>,
     /// Flagger's `-selector-labels`; empty for its default.
     pub flagger_selector_labels: Vec<String>,
+    /// `None` leaves it to each node's `providerID`.
+    pub dead_nodes: Option<DeadNodes>,
 }
 
-/// The made-up nodes of `--nodes`, `--zones` and `--node-size`.
+/// What becomes of a Kubernetes Node object once its machine has failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeadNodes {
+    Removed,
+    Stay,
+}
+
+impl DeadNodes {
+    pub const NAMES: &[(&str, Self)] = &[("removed", Self::Removed), ("stay", Self::Stay)];
+}
+
+/// The nodes of `--nodes`, `--zones` and `--node-size`.
 #[derive(Clone, Debug, Default)]
 pub struct StandIn {
     /// At least one, all different.

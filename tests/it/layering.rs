@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["platform"],
     &["meta"],
     &["proxmox", "kube", "fleet", "report"],
+    &["workspace"],
     &["cli"],
 ];
 
@@ -24,10 +25,10 @@ const RESERVED: &[(&str, &[&str])] = &[
     ("miette::", &["report"]),
     ("comfy_table::", &["report"]),
     ("clap::", &["cli"]),
-    ("std::fs", &["source", "cli"]),
-    ("std::env", &["cli"]),
-    ("std::process", &["cli", "main"]),
-    ("std::time", &["cli"]),
+    ("std::fs", &["source", "workspace", "cli"]),
+    ("std::env", &["workspace", "cli"]),
+    ("std::process", &["workspace", "cli", "main"]),
+    ("std::time", &["workspace", "cli"]),
     ("std::net", &[]),
     ("println!", &[]),
 ];

@@ -1,56 +1,14 @@
-//! `duplicate-definition`, the one check that is about files rather than a platform.
+//! Collects what the files define, to find what is defined twice.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::environments::{Environments, Repeat};
-use crate::finding::{CheckDoc, Example, Finding, Severity};
+use super::repeats::{Environments, Repeat};
+use crate::finding::Finding;
 use crate::platform::{Definition, Standing};
 use crate::source::{RepeatedKey, Result, Sources, Span, limits};
 use crate::words;
-
-pub static DOC: CheckDoc = CheckDoc {
-    code: "duplicate-definition",
-    severity: Severity::Warning,
-    summary: "A rule, object or YAML key is given twice",
-    explanation: "\
-Only the later definition counts. The earlier one is dropped whole, not merged, so a rule that you
-can see in the file may not be in force.
-
-Folders or files that define the same objects, as environments do, are one finding: all paths of a
-run describe one cluster, so lint each on its own. A manifest for an object of a dump (which has a
-`uid`) is no duplicate, but the proposed change.",
-    bad: Example {
-        flags: "--nodes 3",
-        files: &[(
-            "rules.cfg",
-            "\
-resource-affinity: apart
-\tresources vm:101,vm:102
-\taffinity negative
-
-resource-affinity: apart
-\tresources vm:201,vm:202
-\taffinity negative
-",
-        )],
-    },
-    good: Example {
-        flags: "--nodes 3",
-        files: &[(
-            "rules.cfg",
-            "\
-resource-affinity: db-apart
-\tresources vm:101,vm:102
-\taffinity negative
-
-resource-affinity: web-apart
-\tresources vm:201,vm:202
-\taffinity negative
-",
-        )],
-    },
-};
+use crate::workspace::duplicate_definition::DOC;
 
 #[derive(Default)]
 pub struct Definitions {

@@ -5,34 +5,51 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use itertools::Itertools;
 
-use super::load;
-use super::session::Session;
+use super::files::open;
+use super::platforms::catalogue;
 use super::stand_in::{self, NodeNames, NodeSize};
 use crate::finding::Catalogue;
-use crate::platform::{Options, StandIn};
-use crate::source::{InputError, Node, Result, Value, single_document};
+use crate::platform::{DeadNodes, Options, StandIn};
+use crate::source::{InputError, Node, Result, Sources, Value, single_document};
 use crate::triage::{Ignore, Level, Levels};
 
 const FILE_NAME: &str = ".ha-rules.yaml";
 const VERSION: u32 = 1;
-const KEYS: [&str; 9] = [
-    "$schema",
-    "version",
-    "nodes",
-    "zones",
-    "node-size",
-    "flagger-selector-labels",
-    "exclude",
-    "levels",
-    "ignore",
+
+type ReadKey = fn(&mut Config, &Node) -> Result<()>;
+
+/// Every key of the file, and how it is read.
+const KEYS: &[(&str, ReadKey)] = &[
+    ("$schema", |_, _| Ok(())),
+    ("version", |_, _| Ok(())),
+    ("nodes", |config, node| set(&mut config.nodes, read_nodes(node)?)),
+    ("zones", |config, node| set(&mut config.zones, read_as_flag(node, stand_in::parse_zones)?)),
+    ("node-size", |config, node| set(&mut config.node_size, read_size(node)?)),
+    ("flagger-selector-labels", |config, node| {
+        set(&mut config.options.flagger_selector_labels, read_texts(node)?)
+    }),
+    ("dead-nodes", |config, node| {
+        set(&mut config.options.dead_nodes, node.one_of(DeadNodes::NAMES)?)
+    }),
+    ("exclude", |config, node| set(&mut config.exclude, read_exclude(node, &config.folder)?)),
+    ("levels", |config, node| set(&mut config.levels, read_levels(node)?)),
+    ("ignore", |config, node| set(&mut config.ignores, read_ignores(node)?)),
 ];
+
+fn set<T>(field: &mut T, value: impl Into<T>) -> Result<()> {
+    *field = value.into();
+    Ok(())
+}
 
 #[derive(Default)]
 pub struct Config {
     pub nodes: Option<NodeNames>,
     pub zones: Option<usize>,
     pub node_size: Option<NodeSize>,
-    pub flagger_selector_labels: Vec<String>,
+    /// What the platforms are told, but for the stand-in nodes, which the three above describe.
+    pub options: Options,
+    /// The real path of the file's folder.
+    pub folder: PathBuf,
     /// Patterns, from the real path of the file's folder.
     pub exclude: Option<Gitignore>,
     pub levels: Levels,
@@ -47,25 +64,17 @@ impl Config {
         Some(std::iter::repeat_n("..", levels_up).chain([FILE_NAME]).collect())
     }
 
-    pub fn read(path: &Path, session: &mut Session) -> Result<Config> {
-        let id = session.open(path)?;
-        let Some(root) = single_document(session.sources.file(id))? else {
-            return Ok(Config::default());
-        };
+    pub fn read(path: &Path, sources: &mut Sources) -> Result<Config> {
+        let id = open(path, sources)?;
+        let folder = path.canonicalize().unwrap_or_default().parent().map(Path::to_owned);
+        let mut config = Config { folder: folder.unwrap_or_default(), ..Config::default() };
+        let Some(root) = single_document(sources.file(id))? else { return Ok(config) };
         root.optional("version", |version| version.format_version(VERSION))?;
-        root.only_keys(&KEYS)?;
-        let catalogue = load::catalogue();
-        let labels = root.items_of("flagger-selector-labels")?.iter();
-        let ignores = root.items_of("ignore")?.iter();
-        Ok(Config {
-            nodes: root.optional("nodes", read_nodes)?,
-            zones: root.optional("zones", |zones| read_as_flag(zones, stand_in::parse_zones))?,
-            node_size: root.optional("node-size", read_size)?,
-            flagger_selector_labels: labels.map(|l| l.str().map(str::to_owned)).try_collect()?,
-            exclude: root.optional("exclude", |patterns| read_exclude(patterns, path))?,
-            levels: read_levels(root.entries_of("levels")?, &catalogue)?,
-            ignores: ignores.map(|item| read_ignore(item, &catalogue)).try_collect()?,
-        })
+        root.only_keys(&KEYS.iter().map(|(key, _)| *key).collect_vec())?;
+        for (key, read) in KEYS {
+            root.optional(key, |node| read(&mut config, node))?;
+        }
+        Ok(config)
     }
 
     pub fn options(&self) -> Result<Options> {
@@ -78,12 +87,16 @@ impl Config {
             zones: self.zones.map(|zones| zones.min(names.len())),
             size: self.node_size.clone().unwrap_or_default().0,
         });
-        Ok(Options { stand_in, flagger_selector_labels: self.flagger_selector_labels.clone() })
+        Ok(Options { stand_in, ..self.options.clone() })
     }
 }
 
 fn read_as_flag<T>(node: &Node, parse: impl Fn(&str) -> Result<T, String>) -> Result<T> {
     parse(&node.text_or_number()?).map_err(|message| node.error(message))
+}
+
+fn read_texts(node: &Node) -> Result<Vec<String>> {
+    node.items()?.iter().map(|item| item.str().map(str::to_owned)).collect()
 }
 
 fn read_nodes(node: &Node) -> Result<NodeNames> {
@@ -100,9 +113,8 @@ fn read_size(node: &Node) -> Result<NodeSize> {
     entries.iter().map(amount).try_collect().map(NodeSize)
 }
 
-fn read_exclude(patterns: &Node, config: &Path) -> Result<Gitignore> {
-    let real_path = config.canonicalize().unwrap_or_default();
-    let mut builder = GitignoreBuilder::new(real_path.parent().unwrap_or(Path::new("")));
+fn read_exclude(patterns: &Node, folder: &Path) -> Result<Gitignore> {
+    let mut builder = GitignoreBuilder::new(folder);
     for pattern in patterns.items()? {
         // A path from the file's own folder is often written `./old`, which git would not match.
         let text = pattern.str()?;
@@ -112,13 +124,20 @@ fn read_exclude(patterns: &Node, config: &Path) -> Result<Gitignore> {
     builder.build().map_err(|error| patterns.error(error.to_string()))
 }
 
-fn read_levels(entries: &[Node], catalogue: &Catalogue) -> Result<Levels> {
-    let mut levels = Levels::default();
-    for entry in entries {
+fn read_levels(node: &Node) -> Result<Levels> {
+    let (mut levels, catalogue) = (Levels::default(), catalogue());
+    for entry in node.entries()? {
         let level = entry.one_of(&Level::NAMES)?;
-        levels.set(entry.key(), level, catalogue).map_err(|error| error.or_at(entry.key_span()))?;
+        levels
+            .set(entry.key(), level, &catalogue)
+            .map_err(|error| error.or_at(entry.key_span()))?;
     }
     Ok(levels)
+}
+
+fn read_ignores(node: &Node) -> Result<Vec<Ignore>> {
+    let catalogue = catalogue();
+    node.items()?.iter().map(|item| read_ignore(item, &catalogue)).collect()
 }
 
 fn read_ignore(item: &Node, catalogue: &Catalogue) -> Result<Ignore> {

@@ -1,9 +1,9 @@
 //! Reads the paths of a command into one cluster of each platform.
 
-mod duplicate_definition;
-mod environments;
+mod definitions;
 mod file;
 mod kustomize;
+mod repeats;
 mod secrets;
 mod skipped;
 mod unrendered;
@@ -13,28 +13,17 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use self::duplicate_definition::Definitions;
-use self::environments::Environments;
+use self::definitions::Definitions;
 use self::kustomize::Kustomizations;
+use self::repeats::Environments;
 use self::skipped::Skipped;
 use super::config::Config;
-use super::session::Session;
-use crate::finding::{Catalogue, Checked, Finding, Notes};
-use crate::platform::{Options, Platform, Reader, Registration};
-use crate::source::{self, Excluded, Found, InputError, Result};
+use super::platforms::PLATFORMS;
+use crate::finding::{Checked, Finding, Notes};
+use crate::platform::{Options, Platform, Reader};
+use crate::source::{self, Excluded, Found, InputError, Result, Sources};
 use crate::triage::Ignore;
 use crate::words;
-
-/// In the order that they are offered input: Kubernetes takes any object, so it comes last.
-const PLATFORMS: &[Registration] =
-    &[crate::proxmox::PLATFORM, crate::fleet::PLATFORM, crate::kube::PLATFORM];
-
-pub fn catalogue() -> Catalogue {
-    let docs = PLATFORMS.iter().sorted_by_key(|platform| platform.kind).flat_map(|platform| {
-        (platform.checks)().into_iter().map(|doc| (platform.kind.name(), doc))
-    });
-    Catalogue::new(docs.chain([("Any platform", &duplicate_definition::DOC)]))
-}
 
 /// The file of an `apply` event.
 pub struct Change {
@@ -42,8 +31,13 @@ pub struct Change {
     pub path: PathBuf,
 }
 
-pub struct Input {
+/// One cluster of each platform.
+pub struct Environment {
     pub platforms: Vec<Box<dyn Platform>>,
+}
+
+pub struct Workspace {
+    pub environment: Environment,
     /// What could not be read. The platforms hold the rest.
     pub errors: Vec<InputError>,
     /// Those written beside rules and objects.
@@ -53,11 +47,10 @@ pub struct Input {
     kustomizations: Kustomizations,
 }
 
-impl Input {
+impl Workspace {
     /// The findings of every platform. One that cannot be judged adds to the errors.
-    pub fn lint(&mut self, session: &mut Session) -> Vec<Finding> {
-        let Session { sources, notes, .. } = session;
-        let results = self.platforms.iter().map(|platform| platform.lint(notes));
+    pub fn lint(&mut self, sources: &Sources, notes: &mut Notes) -> Vec<Finding> {
+        let results = self.environment.platforms.iter().map(|platform| platform.lint(notes));
         let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
         self.errors.extend(errors);
         let (mixed, findings): (Vec<_>, Vec<_>) = (findings.into_iter().flatten())
@@ -86,10 +79,11 @@ pub fn load(
     paths: &[PathBuf],
     changes: &[Change],
     config: &Config,
-    session: &mut Session,
-) -> Result<Input> {
+    sources: &mut Sources,
+    notes: &mut Notes,
+) -> Result<Workspace> {
     let options = config.options()?;
-    let mut loader = Loader::new(session);
+    let mut loader = Loader::new(sources, notes);
     // A file to apply may lie in a folder of the input, and is no part of it.
     let later = changes.iter().filter_map(|change| change.path.canonicalize().ok()).collect();
     let excluded = Excluded { patterns: config.exclude.clone(), paths: later };
@@ -105,15 +99,22 @@ pub fn load(
 
 /// Like [`load`], for one file that is not on disk.
 #[cfg(fuzzing)]
-pub fn load_bytes(path: &str, bytes: &[u8], options: &Options, session: &mut Session) -> Input {
-    let mut loader = Loader::new(session);
+pub fn load_bytes(
+    path: &str,
+    bytes: &[u8],
+    options: &Options,
+    sources: &mut Sources,
+    notes: &mut Notes,
+) -> Workspace {
+    let mut loader = Loader::new(sources, notes);
     let found = Found { path: path.into(), real_path: path.into(), named: true };
     loader.read_text(&found, bytes.to_vec().into());
     loader.finish(options)
 }
 
 struct Loader<'s> {
-    session: &'s mut Session,
+    sources: &'s mut Sources,
+    notes: &'s mut Notes,
     readers: Vec<Box<dyn Reader>>,
     kustomizations: Kustomizations,
     definitions: Definitions,
@@ -123,9 +124,10 @@ struct Loader<'s> {
 }
 
 impl<'s> Loader<'s> {
-    fn new(session: &'s mut Session) -> Self {
+    fn new(sources: &'s mut Sources, notes: &'s mut Notes) -> Self {
         Self {
-            session,
+            sources,
+            notes,
             readers: PLATFORMS.iter().map(|platform| (platform.reader)()).collect(),
             kustomizations: Kustomizations::default(),
             definitions: Definitions::default(),
@@ -163,7 +165,7 @@ impl<'s> Loader<'s> {
         files.retain(|found| self.kustomizations.judge(found).is_none());
         if !files.is_empty() {
             let paths = files.iter().map(|found| found.path.clone()).collect_vec();
-            self.session.notes.add(format!("Nothing in {} was recognised.", words::paths(&paths)));
+            self.notes.add(format!("Nothing in {} was recognised.", words::paths(&paths)));
         }
     }
 
@@ -174,20 +176,35 @@ impl<'s> Loader<'s> {
             .help(self.skipped.sentences().next().unwrap_or(expected.to_owned()))
     }
 
-    fn finish(self, options: &Options) -> Input {
-        let Loader { session, readers, kustomizations, definitions, ignores, skipped, mut errors } =
-            self;
-        skipped.sentences().for_each(|sentence| session.notes.add(sentence));
-        let (duplicates, environments) = definitions.judge(&session.sources);
-        let finished = readers.into_iter().map(|reader| reader.finish(options, &mut session.notes));
+    fn finish(self, options: &Options) -> Workspace {
+        let Loader {
+            sources,
+            notes,
+            readers,
+            kustomizations,
+            definitions,
+            ignores,
+            skipped,
+            mut errors,
+        } = self;
+        skipped.sentences().for_each(|sentence| notes.add(sentence));
+        let (duplicates, environments) = definitions.judge(sources);
+        let finished = readers.into_iter().map(|reader| reader.finish(options, notes));
         let (platforms, failures): (Vec<_>, Vec<_>) = finished.partition_result();
         errors.extend(failures);
         let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect_vec();
         let checked = platforms.iter().map(|platform| platform.checked());
-        session.notes.checked = Some(checked.fold(Checked::default(), |all, one| Checked {
+        notes.checked = Some(checked.fold(Checked::default(), |all, one| Checked {
             workloads: all.workloads + one.workloads,
             nodes: all.nodes + one.nodes,
         }));
-        Input { platforms, errors, ignores, duplicates, environments, kustomizations }
+        Workspace {
+            environment: Environment { platforms },
+            errors,
+            ignores,
+            duplicates,
+            environments,
+            kustomizations,
+        }
     }
 }

@@ -53,11 +53,10 @@ impl Loader<'_> {
     }
 
     pub(super) fn read_text(&mut self, found: &Found, text: Text) -> bool {
-        let id = self.session.sources.add(found.name(), found.real_path.clone(), text);
-        if let Some(chart) = unrendered::helm_template(found, self.session.sources.file(id).text())
-        {
+        let id = self.sources.add(found.name(), found.real_path.clone(), text);
+        if let Some(chart) = unrendered::helm_template(found, self.sources.file(id).text()) {
             self.skipped.unrendered(chart, found);
-            self.session.sources.file_mut(id).forget();
+            self.sources.file_mut(id).forget();
             return false;
         }
         let mut reading = self.offer(id, found);
@@ -65,7 +64,7 @@ impl Loader<'_> {
         self.judge_errors(found, id, &mut reading);
 
         let Reading { taken, read_context, secrets, .. } = reading;
-        self.session.notes.extend(&read_context.notes);
+        self.notes.extend(&read_context.notes);
         self.definitions.extend(read_context.definitions);
         for comment in read_context.comments {
             self.ignores.extend(Ignore::from_comment(
@@ -74,7 +73,7 @@ impl Loader<'_> {
                 comment.span,
             ));
         }
-        let file = self.session.sources.file_mut(id);
+        let file = self.sources.file_mut(id);
         file.set_origins(read_context.origins);
         secrets.into_iter().for_each(|secret| file.erase(secret));
         if read_context.holds_secrets {
@@ -87,7 +86,7 @@ impl Loader<'_> {
     }
 
     fn offer(&mut self, id: FileId, found: &Found) -> Reading {
-        let file = self.session.sources.file(id);
+        let file = self.sources.file(id);
         let mut reading = Reading::default();
         if reading
             .offer(&mut self.readers, |reader, read_context| reader.read_text(file, read_context))
@@ -130,14 +129,14 @@ impl Loader<'_> {
 
     /// Whether the file shows the marks of a known kind, other than by quoting a manifest.
     fn is_meant_for_us(&self, found: &Found, id: FileId) -> bool {
-        let text = self.session.sources.file(id).text();
+        let text = self.sources.file(id).text();
         (has_extension(&found.path, &STRUCTURED) || source::begins_as_manifest(text))
             && self.readers.iter().any(|reader| reader.shows_marks(text))
     }
 
     /// In a folder, a file that is not meant to be complete yet, or not meant for us, gets a note.
     fn judge_errors(&mut self, found: &Found, id: FileId, reading: &mut Reading) {
-        let file = self.session.sources.file(id);
+        let file = self.sources.file(id);
         for error in reading.value_errors.drain(..) {
             let placeholder = unrendered::is_placeholder(file, &error);
             let excuse = placeholder.then_some(Unrendered::Template);
@@ -163,7 +162,7 @@ impl Loader<'_> {
         } else if is_template && marked {
             self.skipped.unrendered(Unrendered::Template, found);
         } else if has_extension(&found.path, &STRUCTURED) && !is_template {
-            self.skipped.unparsed(&self.session.sources, &error);
+            self.skipped.unparsed(self.sources, &error);
         }
     }
 }

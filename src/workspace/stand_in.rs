@@ -1,7 +1,5 @@
 //! Reads `--nodes`, `--zones` and `--node-size`, which the configuration file has too.
 
-use std::fmt;
-
 use itertools::Itertools;
 
 use crate::meta::Quantity;
@@ -14,24 +12,6 @@ pub struct NodeNames(pub Vec<String>);
 /// Each resource's amount, in thousandths.
 #[derive(Clone, Default)]
 pub struct NodeSize(pub Vec<(String, i128)>);
-
-impl fmt::Display for NodeNames {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let is_numbered =
-            self.0.iter().zip(1..).all(|(name, index)| *name == format!("node{index}"));
-        if is_numbered { write!(f, "{}", self.0.len()) } else { f.write_str(&self.0.join(",")) }
-    }
-}
-
-impl fmt::Display for NodeSize {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut pairs = self.0.iter().map(|(resource, thousandths)| match thousandths % 1000 {
-            0 => format!("{resource}={}", thousandths / 1000),
-            _ => format!("{resource}={thousandths}m"),
-        });
-        f.write_str(&pairs.join(","))
-    }
-}
 
 /// `3`, or `node1,node2,node3`.
 pub fn parse_names(text: &str) -> Result<NodeNames, String> {

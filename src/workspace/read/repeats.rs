@@ -6,10 +6,10 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::duplicate_definition::DOC;
 use crate::finding::Finding;
 use crate::source::{Sources, Span};
 use crate::words;
+use crate::workspace::duplicate_definition::DOC;
 
 /// Something defined more than once, and where.
 pub struct Repeat {
