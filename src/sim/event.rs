@@ -9,11 +9,16 @@ use super::NodeSelection;
 use crate::source::{InputError, Result};
 use crate::words;
 
-const FORMS: [&str; 11] = [
+const FORMS: [&str; 16] = [
     "fail NODES",
     "recover NODES",
     "drain NODES",
     "undrain NODES",
+    "reboot NODES",
+    "shutdown NODES",
+    "upgrade NODES [surge N]",
+    "disarm freeze|ignore",
+    "arm",
     "migrate ID NODE",
     "start ID",
     "stop ID",
@@ -30,6 +35,15 @@ pub enum Event {
     Recover(NodeSelection),
     Drain(NodeSelection),
     Undrain(NodeSelection),
+    Reboot(NodeSelection),
+    Shutdown(NodeSelection),
+    /// One node after the other. `surge` is how many new nodes may be added ahead; 0 is in place.
+    Upgrade {
+        nodes: NodeSelection,
+        surge: u32,
+    },
+    Disarm(DisarmMode),
+    Arm,
     Migrate {
         id: String,
         node: String,
@@ -46,6 +60,13 @@ pub enum Event {
     Apply(String),
 }
 
+/// What becomes of the resources while Proxmox HA is disarmed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DisarmMode {
+    Freeze,
+    Ignore,
+}
+
 impl Event {
     pub fn verb(&self) -> &'static str {
         match self {
@@ -53,6 +74,11 @@ impl Event {
             Event::Recover(_) => "recover",
             Event::Drain(_) => "drain",
             Event::Undrain(_) => "undrain",
+            Event::Reboot(_) => "reboot",
+            Event::Shutdown(_) => "shutdown",
+            Event::Upgrade { .. } => "upgrade",
+            Event::Disarm(_) => "disarm",
+            Event::Arm => "arm",
             Event::Migrate { .. } => "migrate",
             Event::Start(_) => "start",
             Event::Stop(_) => "stop",
@@ -101,6 +127,16 @@ fn parse_arguments(verb: &str, rest: &str) -> Option<Event> {
         ("recover", _) => Event::Recover(NodeSelection::parse(rest)?),
         ("drain", _) => Event::Drain(NodeSelection::parse(rest)?),
         ("undrain", _) => Event::Undrain(NodeSelection::parse(rest)?),
+        ("reboot", _) => Event::Reboot(NodeSelection::parse(rest)?),
+        ("shutdown", _) => Event::Shutdown(NodeSelection::parse(rest)?),
+        ("upgrade", [nodes @ .., "surge", count]) => Event::Upgrade {
+            nodes: NodeSelection::parse(&nodes.join(" "))?,
+            surge: count.parse().ok()?,
+        },
+        ("upgrade", _) => Event::Upgrade { nodes: NodeSelection::parse(rest)?, surge: 0 },
+        ("disarm", ["freeze"]) => Event::Disarm(DisarmMode::Freeze),
+        ("disarm", ["ignore"]) => Event::Disarm(DisarmMode::Ignore),
+        ("arm", []) => Event::Arm,
         ("migrate", [id, node]) => Event::Migrate { id: owned(id), node: owned(node) },
         ("start", [id]) => Event::Start(owned(id)),
         ("stop", [id]) => Event::Stop(owned(id)),
@@ -118,6 +154,12 @@ impl fmt::Display for Event {
         match self {
             Event::Fail(nodes) | Event::Recover(nodes) => write!(f, "{verb} {nodes}"),
             Event::Drain(nodes) | Event::Undrain(nodes) => write!(f, "{verb} {nodes}"),
+            Event::Reboot(nodes) | Event::Shutdown(nodes) => write!(f, "{verb} {nodes}"),
+            Event::Upgrade { nodes, surge: 0 } => write!(f, "{verb} {nodes}"),
+            Event::Upgrade { nodes, surge } => write!(f, "{verb} {nodes} surge {surge}"),
+            Event::Disarm(DisarmMode::Freeze) => write!(f, "{verb} freeze"),
+            Event::Disarm(DisarmMode::Ignore) => write!(f, "{verb} ignore"),
+            Event::Arm => f.write_str(verb),
             Event::Migrate { id, node } => write!(f, "{verb} {id} {node}"),
             Event::Scale { id, count } => write!(f, "{verb} {id} {count}"),
             Event::Start(word) | Event::Stop(word) | Event::Rollout(word) => {
@@ -134,14 +176,15 @@ mod tests {
 
     #[test]
     fn events_print_as_they_are_written() {
-        for text in ["fail a,b", "drain zone=x", "migrate vm:1 a", "scale web 3", "apply my f.yaml"]
-        {
+        let nodes = ["fail a,b", "drain zone=x", "reboot all", "upgrade a,b surge 2", "upgrade a"];
+        let others = ["migrate vm:1 a", "scale web 3", "apply my f.yaml", "disarm freeze", "arm"];
+        for text in nodes.into_iter().chain(others) {
             assert_eq!(text.parse::<Event>().unwrap().to_string(), text);
         }
     }
 
     #[test]
-    fn a_slip_gets_the_right_form() {
+    fn a_mistake_gets_the_right_form() {
         let help = |text: &str| text.parse::<Event>().unwrap_err().help.unwrap();
         assert_eq!(help("fial a"), "did you mean `fail`?");
         assert_eq!(help("scale web -1"), "write it as `scale ID N`");

@@ -10,7 +10,7 @@ mod snapshot;
 mod step;
 
 pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKind};
-pub use event::Event;
+pub use event::{DisarmMode, Event};
 pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent};

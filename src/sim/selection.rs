@@ -1,4 +1,4 @@
-//! The nodes that an event names: a list, or all with a label.
+//! The nodes that an event names: a list, those with a label, or all.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,12 +9,16 @@ use super::LookupError;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NodeSelection {
+    All,
     Named(Vec<String>),
     Labelled { key: String, value: String },
 }
 
 impl NodeSelection {
     pub(super) fn parse(text: &str) -> Option<Self> {
+        if text == "all" {
+            return Some(NodeSelection::All);
+        }
         if let Some((key, value)) = text.split_once('=') {
             let (key, value) = (key.trim().to_owned(), value.trim().to_owned());
             return (!key.is_empty()).then_some(NodeSelection::Labelled { key, value });
@@ -33,6 +37,7 @@ impl NodeSelection {
         label: impl Fn(N, &str) -> Option<&'a str>,
     ) -> Result<Vec<N>, LookupError> {
         match self {
+            NodeSelection::All => Ok(nodes.map(|(node, _)| node).collect()),
             NodeSelection::Named(names) => {
                 let mut wanted: BTreeSet<&str> =
                     names.iter().map(|name| name.strip_prefix("node/").unwrap_or(name)).collect();
@@ -58,6 +63,9 @@ impl NodeSelection {
 impl fmt::Display for NodeSelection {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            NodeSelection::All => f.write_str("all"),
+            // A node that is called `all` must not be read back as every node.
+            NodeSelection::Named(names) if *names == ["all"] => f.write_str("node/all"),
             NodeSelection::Named(names) => f.write_str(&names.join(",")),
             NodeSelection::Labelled { key, value } => write!(f, "{key}={value}"),
         }

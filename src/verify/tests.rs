@@ -197,6 +197,7 @@ impl Subject<'_> {
         };
         if self.question.require == Require::Uptime || !before.placements.is_empty() {
             return self.dark(&before, |node| match selection {
+                NodeSelection::All => true,
                 NodeSelection::Named(names) => names.iter().any(|name| name == node),
                 NodeSelection::Labelled { value, .. } => {
                     self.nodes.contains(&(node.into(), value.clone()))

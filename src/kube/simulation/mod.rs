@@ -74,7 +74,7 @@ impl<'a> Simulator<'a> {
             }
             Event::Delete(id) => return self.delete(id, chooser),
             Event::Apply(file) => return self.apply_file(file, chooser),
-            Event::Migrate { .. } | Event::Start(_) | Event::Stop(_) => {
+            _ => {
                 return Err(LookupError::unsupported(event, PlatformKind::Kubernetes));
             }
         }

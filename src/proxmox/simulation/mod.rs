@@ -69,7 +69,7 @@ impl<'a> ProxmoxSimulation<'a> {
                 let nothing = || InputError::new("the file holds no Proxmox rules or resources");
                 Command::Apply(change.ok_or_else(|| LookupError::Unknown(nothing()))?)
             }
-            Event::Scale { .. } | Event::Rollout(_) => {
+            _ => {
                 return Err(LookupError::unsupported(event, PlatformKind::Proxmox));
             }
         })
