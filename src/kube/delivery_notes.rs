@@ -1,62 +1,63 @@
-//! Notes on what is taken for granted about Canaries, Rollouts and admission webhooks.
+//! Notes on what is assumed about Canaries, Rollouts and admission webhooks.
 
-use super::model::{Canary, Objects, PodRequest, Truth, Webhook};
+use super::model::{Objects, PodRequest, Truth, Webhook};
 use super::state::Cluster;
-use crate::finding::Notes;
-use crate::words;
+use crate::finding::{DeliveryNote, DeliveryReason, Notes};
 
 /// For any answer: the Canaries and Rollouts of `objects` that make no pods here.
 pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
-    let idle = || objects.canaries.iter().filter(|canary| all.release_of(&canary.target).is_none());
-    let unlabelled = |canary: &Canary| {
-        let target = all.workloads.get(&canary.target);
-        target.is_some_and(|target| all.flagger.chosen_label(target).is_none())
-    };
-    notes.about(format!(
-            "Flagger never initialises a Canary whose target's matchLabels have none of its selector labels ({}; see `--flagger-selector-labels`)",
-            words::list(&all.flagger.selector_labels)
-        ),
-        idle().filter(|canary| unlabelled(canary)).map(|canary| &canary.meta.name),
-    );
-    notes.about(
-        "Canaries whose target is no Deployment or DaemonSet of the input are left out",
-        idle().filter(|canary| !unlabelled(canary)).map(|canary| &canary.meta.name),
-    );
-    notes.about(
-        "Rollouts whose workloadRef the input lacks are left out",
-        objects.rollouts.names().filter(|name| all.workloads.get(name).is_none()),
-    );
+    let idle = objects.canaries.iter().filter(|canary| all.release_of(&canary.target).is_none());
+    // A Canary of a Service only shifts traffic.
+    for canary in idle.filter(|canary| &*canary.target.kind != "service") {
+        let reason = match all.workloads.get(&canary.target) {
+            Some(target) if all.flagger.chosen_label(target).is_none() => {
+                let labels = all.flagger.selector_labels.iter().map(ToString::to_string);
+                DeliveryReason::NoSelectorLabel(labels.collect())
+            }
+            _ => DeliveryReason::TargetNotInInput,
+        };
+        notes.not_checked(&canary.meta.name, Some(canary.target.span), reason);
+    }
+    for rollout in objects.rollouts.iter().filter(|one| all.workloads.get(&one.meta.name).is_none())
+    {
+        let reason = DeliveryReason::WorkloadRefNotInInput;
+        notes.not_checked(&rollout.meta.name, Some(rollout.meta.span), reason);
+    }
 }
 
-/// For any answer that plays events.
+/// For any answer that simulates events.
 pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     let canaries = objects.all_releases().map(|release| &release.canary.meta.name);
     let rollouts = objects.rollouts.names().filter(|name| objects.workloads.get(name).is_some());
-    notes.about(
-        "Every analysis is taken to pass, and every pause to be promoted",
-        canaries.chain(rollouts),
-    );
+    notes.about(DeliveryNote::AnalysisPasses, canaries.chain(rollouts));
     let closed = objects.fail_closed_webhooks().filter(|(_, hook)| !hook.pod_requests.is_empty());
-    let served = |hook: &Webhook| {
-        cluster.gates().iter().any(|gate| {
-            std::ptr::eq(gate.hook(), hook)
-                && !cluster.pod_index().query(gate.backends).classes.is_empty()
-        })
-    };
-    notes.about(
-        "Webhooks whose backends the input lacks are taken to answer always",
-        closed.filter(|(_, hook)| !served(hook)).map(|(_, hook)| &hook.name.value),
-    );
-    let hooks = cluster.gates().iter().map(|gate| gate.hook()).filter(|hook| served(hook));
-    let unsure = hooks.filter(|hook| {
-        cluster.workload_ids().any(|id| {
-            let pod = &cluster.class(cluster.current_class(id)).admitted_pod;
-            hook.guards(PodRequest::Create, &pod.namespace, &pod.labels, objects) == Truth::Maybe
-        })
+    for (configuration, hook) in closed {
+        if hook.service.is_none() {
+            notes.about(DeliveryNote::WebhookByUrl, [&hook.name.value]);
+        } else if let Some(reason) = guess_about(cluster, hook) {
+            notes.guess(&configuration.meta.name, Some(hook.name.span), reason);
+        }
+    }
+}
+
+fn guess_about(cluster: &Cluster, hook: &Webhook) -> Option<DeliveryReason> {
+    let has_backends = cluster.gates().iter().any(|gate| {
+        std::ptr::eq(gate.hook(), hook)
+            && !cluster.pod_index().query(gate.backends).classes.is_empty()
     });
-    notes.about(
-        "Where it depends on matchConditions, or on the labels of a namespace that the input lacks, pods are taken to pass by these webhooks",
-        unsure.map(|hook| &hook.name.value),
-    );
+    if !has_backends {
+        return Some(DeliveryReason::BackendsNotInInput);
+    }
+    let may_be_sent = |id| {
+        let pod = &cluster.class(cluster.current_class(id)).admitted_pod;
+        let is_open = |request: PodRequest| {
+            hook.guards(request, &pod.namespace, &pod.labels, cluster.objects()) == Truth::Maybe
+        };
+        hook.pod_requests.iter().any(|request| is_open(request.value))
+    };
+    cluster.workload_ids().any(may_be_sent).then_some(match hook.conditions {
+        Some(_) => DeliveryReason::MatchConditions,
+        None => DeliveryReason::NamespaceLabelsUnknown,
+    })
 }

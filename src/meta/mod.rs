@@ -1,6 +1,7 @@
 //! What Kubernetes and KubeFleet share: object names, labels, selectors, taints and quantities.
 
 mod definitions;
+mod int_or_percent;
 mod labels;
 mod located;
 mod name;
@@ -12,6 +13,7 @@ mod taint;
 mod text;
 
 pub use definitions::{Definitions, Object};
+pub use int_or_percent::IntOrPercent;
 pub use labels::Labels;
 pub use located::{Located, read_each};
 pub use name::ObjectName;

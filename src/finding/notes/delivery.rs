@@ -1,7 +1,18 @@
 //! Notes about Flagger, Argo Rollouts and admission webhooks.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum DeliveryNote {}
+pub enum DeliveryNote {
+    AnalysisPasses,
+    WebhookByUrl,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum DeliveryReason {}
+pub enum DeliveryReason {
+    /// With the labels that Flagger looks for.
+    NoSelectorLabel(Vec<String>),
+    TargetNotInInput,
+    WorkloadRefNotInInput,
+    BackendsNotInInput,
+    MatchConditions,
+    NamespaceLabelsUnknown,
+}

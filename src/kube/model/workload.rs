@@ -1,9 +1,9 @@
 //! The objects that make pods, and how each replaces them.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::{ArgoRollout, Delivery, Template};
+pub use crate::meta::IntOrPercent;
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::Span;
 
@@ -155,44 +155,4 @@ pub struct StatefulSet {
     pub partition: Option<Located<u32>>,
     pub first_ordinal: u32,
     pub claim_templates: Vec<Located<Text>>,
-}
-
-/// A number of pods, or a percentage of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IntOrPercent {
-    Count(u32),
-    Percent(u32),
-}
-
-impl IntOrPercent {
-    pub fn rounded_up(self, total: u32) -> u32 {
-        self.of(total, 99)
-    }
-
-    pub fn rounded_down(self, total: u32) -> u32 {
-        self.of(total, 0)
-    }
-
-    pub fn is_zero(self) -> bool {
-        matches!(self, Self::Count(0) | Self::Percent(0))
-    }
-
-    fn of(self, total: u32, rounding: u64) -> u32 {
-        match self {
-            Self::Count(count) => count,
-            Self::Percent(percent) => {
-                let exact = (u64::from(percent) * u64::from(total) + rounding) / 100;
-                exact.min(i32::MAX as u64) as u32
-            }
-        }
-    }
-}
-
-impl fmt::Display for IntOrPercent {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Count(count) => write!(f, "{count}"),
-            Self::Percent(percent) => write!(f, "{percent}%"),
-        }
-    }
 }

@@ -54,10 +54,10 @@ fn what_is_open_or_unknown_refuses_nothing() {
         (webhook("gate", "pods", "failurePolicy: Ignore"), ""),
         (webhook("gate", "secrets", ""), ""),
         (webhook("elsewhere", "pods", ""), "whose backends the input lacks"),
-        (webhook("gate", "pods", by_label), "taken to pass by"),
+        (webhook("gate", "pods", by_label), "assumed to be admitted"),
         (
             webhook("gate", "pods", "matchConditions: [{name: c, expression: x}]"),
-            "taken to pass by",
+            "assumed to be admitted",
         ),
     ];
     for (hook, note) in cases {

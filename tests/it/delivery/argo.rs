@@ -96,7 +96,7 @@ fn a_borrowed_template_brings_its_changes() {
     let restarted = last_step(&simulate(&input, &["rollout old"]));
     assert_eq!(restarted["actions"], last_step(&simulate(&input, &[UPDATE]))["actions"]);
     let alone = simulate(&(nodes(3) + &borrowing("never")), &[]);
-    assert!(alone.notes().contains("whose workloadRef the input lacks"), "{alone:?}");
+    assert!(alone.json()["unchecked"][0]["id"] == "rollout/default/web", "{alone:?}");
 }
 
 #[test]

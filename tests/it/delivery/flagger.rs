@@ -18,7 +18,7 @@ fn primary_pods() -> String {
 fn settling_hands_the_pods_to_a_primary() {
     let ran = simulate(&(nodes(3) + &web("replicas: 3", &apart("web"))), &[]);
     assert_eq!([counts(&ran, "web"), counts(&ran, "web-primary")], [[0, 0, 0], [3, 3, 0]]);
-    assert!(ran.notes().contains("Every analysis is taken to pass"), "{ran:?}");
+    assert!(ran.notes().contains("Every analysis is assumed to pass"), "{ran:?}");
 }
 
 #[test]
@@ -130,7 +130,7 @@ fn the_flag_names_the_selector_labels() {
     let input = nodes(3) + &web("replicas: 2", "").replace("app: web", "service: web");
     let without = simulate(&input, &[]);
     assert_eq!(counts(&without, "web"), [2, 2, 0]);
-    assert!(without.notes().contains("never initialises"), "{without:?}");
+    assert!(without.stdout.contains("never initialises"), "{without:?}");
     assert_eq!(simulate(&input, &[RELEASE]).status, 2);
     let with = on(&input, "simulate --flagger-selector-labels service");
     assert_eq!(counts(&with, "web-primary"), [2, 2, 0]);
