@@ -53,7 +53,7 @@ fn what_is_open_or_unknown_refuses_nothing() {
     let cases = [
         (webhook("gate", "pods", "failurePolicy: Ignore"), ""),
         (webhook("gate", "secrets", ""), ""),
-        (webhook("elsewhere", "pods", ""), "whose backends the input lacks"),
+        (webhook("elsewhere", "pods", ""), "assumed to always answer"),
         (webhook("gate", "pods", by_label), "assumed to be admitted"),
         (
             webhook("gate", "pods", "matchConditions: [{name: c, expression: x}]"),
