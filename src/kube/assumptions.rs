@@ -89,11 +89,6 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
     };
     about(
         notes,
-        "Jobs are not run, so their pods count only where the input lists them",
-        others(Other::Job),
-    );
-    about(
-        notes,
         "Pods that run only as a hook, such as the test of a chart, are left out",
         others(Other::Hook),
     );

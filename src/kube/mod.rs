@@ -85,6 +85,7 @@ impl Reader for Input {
             objects.add_stand_ins(stand_in);
         }
         objects.flagger = Flagger::new(&options.flagger_selector_labels);
+        objects.dead_nodes = options.dead_nodes;
         objects.link();
         objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());

@@ -66,7 +66,7 @@ fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut 
     let surges = pace.surge > 0;
     let (mut superseded, mut due, mut waiting, mut under_way) =
         (Vec::new(), Vec::new(), Vec::new(), 0);
-    let runs = |pod: PodId| cluster.pod(pod).is_running();
+    let runs = |pod: PodId| cluster.pod(pod).is_ready();
 
     let class = cluster.class(cluster.current_class(id));
     let mut by_node = cluster.pods_of(id).peekable();

@@ -21,7 +21,7 @@ impl Set {
     pub fn all_of(cluster: &Cluster, id: WorkloadId) -> Vec<Self> {
         let set = |revision: &Revision| Self {
             size: revision.size.into(),
-            available: cluster.revision_headcount(id, revision).running.into(),
+            available: cluster.revision_headcount(id, revision).ready.into(),
         };
         cluster.workload(id).revisions().map(set).collect()
     }

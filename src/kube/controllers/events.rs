@@ -1,26 +1,29 @@
 //! What can happen to a cluster. Each event runs until the cluster settles, at a cost in proportion to what it touches.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
 use super::delivery;
 use super::manager;
 use super::status;
-use crate::kube::model::{NOT_READY, Objects, PodRequest, UNREACHABLE, UNSCHEDULABLE};
-use crate::kube::scheduler::ties;
-use crate::kube::state::{Cluster, NodeConditions, NodeId, PdbId, PodId, Removal, WorkloadId};
+use super::{eviction, node_lifecycle};
+use crate::kube::model::{NOT_READY, Objects, UNREACHABLE, UNSCHEDULABLE};
+use crate::kube::scheduler::unschedulable_for_unknown_cause;
+use crate::kube::state::{Cluster, NodeConditions, NodeId, PodId, Removal, WorkloadId};
 use crate::meta::{Effect, ObjectName, Taint};
 use crate::sim::Chooser;
 
-/// The first settling: pods that are terminating go, those that are bound become ready, and workloads get their pods.
+/// The first settling: Terminating pods go, bound ones become ready unless the input says that they
+/// are not, and workloads get their pods.
 pub fn start(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
+    for id in unschedulable_for_unknown_cause(cluster) {
+        cluster.update_pod(id, |pod| pod.held = true);
+    }
     cluster.begin_event();
     for id in cluster.pod_ids().collect_vec() {
         let pod = cluster.pod(id);
         if pod.terminating {
-            cluster.remove_pod(id, Removal::Deleted);
-        } else if pod.is_running() && !pod.ready {
+            node_lifecycle::delete(cluster, id, Removal::Deleted);
+        } else if pod.is_running() && !pod.ready && !pod.is_given_unready() {
             cluster.update_pod(id, |pod| pod.ready = true);
         }
     }
@@ -28,21 +31,16 @@ pub fn start(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
     manager::settle(cluster, chooser);
 }
 
-/// The nodes are lost with all their pods, but stay in the cluster as unreachable.
+/// The nodes die, and stay in the cluster as unreachable. The node controller evicts their pods.
 pub fn fail(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser) {
-    cluster.begin_event();
-    for &node in nodes {
-        cluster.mark_node(node, |conditions| {
-            conditions.failed = true;
-            set_taints(conditions, UNREACHABLE, &[Effect::NoSchedule, Effect::NoExecute]);
-        });
-        cluster
-            .node(node)
-            .pods
-            .clone()
-            .into_iter()
-            .for_each(|pod| cluster.remove_pod(pod, Removal::Lost));
-    }
+    let unreachable = Taint::new(UNREACHABLE, Effect::NoSchedule);
+    mark_nodes(cluster, nodes, |conditions| {
+        conditions.failed = true;
+        if !conditions.taints.contains(&unreachable) {
+            conditions.taints.push(unreachable.clone());
+        }
+    });
+    node_lifecycle::sync(cluster);
     manager::settle(cluster, chooser);
 }
 
@@ -52,10 +50,12 @@ pub fn recover(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Choose
         set_taints(conditions, UNREACHABLE, &[]);
         set_taints(conditions, NOT_READY, &[]);
     });
+    nodes.iter().for_each(|&node| node_lifecycle::restart_pods(cluster, node));
+    node_lifecycle::sync(cluster);
     manager::settle(cluster, chooser);
 }
 
-/// Cordons the nodes and evicts their pods as budgets allow. Gives the pods that it could not evict.
+/// Cordons the nodes and evicts their pods as PDBs allow. Gives the pods that are still there.
 ///
 /// Like `kubectl drain` it lists the pods once, so a replacement that tolerates the cordon may come back.
 pub fn drain(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser) -> Vec<PodId> {
@@ -63,17 +63,27 @@ pub fn drain(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser)
         conditions.cordoned = true;
         set_taints(conditions, UNSCHEDULABLE, &[Effect::NoSchedule]);
     });
-    let hosted = nodes.iter().flat_map(|&node| &cluster.node(node).pods).copied();
-    let mut left = hosted.filter(|&pod| !cluster.pod(pod).is_daemon(cluster)).collect_vec();
-    loop {
-        let before = left.len();
-        evict(cluster, &left, chooser);
-        manager::settle(cluster, chooser);
-        left.retain(|&pod| cluster.pod(pod).is_running());
-        if left.is_empty() || left.len() == before {
-            return left;
+    for &node in nodes {
+        if cluster.has_finished_job_pods(node) {
+            cluster.mark_node(node, |conditions| conditions.finished_pods_gone = true);
         }
     }
+    let mut left = drainable_pods(cluster, nodes);
+    loop {
+        let before = left.len();
+        eviction::evict(cluster, &left, chooser);
+        manager::settle(cluster, chooser);
+        left.retain(|&pod| cluster.pod(pod).is_bound() && !cluster.pod(pod).terminating);
+        if left.is_empty() || left.len() == before {
+            return drainable_pods(cluster, nodes);
+        }
+    }
+}
+
+/// The pods on these nodes that a drain must move: all but those of DaemonSets, and static ones.
+pub fn drainable_pods(cluster: &Cluster, nodes: &[NodeId]) -> Vec<PodId> {
+    let hosted = nodes.iter().flat_map(|&node| &cluster.node(node).pods).copied();
+    hosted.filter(|&pod| !cluster.pod(pod).is_daemon(cluster)).collect()
 }
 
 pub fn undrain(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser) {
@@ -84,8 +94,10 @@ pub fn undrain(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Choose
     manager::settle(cluster, chooser);
 }
 
+/// An autoscaler brings `replicas` back into its range.
 pub fn scale(cluster: &mut Cluster, id: WorkloadId, replicas: u32, chooser: &mut dyn Chooser) {
     cluster.begin_event();
+    let replicas = cluster.objects().autoscaled(&cluster.workload(id).spec, replicas);
     cluster.update_workload(id, |state| state.replicas = replicas);
     manager::settle(cluster, chooser);
 }
@@ -105,6 +117,7 @@ pub fn apply(cluster: &mut Cluster, change: &Objects, chooser: &mut dyn Chooser)
     cluster.begin_event();
     cluster.apply_objects(change);
     if !change.nodes.is_empty() {
+        node_lifecycle::sync(cluster);
         evict_for_taints(cluster);
     }
     manager::settle(cluster, chooser);
@@ -122,6 +135,7 @@ pub fn delete(cluster: &mut Cluster, name: &ObjectName, chooser: &mut dyn Choose
             || Some(other) == primary.as_ref()
             || namespace.is_some() && other.namespace.as_ref() == namespace
     });
+    node_lifecycle::sync(cluster);
     manager::settle(cluster, chooser);
 }
 
@@ -130,40 +144,10 @@ fn mark_nodes(cluster: &mut Cluster, nodes: &[NodeId], change: impl Fn(&mut Node
     nodes.iter().for_each(|&node| cluster.mark_node(node, &change));
 }
 
-/// Evicts as many of the pods as their budgets allow right now. A pod under two budgets is never evicted.
-fn evict(cluster: &mut Cluster, pods: &[PodId], chooser: &mut dyn Chooser) {
-    let mut going = Vec::new();
-    let mut guarded: BTreeMap<PdbId, Vec<PodId>> = BTreeMap::new();
-    for &pod in pods {
-        match cluster.pdbs_of(cluster.pod(pod).class)[..] {
-            _ if cluster.refusing(PodRequest::Evict, cluster.pod(pod).class).is_some() => {}
-            [] => going.push(pod),
-            [pdb] => guarded.entry(pdb).or_default().push(pod),
-            _ => {}
-        }
-    }
-    for (pdb, pods) in guarded {
-        let subject = cluster.pdb(pdb).spec.meta.name.to_string();
-        going.extend(ties::some(
-            cluster,
-            &subject,
-            &pods,
-            cluster.disruptions_allowed(pdb) as usize,
-            chooser,
-        ));
-    }
-    going.into_iter().for_each(|pod| cluster.remove_pod(pod, Removal::Evicted));
-}
-
-/// Throws out the pods that do not tolerate, for good, a `NoExecute` taint of their node. Budgets have no say.
 fn evict_for_taints(cluster: &mut Cluster) {
-    let hosted = cluster
-        .node_ids()
-        .flat_map(|node| cluster.node(node).pods.iter().map(move |&pod| (node, pod)));
-    let thrown = hosted.filter(|&(node, pod)| {
-        cluster.class_of(pod).nodes.evicted_by(&cluster.node(node).conditions.taints)
-    });
-    thrown.collect_vec().into_iter().for_each(|(_, pod)| cluster.remove_pod(pod, Removal::Tainted));
+    for node in cluster.node_ids().collect_vec() {
+        node_lifecycle::evict_for_taints(cluster, node);
+    }
 }
 
 /// Leaves the node with just these effects of the taint.

@@ -2,32 +2,36 @@
 
 use crate::kube::model::PodRequest;
 use crate::kube::state::{
-    Cluster, Membership, NodeId, Origin, Place, PodState, Revision, WorkloadId,
+    ClassId, Cluster, Membership, NodeId, Origin, Place, PodState, Revision, WorkloadId,
 };
 
-/// Every pod that a controller makes is made here.
 pub fn create_pod(cluster: &mut Cluster, workload: WorkloadId, revision: &Revision, slot: Slot) {
-    let (ordinal, pinned) = match slot {
-        Slot::Any => (None, None),
-        Slot::Ordinal(ordinal) => (Some(ordinal), None),
-        Slot::Node(node) => (None, Some(node)),
-    };
+    let (ordinal, pinned) = (slot.ordinal(), slot.node());
     let class = cluster.revision_class(workload, revision, ordinal);
+    let index = ordinal.or(pinned.map(|node| node.index() as u32)).unwrap_or(0);
+    create(cluster, class, Membership { workload, revision: revision.number, slot: index }, slot);
+}
+
+/// Every pod that a controller makes is made here.
+pub fn create(cluster: &mut Cluster, class: ClassId, member: Membership, slot: Slot) {
+    let (workload, ordinal, pinned) = (member.workload, slot.ordinal(), slot.node());
     if cluster.refusing(PodRequest::Create, class).is_some() {
         cluster.work_queue.refused.insert((workload, class));
         return;
     }
-    let slot = ordinal.or(pinned.map(|node| node.index() as u32)).unwrap_or(0);
+
     let number = ordinal.unwrap_or_else(|| cluster.next_pod_number(workload));
     cluster.add_pod(PodState {
         origin: Origin::Made(number),
         class,
-        member: Some(Membership { workload, revision: revision.number, slot }),
+        member: Some(member),
         place: Place::Pending,
         pinned,
         nominated: None,
         ready: false,
         terminating: false,
+        node_down: false,
+        held: false,
         started: 0,
     });
 }
@@ -50,4 +54,14 @@ pub enum Slot {
     Any,
     Ordinal(u32),
     Node(NodeId),
+}
+
+impl Slot {
+    fn ordinal(self) -> Option<u32> {
+        if let Slot::Ordinal(ordinal) = self { Some(ordinal) } else { None }
+    }
+
+    fn node(self) -> Option<NodeId> {
+        if let Slot::Node(node) = self { Some(node) } else { None }
+    }
 }

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
+use super::operator;
 use super::pods;
 use super::pods::Slot;
 use crate::kube::scheduler::ties;
@@ -13,6 +14,9 @@ use crate::sim::Chooser;
 /// For a ReplicaSet on its own, which keeps its pods when its template changes.
 pub fn sync(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
     let state = cluster.workload(id);
+    if !state.restores.is_empty() {
+        return operator::sync(cluster, id);
+    }
     let (wanted, existing, current) =
         (state.replicas, cluster.headcount(id).total(), state.current.clone());
     (existing..wanted).for_each(|_| pods::create_pod(cluster, id, &current, Slot::Any));
@@ -29,7 +33,7 @@ pub fn sync_revisions(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn C
     pods::prune_revisions(cluster, id);
 }
 
-/// Pending pods go first, then those with a lower deletion cost, then those that share a node with more of the Deployment.
+/// Pending pods go first, then unready ones, then those with a lower deletion cost, then those that share a node with more of the Deployment.
 fn shrink(
     cluster: &mut Cluster,
     id: WorkloadId,
@@ -48,8 +52,13 @@ fn shrink(
     hosts.for_each(|node| *crowds.entry(node).or_default() += 1);
     let rank = |pod: PodId| {
         let pod = cluster.pod(pod);
+        let is_starting = !pod.ready && pod.input().is_some_and(|given| given.starting);
         let crowd = pod.node().and_then(|node| crowds.get(&node).copied());
-        (pod.is_running(), pod.input().map_or(0, |given| given.deletion_cost), Reverse(crowd))
+        (
+            (pod.is_bound(), !is_starting, pod.is_ready()),
+            pod.input().map_or(0, |given| given.deletion_cost),
+            Reverse(crowd),
+        )
     };
     let in_set = |&pod: &PodId| {
         revision.is_none_or(|set| {

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::node_lifecycle;
 use super::pods;
 use super::pods::Slot;
 use crate::kube::model::StatefulSet;
@@ -17,21 +18,21 @@ pub fn sync(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet) {
     let unbroken = ends.is_some_and(|(first, last)| {
         ordinal(cluster, first) == wanted.start
             && ordinal(cluster, last) - wanted.start + 1 == heads.total()
-            && heads.pending == u32::from(!cluster.pod(last).is_running())
+            && heads.total() - heads.ready == u32::from(!cluster.pod(last).is_ready())
     });
-    for next in wanted.start + if unbroken { heads.running } else { 0 }..wanted.end {
+    for next in wanted.start + if unbroken { heads.ready } else { 0 }..wanted.end {
         let existing = cluster.pods_in_slot(id, next).next();
         if existing.is_none() {
             create(cluster, id, set, next);
         }
-        if !set.parallel && !existing.is_some_and(|pod| cluster.pod(pod).is_running()) {
+        if !set.parallel && !existing.is_some_and(|pod| cluster.pod(pod).is_ready()) {
             return;
         }
     }
     let is_surplus = |pod: &PodId| !wanted.contains(&ordinal(cluster, *pod));
     if cluster.headcount(id).total() > wanted.end - wanted.start {
         let surplus = cluster.pods_of(id).rev().filter(is_surplus).collect_vec();
-        return surplus.into_iter().for_each(|pod| cluster.remove_pod(pod, Removal::Unwanted));
+        return surplus.into_iter().for_each(|pod| delete(cluster, pod, Removal::Unwanted));
     }
     if set.on_delete.is_none() && !cluster.workload(id).old.is_empty() {
         update(cluster, id, set);
@@ -56,12 +57,18 @@ fn update(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet) {
     let members = cluster.pods_of(id).rev().filter_map(|pod| Some((pod, cluster.pod(pod).member?)));
     let next = members
         .take_while(|(_, member)| member.slot >= partition(set))
-        .find(|&(pod, member)| member.revision != current || !cluster.pod(pod).is_running());
+        .find(|&(pod, member)| member.revision != current || !cluster.pod(pod).is_ready());
     match next {
         Some((pod, member)) if member.revision != current => {
-            cluster.remove_pod(pod, Removal::Replaced)
+            delete(cluster, pod, Removal::Replaced)
         }
         Some(_) => {}
         None => pods::prune_revisions(cluster, id),
+    }
+}
+
+fn delete(cluster: &mut Cluster, pod: PodId, why: Removal) {
+    if !cluster.pod(pod).terminating {
+        node_lifecycle::delete(cluster, pod, why);
     }
 }

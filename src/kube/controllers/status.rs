@@ -1,7 +1,9 @@
 //! What a workload should have, and whether it has it.
 
+use std::borrow::Cow;
+
 use crate::kube::model::IntOrPercent;
-use crate::kube::state::{Class, Cluster, NodeId, Pair, Phase, Progress, WorkloadId};
+use crate::kube::state::{Class, Cluster, NodeId, NodeRules, Pair, Phase, Progress, WorkloadId};
 
 /// The pods that a workload should have.
 pub fn desired(cluster: &Cluster, id: WorkloadId) -> u32 {
@@ -17,7 +19,7 @@ pub fn is_rolled_out(cluster: &Cluster, id: WorkloadId) -> bool {
     }
     let (all, new) =
         (cluster.headcount(id), cluster.revision_headcount(id, &cluster.workload(id).current));
-    all == new && new.pending == 0 && new.running == desired(cluster, id)
+    all == new && new.total() == new.running && new.running == desired(cluster, id)
 }
 
 fn daemon_nodes(cluster: &Cluster, id: WorkloadId) -> u32 {
@@ -25,21 +27,34 @@ fn daemon_nodes(cluster: &Cluster, id: WorkloadId) -> u32 {
     cluster.node_ids().filter(|&node| should_run(cluster, class, node)).count() as u32
 }
 
+/// The DaemonSet controller sees only the template, and not what a RuntimeClass adds to a pod.
+fn template_rules<'a>(cluster: &Cluster, class: &'a Class) -> Cow<'a, NodeRules> {
+    let mut rules = Cow::Borrowed(&class.nodes);
+    if let Some(runtime) = cluster.objects().runtime_class(class.spec()) {
+        let NodeRules { selector, tolerations, .. } = rules.to_mut();
+        selector.retain(|rule| runtime.node_selector.iter().all(|added| added.span != rule.span));
+        tolerations.retain(|own| runtime.tolerations.iter().all(|added| added.span != own.span));
+    }
+    rules
+}
+
 /// Whether a DaemonSet keeps the pod that it has on this node.
 pub fn may_stay(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
-    let state = cluster.node(node);
+    let (state, rules) = (cluster.node(node), template_rules(cluster, class));
     state.exists()
         && !class.admitted_pod.workload.is_some_and(|id| cluster.workload(id).dormant)
         && !state.conditions.failed
         && class.nodes.only.as_ref().is_none_or(|named| named.contains(&node))
-        && class.nodes.unmet(&state.spec).is_none()
-        && !class.nodes.evicted_by(&state.conditions.taints)
+        && rules.unmet(&state.spec).is_none()
+        && !rules.evicted_by(&state.conditions.taints)
 }
 
 /// Whether a DaemonSet makes a pod for this node.
 pub fn should_run(cluster: &Cluster, class: &Class, node: NodeId) -> bool {
     may_stay(cluster, class, node)
-        && class.nodes.untolerated(&cluster.node(node).conditions.taints).is_none()
+        && template_rules(cluster, class)
+            .untolerated(&cluster.node(node).conditions.taints)
+            .is_none()
 }
 
 /// The workload of the pair that Flagger is waiting for, as it is not ready.
@@ -72,5 +87,5 @@ fn is_ready(cluster: &Cluster, id: WorkloadId, threshold: u32) -> bool {
     let new = cluster.revision_headcount(id, &cluster.workload(id).current);
     new == cluster.headcount(id)
         && new.total() >= desired(cluster, id)
-        && new.running >= IntOrPercent::Percent(threshold).rounded_down(new.total())
+        && new.ready >= IntOrPercent::Percent(threshold).rounded_down(new.total())
 }

@@ -3,6 +3,7 @@
 mod argo;
 mod canary;
 mod derived;
+mod job;
 mod node;
 mod objects;
 mod pod;
@@ -16,6 +17,7 @@ mod workload;
 pub use argo::*;
 pub use canary::*;
 pub use derived::*;
+pub use job::Job;
 pub use node::*;
 pub use objects::*;
 pub use pod::*;

@@ -23,6 +23,7 @@ pub struct Node {
     pub labels: Labels,
     /// Whether it is more than its manifest: from a dump, or a stand-in.
     pub live: bool,
+    pub machine: Machine,
     /// Where `spec.unschedulable` is true.
     pub cordon: Option<Span>,
     pub taints: Vec<Located<Taint>>,
@@ -31,6 +32,16 @@ pub struct Node {
     pub room_span: Option<Span>,
     /// Each name of each image that it has, with the size.
     pub images: Vec<(Text, Amount)>,
+}
+
+/// What the input shows of the machine behind a Node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Machine {
+    /// No kubelet reported it: someone wrote it, or it is a stand-in. It counts as a cloud's.
+    Unreported,
+    /// A managed cloud's, which removes the Node when the machine dies.
+    Cloud,
+    Own,
 }
 
 /// What a node can hold.
@@ -73,6 +84,7 @@ impl Object for Node {
         }
         if existing.live {
             self.live = true;
+            self.machine = existing.machine;
             self.labels = existing.labels.merged(&self.labels);
             self.cordon = self.cordon.or(existing.cordon);
             if self.taints.is_empty() {

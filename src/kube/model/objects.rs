@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    ArgoRollout, Autoscaler, Canary, Flagger, ForeignPods, Namespace, Node, Pdb, Pod, PodSpec,
+    ArgoRollout, Autoscaler, Canary, Flagger, ForeignPods, Job, Namespace, Node, Pdb, Pod, PodSpec,
     PriorityClass, Pvc, Releases, Resources, RuntimeClass, Service, UnknownFields, Volume,
     WebhookConfiguration, Workload,
 };
 use crate::meta::{Definitions, Object, ObjectName, Text};
+use crate::platform::DeadNodes;
 
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
     [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
@@ -22,6 +23,7 @@ pub struct Objects {
     /// ReplicaSets too, whether or not a Deployment owns them.
     pub workloads: Definitions<Workload>,
     pub pods: Definitions<Pod>,
+    pub jobs: Definitions<Job>,
     pub pdbs: Definitions<Pdb>,
     pub autoscalers: Definitions<Autoscaler>,
     pub priority_classes: Definitions<PriorityClass>,
@@ -33,6 +35,8 @@ pub struct Objects {
     pub canaries: Definitions<Canary>,
     pub rollouts: Definitions<ArgoRollout>,
     pub flagger: Flagger,
+    /// `--dead-nodes`
+    pub dead_nodes: Option<DeadNodes>,
     /// These two describe objects that other tables hold.
     pub slips: Definitions<UnknownFields>,
     pub foreign_pods: Definitions<ForeignPods>,
@@ -47,8 +51,6 @@ pub struct Objects {
 /// An object of a kind that is not modelled. Nothing of it is kept but its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Other {
-    /// A Job or CronJob.
-    Job,
     /// A Pod that Helm or Argo CD runs as a hook.
     Hook,
     /// It has a number of replicas, so some controller makes pods for it.
@@ -69,7 +71,7 @@ pub struct Admitted {
 /// Does the same to the table of each kind.
 macro_rules! each_kind {
     ($kind:ident => $step:expr) => {
-        each_kind!($kind => $step; nodes namespaces workloads pods pdbs autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
+        each_kind!($kind => $step; nodes namespaces workloads pods jobs pdbs autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
     };
     ($kind:ident => $step:expr; $($table:ident)*) => {$({
         macro_rules! $kind { ($of:expr) => { $of.$table } }
@@ -122,17 +124,15 @@ impl Objects {
         self.autoscaler_of.get(workload)
     }
 
-    /// `replicas` as written; where it is left out, 1 or the dump's, as far as an autoscaler allows.
+    /// `replicas`, or 1 where it is left out, as far as an autoscaler allows.
     pub fn replicas(&self, workload: &Workload) -> u32 {
         self.autoscaled(workload, workload.replicas.map_or(1, |replicas| replicas.value))
     }
 
-    /// Brings `replicas` into the autoscaler's range, unless a manifest sets them. It never scales up from 0.
+    /// Brings `replicas` into the autoscaler's range. It never scales up from 0.
     pub fn autoscaled(&self, workload: &Workload, replicas: u32) -> u32 {
         match self.autoscaler(&workload.meta.name) {
-            Some(scaler) if replicas > 0 && workload.written_replicas().is_none() => {
-                replicas.min(scaler.max.value).max(scaler.min.value)
-            }
+            Some(scaler) if replicas > 0 => replicas.min(scaler.max.value).max(scaler.min.value),
             _ => replicas,
         }
     }

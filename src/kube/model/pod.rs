@@ -28,6 +28,12 @@ pub struct Pod {
     /// `Succeeded` or `Failed`: the pod holds nothing.
     pub finished: bool,
     pub ready: bool,
+    /// It is bound, and has a `Ready` condition that is not `True`. It stays so.
+    pub unready: bool,
+    /// Its phase is `Pending`.
+    pub starting: bool,
+    /// The scheduler's message, if the dump shows the pod as `Unschedulable`.
+    pub unschedulable: Option<Text>,
     /// Whether it is terminating because the scheduler preempted it.
     pub preempted: bool,
     /// `status.startTime`, as a number that sorts like it.
@@ -87,6 +93,8 @@ pub struct PodSpec {
     pub images: Vec<Text>,
     /// The names of the PersistentVolumeClaims that it mounts.
     pub claims: Vec<Located<Text>>,
+    /// The names of its `emptyDir` volumes.
+    pub empty_dirs: Vec<Text>,
     pub priority: Option<i32>,
     pub priority_class: Option<Located<Text>>,
     /// `preemptionPolicy`, if written: false for `Never`.

@@ -17,6 +17,8 @@ pub struct Pdb {
     pub limit: Option<Located<PdbLimit>>,
     /// `status.disruptionsAllowed`, as a dump reports it.
     pub reported_allowance: Option<u32>,
+    /// `unhealthyPodEvictionPolicy: AlwaysAllow`
+    pub always_evicts_unready: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,6 +128,15 @@ impl Object for Namespace {
             self.meta.live = true;
         }
         self
+    }
+}
+
+impl Pvc {
+    /// Whether only one node, or one pod, can use it at a time.
+    pub fn has_one_writer(&self) -> bool {
+        let is_single =
+            |mode: &Located<_>| matches!(mode.value, AccessMode::OneNode | AccessMode::OnePod);
+        !self.access_modes.is_empty() && self.access_modes.iter().all(is_single)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The made-up nodes of `--nodes`, and what they leave unknown.
 
+use super::Machine;
 use super::{Allocatable, HOSTNAME, Node, OS, Objects, Resources, ZONE};
 use crate::meta::{Labels, ObjectName, Operator, Quantity, Requirement, Text};
 use crate::platform::StandIn;
@@ -23,6 +24,7 @@ impl Objects {
                 span: None,
                 labels,
                 live: true,
+                machine: Machine::Unreported,
                 cordon: None,
                 taints: Vec::new(),
                 room: room.clone(),

@@ -62,6 +62,20 @@ impl Workload {
         self.replicas.filter(|own| !self.meta.live && Some(own.span) != inherited)
     }
 
+    /// Also for one that is known only by its pods.
+    pub fn is_stateful_set(&self) -> bool {
+        &*self.meta.name.kind == "statefulset"
+    }
+
+    pub fn is_job(&self) -> bool {
+        &*self.meta.name.kind == "job"
+    }
+
+    /// Whether the disruption controller can ask it for its number of replicas.
+    pub fn has_scale(&self) -> bool {
+        !self.is_daemon_set() && !self.is_job()
+    }
+
     pub fn is_daemon_set(&self) -> bool {
         matches!(self.controller, Controller::DaemonSet { .. })
     }

@@ -4,6 +4,7 @@ mod affinity;
 mod containers;
 mod delivery;
 mod digest;
+mod job;
 mod kinds;
 mod node;
 mod pod;
@@ -100,6 +101,9 @@ pub fn object(
         ("apps" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet") => {
             reading.add(&mut objects.workloads, workload::workload)
         }
+        ("batch", "Job" | "CronJob") if job::has_pod_spec(root) => {
+            reading.add(&mut objects.jobs, job::job)
+        }
         ("policy", "PodDisruptionBudget") => reading.add(&mut objects.pdbs, policy::pdb),
         ("autoscaling", "HorizontalPodAutoscaler") => {
             reading.add(&mut objects.autoscalers, policy::autoscaler)
@@ -130,7 +134,6 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) {
     let counts_pods =
         |key| reading.root.at(&["spec", key]).is_some_and(|count| count.int::<u32>().is_ok());
     let other = match (of.group, of.kind) {
-        ("batch", "Job" | "CronJob") => Other::Job,
         _ if counts_pods("replicas") || counts_pods("instances") => Other::MakesPods,
         _ => Other::Inert,
     };

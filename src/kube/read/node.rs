@@ -1,9 +1,26 @@
 //! Reads a Node.
 
 use super::{Context, containers};
-use crate::kube::model::{self, Allocatable, Resources, UNLIMITED};
+use crate::kube::model::{self, Allocatable, Machine, Resources, UNLIMITED};
 use crate::meta::{Located, Metadata, Taint};
 use crate::source::{Node, Result};
+
+/// How the `providerID` starts on clouds that remove the Node of a dead machine.
+const MANAGED_CLOUDS: [&str; 13] = [
+    "aws:",
+    "azure:",
+    "civo:",
+    "digitalocean:",
+    "exoscale:",
+    "gce:",
+    "hcloud:",
+    "ibm:",
+    "linode:",
+    "oci:",
+    "ocid1.",
+    "scaleway:",
+    "vultr:",
+];
 
 pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model::Node> {
     let texts = &mut context.texts;
@@ -12,6 +29,7 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
         span: Some(meta.span),
         labels: meta.labels,
         live: meta.live,
+        machine: machine(root),
         cordon: None,
         taints: Vec::new(),
         room: Allocatable::unlimited(),
@@ -37,4 +55,16 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
         node.images.extend(texts.list(image, "names")?.into_iter().map(|name| (name, size.into())));
     }
     Ok(node)
+}
+
+fn machine(root: &Node) -> Machine {
+    let text = |path: &[&str]| root.at(path).and_then(Node::as_str).unwrap_or_default();
+    let provider = text(&["spec", "providerID"]);
+    if text(&["status", "nodeInfo", "kubeletVersion"]).is_empty() {
+        Machine::Unreported
+    } else if MANAGED_CLOUDS.iter().any(|cloud| provider.starts_with(cloud)) {
+        Machine::Cloud
+    } else {
+        Machine::Own
+    }
 }

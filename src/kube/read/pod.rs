@@ -32,18 +32,20 @@ pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
     let text = |path: &[&str]| root.at(path).and_then(Node::as_str);
     let conditions =
         root.field("status")?.map_or(Ok(&[][..]), |status| status.items_of("conditions"))?;
-    let holds = |kind: &str| {
-        let says =
-            |condition: &Node, key, value| condition.get(key).and_then(Node::as_str) == Some(value);
-        conditions
-            .iter()
-            .find(|condition| says(condition, "type", kind) && says(condition, "status", "True"))
-    };
+    let condition = |kind| conditions.iter().find(|it| says(it, "type", kind));
+    let holds = |kind| condition(kind).filter(|it| says(it, "status", "True"));
+    let node = context.texts.optional(written, "nodeName")?;
+    let unschedulable = condition("PodScheduled")
+        .filter(|it| node.is_none() && says(it, "reason", "Unschedulable"))
+        .map(|it| context.texts.text(it.get("message").and_then(Node::as_str).unwrap_or_default()));
     let disruption =
         holds("DisruptionTarget").and_then(|condition| condition.get("reason")?.as_str());
     Ok(Pod {
         spec: Located::new(spec, written.span()),
-        node: context.texts.optional(written, "nodeName")?,
+        unready: node.is_some() && condition("Ready").is_some() && holds("Ready").is_none(),
+        starting: text(&["status", "phase"]) == Some("Pending"),
+        unschedulable,
+        node,
         pinned,
         nominated: root
             .optional("status", |status| context.texts.optional(status, "nominatedNodeName"))?
@@ -57,6 +59,10 @@ pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
             .unwrap_or(0),
         meta,
     })
+}
+
+fn says(condition: &Node, key: &str, value: &str) -> bool {
+    condition.get(key).and_then(Node::as_str) == Some(value)
 }
 
 /// The digits of a time down to its seconds. The API server writes all times in UTC.
@@ -113,6 +119,9 @@ fn spec(node: &Node, texts: &mut Interner) -> Result<PodSpec> {
         ..PodSpec::default()
     };
     for volume in node.items_of("volumes")? {
+        if volume.get("emptyDir").is_some() {
+            spec.empty_dirs.extend(texts.optional(volume, "name")?.map(|name| name.value));
+        }
         spec.claims.extend(
             volume.optional("persistentVolumeClaim", |claim| texts.required(claim, "claimName"))?,
         );

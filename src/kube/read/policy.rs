@@ -45,6 +45,11 @@ pub fn pdb(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pdb> {
         meta,
         selector: Selector::optional(spec, "selector", &mut context.texts)?,
         limit: least.or(most),
+        always_evicts_unready: root
+            .at(&["spec", "unhealthyPodEvictionPolicy"])
+            .map_or(Ok(false), |policy| {
+                policy.one_of(&[("IfHealthyBudget", false), ("AlwaysAllow", true)])
+            })?,
         reported_allowance: reported.map(|allowed| count(allowed, 0)).transpose()?,
     })
 }

@@ -6,6 +6,7 @@ mod node_classes;
 mod plugins;
 mod preemption;
 mod queue;
+mod recorded;
 mod rejection;
 mod shortlist;
 pub mod symmetry;
@@ -19,6 +20,7 @@ pub use plugins::volumes::shared_claims;
 pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::schedule_round;
+pub use recorded::unschedulable_for_unknown_cause;
 pub use rejection::Rejection;
 
 /// From this many nodes up, the real scheduler looks at only some of them for each pod.

@@ -38,6 +38,7 @@ fn binding(grounds: Grounds) -> String {
         Grounds::Pinned => "it belongs to this node".to_owned(),
         Grounds::Nominated => "it was nominated to this node".to_owned(),
         Grounds::Preempted => "it has preempted there".to_owned(),
+        Grounds::Restarted => "it stayed on this node, which is back".to_owned(),
     }
 }
 
@@ -52,6 +53,7 @@ fn removal(
             ("lose", "its node failed")
         }
         Removal::Lost => ("lose", "its node was deleted"),
+        Removal::Stranded => ("lose", "its node is down, and the pod stays there"),
         Removal::Tainted => ("evict", "it does not tolerate a NoExecute taint"),
         Removal::Evicted => ("evict", "its node is drained"),
         Removal::Replaced => ("delete", "a new revision replaces it"),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{AdmittedPod, Cluster, NodeConditions, NodeState, Removal, WorkloadState, owners};
-use crate::kube::model::{Node, Objects, Workload};
+use crate::kube::model::{Controller, Node, Objects, Workload};
 use crate::meta::ObjectName;
 
 impl Cluster {
@@ -67,14 +67,19 @@ impl Cluster {
             conditions.taints.extend(added.cloned().collect_vec());
             conditions.cordoned |= node.conditions.cordoned && !before.cordoned;
             conditions.failed = node.conditions.failed;
+            conditions.finished_pods_gone = node.conditions.finished_pods_gone;
         }
         (node.spec, node.conditions) = (spec, conditions);
     }
 
     fn put_workload(&mut self, spec: Arc<Workload>) {
         let default = self.objects.replicas(&spec);
+        // A Deployment that is created paused makes no ReplicaSet.
+        let is_paused = matches!(spec.controller, Controller::Deployment { paused: Some(_), .. });
         let Some(id) = self.workload_named(&spec.meta.name) else {
-            return self.workloads.push(WorkloadState::new(spec, default));
+            return self
+                .workloads
+                .push(WorkloadState { dormant: is_paused, ..WorkloadState::new(spec, default) });
         };
         let state = &mut self.workloads[id];
         // kubectl resets a field that the last manifest had and this one lacks.
@@ -82,6 +87,11 @@ impl Cluster {
             None if !spec.meta.live => state.replicas,
             _ => default,
         };
+        if !is_paused
+            && matches!(state.spec.controller, Controller::Deployment { paused: Some(_), .. })
+        {
+            state.dormant = false;
+        }
         state.adopt_spec(spec);
         (state.replicas, state.inferred) = (replicas, false);
     }

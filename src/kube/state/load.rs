@@ -47,6 +47,7 @@ impl Cluster {
             let class = *classes.entry(alike).or_insert_with(|| cluster.input_class(pod, member));
             cluster.add_input_pod(pod, class, member);
         }
+        cluster.note_restored_pods();
         cluster.begin_delivery();
         Ok(cluster)
     }
@@ -150,6 +151,8 @@ impl Cluster {
             nominated: nominated.and_then(|name| self.node_named(name)),
             ready: pod.ready,
             terminating: pod.meta.terminating,
+            node_down: false,
+            held: false,
             started: pod.started.unwrap_or(self.clock),
         });
     }
@@ -158,6 +161,7 @@ impl Cluster {
     pub(super) fn reindex(&mut self) {
         (self.pod_index, self.index, self.resource_scores) = Default::default();
         self.topology = Topology::new(&self.nodes);
+        self.index.zones = Arc::new(super::Zones::new(&self.nodes));
         for (at, node) in self.nodes.iter_mut().enumerate() {
             (node.usage, node.pods) = (Usage::default(), Vec::new());
             self.index.node_ids.insert(node.name().clone(), NodeId::at(at));
@@ -220,8 +224,9 @@ impl Cluster {
                 .pod_index
                 .intern_query(spec.selector.as_deref().map_or_else(PodFilter::nothing, filter));
             self.pod_index.add_pdb(query, PdbId::at(self.pdbs.len()));
-            self.pdbs.push(PdbState { spec: spec.clone(), query });
+            self.pdbs.push(PdbState { spec: spec.clone(), query, finished_job_pods: Vec::new() });
         }
+        self.index_finished_job_pods();
         for service in objects.services.iter() {
             let Some(selector) = &service.selector else { continue };
             self.index

@@ -8,6 +8,7 @@ mod admission;
 mod class;
 mod edit;
 mod ids;
+mod inferred;
 mod load;
 mod made;
 mod matcher;
@@ -25,6 +26,7 @@ mod templates;
 mod topology;
 mod undo;
 mod workloads;
+mod zones;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +36,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use admission::FailClosedWebhook;
-pub use class::{AdmittedPod, Class, Constraint, Term};
+pub use class::{AdmittedPod, Class, Constraint, NodeRules, Term};
 pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, WorkloadId};
 pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
 pub use pdbs::PdbState;
@@ -45,6 +47,7 @@ pub use resource_scores::ResourceScores;
 pub use scheduler_mode::{SchedulerMode, Scheduling};
 pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
+pub use zones::Zones;
 
 use super::model::{HostPort, Objects, Protocol, Service};
 use crate::meta::{Labels, ObjectName, Text};
@@ -110,6 +113,10 @@ struct Indexes {
     /// Each with the position of its marks in `kinds_of_marks`.
     marked: BTreeMap<NodeId, usize>,
     kinds_of_conditions: IndexSet<NodeConditions, FxBuildHasher>,
+    down: BTreeSet<NodeId>,
+    zones: Arc<Zones>,
+    /// The nodes with a finished Job pod that a PDB selects.
+    finished_job_hosts: FxHashSet<NodeId>,
     ports: FxHashMap<(u16, Protocol), PerNode>,
     claim_users: FxHashMap<ObjectName, i32>,
     /// How many bound pods have each priority.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::undo::Undo;
-use super::{Cluster, Indexes, NodeId, PodId};
-use crate::kube::model::{Amount, NOT_READY, Node, Resources, UNREACHABLE};
+use super::{Cluster, Indexes, NodeId, PodId, Zones};
+use crate::kube::model::{Amount, Machine, NOT_READY, Node, Resources, UNREACHABLE};
 use crate::meta::{Taint, Text};
+use crate::platform::DeadNodes;
 
 /// What events do to a node.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,12 +16,20 @@ pub struct NodeConditions {
     /// Lost: it runs nothing, whatever a pod tolerates.
     pub failed: bool,
     pub deleted: bool,
+    /// A drain or a taint has evicted its finished Job pods.
+    pub finished_pods_gone: bool,
 }
 
 impl NodeConditions {
     pub(super) fn as_given(node: &Node) -> Self {
         let taints = node.taints.iter().map(|taint| taint.value.clone()).collect();
-        Self { taints, cordoned: node.cordon.is_some(), failed: false, deleted: false }
+        Self {
+            taints,
+            cordoned: node.cordon.is_some(),
+            failed: false,
+            deleted: false,
+            finished_pods_gone: false,
+        }
     }
 }
 
@@ -71,12 +80,20 @@ impl NodeState {
 
     /// Whether an event has failed it, or the input shows that it is not ready.
     pub fn is_down(&self) -> bool {
-        self.conditions.taints.iter().any(|taint| matches!(&*taint.key, UNREACHABLE | NOT_READY))
+        self.conditions.taints.iter().any(means_down)
+    }
+
+    pub fn is_given_down(&self) -> bool {
+        self.spec.taints.iter().any(|taint| means_down(taint))
     }
 
     pub fn exists(&self) -> bool {
         !self.conditions.deleted
     }
+}
+
+fn means_down(taint: &Taint) -> bool {
+    matches!(&*taint.key, UNREACHABLE | NOT_READY)
 }
 
 /// The nodes whose usage changed lately, so that a cache can catch up with just those.
@@ -108,6 +125,21 @@ impl UsageLog {
 }
 
 impl Cluster {
+    /// Those that have failed, or that the input shows as not ready.
+    pub fn down_nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
+        self.index.down.iter().copied()
+    }
+
+    pub fn zones(&self) -> &Arc<Zones> {
+        &self.index.zones
+    }
+
+    /// Whether the Node stays in the cluster when its machine dies, because nothing removes it.
+    pub fn dead_node_stays(&self, node: NodeId) -> bool {
+        let by_machine = self.nodes[node].spec.machine == Machine::Own;
+        self.objects.dead_nodes.map_or(by_machine, |told| told == DeadNodes::Stay)
+    }
+
     /// Changes a node's marks, and tells the scheduler and the DaemonSets.
     pub fn mark_node(&mut self, node: NodeId, change: impl FnOnce(&mut NodeConditions)) {
         let mut conditions = self.nodes[node].conditions.clone();
@@ -131,6 +163,11 @@ impl Cluster {
 
 impl Indexes {
     pub(super) fn note_marks(&mut self, id: NodeId, node: &NodeState) {
+        if node.exists() && node.is_down() {
+            self.down.insert(id);
+        } else {
+            self.down.remove(&id);
+        }
         if node.conditions == NodeConditions::as_given(&node.spec) {
             self.marked.remove(&id);
         } else {

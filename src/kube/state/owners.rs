@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::templates::{keeps_rules, own_claims, runs_images, template_of};
-use super::{Membership, Revision, WorkloadId, WorkloadState};
+use super::templates::{keeps_rules, runs_images, template_of};
+use super::{Membership, Revision, WorkloadId, WorkloadState, inferred};
 use crate::kube::model::{
-    Controller, Objects, Pod, REVISION_HASH, ROLLOUT_HASH, StatefulSet, TEMPLATE_HASH, Template,
-    Workload,
+    Controller, Objects, Pod, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH, Template, Workload,
 };
-use crate::meta::{Labels, Located, Metadata, ObjectName, Requirement, Selector, Text};
+use crate::meta::{Labels, ObjectName, Text};
 
 /// What the input shows of one revision.
 #[derive(Default)]
@@ -60,11 +60,25 @@ pub fn assign(objects: &Objects) -> (Vec<WorkloadState>, Vec<Option<Membership>>
     for (name, mut family) in families {
         family.sort_by_cached_key(|_, seen| seen.age());
         let given = objects.workloads.get(&name).cloned();
-        let Some(spec) = given.clone().or_else(|| infer(&name, &family)) else { continue };
+        let pods =
+            || family.values().flat_map(|seen| &seen.pods).map(|&(_, pod)| pod).collect_vec();
+        let Some(spec) = given.clone().or_else(|| inferred::workload(&name, &pods(), objects))
+        else {
+            continue;
+        };
+        let is_restored = given.is_none() && inferred::is_restored(&spec);
+        if is_restored {
+            let pods = family.drain(..).flat_map(|(_, seen)| seen.pods).collect();
+            family.insert(name.name.clone(), Seen { replica_set: None, pods });
+        }
         let workload = WorkloadId::at(workloads.len());
         for (revision, seen) in (1..).zip(family.values()) {
-            for &(at, pod) in &seen.pods {
-                let slot = if &*name.kind == "statefulset" { ordinal(pod, &name) } else { Some(0) };
+            for (nth, &(at, pod)) in (0..).zip(&seen.pods) {
+                let slot = match is_restored {
+                    true => Some(nth),
+                    false if spec.is_stateful_set() => inferred::ordinal(pod, &name),
+                    false => Some(0),
+                };
                 memberships[at] = slot.map(|slot| Membership { workload, revision, slot });
             }
         }
@@ -129,14 +143,11 @@ fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
         }
         ("deployment", Some(_)) => Some((owner.clone(), label(TEMPLATE_HASH))),
         ("statefulset", _) | ("daemonset", Some(_)) => Some((owner.clone(), label(REVISION_HASH))),
-        _ => None,
+        ("daemonset" | "node", _) => None,
+        // Only the Job tells whether it wants another pod.
+        ("job", _) => objects.jobs.get(owner).map(|_| (owner.clone(), Text::default())),
+        _ => Some((owner.clone(), Text::default())),
     }
-}
-
-/// The controller reads it into 32 signed bits, and disowns a pod whose number is larger.
-fn ordinal(pod: &Pod, set: &ObjectName) -> Option<u32> {
-    let digits = pod.meta.name.name.strip_prefix(&*set.name)?.strip_prefix('-')?;
-    digits.parse::<i32>().ok()?.try_into().ok()
 }
 
 impl Seen<'_> {
@@ -159,47 +170,6 @@ impl Seen<'_> {
         self.replica_set.is_some_and(|set| set.meta.live)
             || self.pods.iter().any(|(_, pod)| pod.meta.live)
     }
-}
-
-/// A ReplicaSet or StatefulSet that wants just the pods that the input shows of it.
-fn infer(name: &ObjectName, family: &Family) -> Option<Arc<Workload>> {
-    let &(_, pod) = family.values().last()?.pods.first()?;
-    let (template, span) = (template_of(pod), pod.meta.span);
-    let mut replicas = family.values().map(Seen::staying).sum();
-    let mut controller = Controller::ReplicaSet;
-    if &*name.kind == "statefulset" {
-        let ordinals = family
-            .values()
-            .flat_map(|seen| &seen.pods)
-            .map(|(_, pod)| ordinal(pod, name))
-            .collect::<Option<Vec<_>>>()?;
-        let (first, last) = (*ordinals.iter().min()?, *ordinals.iter().max()?);
-        replicas = ordinals.len() as u32;
-        if last - first >= replicas || family.len() > 1 {
-            // With pods missing or an update under way, there is no telling what it wants.
-            return None;
-        }
-        let claim_templates = own_claims(pod).collect();
-        controller = Controller::StatefulSet(StatefulSet {
-            first_ordinal: first,
-            claim_templates,
-            ..StatefulSet::default()
-        });
-    }
-    let labels = template.labels.without(REVISION_HASH);
-    let rules = labels
-        .iter()
-        .map(|(key, value)| Located::new(Requirement::equals(key.clone(), value.clone()), span));
-    Some(Arc::new(Workload {
-        meta: Metadata { name: name.clone(), owner: None, terminating: false, ..pod.meta.clone() },
-        replicas: Some(Located::new(replicas, span)),
-        selector: Located::new(Selector::of(rules.collect()), span),
-        template: Arc::new(template),
-        controller,
-        revision: None,
-        update_revision: None,
-        live: None,
-    }))
 }
 
 /// The workload as it runs, and then with the proposed change applied, if there is one.

@@ -68,6 +68,13 @@ pub struct Carried {
     pub bound: PerNode,
 }
 
+impl Carried {
+    /// Whether it is required anti-affinity.
+    pub fn repels(&self) -> bool {
+        self.pull == Pull::Repel
+    }
+}
+
 /// The pods of one class.
 #[derive(Clone, Debug, Default)]
 pub struct Members {

@@ -47,6 +47,10 @@ pub struct PodState {
     pub nominated: Option<NodeId>,
     pub ready: bool,
     pub terminating: bool,
+    /// It is still bound to a dead node, where it does not run.
+    pub node_down: bool,
+    /// The dump shows it as `Unschedulable` for a cause that is not modelled, so it stays pending.
+    pub held: bool,
     /// Sorts like `status.startTime`. Pods bound during one event start together.
     pub started: u64,
 }
@@ -59,8 +63,21 @@ impl PodState {
         }
     }
 
-    pub fn is_running(&self) -> bool {
+    pub fn is_bound(&self) -> bool {
         matches!(self.place, Place::On(_) | Place::Elsewhere)
+    }
+
+    /// Ready or not.
+    pub fn is_running(&self) -> bool {
+        self.is_bound() && !self.node_down
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.is_running() && self.ready
+    }
+
+    pub fn is_given_unready(&self) -> bool {
+        self.input().is_some_and(|given| given.unready)
     }
 
     pub fn workload(&self) -> Option<WorkloadId> {
@@ -88,11 +105,13 @@ impl PodState {
     }
 }
 
-/// Why a pod was taken away.
+/// Why a pod stopped running, or was taken away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Removal {
     /// Its node failed or was deleted.
     Lost,
+    /// Its node is dead, but the pod still exists there.
+    Stranded,
     /// By a `NoExecute` taint.
     Tainted,
     /// By a drain.
@@ -115,6 +134,8 @@ pub enum Grounds {
     Pinned,
     Nominated,
     Preempted,
+    /// It stayed there while the node was dead.
+    Restarted,
 }
 
 /// One thing that happened to a pod.
@@ -122,7 +143,7 @@ pub enum Grounds {
 pub enum Change {
     Created,
     Bound(NodeId, Grounds),
-    /// With the place that it had.
+    /// With the place that it had; `Gone` for one that was stranded before.
     Removed(Removal, Place),
     NominationCleared(NodeId),
 }
@@ -167,7 +188,29 @@ impl Cluster {
         let PodState { place, nominated, .. } = self.pods[id];
         self.work_queue.freed |= place != Place::Pending || nominated.is_some();
         self.update_pod(id, |pod| (pod.place, pod.nominated) = (Place::Gone, None));
+        let place = if self.pods[id].node_down { Place::Gone } else { place };
         self.journal.push((id, Change::Removed(why, place)));
+    }
+
+    /// Leaves a pod on its dead node, where it holds its room and counts for affinity.
+    pub fn strand(&mut self, id: PodId, terminating: bool) {
+        let PodState { place, node_down, .. } = self.pods[id];
+        if !node_down {
+            self.journal.push((id, Change::Removed(Removal::Stranded, place)));
+        }
+        self.work_queue.freed = true;
+        self.update_pod(id, |pod| {
+            (pod.node_down, pod.ready, pod.terminating) = (true, false, terminating)
+        });
+    }
+
+    /// Runs a stranded pod again.
+    pub fn restart(&mut self, id: PodId) {
+        let Some(node) = self.pods[id].node() else { return };
+        // Where the dump shows the node as down, that is why it shows the pod as unready.
+        let ready = !self.pods[id].is_given_unready() || self.nodes[node].is_given_down();
+        self.update_pod(id, |pod| (pod.node_down, pod.ready) = (false, ready));
+        self.journal.push((id, Change::Bound(node, Grounds::Restarted)));
     }
 
     pub fn clear_nomination(&mut self, id: PodId) {
@@ -208,12 +251,17 @@ impl Cluster {
         if pod.place == Place::Gone {
             return;
         }
-        let healthy = pod.is_running() && pod.ready && !pod.terminating;
+        let healthy = pod.is_ready() && !pod.terminating;
         self.pod_index.count_existing(pod.class, healthy, sign);
-        if let Some(member) = pod.member {
+        // Only a StatefulSet waits for a Terminating pod to go before it replaces it.
+        let is_counted = |member: &Membership| {
+            !(pod.node_down && pod.terminating)
+                || self.workloads[member.workload].spec.is_stateful_set()
+        };
+        if let Some(member) = pod.member.filter(is_counted) {
             let roster = &mut index.owned_pods[member.workload.index()];
             toggle(&mut roster.pods, (member.slot, id), sign);
-            roster.count(member.revision, pod.is_running(), sign);
+            roster.count(member.revision, pod, sign);
         }
         match pod.place {
             Place::Pending => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::undo::Undo;
-use super::{ClassId, Cluster, PodId, Progress, WorkloadId};
+use super::{ClassId, Cluster, PodId, PodState, Progress, WorkloadId};
 use crate::kube::model::{
     Avoidance, Controller, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH, Template, Workload,
 };
@@ -35,9 +35,11 @@ pub struct WorkloadState {
     pub current: Revision,
     /// The input has only its pods, from which it was worked out.
     pub inferred: bool,
+    /// For a controller of an unknown kind: the slot and class of each pod that it restores.
+    pub restores: Arc<[(u32, ClassId)]>,
     pub deleted: bool,
     pub progress: Progress,
-    /// It makes no pods for now: it waits for its turn, or is a DaemonSet that Flagger scaled to zero.
+    /// It makes no pods for now: it waits for its turn, was created paused, or is a DaemonSet that Flagger scaled to zero.
     pub dormant: bool,
     /// That of `current`, once the workload is part of a cluster.
     pub(super) class: ClassId,
@@ -70,6 +72,7 @@ impl WorkloadState {
             deleted,
             progress: Progress::Plain,
             dormant: false,
+            restores: Arc::default(),
             class: ClassId::at(0),
             revisions_made: 1,
             pods_made: 0,
@@ -149,19 +152,27 @@ impl WorkloadState {
         let written = self.spec.selector.requirements.iter().map(|rule| rule.value.clone());
         let key = self.revision_label().filter(|_| self.is_sized() && !hash.is_empty());
         let revision = key.map(|key| Requirement::equals(key.into(), hash.clone()));
-        if self.spec.is_daemon_set() { Vec::new() } else { written.chain(revision).collect() }
+        let has_default_spread = matches!(
+            &*self.name().kind,
+            "deployment" | "rollout" | "replicaset" | "replicationcontroller" | "statefulset"
+        );
+        if has_default_spread { written.chain(revision).collect() } else { Vec::new() }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Headcount {
     pub running: u32,
+    /// Of those that run.
+    pub ready: u32,
     pub pending: u32,
+    /// Bound, but not running, as on a dead node.
+    pub stopped: u32,
 }
 
 impl Headcount {
     pub fn total(self) -> u32 {
-        self.running + self.pending
+        self.running + self.pending + self.stopped
     }
 }
 
@@ -174,9 +185,14 @@ pub(super) struct OwnedPods {
 }
 
 impl OwnedPods {
-    pub fn count(&mut self, revision: u32, running: bool, sign: i32) {
+    pub fn count(&mut self, revision: u32, pod: &PodState, sign: i32) {
         let heads = self.by_revision.entry(revision).or_default();
-        let count = if running { &mut heads.running } else { &mut heads.pending };
+        heads.ready = heads.ready.saturating_add_signed(sign * i32::from(pod.is_ready()));
+        let count = match (pod.is_running(), pod.is_bound()) {
+            (true, _) => &mut heads.running,
+            (_, true) => &mut heads.stopped,
+            _ => &mut heads.pending,
+        };
         *count = count.saturating_add_signed(sign);
     }
 }
@@ -212,7 +228,7 @@ impl Cluster {
     /// One of the current revision, if any of those is pending.
     pub fn first_pending(&self, id: WorkloadId) -> Option<PodId> {
         self.pods_of(id)
-            .filter(|&pod| !self.pods[pod].is_running())
+            .filter(|&pod| !self.pods[pod].is_bound())
             .min_by_key(|&pod| self.is_outdated(pod))
     }
 
@@ -234,6 +250,8 @@ impl Cluster {
         revisions.fold(Headcount::default(), |sum, heads| Headcount {
             running: sum.running + heads.running,
             pending: sum.pending + heads.pending,
+            ready: sum.ready + heads.ready,
+            stopped: sum.stopped + heads.stopped,
         })
     }
 

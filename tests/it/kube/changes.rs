@@ -112,7 +112,7 @@ fn deleting_a_budget_unblocks_the_next_drain() {
 }
 
 #[test]
-fn an_autoscaler_sets_the_replicas_that_a_manifest_leaves_out() {
+fn an_autoscaler_brings_the_replicas_into_its_range() {
     let (open, fixed) = (deployment("web", "", ""), deployment("web", "replicas: 2", ""));
     let scaler = autoscaler("web", 3);
     let wanted =
@@ -120,7 +120,9 @@ fn an_autoscaler_sets_the_replicas_that_a_manifest_leaves_out() {
     assert_eq!(wanted(&format!("{open}{scaler}"), &[]), 3);
     assert_eq!(wanted(&open, &[&scaler]), 3);
     assert_eq!(wanted(&format!("{open}{scaler}"), &["scale web 5", &open]), 5);
-    assert_eq!(wanted(&format!("{fixed}{scaler}"), &[]), 2);
+    assert_eq!(wanted(&format!("{fixed}{scaler}"), &[]), 3);
+    assert_eq!(wanted(&format!("{fixed}{scaler}"), &["scale web 1"]), 3);
+    assert_eq!(wanted(&format!("{fixed}{scaler}"), &["scale web 0"]), 0);
 }
 
 #[test]

@@ -12,7 +12,6 @@ fn each_thing_left_out_is_noted() {
         (with("priorityClassName: gold"), "Priority classes that the input lacks"),
         (with("runtimeClassName: kata"), "Runtime classes that the input lacks"),
         (with("schedulingGates: [{name: quota}]"), "scheduling gates"),
-        (object("batch/v1", "CronJob", "backup", ""), "Jobs are not run"),
         (
             object("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {instances: 3}"),
             "an operator creates",
