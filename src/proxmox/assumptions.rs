@@ -1,205 +1,205 @@
-//! The notes: what each answer assumed, skipped or does not model.
+//! What each answer assumed, guessed or left out. `report::notes` has the words.
 
 use itertools::Itertools;
 
 use super::cluster::Cluster;
-use super::declared::{RuleKind, Scheduler};
+use super::declared::{AttachmentKind, Scheduler};
 use super::ids::ResourceId;
-use crate::finding::Notes;
-use crate::words;
+use crate::finding::{Notes, ProxmoxNote, ProxmoxReason};
 
-pub fn of_lint(cluster: &Cluster, notes: &mut Notes) {
-    of_reading(cluster, notes);
+pub fn for_lint(cluster: &Cluster, notes: &mut Notes) {
+    about_input(cluster, notes);
     if cluster.nodes.is_empty() {
-        notes.add(
-            "Nothing lists the Proxmox nodes, so the checks that need them did not run \
-             (too-few-nodes, unsatisfiable, no-failover, unknown-node, rule-violated, \
-             guest-tied-to-node). Add corosync.conf, or pass --nodes.",
-        );
+        return notes.add(ProxmoxNote::ChecksNeedNodes);
     }
+    about_disks(cluster, notes);
+    about_memory(cluster, notes);
 }
 
-pub fn of_rules(cluster: &Cluster, notes: &mut Notes) {
-    of_grouping(cluster, notes);
+pub fn for_rules(cluster: &Cluster, notes: &mut Notes) {
+    about_grouping(cluster, notes);
     if cluster.nodes.is_empty() {
-        notes.add(
-            "Nothing lists the Proxmox nodes, so no rule was dropped for too-few-nodes. Add \
-             corosync.conf, or pass --nodes.",
-        );
+        notes.add(ProxmoxNote::DroppingNeedsNodes);
     }
 }
 
-pub fn of_written_rules(cluster: &Cluster, notes: &mut Notes) {
-    if !cluster.declared.groups.is_empty() {
-        notes.add("Legacy groups are not written: Proxmox turns them into rules itself.");
+pub fn for_written_rules(cluster: &Cluster, notes: &mut Notes) {
+    let declared = &cluster.declared;
+    let members =
+        || declared.resources.values().filter_map(|it| Some((it, &it.group.as_ref()?.text)));
+    let migrated = members().filter(|(_, group)| declared.groups.contains_key(*group));
+    notes.about(ProxmoxNote::GroupsMigrated, migrated.clone().map(|(_, group)| group));
+    let loses_failback = migrated.filter(|(it, _)| !declared.failback(it));
+    notes.about(ProxmoxNote::MigrationTurnsFailbackOff, loses_failback.map(|(it, _)| &it.id.text));
+    let in_use = members().map(|(_, group)| group).counts();
+    notes.about(
+        ProxmoxNote::UnusedGroups,
+        declared.groups.keys().filter(|it| !in_use.contains_key(it)),
+    );
+    if !declared.misreadings.is_empty() {
+        notes.add(ProxmoxNote::DiscardedLinesNotWritten);
     }
-    if !cluster.declared.misreadings.is_empty() {
-        notes.add("Lines that Proxmox would discard are not written. `ha-rules lint` shows them.");
-    }
-    of_dropped_rules(cluster, notes);
+    about_dropped_rules(cluster, notes);
 }
 
-pub fn of_why(cluster: &Cluster, notes: &mut Notes) {
-    of_manager(cluster, notes);
-    if let Some(unplaced) = names(cluster, |it| lacks_place(cluster, it)) {
-        notes.add(format!(
-            "The input gives no place for {unplaced}, so no node is taken to hold them."
-        ));
+/// For `simulate`, `why` and `verify`, but for the places that the input lacks.
+pub fn for_manager(cluster: &Cluster, notes: &mut Notes) {
+    let declared = &cluster.declared;
+    about_grouping(cluster, notes);
+    about_dropped_rules(cluster, notes);
+    if declared.has_stand_ins() {
+        notes.about(ProxmoxNote::NodesFromFlag, cluster.nodes.iter().map(|node| &node.name));
     }
+    if assumes_management(cluster) {
+        notes.add(ProxmoxNote::NoResourceList);
+    }
+    let is_skipped = |&it: &ResourceId| {
+        cluster.resources[it].request.is_none() && cluster.rules.enabled.naming(it).next().is_some()
+    };
+    let skipped = cluster.resource_ids().filter(is_skipped);
+    notes.about(ProxmoxNote::RulesNameUnmanaged, skipped.map(|it| cluster.resource_name(it)));
+    if declared.disarmed.is_some() {
+        notes.add(ProxmoxNote::Disarmed);
+    }
+    about_scheduler(cluster, notes);
+    about_disks(cluster, notes);
+    about_memory(cluster, notes);
 }
 
-/// For `simulate` and `verify`.
 pub fn of_simulation(cluster: &Cluster, notes: &mut Notes) {
-    of_manager(cluster, notes);
-    if let Some(unplaced) = names(cluster, |it| lacks_place(cluster, it)) {
-        notes.add(format!(
-            "The input gives no place for {unplaced}, so one was assumed from the rules. \
-             ha/manager_status has the real places."
-        ));
-    }
+    for_manager(cluster, notes);
+    guess_each(cluster, notes, ProxmoxReason::UnknownPlace, |it| lacks_place(cluster, it));
 }
 
 /// For an answer that turns on the count of votes.
 pub fn of_quorum(cluster: &Cluster, notes: &mut Notes) {
     if cluster.declared.voting.is_none() {
-        notes.add(
-            "Without corosync.conf, each node was given one vote, and no QDevice was assumed.",
-        );
+        notes.add(ProxmoxNote::OneVoteEach);
     }
 }
 
-fn of_reading(cluster: &Cluster, notes: &mut Notes) {
+pub fn lacks_place(cluster: &Cluster, resource: ResourceId) -> bool {
+    cluster.resources[resource].is_managed() && cluster.given_node(resource).is_none()
+}
+
+/// Whether some resource is only taken to be under HA, since no list of them says so.
+pub fn assumes_management(cluster: &Cluster) -> bool {
+    let mut managed = cluster.resources.iter().filter(|it| it.is_managed());
+    managed.any(|it| !cluster.declared.resources.contains_key(&it.id))
+}
+
+/// Whether the input gives any size at all.
+pub fn has_sizes(cluster: &Cluster) -> bool {
+    cluster.nodes.iter().any(|node| node.size.is_known())
+        || cluster.resources.iter().any(|it| it.memory > 0.0)
+}
+
+/// Whether the input has the configuration of any guest at all.
+pub fn has_guest_configs(cluster: &Cluster) -> bool {
+    cluster.declared.guests.values().any(|guest| guest.attachments.is_some())
+}
+
+pub fn guess_each(
+    cluster: &Cluster,
+    notes: &mut Notes,
+    reason: ProxmoxReason,
+    wanted: impl Fn(ResourceId) -> bool,
+) {
+    for resource in cluster.resource_ids().filter(|&it| wanted(it)) {
+        let id = cluster.resource_name(resource);
+        notes.guess(id, cluster.declared.resources.get(id).map(|it| it.id.span), reason.clone());
+    }
+}
+
+fn about_input(cluster: &Cluster, notes: &mut Notes) {
     let declared = &cluster.declared;
-    let avoiding = declared
-        .rules
-        .values()
-        .filter(|it| !it.disabled && matches!(it.kind, RuleKind::AvoidNodes(_)));
-    let avoiding = words::list(avoiding.map(|rule| &rule.name.text));
-    if !avoiding.is_empty() {
-        notes.add(format!(
-            "Negative node rules are newer than pve-ha-manager 5.2.0 and not modelled. Left out: {avoiding}."
-        ));
+    if declared.status_text.is_some() && !declared.lists_rules && declared.groups.is_empty() {
+        notes.not_checked("ha/rules.cfg", declared.status_text, ProxmoxReason::NoRules);
     }
     let places = declared.services.values().map(|status| &status.node);
     let places = places.chain(declared.guests.values().filter_map(|guest| guest.node.as_ref()));
     let is_foreign =
         |node: &&String| !cluster.nodes.is_empty() && cluster.find_node(node).is_none();
-    let foreign = words::list(places.map(|node| &node.text).filter(is_foreign).unique());
-    if !foreign.is_empty() {
-        let nodes = cluster.node_names(cluster.node_ids());
-        notes.add(format!(
-            "The input puts guests on {foreign}, but the nodes are {nodes}. Those places were \
-             passed over."
-        ));
-    }
-    let named = declared.resources.values().filter_map(|it| Some(&it.group.as_ref()?.text));
-    let missing = words::list(named.filter(|group| !declared.groups.contains_key(*group)).unique());
-    if !missing.is_empty() {
-        notes.add(format!(
-            "Resources name legacy groups that the input lacks ({missing}), which therefore bind \
-             nothing. Add ha/groups.cfg."
-        ));
+    notes
+        .about(ProxmoxNote::GuestsOnUnknownNodes, places.map(|node| &node.text).filter(is_foreign));
+    for (resource, group) in declared.unknown_groups().filter(|_| !declared.lists_groups) {
+        notes.guess(&resource.id.text, Some(group.span), ProxmoxReason::UnknownGroup);
     }
 }
 
-fn of_grouping(cluster: &Cluster, notes: &mut Notes) {
-    of_reading(cluster, notes);
-    if cluster.rules.misgrouping.is_some() {
-        notes.add(
-            "Proxmox does not join all connected positive rules, as this answer does, so the \
-             cluster's own may differ. `ha-rules lint` shows where (incomplete-merge).",
-        );
+fn about_grouping(cluster: &Cluster, notes: &mut Notes) {
+    let (book, enabled) = (&cluster.rules, &cluster.rules.enabled);
+    about_input(cluster, notes);
+    for (group, _) in book.split_groups() {
+        for &rule in &group.rules {
+            let span = Some(enabled.get(rule).name.span);
+            notes.guess(enabled.name(rule), span, ProxmoxReason::IncompleteMerge);
+        }
     }
     if !cluster.declared.misreadings.is_empty() {
-        notes.add(
-            "Proxmox will discard or misread some lines. `ha-rules lint` shows them (ignored-by-proxmox).",
-        );
+        notes.add(ProxmoxNote::DiscardedLines);
     }
 }
 
-fn of_dropped_rules(cluster: &Cluster, notes: &mut Notes) {
-    let dropped = cluster
-        .rule_names(cluster.rules.enabled.ids().filter(|&it| !cluster.rules.is_in_force(it)));
-    if !dropped.is_empty() {
-        notes.add(format!("Proxmox drops {dropped}. `ha-rules lint` says why."));
-    }
+fn about_dropped_rules(cluster: &Cluster, notes: &mut Notes) {
+    let dropped = cluster.rules.enabled.ids().filter(|&it| !cluster.rules.is_in_force(it));
+    notes.about(ProxmoxNote::DroppedRules, dropped.map(|rule| cluster.rules.enabled.name(rule)));
 }
 
-fn of_manager(cluster: &Cluster, notes: &mut Notes) {
-    let declared = &cluster.declared;
-    of_grouping(cluster, notes);
-    of_dropped_rules(cluster, notes);
-    if declared.has_stand_ins() {
-        let nodes = cluster.node_names(cluster.node_ids());
-        notes.add(format!(
-            "The Proxmox nodes are those of --nodes ({nodes}), all taken to be online."
-        ));
+fn about_scheduler(cluster: &Cluster, notes: &mut Notes) {
+    let (declared, configured) = (&cluster.declared, cluster.declared.scheduling.scheduler);
+    match cluster.scheduler {
+        used if used == configured => {}
+        Scheduler::Basic => notes.guess("crs", None, ProxmoxReason::SchedulerNeedsSizes),
+        _ => notes.guess("crs", None, ProxmoxReason::SchedulerNeedsUse),
     }
-    let is_assumed = |it: ResourceId| {
-        cluster.resources[it].is_managed()
-            && !declared.resources.contains_key(cluster.resource_name(it))
-    };
-    if names(cluster, is_assumed).is_some() {
-        notes.add(
-            "Without ha/resources.cfg, each resource that is named was taken to be managed by HA, \
-             with failback on, and started unless it is known to be stopped.",
-        );
-    }
-    let is_skipped = |it: ResourceId| {
-        cluster.resources[it].request.is_none() && cluster.rules.enabled.naming(it).next().is_some()
-    };
-    if let Some(skipped) = names(cluster, is_skipped) {
-        notes.add(format!(
-            "Rules name what HA does not manage, which the manager skips: {skipped}."
-        ));
-    }
-    let is_outside = |it: ResourceId| {
+    guess_each(cluster, notes, ProxmoxReason::UnknownIfRunning, |it| {
         let guest = declared.guests.get(cluster.resource_name(it));
-        !cluster.resources[it].is_managed() && guest.is_some_and(|guest| !guest.running)
-    };
-    let shows_running = declared.guests.values().any(|guest| guest.running);
-    if let Some(outside) = names(cluster, is_outside).filter(|_| !shows_running) {
-        notes.add(format!(
-            "Guests outside HA count as load while they run. Taken to be off: {outside}. \
-             The output of `pvesh get /cluster/resources --output-format json` tells."
-        ));
-    }
-    of_scheduler(cluster, notes);
+        !cluster.resources[it].is_managed() && guest.is_some_and(|guest| guest.running.is_none())
+    });
 }
 
-fn of_scheduler(cluster: &Cluster, notes: &mut Notes) {
-    let (declared, scheduling) = (&cluster.declared, cluster.declared.scheduling);
-    if scheduling.scheduler == Scheduler::Basic {
+fn about_memory(cluster: &Cluster, notes: &mut Notes) {
+    if !has_sizes(cluster) {
         return;
     }
-    if scheduling.auto_rebalance {
-        notes.add("Automatic rebalancing is not modelled: the cluster may make further moves to even out its load.");
+    for node in cluster.nodes.iter().filter(|node| !node.size.is_known()) {
+        let facts = cluster.declared.nodes.get(&node.name);
+        if facts.is_none_or(|facts| !facts.down) {
+            let span = facts.and_then(|facts| facts.span);
+            notes.guess(format!("node/{}", node.name), span, ProxmoxReason::UnknownNodeSize);
+        }
     }
-    if !cluster.scores_by_size {
-        return notes.add(
-            "The scheduler weighs the nodes' sizes, which the input lacks, so the basic scheduler \
-             stood in. Add the output of `pvesh get /cluster/resources --output-format json`.",
-        );
-    }
-    if scheduling.scheduler == Scheduler::Dynamic {
-        notes.add("The dynamic scheduler's measured load is not modelled, so the static scheduler stood in.");
-    }
-    let has_size = |it| {
-        declared.guests.get(cluster.resource_name(it)).is_some_and(|guest| guest.size.is_some())
-    };
-    if let Some(unknown) = names(cluster, |it| cluster.resources[it].is_managed() && !has_size(it))
-    {
-        notes.add(format!(
-            "The input gives no size for {unknown}, so 1 CPU and 512 MiB were assumed."
-        ));
-    }
+    guess_each(cluster, notes, ProxmoxReason::UnknownGuestSize, |it| {
+        cluster.resources[it].is_managed() && cluster.resources[it].memory == 0.0
+    });
 }
 
-fn lacks_place(cluster: &Cluster, resource: ResourceId) -> bool {
-    cluster.resources[resource].is_managed() && cluster.given_node(resource).is_none()
-}
-
-fn names(cluster: &Cluster, wanted: impl Fn(ResourceId) -> bool) -> Option<String> {
-    let names = cluster.resource_names(cluster.resource_ids().filter(|&it| wanted(it)));
-    (!names.is_empty()).then_some(names)
+fn about_disks(cluster: &Cluster, notes: &mut Notes) {
+    let declared = &cluster.declared;
+    if !has_guest_configs(cluster) {
+        return;
+    }
+    guess_each(cluster, notes, ProxmoxReason::NoGuestConfig, |it| {
+        let guest = declared.guests.get(cluster.resource_name(it));
+        cluster.resources[it].is_managed() && guest.is_none_or(|it| it.attachments.is_none())
+    });
+    for resource in cluster.resources.iter().filter(|it| it.is_managed()) {
+        for attachment in &resource.attachments {
+            let storage = attachment.storage().map(|name| declared.storages.get(name));
+            let reason = match (&attachment.kind, storage) {
+                (AttachmentKind::Mapped(id), _) if !declared.mappings.contains_key(id) => {
+                    ProxmoxReason::UnknownMapping
+                }
+                (_, Some(None)) => ProxmoxReason::UnknownStorage,
+                (AttachmentKind::Volume { .. }, Some(Some(storage)))
+                    if storage.on_ceph && declared.ceph_monitors.is_empty() =>
+                {
+                    ProxmoxReason::UnknownMonitors
+                }
+                _ => continue,
+            };
+            notes.guess(&resource.id, Some(attachment.key.span), reason);
+        }
+    }
 }

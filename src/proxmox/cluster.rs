@@ -2,14 +2,12 @@
 
 use std::sync::OnceLock;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::declared::{Declared, LegacyGroup, Request, Rule, RuleKind, Scheduler, Size, Text};
+use super::declared::{Attachment, Declared, HaResource, Request, Rule, Scheduler, Size};
 use super::ids::{NodeId, ResourceId, RuleId};
-use super::placement::Related;
-use super::rules::RuleBook;
+use super::rules::{Related, RuleBook};
 use crate::source::Span;
 use crate::words;
 
@@ -20,8 +18,8 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
     pub resources: Vec<Resource>,
     pub rules: RuleBook,
-    /// Whether nodes are scored by size, as the static scheduler does, or by count.
-    pub scores_by_size: bool,
+    /// The configured one, or a simpler one if the input lacks what that needs.
+    pub scheduler: Scheduler,
     related: OnceLock<Related>,
 }
 
@@ -31,6 +29,8 @@ pub struct Node {
     pub votes: u32,
     /// Zero if unknown.
     pub size: Size,
+    /// What it uses besides its guests, where that is measured.
+    pub overhead: Size,
     pub zone: Option<String>,
 }
 
@@ -40,7 +40,16 @@ pub struct Resource {
     /// `None` for a guest that is no HA resource.
     pub request: Option<Request>,
     pub failback: bool,
+    pub max_relocate: u32,
+    pub auto_rebalance: bool,
+    pub starts_at_boot: bool,
+    /// As the scheduler counts it: Proxmox's default where the input gives none.
     pub size: Size,
+    /// The configured bytes, or zero if unknown.
+    pub memory: f64,
+    /// What it uses while it runs, or zero if unknown.
+    pub measured: Size,
+    pub attachments: Vec<Attachment>,
     given_node: Option<(NodeId, Span)>,
 }
 
@@ -53,7 +62,7 @@ pub struct Votes {
 
 impl Node {
     /// `nodes` are sorted by name.
-    pub fn find(nodes: &[Node], name: &str) -> Option<NodeId> {
+    fn find(nodes: &[Node], name: &str) -> Option<NodeId> {
         nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok().map(NodeId::new)
     }
 }
@@ -67,7 +76,7 @@ impl Resource {
 
 impl Cluster {
     pub fn new(declared: Declared) -> Self {
-        let nodes = nodes(&declared);
+        let mut nodes = nodes(&declared);
         let rules = enabled_rules(&declared);
         let resources = resources(&declared, &nodes);
         let numbers: FxHashMap<&str, ResourceId> = resources
@@ -79,14 +88,19 @@ impl Cluster {
             .iter()
             .map(|rule| rule.resources.iter().map(|it| numbers[it.text.as_str()]).collect())
             .collect();
-        let rules = RuleBook::new(rules, members, resources.len(), &nodes);
-        let scores_by_size = declared.scheduling.scheduler != Scheduler::Basic
-            && nodes.iter().all(|node| node.size.is_known());
-        Self { declared, nodes, resources, rules, scores_by_size, related: OnceLock::new() }
+        let names = nodes.iter().map(|node| node.name.as_str()).collect_vec();
+        let rules = RuleBook::new(rules, members, resources.len(), &names);
+        for resource in &resources {
+            if let Some((node, _)) = resource.given_node {
+                nodes[node].overhead = nodes[node].overhead + resource.measured * -1.0;
+            }
+        }
+        let scheduler = usable_scheduler(&declared, &nodes);
+        Self { declared, nodes, resources, rules, scheduler, related: OnceLock::new() }
     }
 
     pub fn related(&self) -> &Related {
-        self.related.get_or_init(|| Related::new(self))
+        self.related.get_or_init(|| Related::new(&self.rules))
     }
 
     pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
@@ -110,7 +124,17 @@ impl Cluster {
     }
 
     pub fn resource_names(&self, resources: impl IntoIterator<Item = ResourceId>) -> String {
-        words::list(resources.into_iter().map(|resource| self.resource_name(resource)))
+        words::list(resources.into_iter().map(|resource| self.titled(resource)))
+    }
+
+    /// `vm:101 (mail)`, or just the id if the input gives no name.
+    pub fn titled(&self, resource: ResourceId) -> String {
+        let id = self.resource_name(resource);
+        self.guest_name(resource).map_or(id.to_owned(), |name| format!("{id} ({name})"))
+    }
+
+    pub fn guest_name(&self, resource: ResourceId) -> Option<&str> {
+        self.declared.guests.get(self.resource_name(resource))?.name.as_deref()
     }
 
     pub fn rule_names(&self, rules: impl IntoIterator<Item = RuleId>) -> String {
@@ -136,6 +160,23 @@ impl Cluster {
         self.resources[resource].given_node
     }
 
+    /// How many bytes of guests a node may hold, if its size is known.
+    pub fn memory_limit(&self, node: NodeId) -> Option<f64> {
+        let bytes = self.nodes[node].size.bytes;
+        (bytes > 0.0).then(|| bytes * self.declared.overcommit.unwrap_or(1.0))
+    }
+
+    /// Whether most Ceph monitors are up. One that is on no node of the cluster never fails.
+    pub fn has_ceph(&self, is_up: impl Fn(NodeId) -> bool) -> bool {
+        let monitors = &self.declared.ceph_monitors;
+        let up = monitors.iter().filter(|host| self.find_node(host).is_none_or(&is_up));
+        monitors.is_empty() || up.count() * 2 > monitors.len()
+    }
+
+    pub fn qdevice_votes(&self) -> u32 {
+        self.declared.voting.map_or(0, |voting| voting.device_votes)
+    }
+
     pub fn votes(&self) -> Votes {
         let voting = self.declared.voting.unwrap_or_default();
         let own: u64 = self.nodes.iter().map(|node| u64::from(node.votes)).sum();
@@ -150,33 +191,26 @@ fn nodes(declared: &Declared) -> Vec<Node> {
         .map(|name| {
             let facts = declared.nodes.get(name).cloned().unwrap_or_default();
             let size = facts.size.unwrap_or_default();
-            Node { name: name.clone(), votes: facts.votes.unwrap_or(1), size, zone: facts.zone }
+            let (votes, overhead) = (facts.votes.unwrap_or(1), facts.measured.unwrap_or_default());
+            Node { name: name.clone(), votes, size, overhead, zone: facts.zone }
         })
         .collect()
 }
 
+/// Only the nodes that are up are scored.
+fn usable_scheduler(declared: &Declared, nodes: &[Node]) -> Scheduler {
+    let facts = nodes.iter().filter_map(|node| declared.nodes.get(&node.name));
+    let mut up = facts.filter(|facts| !facts.down);
+    match declared.scheduling.scheduler {
+        _ if !up.clone().all(|it| it.size.is_some_and(Size::is_known)) => Scheduler::Basic,
+        Scheduler::Dynamic if up.any(|it| it.measured.is_none()) => Scheduler::Static,
+        configured => configured,
+    }
+}
+
 /// The rules that take part: the enabled ones, and one for each legacy group in use.
 fn enabled_rules(declared: &Declared) -> Vec<Rule> {
-    let mut members: IndexMap<&str, Vec<Text>> = IndexMap::new();
-    for resource in declared.resources.values() {
-        if let Some(group) = &resource.group {
-            members.entry(&group.text).or_default().push(Text::new(&resource.id.text, group.span));
-        }
-    }
-    let legacy = members.into_iter().filter_map(|(name, members)| {
-        let group = declared.groups.get(name)?;
-        let name = Text::new(LegacyGroup::rule_name(name), group.name.span);
-        Some(Rule::new(name, RuleKind::Nodes(group.nodes.clone()), members, group.name.span))
-    });
-    let legacy: IndexMap<String, Rule> = legacy.map(|it| (it.name.text.clone(), it)).collect();
-    let takes_part = |rule: &&Rule| {
-        // While groups are being migrated both forms exist, and the group still counts.
-        let replaced = legacy.contains_key(&rule.name.text);
-        !rule.disabled && !replaced && !matches!(rule.kind, RuleKind::AvoidNodes(_))
-    };
-    let mut rules: Vec<Rule> = declared.rules.values().filter(takes_part).cloned().collect();
-    rules.extend(legacy.into_values());
-    rules
+    declared.rules_after_migration().into_values().filter(|rule| !rule.disabled).collect()
 }
 
 /// Every guest that anything names, sorted.
@@ -193,14 +227,20 @@ fn resources(declared: &Declared, nodes: &[Node]) -> Vec<Resource> {
 fn resource(declared: &Declared, nodes: &[Node], id: &str, is_in_rules: bool) -> Resource {
     let (configured, guest) = (declared.resources.get(id), declared.guests.get(id));
     let request = configured.map(|it| it.request);
-    let group = configured.and_then(|it| declared.groups.get(&it.group.as_ref()?.text));
     let listed_on = declared.services.get(id).map(|status| &status.node);
     let node = listed_on.or_else(|| guest?.node.as_ref());
+    let size = guest.and_then(|it| it.size);
     Resource {
         id: id.to_owned(),
         request: request.or_else(|| assumed_request(declared, id, is_in_rules)),
-        failback: group.map_or(configured.is_none_or(|it| it.failback), |group| group.failback),
-        size: guest.and_then(|it| it.size).unwrap_or(Size::DEFAULT_GUEST),
+        failback: configured.is_none_or(|it| declared.failback(it)),
+        max_relocate: configured.map_or(HaResource::MAX_RELOCATE, |it| it.max_relocate),
+        auto_rebalance: configured.is_none_or(|it| it.auto_rebalance),
+        starts_at_boot: guest.is_some_and(|it| it.starts_at_boot),
+        size: size.unwrap_or(Size::DEFAULT_GUEST),
+        memory: size.map_or(0.0, |size| size.bytes),
+        measured: guest.and_then(|it| it.measured).unwrap_or_default(),
+        attachments: guest.and_then(|it| it.attachments.clone()).unwrap_or_default(),
         given_node: node.and_then(|node| Some((Node::find(nodes, &node.text)?, node.span))),
     }
 }
@@ -212,7 +252,10 @@ fn assumed_request(declared: &Declared, id: &str, in_rules: bool) -> Option<Requ
     }
     match declared.services.get(id).map(|status| status.state.as_str()) {
         Some("stopped" | "request_stop") => Some(Request::Stopped),
+        Some("disabled") => Some(Request::Disabled),
+        Some("ignored") => Some(Request::Ignored),
         Some(_) => Some(Request::Started),
+        None if declared.status_text.is_some() => None,
         None if declared.lists_guests && !declared.guests.contains_key(id) => None,
         None => in_rules.then_some(Request::Started),
     }

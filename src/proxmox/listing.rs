@@ -62,10 +62,17 @@ fn node_rule(cluster: &Cluster, rule: RuleId, nodes: &NodeRule) -> Rule {
     let mates = groups.flat_map(|group| &book.groups[group].members).copied();
     let inherited =
         mates.filter(|&mate| !book.enabled.has_member(rule, mate)).sorted().collect_vec();
+    // A negative rule is shown as the nodes that it leaves, unless those are unknown.
+    let negative = nodes.negative && cluster.nodes.is_empty();
+    let shown = NodeRule { negative: nodes.negative && !negative, ..nodes.clone() };
+    let offered = shown.offered(cluster.nodes.iter().map(|node| node.name.as_str()));
     let kind = RuleKind::Nodes {
         strict: nodes.strict,
-        nodes: nodes.nodes.iter().map(|it| (it.name.text.clone(), it.priority.into())).collect(),
-        negative: false,
+        nodes: offered
+            .into_iter()
+            .map(|(name, priority)| (name.to_owned(), priority.into()))
+            .collect(),
+        negative,
         inherited: names(cluster, &inherited),
     };
     let members = listed.iter().merge(&inherited).copied().collect_vec();

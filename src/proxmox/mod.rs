@@ -1,11 +1,13 @@
-//! Proxmox VE's HA rules and manager, as of pve-ha-manager 5.2.0.
+//! Proxmox VE's HA rules and manager, as of pve-ha-manager 5.2.5.
 //!
 //! `read` fills a `Declared`, by name and with spans. `cluster` numbers it, and `rules` works out
 //! what is in force. `manager` says what will happen, `placement` what could.
 
 mod assumptions;
+mod attachments;
 mod checks;
 mod cluster;
+mod commands;
 mod declared;
 mod describe;
 mod ids;
@@ -26,11 +28,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::cluster::Cluster;
-use self::declared::Declared;
+use self::declared::{Declared, Rule};
 use self::read::ProxmoxReader;
 use self::simulation::ProxmoxSimulation;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Checked, Finding, Notes};
+use crate::finding::{Checked, Finding, Notes, ProxmoxReason};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
@@ -59,23 +61,25 @@ impl Platform for Proxmox {
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
-        assumptions::of_lint(&self.cluster, notes);
+        assumptions::for_lint(&self.cluster, notes);
         Ok(checks::run(&self.cluster, notes))
     }
 
     fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>> {
-        assumptions::of_rules(&self.cluster, notes);
+        assumptions::for_rules(&self.cluster, notes);
         listing::rule_set(&self.cluster).map(Some)
     }
 
     fn rules_cfg(&self, notes: &mut Notes) -> Option<String> {
-        assumptions::of_written_rules(&self.cluster, notes);
-        Some(write::rules_cfg(self.cluster.declared.rules.values()))
+        assumptions::for_written_rules(&self.cluster, notes);
+        let rules = self.cluster.declared.rules_after_migration();
+        let has_nodes = |rule: &&Rule| rule.node_rule().is_none_or(|it| !it.nodes.is_empty());
+        Some(write::rules_cfg(rules.values().filter(has_nodes)))
     }
 
     fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
         let why = why::why(&self.cluster, lookup::resource(&self.cluster, id)?)?;
-        assumptions::of_why(&self.cluster, notes);
+        assumptions::of_simulation(&self.cluster, notes);
         Ok(why)
     }
 
@@ -96,10 +100,12 @@ impl Platform for Proxmox {
 }
 
 impl Proxmox {
-    /// Notes it if there are none.
+    /// Without any, no resource is checked.
     fn has_nodes(&self, notes: &mut Notes) -> bool {
         if self.cluster.nodes.is_empty() {
-            notes.add("Nothing lists the Proxmox nodes: add corosync.conf, or pass --nodes.");
+            let reason = ProxmoxReason::NoNodes;
+            let managed = self.cluster.resources.iter().filter(|it| it.is_managed());
+            managed.for_each(|it| notes.not_checked(&it.id, None, reason.clone()));
         }
         !self.cluster.nodes.is_empty()
     }

@@ -1,49 +1,11 @@
 //! Puts the rules in force to the solver: could these resources be placed at all?
 
 use fixedbitset::FixedBitSet;
-use itertools::Itertools;
 
 use super::cluster::Cluster;
 use super::declared::RuleKind;
 use super::ids::{ResourceId, RuleId};
 use crate::solve::{Constraint, Problem, Topology};
-
-/// The sets of resources that resource rules in force tie to one another. A resource tied to no
-/// other is a set of its own.
-#[derive(Debug)]
-pub struct Related {
-    sets: Vec<Vec<ResourceId>>,
-    set_of: Vec<usize>,
-}
-
-impl Related {
-    pub fn new(cluster: &Cluster) -> Self {
-        let (rules, enabled) = (&cluster.rules, &cluster.rules.enabled);
-        let joined =
-            enabled.join(|rule| rules.is_in_force(rule) && enabled.node_rule(rule).is_none());
-        let groups =
-            joined.all().iter().map(|group| group.members.iter().copied().map(ResourceId::new));
-        let mut sets = groups.map(Vec::from_iter).collect_vec();
-        let set_of = cluster.resource_ids().map(|resource| {
-            joined.group_of(resource.index()).unwrap_or_else(|| {
-                sets.push(vec![resource]);
-                sets.len() - 1
-            })
-        });
-        Self { set_of: set_of.collect(), sets }
-    }
-
-    /// The number of a resource's set. There are no more sets than resources.
-    pub fn set_of(&self, resource: ResourceId) -> usize {
-        self.set_of[resource]
-    }
-
-    /// The sets that hold any of the given resources, each sorted.
-    pub fn around(&self, resources: impl IntoIterator<Item = ResourceId>) -> Vec<Vec<ResourceId>> {
-        let sets = resources.into_iter().map(|resource| self.set_of(resource)).unique();
-        sets.map(|set| self.sets[set].clone()).collect()
-    }
-}
 
 /// The problem of placing `resources`, which must be sorted. Its units are their positions and its
 /// rules are numbered as [`RuleId`]s. `limit` gives the nodes to which a node rule holds them.

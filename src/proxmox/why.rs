@@ -5,15 +5,18 @@ use std::sync::Arc;
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
+use super::attachments::Presence;
 use super::cluster::Cluster;
+use super::declared::Scheduler;
 use super::describe::{self, Obstacles};
 use super::ids::{NodeId, ResourceId};
-use super::manager::{Decided, Manager, Mode, Selector, State};
+use super::manager::{Decided, Health, Manager, Mode, Outage, Selector, State};
 use crate::answer::{Judgement, Reason, Why};
 use crate::source::{InputError, Result, Span};
 
 struct Case<'a> {
     manager: &'a Manager,
+    health: Health<'a>,
     cluster: &'a Cluster,
     selector: Selector<'a>,
     resource: ResourceId,
@@ -37,7 +40,16 @@ pub fn why(cluster: &Arc<Cluster>, resource: ResourceId) -> Result<Why> {
     let is_recovering = manager.service(resource).state == State::Recovery;
     let choice = selector.select(resource, if is_recovering { Mode::Best } else { Mode::Stay });
     let (preferred, scores) = (selector.preferred(resource), selector.scores(resource));
-    let case = Case { manager: &manager, cluster, selector, resource, choice, preferred, scores };
+    let case = Case {
+        manager: &manager,
+        health: manager.health(),
+        cluster,
+        selector,
+        resource,
+        choice,
+        preferred,
+        scores,
+    };
     let obstacles = || Obstacles::new(&case.selector, resource).describe(cluster);
     Ok(Why {
         id,
@@ -59,7 +71,7 @@ fn reason(text: impl Into<String>, span: Option<Span>) -> Reason {
 impl Case<'_> {
     fn standing(&self) -> String {
         let (name, service) =
-            (self.cluster.resource_name(self.resource), self.manager.service(self.resource));
+            (self.cluster.titled(self.resource), self.manager.service(self.resource));
         let winner = self.choice.map(|(node, _)| self.cluster.node_name(node));
         let Some(node) = service.node else {
             return format!(
@@ -73,6 +85,9 @@ impl Case<'_> {
                     "{name} is listed on {here}, but there is {}.",
                     describe::lost_quorum(self.manager)
                 )
+            }
+            _ if self.manager.disarmed().is_some() => {
+                format!("{name} is on {here}. HA is disarmed, so nothing moves it.")
             }
             _ if service.state == State::Error => {
                 format!(
@@ -120,15 +135,16 @@ impl Case<'_> {
         let node = service.node.filter(|_| service.is_running() && manager.has_quorum())?;
         manager.set_up(node, false);
         manager.settle();
-        let after = manager.service(self.resource);
-        let fate = match after.node {
-            _ if !manager.has_quorum() => format!("there is {}", describe::lost_quorum(&manager)),
-            Some(next) if after.is_running() => {
-                format!("it ends on {}", self.cluster.node_name(next))
-            }
-            _ => {
-                let obstacles = Obstacles::new(&manager.selector(), self.resource);
-                format!("it stays down: {}", obstacles.describe(self.cluster))
+        let health = manager.health();
+        let fate = match health.outage(self.resource) {
+            None => format!(
+                "it ends on {}",
+                self.cluster.node_names(manager.service(self.resource).node)
+            ),
+            Some(Outage::NoQuorum) => format!("there is {}", describe::lost_quorum(&manager)),
+            Some(outage) => {
+                let why = describe::outage(&manager.selector(), &health, self.resource, outage);
+                format!("it stays down: {why}")
             }
         };
         Some(format!("If {} fails, {fate}.", self.cluster.node_name(node)))
@@ -145,9 +161,11 @@ impl Case<'_> {
         if reasons.is_empty() {
             reasons.push(reason("no rule speaks against it", None));
         }
-        let score = match self.cluster.scores_by_size {
-            true => ("static", self.scores[node]),
-            false => ("guests", f64::from(self.selector.usage.loads[node].guests)),
+        reasons.extend(fits.then(|| self.shortages(node)).into_iter().flatten());
+        let score = match self.selector.usage.scheduler {
+            Scheduler::Static => ("static", self.scores[node]),
+            Scheduler::Dynamic => ("dynamic", self.scores[node]),
+            Scheduler::Basic => ("guests", f64::from(self.selector.usage.loads[node].guests)),
         };
         let scores = fits.then_some(score).into_iter().collect();
         Judgement {
@@ -168,7 +186,7 @@ impl Case<'_> {
         if let Some((name, span)) = self.node_rule() {
             if !self.selector.allows(self.resource, node) {
                 objections
-                    .push(reason(format!("not a node of the strict rule {name}"), Some(span)));
+                    .push(reason(format!("not allowed by the strict rule {name}"), Some(span)));
             } else if self.choice.is_none() && !self.preferred[node.index()] {
                 let text = format!("never tried while a node that {name} ranks higher is online");
                 objections.push(reason(text, Some(span)));
@@ -195,6 +213,38 @@ impl Case<'_> {
         objections
     }
 
+    /// What the node lacks. The manager does not look at it, so the node can still win.
+    fn shortages(&self, node: NodeId) -> Vec<Reason> {
+        let (cluster, service) = (self.cluster, self.manager.service(self.resource));
+        let mut shortages = Vec::new();
+        if let Some(attached) = service.attached(cluster, self.resource) {
+            let blocker =
+                attached.blocks_migration(node, true).filter(|_| service.node != Some(node));
+            for it in attached.all() {
+                let problem = match attached.presence(it, node) {
+                    Presence::Missing => "it lacks",
+                    _ if blocker.is_some_and(|blocker| std::ptr::eq(blocker, it)) => {
+                        "a migration fails because of"
+                    }
+                    Presence::Unknown => "it may lack",
+                    Presence::There => continue,
+                };
+                let text =
+                    format!("but {problem} {}: {}", it.key.text, describe::attachment(cluster, it));
+                shortages.push(reason(text, Some(it.key.span)));
+            }
+        }
+        let needed = self.health.memory_used(node) + cluster.resources[self.resource].memory;
+        if service.node != Some(node) && cluster.memory_limit(node).is_some_and(|it| needed > it) {
+            let [needed, has] = [needed, cluster.nodes[node].size.bytes].map(describe::gibibytes);
+            shortages.push(reason(
+                format!("but its guests would need {needed} of memory, and it has {has}"),
+                None,
+            ));
+        }
+        shortages
+    }
+
     /// Its node rule as messages name it, and the line with the nodes.
     fn node_rule(&self) -> Option<(String, Span)> {
         let enabled = &self.cluster.rules.enabled;
@@ -209,6 +259,8 @@ impl Case<'_> {
         let nodes = rules.enabled.node_rule(rules.bindings[self.resource].node_rule?)?;
         let rank = if self.preferred[node.index()] { "" } else { ", so only a fallback" };
         let text = match nodes.listed(self.cluster.node_name(node)) {
+            Some(_) if nodes.negative => format!("{name} avoids it{rank}"),
+            None if nodes.negative => format!("{name} does not avoid it"),
             Some(listed) if nodes.has_priorities() => {
                 format!("priority {} in {name}{rank}", listed.priority)
             }
@@ -238,7 +290,7 @@ impl Case<'_> {
                 reason("it is already here", cluster.given_node(resource).map(|it| it.1))
             }
             Decided::Score { candidates: 1 } => reason("the only candidate", None),
-            Decided::Score { .. } if cluster.scores_by_size => {
+            Decided::Score { .. } if cluster.scheduler != Scheduler::Basic => {
                 reason("best score; ties go by name", None)
             }
             Decided::Score { .. } => reason("fewest guests; ties go by name", None),

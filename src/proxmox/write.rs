@@ -15,8 +15,7 @@ fn section(rule: &Rule) -> String {
     let (nodes, affinity) = match &rule.kind {
         RuleKind::Together => (None, Some("positive")),
         RuleKind::Apart => (None, Some("negative")),
-        RuleKind::Nodes(nodes) => (Some(nodes), None),
-        RuleKind::AvoidNodes(nodes) => (Some(nodes), Some("negative")),
+        RuleKind::Nodes(nodes) => (Some(nodes), nodes.negative.then_some("negative")),
     };
     let comment = rule.comment.as_deref().map(str::trim).filter(|comment| !comment.is_empty());
     let properties = [

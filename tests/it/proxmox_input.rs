@@ -78,7 +78,6 @@ fn values_are_read_as_proxmox_reads_them() {
 fn a_void_or_disabled_section_gives_no_rule_and_one_finding() {
     for (text, line) in [
         (format!("{PIN}\tdisable 0\n"), 5),
-        (format!("{PIN}\taffinity negative\n"), 5),
         (PIN.replace("vm:103", "103"), 3),
         (PIN.replace("node2", "node2:high"), 2),
         (PIN.replace("\tnodes", "\tnodes:"), 2),
@@ -248,7 +247,7 @@ fn a_value_unknown_until_apply_is_not_checked() {
         let ran = Scratch::new(&[("plan.json", terraform_plan(&values, unknown))])
             .json("lint . --nodes 3");
         assert_eq!(ran.codes(), [""; 0], "{values}");
-        assert!(ran.notes().contains("not known until apply: proxmox_harule.a"), "{values}");
+        assert_eq!(ran.json()["unchecked"][0]["id"], "proxmox_harule.a", "{values}");
     }
 }
 
@@ -289,7 +288,7 @@ fn a_status_entry_without_a_node_is_passed_over() {
 #[test]
 fn a_place_outside_the_cluster_gets_a_note() {
     let scratch = Scratch::new(&[("nodes/pve1/qemu-server/101.conf", "cores: 2\n")]);
-    assert!(scratch.json("lint . --nodes 3").notes().contains("puts guests on pve1"));
+    assert!(scratch.json("lint . --nodes 3").notes().contains("were ignored: pve1"));
     assert!(!scratch.json("lint . --nodes pve1,pve2").notes().contains("puts guests"));
 }
 

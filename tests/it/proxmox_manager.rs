@@ -148,21 +148,21 @@ fn a_conflict_that_proxmox_misses_says_what_it_keeps() {
     let words =
         scratch.run("lint . --nodes 3").stdout.split_whitespace().collect::<Vec<_>>().join(" ");
     assert!(words.contains("so it keeps apart, one, bridge and two"), "{words}");
-    assert!(scratch.json("rules . --nodes 3").notes().contains("may differ"));
+    assert!(scratch.json("rules . --nodes 3").notes().contains("may act differently"));
 }
 
 #[test]
-fn what_is_not_modelled_gets_a_note() {
+fn a_scheduler_that_lacks_its_input_gets_a_note() {
     let scratch = Scratch::new(&[
         ("resources.cfg", "vm: 101\n"),
         ("datacenter.cfg", "crs: ha=dynamic,ha-auto-rebalance=1\n"),
     ]);
     let notes = scratch.json("simulate . --nodes 3").notes();
-    assert!(
-        notes.contains("rebalancing is not modelled") && notes.contains("basic scheduler stood in")
-    );
+    assert!(notes.contains("basic scheduler was used instead"));
     let notes = scratch.json("simulate . --nodes 3 --node-size cpu=8,memory=32Gi").notes();
-    assert!(notes.contains("static scheduler stood in") && notes.contains("no size for vm:101"));
+    assert!(
+        notes.contains("static scheduler was used") && notes.contains("size for the guest: vm:101")
+    );
 }
 
 #[test]

@@ -7,8 +7,10 @@ use itertools::Itertools;
 use super::Run;
 use super::shared::MOST_LABELS;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
+use crate::proxmox::attachments::{Attached, Presence};
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::{Attachment, AttachmentKind, Request, Storage};
+use crate::proxmox::declared::{Attachment, AttachmentKind, Request};
+use crate::proxmox::describe;
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::words;
 
@@ -27,14 +29,16 @@ const STORAGE: (&str, &str) = (
 static DOC: CheckDoc = CheckDoc {
     code: "guest-tied-to-node",
     severity: Severity::Warning,
-    summary: "An HA guest has a local disk or device that a node it may move to lacks",
+    summary: "An HA guest has a local disk, ISO image, snippet or device that a node it may move to lacks",
     explanation: "\
         The HA manager chooses a node without looking at a guest's disks or devices. If it \
         recovers the guest to a node that lacks one, the start fails and the guest can end in \
         the `error` state. The check looks at disks on local or restricted storage that are not \
-        replicated, at paths on the host, and at PCI and USB devices without a resource mapping.\n\n\
-        Move the disk to shared storage or replicate it, use a resource mapping, or hold the \
-        guest to the right nodes with a strict node rule.",
+        replicated, at ISO images and snippets on local storage, at paths on the host, and at \
+        devices that are passed through or that a resource mapping lacks on some node. It also \
+        reports a lock, which stops every migration.\n\n\
+        Move the disk to shared storage or replicate it, use a resource mapping, or keep the \
+        guest on the right nodes with a strict node rule.",
     bad: Example {
         flags: "--nodes 3",
         files: &[
@@ -63,106 +67,63 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
+fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
     let may_move = |&it: &ResourceId| {
         matches!(cluster.resources[it].request, Some(Request::Started | Request::Stopped))
     };
-    let (mut findings, mut storages, mut homeless) = (Vec::new(), Vec::new(), Vec::new());
-    for resource in cluster.resource_ids().filter(may_move).filter(|_| !cluster.nodes.is_empty()) {
-        let Some(guest) = cluster.declared.guests.get(cluster.resource_name(resource)) else {
-            continue;
-        };
-        storages.extend(guest.attachments.iter().filter_map(|attachment| match &attachment.kind {
-            AttachmentKind::Volume { storage, .. } => Some(storage),
-            _ => None,
-        }));
-        match cluster.given_node(resource) {
-            Some((home, _)) => {
-                findings.extend(finding(cluster, resource, home, &guest.attachments))
-            }
-            None => homeless.extend((!guest.attachments.is_empty()).then_some(resource)),
-        }
-    }
-    let unknown = words::list(
-        storages.into_iter().unique().filter(|it| !cluster.declared.storages.contains_key(*it)),
-    );
-    if !unknown.is_empty() {
-        notes.add(format!("Disks on {unknown} were not checked for being local: add storage.cfg."));
-    }
-    if !homeless.is_empty() {
-        let homeless = cluster.resource_names(homeless);
-        notes.add(format!(
-            "The disks and devices of {homeless} were not checked: the input gives no node."
-        ));
-    }
-    findings
+    cluster.resource_ids().filter(may_move).filter_map(|it| finding(cluster, it)).collect()
 }
 
-fn finding(
-    cluster: &Cluster,
-    resource: ResourceId,
-    home: NodeId,
-    attachments: &[Attachment],
-) -> Option<Finding> {
-    let (id, node_rule) =
-        (cluster.resource_name(resource), cluster.rules.bindings[resource].node_rule);
+fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
+    let (home, _) = cluster.given_node(resource)?;
+    let (attached, name) = (Attached::new(cluster, resource, home), cluster.titled(resource));
+    let node_rule = cluster.rules.bindings[resource].node_rule;
     let is_allowed =
-        |&node: &NodeId| node_rule.is_none_or(|rule| cluster.rules.tiers[rule].admits(node));
+        |&node: &NodeId| node_rule.is_none_or(|it| cluster.rules.tiers[it].admits(node));
     let targets = cluster.node_ids().filter(|&node| node != home).filter(is_allowed).collect_vec();
-    let ties = attachments
-        .iter()
-        .filter(|it| targets.iter().any(|&node| lacks(cluster, node, id, it)))
-        .collect_vec();
+    let is_lock = |it: &Attachment| matches!(it.kind, AttachmentKind::Lock);
+    let lacks = |node, it: &Attachment| attached.presence(it, node) != Presence::There;
+    let is_tie = |it: &&Attachment| targets.iter().any(|&node| is_lock(it) || lacks(node, it));
+    let ties = attached.all().iter().filter(is_tie).collect_vec();
+    ties.first()?;
     let (lacking, fit): (Vec<NodeId>, Vec<NodeId>) =
-        targets.iter().partition(|&&node| ties.iter().any(|it| lacks(cluster, node, id, it)));
-    if ties.is_empty() {
-        return None;
-    }
-    let keys = words::list(ties.iter().map(|it| &it.key.text));
-    let message = format!(
-        "HA may move {id} to {} without its {keys}",
-        cluster.node_names(lacking.iter().copied())
-    );
-    let mut finding = Finding::new(&DOC, message).subject(id).detail(
-        "Proxmox chooses a node without looking at disks or devices. The start then fails.",
-    );
-    let mut remedies = Vec::new();
+        targets.iter().partition(|&&node| ties.iter().any(|it| lacks(node, it)));
+    let keys = words::list(ties.iter().filter(|it| !is_lock(it)).map(|it| &it.key.text).unique());
+    let message = match cluster.node_names(lacking.iter().copied()) {
+        none if none.is_empty() => format!("HA cannot migrate {name} while it is locked"),
+        nodes => format!("HA may move {name} to {nodes} without its {keys}"),
+    };
+    let mut finding = Finding::new(&DOC, message).subject(cluster.resource_name(resource));
     for tie in ties.iter().take(MOST_LABELS) {
-        let (label, remedy) = describe(cluster, tie);
-        finding = finding.label(tie.key.span, label);
-        remedies.push(remedy);
+        finding = finding.label(tie.key.span, describe::attachment(cluster, tie));
     }
-    let fit = fit.into_iter().chain([home]).sorted().collect_vec();
-    let (remedies, fit) = (remedies.into_iter().unique().join("; "), cluster.node_names(fit));
-    Some(finding.help(format!("{remedies}; or hold it to {fit} with a strict node rule")))
+    if targets.iter().any(|&node| attached.blocks_migration(node, true).is_some()) {
+        finding = finding.detail("A migration fails and is tried again, so a drain never ends.");
+    }
+    let remedies = ties.iter().map(|tie| remedy(cluster, tie)).unique().join("; ");
+    if lacking.is_empty() {
+        return Some(finding.help(remedies));
+    }
+    let fit = cluster.node_names(fit.into_iter().chain([home]).sorted());
+    let finding = finding.detail(
+        "After a failure, Proxmox chooses a node without looking at disks or devices. The start \
+         fails if the node lacks one.",
+    );
+    Some(finding.help(format!("{remedies}; or keep it on {fit} with a strict node rule")))
 }
 
-/// Whether a node other than the guest's own is known to lack it.
-fn lacks(cluster: &Cluster, node: NodeId, id: &str, attachment: &Attachment) -> bool {
-    let AttachmentKind::Volume { storage, replicated } = &attachment.kind else { return true };
-    let (declared, node) = (&cluster.declared, cluster.node_name(node));
-    let Some(storage) = declared.storages.get(storage) else { return false };
-    let replicas = id.split_once(':').and_then(|(_, vmid)| declared.replicas.get(vmid));
-    let has_replica = *replicated && replicas.is_some_and(|nodes| nodes.contains(node));
-    let has_storage = storage.nodes.as_ref().is_none_or(|nodes| nodes.iter().any(|it| it == node));
-    !has_storage || storage.local && !has_replica
-}
-
-fn describe(cluster: &Cluster, attachment: &Attachment) -> (String, &'static str) {
-    match &attachment.kind {
-        AttachmentKind::Device => ("a device of this host".to_owned(), "use a resource mapping"),
-        AttachmentKind::HostPath => {
-            ("a path on this host".to_owned(), "mark the path `shared=1` if every node has it")
+fn remedy(cluster: &Cluster, attachment: &Attachment) -> &'static str {
+    let storage = attachment.storage().and_then(|name| cluster.declared.storages.get(name));
+    match attachment.kind {
+        AttachmentKind::Lock => {
+            "unlock it with `qm unlock` or `pct unlock`, once no task needs the lock"
         }
-        AttachmentKind::Volume { storage: name, .. } => match cluster.declared.storages.get(name) {
-            Some(Storage { local: false, nodes: Some(nodes) }) => (
-                format!("{name} is only on {}", words::list(nodes)),
-                "offer the storage on more nodes",
-            ),
-            _ => (
-                format!("{name} is local to each node"),
-                "replicate the disk or move it to shared storage",
-            ),
-        },
+        AttachmentKind::Device => "use a resource mapping",
+        AttachmentKind::Mapped(_) => "add more nodes to the mapping",
+        AttachmentKind::HostPath => "mark the path `shared=1` if every node has it",
+        _ if storage.is_some_and(|it| !it.local) => "enable the storage on more nodes",
+        AttachmentKind::DiscImage { .. } => "eject the ISO image",
+        AttachmentKind::Snippet { .. } => "move the snippet to shared storage",
+        AttachmentKind::Volume { .. } => "replicate the disk or move it to shared storage",
     }
 }

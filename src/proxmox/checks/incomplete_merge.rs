@@ -51,17 +51,8 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
-    let book = &cluster.rules;
-    let Some(misgrouping) = &book.misgrouping else { return Vec::new() };
-    let mut formed_in = vec![None; book.dropped.len()];
-    for formed in &misgrouping.groups {
-        formed_in[formed.rules[0]] = Some(formed);
-    }
-    let findings = book.checked_groups.iter().filter_map(|group| {
-        let parts: Vec<&Group> = group.rules.iter().filter_map(|&rule| formed_in[rule]).collect();
-        (parts.len() > 1).then(|| finding(cluster, group, &parts))
-    });
-    findings.collect()
+    let split = cluster.rules.split_groups();
+    split.iter().map(|(group, parts)| finding(cluster, group, parts)).collect()
 }
 
 fn finding(cluster: &Cluster, group: &Group, parts: &[&Group]) -> Finding {

@@ -2,6 +2,7 @@
 
 mod shared;
 
+mod avoids_every_node;
 mod guest_tied_to_node;
 mod ignored_by_proxmox;
 mod incomplete_merge;
@@ -10,6 +11,7 @@ mod negative_exceeds_node_rules;
 mod no_failover;
 mod positive_across_node_rules;
 mod positive_negative_conflict;
+mod priorities_on_avoided_nodes;
 mod priorities_with_affinity;
 mod rule_violated;
 mod too_few_nodes;

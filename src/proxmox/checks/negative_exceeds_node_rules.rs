@@ -72,13 +72,21 @@ fn finding(
 ) -> Finding {
     let enabled = &cluster.rules.enabled;
     let lists = || node_rules.iter().filter_map(|&it| enabled.node_rule(it));
-    let listed =
-        lists().flat_map(|list| &list.nodes).map(|it| &it.name.text).sorted().dedup().collect_vec();
+    let listed = lists()
+        .flat_map(|list| list.offered(cluster.nodes.iter().map(|it| it.name.as_str())))
+        .map(|it| it.0)
+        .sorted()
+        .dedup()
+        .collect_vec();
     let message = format!(
-        "{} keeps {} apart, but their node rules list only {}",
+        "{} keeps {} apart, but their node rules offer {}",
         enabled.name(rule),
         cluster.resource_names(covered.iter().copied()),
-        words::list(&listed),
+        if listed.is_empty() {
+            "no node".to_owned()
+        } else {
+            format!("only {}", words::list(&listed))
+        },
     );
     let rules = [&[rule], node_rules].concat();
     let mut finding = with_rules(Finding::new(&DOC, message), cluster, &rules);
@@ -88,7 +96,7 @@ fn finding(
     }
     let missing = words::count(covered.len() - listed.len(), "more node");
     finding.detail(what_proxmox_does(cluster, &rules, None)).help(format!(
-        "list at least {missing} in {}",
+        "allow at least {missing} in {}",
         cluster.rule_names(node_rules.iter().copied())
     ))
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Run;
 use super::shared::{on_given_nodes, with_rules};
-use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
+use crate::finding::{Check, CheckDoc, Example, Finding, Notes, ProxmoxNote, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::describe::Obstacles;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
@@ -87,10 +87,10 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
     settled.settle_as_if_quorate();
 
     let mut search = Search { cluster, hopeless: FxHashMap::default(), found: BTreeMap::new() };
-    let mut needed_for_quorum = Vec::new();
+    let mut needed_of_quorum = Vec::new();
     for node in cluster.node_ids().filter(|&node| settled.node(node).up) {
         let Failure { after, costs_quorum } = Failure::play(&settled, [node]);
-        needed_for_quorum.extend(costs_quorum.then_some(node));
+        needed_of_quorum.extend(costs_quorum.then_some(node));
         let was_down = |it: &Service| it.state == State::Recovery && it.node.is_some();
         let lost = after.resources_where(is_waiting).filter(|&it| !was_down(settled.service(it)));
         let selector = after.selector();
@@ -101,7 +101,7 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
     let findings =
         search.found.iter().map(|((rules, room), it)| finding(cluster, rules, *room, it));
     let findings = findings.map(|it| without_nodes(it, &settled, |node| !node.is_online()));
-    let quorum = quorum(cluster, &needed_for_quorum, notes);
+    let quorum = quorum(cluster, &needed_of_quorum, notes);
     findings.chain(quorum.map(|it| without_nodes(it, &settled, |node| !node.up))).collect()
 }
 
@@ -229,7 +229,10 @@ fn quorum(cluster: &Cluster, needed: &[NodeId], notes: &mut Notes) -> Option<Fin
     let (_, votes) = (needed.first()?, cluster.votes());
     let losing = losing(cluster, needed.iter().copied());
     if cluster.declared.voting.is_none() {
-        notes.add(format!("Unless there is a QDevice, {losing} loses quorum. Add corosync.conf to have that checked."));
+        notes.about(
+            ProxmoxNote::QuorumWithoutCorosync,
+            needed.iter().map(|&it| cluster.node_name(it)),
+        );
         return None;
     }
     let finding = Finding::new(

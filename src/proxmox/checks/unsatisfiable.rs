@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Run;
 use super::shared::{on_given_nodes, with_rules};
-use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
+use crate::finding::{Check, CheckDoc, Example, Finding, Notes, ProxmoxNote, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::{ResourceId, RuleId};
 use crate::proxmox::placement::{problem, strict_nodes};
@@ -97,12 +97,7 @@ fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
             }
         }
     }
-    if !unsettled.is_empty() {
-        let unsettled = cluster.resource_names(unsettled);
-        notes.add(format!(
-            "The search ran out of steps before telling whether {unsettled} can be placed."
-        ));
-    }
+    notes.about(ProxmoxNote::SearchRanOut, unsettled.iter().map(|&it| cluster.resource_name(it)));
     findings
 }
 

@@ -1,5 +1,8 @@
 //! Guests, their sizes, and the disks and devices that they need.
 
+use std::collections::BTreeSet;
+use std::ops::{Add, Mul};
+
 use super::Text;
 
 /// Whole numbers held as floats: sums stay exact and cannot overflow.
@@ -25,33 +28,108 @@ impl Size {
     }
 }
 
+impl Add for Size {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { millicores: self.millicores + other.millicores, bytes: self.bytes + other.bytes }
+    }
+}
+
+impl Mul<f64> for Size {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        Self { millicores: self.millicores * factor, bytes: self.bytes * factor }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Guest {
+    pub name: Option<String>,
     pub node: Option<Text>,
-    pub running: bool,
+    /// `None` if the input does not say.
+    pub running: Option<bool>,
+    pub starts_at_boot: bool,
     pub size: Option<Size>,
-    pub attachments: Vec<Attachment>,
+    /// What it was using when the input was taken.
+    pub measured: Option<Size>,
+    /// `None` if the input lacks its configuration.
+    pub attachments: Option<Vec<Attachment>>,
 }
 
 /// A line of a guest's configuration that may hold it to one node.
 #[derive(Clone, Debug)]
 pub struct Attachment {
-    /// The key, such as `scsi0`; the span is that of the value.
+    /// The key, such as `scsi0`; the span is that of the whole line.
     pub key: Text,
     pub kind: AttachmentKind,
 }
 
 #[derive(Clone, Debug)]
 pub enum AttachmentKind {
-    Volume { storage: String, replicated: bool },
+    Volume {
+        storage: String,
+        replicated: bool,
+    },
+    /// An ISO image in a CD drive.
+    DiscImage {
+        storage: String,
+    },
+    /// A hook script or a custom cloud-init file.
+    Snippet {
+        storage: String,
+    },
     HostPath,
+    /// Passed through by its address on the host.
     Device,
+    Mapped(MappingId),
+    Lock,
+}
+
+impl Attachment {
+    pub fn storage(&self) -> Option<&str> {
+        match &self.kind {
+            AttachmentKind::Volume { storage, .. }
+            | AttachmentKind::DiscImage { storage }
+            | AttachmentKind::Snippet { storage } => Some(storage),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
 pub struct Storage {
     /// Known to be a separate store on each node.
     pub local: bool,
+    /// Of a type that replication jobs can copy.
+    pub replicable: bool,
+    /// On the Ceph that the cluster's own nodes run.
+    pub on_ceph: bool,
     /// The only nodes that have it, if it is restricted.
     pub nodes: Option<Vec<String>>,
+}
+
+impl Storage {
+    pub fn is_on(&self, node: &str) -> bool {
+        self.nodes.as_ref().is_none_or(|nodes| nodes.iter().any(|it| it == node))
+    }
+}
+
+/// Each kind has its own file in `mapping/`, and its own names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum MappingKind {
+    Pci,
+    Usb,
+    Directory,
+}
+
+pub type MappingId = (MappingKind, String);
+
+/// A resource mapping: one name for a device that several nodes have.
+#[derive(Clone, Debug, Default)]
+pub struct Mapping {
+    pub nodes: BTreeSet<String>,
+    /// A running guest can migrate with it.
+    pub migrates_live: bool,
 }

@@ -1,14 +1,20 @@
 //! What the input says, by name and with spans, before anything is judged or assumed.
 
+mod groups;
 mod guest;
+mod options;
 mod rule;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-pub use self::guest::{Attachment, AttachmentKind, Guest, Size, Storage};
+pub use self::guest::{
+    Attachment, AttachmentKind, Guest, Mapping, MappingId, MappingKind, Size, Storage,
+};
+pub use self::options::{RebalanceMethod, Scheduler, Scheduling, ShutdownPolicy};
 pub use self::rule::{LegacyGroup, ListedNode, NodeRule, Rule, RuleKind};
+use crate::sim::DisarmMode;
 use crate::source::Span;
 
 /// A piece of the input and where it stands.
@@ -28,6 +34,10 @@ impl Text {
 pub struct Declared {
     pub rules: IndexMap<String, Rule>,
     pub groups: IndexMap<String, LegacyGroup>,
+    /// Whether `groups` is the whole list, so that a group which it lacks does not exist.
+    pub lists_groups: bool,
+    /// Whether the input has a list of rules, even an empty one.
+    pub lists_rules: bool,
     pub resources: IndexMap<String, HaResource>,
     /// Whether `resources` is the whole list, so that what it lacks is not managed by HA.
     pub lists_resources: bool,
@@ -38,11 +48,23 @@ pub struct Declared {
     pub guests: BTreeMap<String, Guest>,
     /// Whether `guests` holds every guest of the cluster.
     pub lists_guests: bool,
+    /// Where the input shows HA as `ha-manager status` prints it, without rules or settings.
+    pub status_text: Option<Span>,
+    pub disarmed: Option<DisarmMode>,
+    /// Whether `resources.cfg` was read from a folder named `ha`.
+    pub in_ha_folder: bool,
+    pub has_datacenter: bool,
     pub scheduling: Scheduling,
+    pub shutdown_policy: ShutdownPolicy,
+    /// The memory that guests may take, as a multiple of their node's. `None` is 1.
+    pub overcommit: Option<f64>,
     pub voting: Option<Voting>,
     pub storages: BTreeMap<String, Storage>,
     /// For each VMID, the nodes that its disks are replicated between.
     pub replicas: BTreeMap<String, BTreeSet<String>>,
+    pub mappings: BTreeMap<MappingId, Mapping>,
+    /// The hosts of the Ceph monitors. Empty without `ceph.conf`.
+    pub ceph_monitors: BTreeSet<String>,
     pub misreadings: Vec<Misreading>,
 }
 
@@ -62,12 +84,25 @@ pub struct HaResource {
     pub id: Text,
     pub request: Request,
     pub failback: bool,
+    /// How many other nodes are tried after a failed start.
+    pub max_relocate: u32,
+    pub auto_rebalance: bool,
     pub group: Option<Text>,
 }
 
 impl HaResource {
+    pub const MAX_RELOCATE: u32 = 1;
+
     pub fn new(id: Text) -> Self {
-        Self { id, request: Request::Started, failback: true, group: None }
+        let request = Request::Started;
+        Self {
+            id,
+            request,
+            failback: true,
+            max_relocate: Self::MAX_RELOCATE,
+            auto_rebalance: true,
+            group: None,
+        }
     }
 }
 
@@ -107,6 +142,8 @@ pub struct NodeFacts {
     pub span: Option<Span>,
     pub votes: Option<u32>,
     pub size: Option<Size>,
+    /// What it was using when the input was taken, its guests included.
+    pub measured: Option<Size>,
     /// Proxmox has no zones. This only lets events and `verify` name nodes that fail together.
     pub zone: Option<String>,
     pub down: bool,
@@ -120,26 +157,14 @@ pub struct ServiceStatus {
     pub state: String,
     pub target: Option<String>,
     pub maintenance_node: Option<String>,
+    /// The target of a migrate command that is still queued.
+    pub queued: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Scheduling {
-    pub scheduler: Scheduler,
-    pub rebalance_on_start: bool,
-    pub auto_rebalance: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Scheduler {
-    #[default]
-    Basic,
-    Static,
-    Dynamic,
-}
-
-impl Scheduler {
-    pub const WORDS: [(&str, Self); 3] =
-        [("basic", Self::Basic), ("static", Self::Static), ("dynamic", Self::Dynamic)];
+impl ServiceStatus {
+    pub fn new(node: Text, state: &str) -> Self {
+        Self { node, state: state.to_owned(), target: None, maintenance_node: None, queued: None }
+    }
 }
 
 /// What decides quorum besides the nodes' own votes.
@@ -170,10 +195,9 @@ impl Declared {
         !(self.rules.is_empty() && self.groups.is_empty() && self.resources.is_empty())
     }
 
-    /// Adds the rules, groups and resources of a change, replacing those of the same name. Of a
-    /// guest that is already there it can change only the size.
-    pub fn apply(&mut self, change: &Declared) {
-        self.rules.extend(change.rules.clone());
+    /// Adds the groups and resources of a change, replacing those of the same name. Of a guest that
+    /// is already there it can change only the size.
+    pub fn apply_resources(&mut self, change: &Declared) {
         self.groups.extend(change.groups.clone());
         self.resources.extend(change.resources.clone());
         for (id, changed) in &change.guests {

@@ -19,9 +19,6 @@ pub enum RuleKind {
     Together,
     Apart,
     Nodes(NodeRule),
-    /// `affinity negative` on a node rule. It is newer than the version modelled, so such a rule
-    /// is kept for writing back and otherwise takes no part.
-    AvoidNodes(NodeRule),
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +27,8 @@ pub struct NodeRule {
     pub nodes: Vec<ListedNode>,
     pub span: Span,
     pub strict: bool,
+    /// `affinity negative`: the listed nodes are the ones to keep off.
+    pub negative: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -60,11 +59,19 @@ impl NodeRule {
         nodes.reverse();
         nodes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
         nodes.dedup_by(|a, b| a.name.text == b.name.text);
-        Self { nodes, span, strict }
+        Self { nodes, span, strict, negative: false }
     }
 
     pub fn has_priorities(&self) -> bool {
         self.nodes.windows(2).any(|pair| pair[0].priority != pair[1].priority)
+    }
+
+    /// The nodes that it offers, each with its priority. `members` are the cluster's nodes.
+    pub fn offered<'a>(&'a self, members: impl Iterator<Item = &'a str>) -> Vec<(&'a str, u32)> {
+        if self.negative {
+            return members.filter(|it| self.listed(it).is_none()).map(|it| (it, 0)).collect();
+        }
+        self.nodes.iter().map(|node| (node.name.text.as_str(), node.priority)).collect()
     }
 
     pub fn listed(&self, node: &str) -> Option<&ListedNode> {
@@ -79,6 +86,7 @@ pub struct LegacyGroup {
     pub name: Text,
     pub nodes: NodeRule,
     pub failback: bool,
+    pub comment: Option<String>,
 }
 
 impl LegacyGroup {

@@ -3,7 +3,6 @@
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
-use super::round::Rounds;
 use super::{Cause, Manager, Move, Service, State};
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::proxmox::placement::problem_on;
@@ -30,7 +29,7 @@ impl Manager {
     }
 
     fn place_all(&mut self, unplaced: &[ResourceId], solved: &[(ResourceId, NodeId)]) -> Vec<Move> {
-        let mut rounds = Rounds::new(&self.cluster, &self.nodes, &mut self.services);
+        let mut rounds = self.rounds();
         for &(resource, node) in solved {
             rounds.place_on(resource, node, Cause::Solved);
         }

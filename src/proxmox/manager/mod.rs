@@ -1,9 +1,12 @@
-//! The HA manager's decisions (pve-ha-manager 5.2.0), on numbered nodes and resources.
+//! The HA manager's decisions (pve-ha-manager 5.2.5), on numbered nodes and resources.
 //!
 //! A [`Manager`] is two flat lists and a shared cluster, so a clone is the checkpoint. Commands
 //! only change what is asked for; [`Manager::settle`] then acts on it. Nothing is left to chance.
 
 mod assume;
+mod nodes;
+mod outage;
+mod rebalance;
 mod round;
 mod score;
 mod select;
@@ -14,20 +17,24 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
-pub use select::{Decided, Mode, Selector};
+pub use outage::{Health, Outage};
+pub use select::{Decided, Mode, Refusal, Selector};
 pub use service::{Cause, Move, NodeState, Service, State, Verb};
 
 use self::round::Rounds;
 use self::usage::Usage;
 use super::cluster::Cluster;
 use super::declared::Request;
-use super::ids::{NodeId, ResourceId, RuleId};
+use super::ids::{NodeId, ResourceId};
+use crate::sim::DisarmMode;
 
 #[derive(Clone, Debug)]
 pub struct Manager {
     cluster: Arc<Cluster>,
     nodes: Vec<NodeState>,
     services: Vec<Service>,
+    qdevice_up: bool,
+    disarmed: Option<DisarmMode>,
 }
 
 #[derive(Debug, Default)]
@@ -37,25 +44,23 @@ pub struct Settling {
     pub endless: bool,
 }
 
-/// Why the manager rejects a migrate command.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    NotManaged,
-    NotOnline,
-    NegativePartner { rule: RuleId, partner: ResourceId },
-}
-
 impl Manager {
     /// The cluster as the input gives it, not yet settled.
     pub fn new(cluster: Arc<Cluster>) -> Self {
         let state = |node| {
             let facts = cluster.declared.nodes.get(cluster.node_name(node));
             let (down, maintenance) = facts.map_or((false, false), |it| (it.down, it.maintenance));
-            NodeState { up: !down, maintenance }
+            NodeState { up: !down, maintenance, ..NodeState::default() }
         };
-        let nodes = cluster.node_ids().map(state).collect();
-        let services = cluster.resource_ids().map(|it| Service::given(&cluster, it)).collect();
-        Self { cluster, nodes, services }
+        let nodes: Vec<NodeState> = cluster.node_ids().map(state).collect();
+        let disarmed = cluster.declared.disarmed;
+        let given = |resource| {
+            let service = Service::given(&cluster, resource);
+            let runs = service.first_node.is_some_and(|node| nodes[node].up);
+            Service { runs_while_disarmed: runs && disarmed.is_some(), ..service }
+        };
+        let services = cluster.resource_ids().map(given).collect();
+        Self { cluster, nodes, services, qdevice_up: true, disarmed }
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {
@@ -87,25 +92,15 @@ impl Manager {
         Selector { cluster: &self.cluster, services: &self.services, usage }
     }
 
-    /// Nodes in maintenance vote, and a quorum device votes for whichever nodes are left.
-    pub fn votes_present(&self) -> u64 {
-        let up = self.cluster.node_ids().filter(|&node| self.nodes[node].up);
-        let own: u64 = up.map(|node| u64::from(self.cluster.nodes[node].votes)).sum();
-        let device = self.cluster.declared.voting.map_or(0, |voting| voting.device_votes);
-        if own == 0 { 0 } else { own + u64::from(device) }
+    /// Whether it fences, recovers and moves anything.
+    pub fn is_active(&self) -> bool {
+        self.has_quorum() && self.disarmed.is_none()
     }
 
-    pub fn has_quorum(&self) -> bool {
-        self.votes_present() >= self.cluster.votes().needed
-    }
-
-    /// The resources that should run and that no node takes. Without quorum that is all of them:
-    /// nodes with active resources reset themselves, and nothing is recovered.
-    pub fn lost(&self) -> impl Iterator<Item = ResourceId> {
-        let has_quorum = self.has_quorum();
-        self.resources_where(move |service| {
-            service.should_run() && !(has_quorum && service.is_running())
-        })
+    /// The resources that should run and do not.
+    pub fn lost(&self) -> impl Iterator<Item = ResourceId> + use<> {
+        let lost: Vec<ResourceId> = self.health().lost().map(|(resource, _)| resource).collect();
+        lost.into_iter()
     }
 
     /// The HA resources that still run on a node.
@@ -113,46 +108,20 @@ impl Manager {
         self.resources_where(move |it| it.state == State::Started && it.node == Some(node))
     }
 
-    /// A node fails or comes back. Guests outside HA go down with it, and nothing restarts them.
-    pub fn set_up(&mut self, node: NodeId, up: bool) {
-        self.nodes[node].up = up;
-        for service in
-            self.services.iter_mut().filter(|it| it.node == Some(node) && !it.is_managed())
-        {
-            service.state = State::Unmanaged { running: up && service.is_running() };
-        }
-    }
-
-    pub fn set_maintenance(&mut self, node: NodeId, maintenance: bool) {
-        self.nodes[node].maintenance = maintenance;
+    /// Whether the node is in maintenance, and an HA resource cannot leave it.
+    pub fn is_blocked(&self, node: NodeId) -> bool {
+        let NodeState { up, maintenance, .. } = self.nodes[node];
+        up && maintenance && self.is_active() && self.running_on(node).next().is_some()
     }
 
     pub fn request(&mut self, resource: ResourceId, request: Request) {
         self.services[resource].set_request(Some(request));
     }
 
-    /// Queues a move for the resource and its positive partners. Node rules are not consulted.
+    /// Queues a move for the resource and its positive partners.
     pub fn migrate(&mut self, resource: ResourceId, target: NodeId) -> Result<(), Refusal> {
-        let listed_there = |it: &Service| it.is_managed() && it.node == Some(target);
-        if !self.services[resource].is_managed() {
-            return Err(Refusal::NotManaged);
-        }
-        if !self.nodes[target].is_online() {
-            return Err(Refusal::NotOnline);
-        }
-        if listed_there(&self.services[resource]) {
-            return Ok(());
-        }
-        let rules = &self.cluster.rules;
-        let mut partners = rules.negative_partners(resource);
-        if let Some((rule, partner)) = partners.find(|it| listed_there(&self.services[it.1])) {
-            return Err(Refusal::NegativePartner { rule, partner });
-        }
-        for &member in rules.kept_with(&resource) {
-            let service = &mut self.services[member];
-            if service.is_managed() && service.node.is_some_and(|node| node != target) {
-                service.queued = Some(target);
-            }
+        for mover in self.selector().movers(resource, target)? {
+            self.services[mover].queued = Some(target);
         }
         Ok(())
     }
@@ -160,6 +129,7 @@ impl Manager {
     /// Takes on another configuration. Nodes and guests that it shares keep their state.
     pub fn reconfigure(&mut self, cluster: Cluster) {
         let old = std::mem::replace(self, Self::new(Arc::new(cluster)));
+        (self.qdevice_up, self.disarmed) = (old.qdevice_up, old.disarmed);
         let renumber = |node| self.cluster.find_node(old.cluster.node_name(node));
         for (was, now) in old.cluster.node_ids().filter_map(|it| Some((it, renumber(it)?))) {
             self.nodes[now] = old.nodes[was];
@@ -183,17 +153,40 @@ impl Manager {
     /// What the rules alone come to, for judging them apart from the votes.
     pub fn settle_as_if_quorate(&mut self) -> Settling {
         let mut settling = Settling::default();
+        self.take_back_fenced_nodes(&mut settling);
         self.run_rounds(&mut settling);
         let placed = self.assume_places();
         if !placed.is_empty() {
             settling.moves.extend(placed);
             self.run_rounds(&mut settling);
         }
+        let is_at_rest = !self.services.iter().any(Service::is_in_transit);
+        if self.disarmed == Some(DisarmMode::Freeze) && is_at_rest {
+            self.services.iter_mut().for_each(Service::freeze);
+        }
         settling
     }
 
+    /// A node that was fenced in maintenance counts as online for one round when it returns.
+    fn take_back_fenced_nodes(&mut self, settling: &mut Settling) {
+        let is_back = |node: &NodeState| node.up && node.fenced;
+        if self.nodes.iter().any(|node| is_back(node) && node.maintenance) {
+            let mut seen = self.nodes.clone();
+            seen.iter_mut().filter(|node| is_back(node)).for_each(|node| node.maintenance = false);
+            let is_armed = self.disarmed.is_none();
+            let mut rounds = Rounds::new(&self.cluster, &mut seen, &mut self.services, is_armed);
+            rounds.round();
+            settling.moves.append(&mut rounds.moves);
+        }
+        self.nodes.iter_mut().for_each(|node| node.fenced &= !node.up);
+    }
+
+    fn rounds(&mut self) -> Rounds<'_> {
+        Rounds::new(&self.cluster, &mut self.nodes, &mut self.services, self.disarmed.is_none())
+    }
+
     fn run_rounds(&mut self, settling: &mut Settling) {
-        let mut rounds = Rounds::new(&self.cluster, &self.nodes, &mut self.services);
+        let mut rounds = self.rounds();
         settling.endless = !rounds.settle();
         settling.moves.append(&mut rounds.moves);
     }

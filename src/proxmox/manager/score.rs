@@ -1,8 +1,9 @@
-//! How good each online node is for one more resource: the basic scheduler's count, and the static
-//! scheduler's TOPSIS (proxmox-resource-scheduling 0.3.0).
+//! How good each online node is for one more resource: the basic scheduler's count, and the TOPSIS
+//! of the static and dynamic schedulers (proxmox-resource-scheduling 0.3.0).
 
 use super::usage::{Usage, size_on};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::Scheduler;
 use crate::proxmox::ids::{NodeId, ResourceId};
 
 /// Scores that are closer than this count as tied.
@@ -16,7 +17,7 @@ const ROUNDING: f64 = 1e-14;
 
 /// A score for each node, meaningful for the online ones. Higher is better.
 pub fn scores(cluster: &Cluster, usage: &Usage, resource: ResourceId) -> Vec<f64> {
-    if !cluster.scores_by_size {
+    if usage.scheduler == Scheduler::Basic {
         return usage.loads.iter().map(|load| -f64::from(load.guests)).collect();
     }
     let online: Vec<NodeId> = usage.online.ones().map(NodeId::new).collect();
@@ -36,7 +37,9 @@ fn rows(
 ) -> Vec<[f64; 4]> {
     let (mut cpu, mut memory) = (Vec::new(), Vec::new());
     for &node in online {
-        let (used, has) = (usage.loads[node].size, cluster.nodes[node].size);
+        let (load, has) = (usage.loads[node], cluster.nodes[node].size);
+        let is_dynamic = usage.scheduler == Scheduler::Dynamic;
+        let used = if is_dynamic { load.measured + load.starting } else { load.size };
         let added = size_on(cluster, resource, node);
         let share = |used: f64, added: f64, has: f64| (used / has, (used + added) / has);
         cpu.push(share(used.millicores, added.millicores, has.millicores));
@@ -58,7 +61,7 @@ fn mean_and_highest(shares: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
 }
 
 /// Each row's closeness to the best value of every column, from 0 to 1.
-fn closeness(mut rows: Vec<[f64; 4]>) -> Vec<f64> {
+pub fn closeness(mut rows: Vec<[f64; 4]>) -> Vec<f64> {
     let (mut best, mut worst) = ([f64::MAX; 4], [0.0_f64; 4]);
     for (column, weight) in WEIGHTS.into_iter().enumerate() {
         let norm = rows.iter().map(|row| row[column] * row[column]).sum::<f64>().sqrt();

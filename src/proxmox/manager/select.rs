@@ -6,17 +6,19 @@ use std::cmp::Reverse;
 use fixedbitset::FixedBitSet;
 
 use super::score::{TIE, scores};
+use super::service::{Cause, Service};
 use super::usage::Usage;
-use super::{Cause, Service};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum Mode<'a> {
     /// Keep the current node if it will do.
     Stay,
     /// Take the best node, as in recovery.
     Best,
+    /// Take the best node but for these, where its start failed.
+    Except(&'a [NodeId]),
 }
 
 /// The step of the choice that settled it.
@@ -27,6 +29,21 @@ pub enum Decided {
     MaintenanceNode,
     AlreadyThere,
     Score { candidates: usize },
+}
+
+/// Why the manager rejects a migrate command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NotManaged,
+    NotOnline,
+    /// The node rule does not admit the target.
+    NotAllowed(RuleId),
+    /// Failback would bring it straight back to a node of higher priority.
+    NotPreferred(RuleId),
+    NegativePartner {
+        rule: RuleId,
+        partner: ResourceId,
+    },
 }
 
 pub struct Selector<'a> {
@@ -49,6 +66,9 @@ impl Selector<'_> {
 
         let mut candidates = self.preferred(resource);
         candidates.difference_with(&separate);
+        if let Mode::Except(failed) = mode {
+            failed.iter().for_each(|node| candidates.remove(node.index()));
+        }
         let is_candidate = |node: &NodeId| candidates.contains(node.index());
         // With no partner on a candidate, a group is split rather than left unplaced.
         let partners = self.together(resource).filter(|(node, _)| is_candidate(node));
@@ -68,6 +88,39 @@ impl Selector<'_> {
             |best: usize, node: usize| if scores[node] > scores[best] + TIE { node } else { best };
         let best = NodeId::new(candidates.ones().fold(first, better));
         Some((best, Decided::Score { candidates: candidates.count_ones(..) }))
+    }
+
+    /// The resources that a migrate command moves: this one and its positive partners.
+    pub fn movers(&self, resource: ResourceId, target: NodeId) -> Result<Vec<ResourceId>, Refusal> {
+        let (rules, services) = (&self.cluster.rules, self.services);
+        let is_there =
+            |it: ResourceId| services[it].is_managed() && services[it].node == Some(target);
+        if !services[resource].is_managed() {
+            return Err(Refusal::NotManaged);
+        }
+        if !self.usage.is_online(target) {
+            return Err(Refusal::NotOnline);
+        }
+        if is_there(resource) {
+            return Ok(Vec::new());
+        }
+        if let Some(rule) = rules.bindings[resource].node_rule {
+            if !self.allows(resource, target) {
+                return Err(Refusal::NotAllowed(rule));
+            }
+            if self.cluster.resources[resource].failback
+                && !self.preferred(resource)[target.index()]
+            {
+                return Err(Refusal::NotPreferred(rule));
+            }
+        }
+        if let Some((rule, partner)) = rules.negative_partners(resource).find(|it| is_there(it.1)) {
+            return Err(Refusal::NegativePartner { rule, partner });
+        }
+        let moves = |&it: &ResourceId| {
+            services[it].is_managed() && services[it].node.is_some_and(|node| node != target)
+        };
+        Ok(rules.kept_with(&resource).iter().copied().filter(moves).collect())
     }
 
     pub fn scores(&self, resource: ResourceId) -> Vec<f64> {

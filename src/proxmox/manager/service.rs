@@ -1,13 +1,17 @@
 //! What the manager keeps for each node and resource, and the record of what it does.
 
+use crate::proxmox::attachments::Attached;
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::declared::Request;
 use crate::proxmox::ids::{NodeId, ResourceId, RuleId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NodeState {
     pub up: bool,
     pub maintenance: bool,
+    /// It is down, and the manager has fenced it for the sake of a resource there.
+    pub fenced: bool,
+    pub ends_maintenance_at_boot: bool,
 }
 
 impl NodeState {
@@ -51,6 +55,13 @@ pub struct Service {
     pub maintenance_node: Option<NodeId>,
     /// The target of a migrate command that it has yet to act on.
     pub queued: Option<NodeId>,
+    /// Started, but its node has yet to report whether the start worked.
+    pub starting: bool,
+    pub runs_while_disarmed: bool,
+    /// The node that holds its local disks.
+    pub disks_on: Option<NodeId>,
+    /// The node that it runs on in the input. On any other it needs free memory.
+    pub first_node: Option<NodeId>,
 }
 
 impl Service {
@@ -58,18 +69,29 @@ impl Service {
     pub fn given(cluster: &Cluster, resource: ResourceId) -> Self {
         let (id, declared) = (cluster.resource_name(resource), &cluster.declared);
         let node = cluster.given_node(resource).map(|(node, _)| node);
-        let running = declared.guests.get(id).is_some_and(|guest| guest.running);
+        let running = declared.guests.get(id).is_some_and(|guest| guest.running == Some(true));
         let state = State::Unmanaged { running: running && node.is_some() };
-        let mut service = Self { state, request: None, node, maintenance_node: None, queued: None };
+        let mut service = Self {
+            state,
+            request: None,
+            node,
+            maintenance_node: None,
+            queued: None,
+            starting: false,
+            runs_while_disarmed: false,
+            disks_on: node,
+            first_node: None,
+        };
         if let Some(status) = declared.services.get(id).filter(|_| node.is_some()) {
             let find = |name: &Option<String>| cluster.find_node(name.as_deref()?);
             service.maintenance_node = find(&status.maintenance_node);
+            service.queued = find(&status.queued);
             service.state = match (status.state.as_str(), find(&status.target)) {
                 ("migrate" | "relocate", Some(target)) => State::Migrate { target },
                 ("request_start_balance", Some(target)) => State::RequestStartBalance { target },
                 ("request_start" | "request_start_balance", _) => State::RequestStart,
                 ("request_stop", _) => State::RequestStop,
-                ("stopped", _) => State::Stopped,
+                ("stopped" | "disabled", _) => State::Stopped,
                 ("fence" | "recovery", _) => State::Recovery,
                 ("freeze", _) => State::Freeze,
                 ("error", _) => State::Error,
@@ -77,6 +99,7 @@ impl Service {
             };
         }
         service.set_request(cluster.resources[resource].request);
+        service.first_node = node.filter(|_| service.should_run() || service.is_running());
         service
     }
 
@@ -106,8 +129,31 @@ impl Service {
             state => state,
         };
         let (node, maintenance_node) =
-            (renumber(self.node?)?, self.maintenance_node.and_then(renumber));
-        Some(Self { state, node: Some(node), maintenance_node, queued: None, ..*self })
+            (renumber(self.node?)?, self.maintenance_node.and_then(&renumber));
+        let [disks_on, first_node] = [self.disks_on, self.first_node].map(|it| renumber(it?));
+        let node = Some(node);
+        Some(Self { state, node, maintenance_node, queued: None, disks_on, first_node, ..*self })
+    }
+
+    /// `None` while it has no node.
+    pub fn attached<'a>(&self, cluster: &'a Cluster, id: ResourceId) -> Option<Attached<'a>> {
+        Some(Attached::new(cluster, id, self.disks_on?))
+    }
+
+    pub fn freeze(&mut self) {
+        let is_at_rest = matches!(
+            self.state,
+            State::Started | State::Stopped | State::RequestStart | State::RequestStop
+        );
+        if is_at_rest && self.node.is_some() {
+            self.state = State::Freeze;
+        }
+    }
+
+    /// Whether it is being recovered or moved, which disarming waits for.
+    pub fn is_in_transit(&self) -> bool {
+        self.node.is_some()
+            && matches!(self.state, State::Fence | State::Recovery | State::Migrate { .. })
     }
 
     pub fn is_running(&self) -> bool {
@@ -154,6 +200,10 @@ pub enum Verb {
     Stop,
     Migrate,
     Recover,
+    /// Moved to another node after a failed start.
+    Relocate,
+    FailStart,
+    FailMigration,
 }
 
 /// Why a resource leaves its node, or why it gets its new one.
@@ -168,6 +218,10 @@ pub enum Cause {
         partner: ResourceId,
     },
     Together,
+    Rebalance,
+    /// Its attachment at this position is missing, or keeps it from migrating.
+    Attachment(usize),
+    NoCeph,
     /// Part of a placement that the solver found, where the input gives none.
     Solved,
     /// The best score among this many candidates.

@@ -3,9 +3,9 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{NodeState, Service};
+use super::service::{NodeState, Service, State};
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::Size;
+use crate::proxmox::declared::{Scheduler, Size};
 use crate::proxmox::ids::{NodeId, ResourceId};
 
 /// A count for each of a few nodes.
@@ -38,11 +38,17 @@ pub struct GroupUsage {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Load {
     pub guests: i32,
+    /// The configured sizes.
     pub size: Size,
+    /// For the dynamic scheduler: what the node used when the round began.
+    pub measured: Size,
+    /// For the dynamic scheduler: the configured sizes of what is starting there.
+    pub starting: Size,
 }
 
 #[derive(Clone, Debug)]
 pub struct Usage {
+    pub scheduler: Scheduler,
     pub online: FixedBitSet,
     pub loads: Vec<Load>,
     pub groups: Vec<GroupUsage>,
@@ -50,15 +56,39 @@ pub struct Usage {
 
 impl Usage {
     pub fn new(cluster: &Cluster, nodes: &[NodeState], services: &[Service]) -> Self {
+        let online = online(nodes);
+        let has_sizes = online.ones().all(|node| cluster.nodes[node].size.is_known());
         let mut usage = Self {
-            online: online(nodes),
+            scheduler: if has_sizes { cluster.scheduler } else { Scheduler::Basic },
+            online,
             loads: vec![Load::default(); nodes.len()],
             groups: vec![GroupUsage::default(); cluster.rules.groups.len()],
         };
         for (resource, service) in cluster.resource_ids().zip(services) {
             usage.count(cluster, resource, service, 1);
         }
+        usage.measure(cluster, services);
         usage
+    }
+
+    /// Reads the nodes' use, between two rounds. A guest takes its own use along when it moves.
+    pub fn measure(&mut self, cluster: &Cluster, services: &[Service]) {
+        if self.scheduler != Scheduler::Dynamic {
+            return;
+        }
+        self.loads
+            .iter_mut()
+            .zip(&cluster.nodes)
+            .for_each(|(it, node)| it.measured = node.overhead);
+        for (resource, service) in cluster.resources.iter().zip(services) {
+            let node = match service.state {
+                State::Migrate { target } => Some(target),
+                _ => service.node.filter(|_| service.is_running()),
+            };
+            if let Some(node) = node {
+                self.loads[node].measured = self.loads[node].measured + resource.measured;
+            }
+        }
     }
 
     pub fn is_online(&self, node: NodeId) -> bool {
@@ -73,12 +103,20 @@ impl Usage {
     /// Adds a service (`change` 1) or takes it away (-1).
     pub fn count(&mut self, cluster: &Cluster, id: ResourceId, service: &Service, change: i32) {
         let occupied = self.occupied(service);
+        let is_starting = match service.state {
+            State::Started => service.starting,
+            State::RequestStartBalance { .. } => true,
+            State::Migrate { .. } => service.node.is_none_or(|source| !self.is_online(source)),
+            _ => false,
+        };
         for node in occupied.clone() {
-            let size = size_on(cluster, id, node);
+            let size = size_on(cluster, id, node) * f64::from(change);
             let load = &mut self.loads[node];
             load.guests += change;
-            load.size.millicores += f64::from(change) * size.millicores;
-            load.size.bytes += f64::from(change) * size.bytes;
+            load.size = load.size + size;
+            if is_starting {
+                load.starting = load.starting + size;
+            }
         }
         let rules = &cluster.rules;
         let Some(heading) = occupied.clone().last().filter(|_| service.is_managed()) else {

@@ -1,10 +1,11 @@
 //! `corosync.conf`: the members of the cluster and their votes.
 
-use super::{Reading, values};
+use super::reading::Reading;
+use super::values;
+use crate::finding::ProxmoxReason;
 use crate::platform::Standing;
 use crate::proxmox::declared::{NodeList, Voting};
 use crate::source::{InputError, Result};
-use crate::words;
 
 /// Options of the `quorum` block that change who has quorum.
 const NOT_MODELLED: [&str; 3] = ["auto_tie_breaker", "last_man_standing", "expected_votes"];
@@ -33,13 +34,15 @@ struct Config<'a> {
 pub fn read(reading: &mut Reading) -> Result<()> {
     let Config { members, device, two_node, not_modelled } = parse(reading)?;
     if !not_modelled.is_empty() {
-        let options = words::list(not_modelled);
-        reading.read_context.notes.add(format!(
-            "Quorum was taken to be a plain majority. Not modelled, in corosync.conf: {options}."
-        ));
+        let (span, reason) = (reading.file.span_of(not_modelled[0]), ProxmoxReason::QuorumOption);
+        reading.read_context.notes.guess(
+            format!("corosync.conf/{}", not_modelled[0]),
+            Some(span),
+            reason,
+        );
     }
     // Two of these files are two clusters, which one run cannot describe.
-    let first_line = reading.file.text().trim_start().lines().next().unwrap_or_default();
+    let first_line = reading.content.trim_start().lines().next().unwrap_or_default();
     reading.read_context.define(
         "corosync.conf",
         reading.file.span_of(first_line),
@@ -65,7 +68,7 @@ fn parse<'a>(reading: &Reading<'a>) -> Result<Config<'a>> {
     let file = reading.file;
     let mut config = Config::default();
     let mut blocks: Vec<&str> = Vec::new();
-    for line in file.text().lines().map(str::trim) {
+    for line in reading.content.lines().map(str::trim) {
         let fault = |message: &str| InputError::at(file.span_of(line), message);
         if line.is_empty() || line.starts_with('#') {
             continue;

@@ -1,39 +1,91 @@
-//! `datacenter.cfg`, of which only the `crs` line bears on placement.
+//! `datacenter.cfg`, of which the lines `crs` and `ha` bear on placement. Proxmox drops the whole
+//! line if one of its options is unknown or wrong.
 
-use super::Reading;
-use super::values::{Invalid, word};
-use crate::proxmox::declared::{Misreading, Scheduler, Scheduling, Text};
+use super::reading::Reading;
+use super::values::{Invalid, count, word};
+use crate::proxmox::declared::{
+    Misreading, RebalanceMethod, Scheduler, Scheduling, ShutdownPolicy, Text,
+};
 use crate::words;
 
+type SetOption<T> = for<'a> fn(&mut T, &'a str) -> Result<(), Invalid<'a>>;
+
+const CRS: [(&str, SetOption<Scheduling>); 7] = [
+    ("ha", |crs, it| word(it, &Scheduler::WORDS).map(|it| crs.scheduler = it)),
+    ("ha-rebalance-on-start", |crs, it| switch(it).map(|it| crs.rebalance_on_start = it)),
+    ("ha-auto-rebalance", |crs, it| switch(it).map(|it| crs.auto_rebalance.enabled = it)),
+    ("ha-auto-rebalance-threshold", |crs, it| {
+        percent(it).map(|it| crs.auto_rebalance.threshold = it)
+    }),
+    ("ha-auto-rebalance-margin", |crs, it| percent(it).map(|it| crs.auto_rebalance.margin = it)),
+    ("ha-auto-rebalance-hold-duration", |crs, it| {
+        count(it).map(|it| crs.auto_rebalance.hold_rounds = it)
+    }),
+    ("ha-auto-rebalance-method", |crs, it| {
+        word(it, &RebalanceMethod::WORDS).map(|it| crs.auto_rebalance.method = it)
+    }),
+];
+
+const HA: [(&str, SetOption<ShutdownPolicy>); 1] =
+    [("shutdown_policy", |policy, it| word(it, &ShutdownPolicy::WORDS).map(|it| *policy = it))];
+
 pub fn read(reading: &mut Reading) {
-    for value in reading.file.text().lines().filter_map(|line| line.strip_prefix("crs:")) {
-        match scheduling(value.trim()) {
-            Ok(scheduling) => reading.declared.scheduling = scheduling,
-            Err(invalid) => reading.declared.misreadings.push(Misreading {
-                subject: "crs".to_owned(),
-                message: format!("Proxmox cannot read `crs: {}`", words::excerpt(value.trim())),
-                label: Text::new(invalid.what, reading.file.span_of(invalid.part)),
-                consequence: Some("The answers here assume the basic scheduler.".to_owned()),
-                help: invalid.help,
-            }),
-        }
+    reading.declared.has_datacenter = true;
+    if let Some(scheduling) = line(reading, "crs", &CRS, "It uses the basic scheduler.") {
+        reading.declared.scheduling = scheduling;
+    }
+    if let Some(policy) = line(reading, "ha", &HA, "It uses the shutdown policy `conditional`.") {
+        reading.declared.shutdown_policy = policy;
     }
 }
 
-/// Other options tune rebalancing, and new versions add more, so they are passed over.
-fn scheduling(options: &str) -> Result<Scheduling, Invalid<'_>> {
-    let switch = |value| {
-        let on = ["1", "yes", "on", "true"].map(|it| (it, true));
-        word(value, &[on, ["0", "no", "off", "false"].map(|it| (it, false))].concat())
-    };
-    let mut scheduling = Scheduling::default();
-    for (key, value) in options.split(',').filter_map(|option| option.trim().split_once('=')) {
-        match key {
-            "ha" => scheduling.scheduler = word(value, &Scheduler::WORDS)?,
-            "ha-rebalance-on-start" => scheduling.rebalance_on_start = switch(value)?,
-            "ha-auto-rebalance" => scheduling.auto_rebalance = switch(value)?,
-            _ => {}
-        }
+/// The last line with this key counts.
+fn line<T: Default>(
+    reading: &mut Reading,
+    key: &str,
+    known: &[(&str, SetOption<T>)],
+    otherwise: &str,
+) -> Option<T> {
+    let mut values =
+        reading.content.lines().filter_map(|it| it.strip_prefix(key)?.strip_prefix(':'));
+    let value = values.next_back()?.trim();
+    let read = options(value, known).map_err(|invalid| {
+        reading.declared.misreadings.push(Misreading {
+            subject: key.to_owned(),
+            message: format!("Proxmox will discard `{key}: {}`", words::excerpt(value)),
+            label: Text::new(invalid.what, reading.file.span_of(invalid.part)),
+            consequence: Some(otherwise.to_owned()),
+            help: invalid.help,
+        });
+    });
+    Some(read.unwrap_or_default())
+}
+
+fn options<'a, T: Default>(
+    line: &'a str,
+    known: &[(&str, SetOption<T>)],
+) -> Result<T, Invalid<'a>> {
+    let mut read = T::default();
+    for option in line.split(',').map(str::trim).filter(|option| !option.is_empty()) {
+        let no_value =
+            || Invalid::new(option, "not `option=value`", format!("write `{}=...`", known[0].0));
+        let (name, value) = option.split_once('=').ok_or_else(no_value)?;
+        let set = word(name, known).map_err(|it| Invalid { what: "an unknown option", ..it })?;
+        set(&mut read, value)?;
     }
-    Ok(scheduling)
+    Ok(read)
+}
+
+fn switch(value: &str) -> Result<bool, Invalid<'_>> {
+    match value.to_ascii_lowercase().as_str() {
+        "1" | "yes" | "on" | "true" => Ok(true),
+        "0" | "no" | "off" | "false" => Ok(false),
+        _ => Err(Invalid::new(value, "neither 0 nor 1", "write 1 for yes and 0 for no")),
+    }
+}
+
+fn percent(value: &str) -> Result<f64, Invalid<'_>> {
+    let number = value.parse().ok().filter(|it: &f64| (0.0..=100.0).contains(it));
+    let invalid = || Invalid::new(value, "not a percentage", "write a number from 0 to 100");
+    number.map(|number| number / 100.0).ok_or_else(invalid)
 }

@@ -2,19 +2,21 @@
 
 use std::path::Path;
 
-use super::Reading;
-use crate::proxmox::declared::{Attachment, AttachmentKind, Size, Text};
-use crate::source::SourceFile;
+use itertools::Itertools;
+
+use super::reading::Reading;
+use super::values::property;
+use crate::proxmox::declared::{Attachment, AttachmentKind, MappingKind, Size, Text};
 
 const DISK_KEYS: [&str; 8] =
     ["ide", "sata", "scsi", "virtio", "efidisk", "tpmstate", "rootfs", "mp"];
 
 /// The guest's id, if the file is named after a VMID and its folder or its keys show a guest.
-pub fn recognise(file: &SourceFile, lines: &[&str]) -> Option<String> {
-    let vmid: u32 = name_above(file.real_path(), 0)?.strip_suffix(".conf")?.parse().ok()?;
+pub fn recognise(path: &Path, lines: &[&str]) -> Option<String> {
+    let vmid: u32 = name_above(path, 0)?.strip_suffix(".conf")?.parse().ok()?;
     let has =
         |key: &str| lines.iter().any(|line| line.split_once(':').is_some_and(|it| it.0 == key));
-    let kind = match name_above(file.real_path(), 1) {
+    let kind = match name_above(path, 1) {
         Some("qemu-server") => "vm",
         Some("lxc") => "ct",
         _ if has("rootfs") => "ct",
@@ -28,30 +30,37 @@ fn name_above(path: &Path, levels: usize) -> Option<&str> {
     path.ancestors().nth(levels)?.file_name()?.to_str()
 }
 
-pub fn read(reading: &mut Reading, id: String) {
+/// The node whose folder holds the file.
+pub fn node(path: &Path) -> Option<&str> {
+    name_above(path, 2).filter(|_| name_above(path, 3) == Some("nodes"))
+}
+
+pub fn read(reading: &mut Reading, id: String, node: Option<&str>) {
     let file = reading.file;
     // Snapshots and pending changes follow in sections of their own.
-    let current = file.text().lines().take_while(|line| !line.starts_with('['));
+    let current = reading.content.lines().take_while(|line| !line.starts_with('['));
     let options =
         current.filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(':'));
     let options: Vec<(&str, &str)> = options.map(|(key, value)| (key, value.trim())).collect();
-    let is_in_nodes = name_above(file.real_path(), 3) == Some("nodes");
-    let node = name_above(file.real_path(), 2).filter(|_| is_in_nodes);
+    let option = |key: &str| options.iter().rfind(|it| it.0 == key).map(|it| it.1);
     let size = size(&options, id.starts_with("ct:"));
 
     let guest = reading.declared.guests.entry(id).or_default();
     // A copy that followed the links holds the local node's guests again, without their node.
-    if node.is_none() && !guest.attachments.is_empty() {
+    if node.is_none() && guest.attachments.is_some() {
         return;
     }
     let start = options.first().map_or(file.span(0..0), |(key, _)| file.span_of(key));
     guest.node = guest.node.take().or(node.map(|node| Text::new(node, start)));
     guest.size = Some(size);
-    let attachments = options.iter().filter_map(|&(key, value)| {
-        let kind = attachment(key.trim_end_matches(|c: char| c.is_ascii_digit()), value)?;
-        Some(Attachment { key: Text::new(key, file.span_of(key).to(file.span_of(value))), kind })
+    guest.name = option("name").or(option("hostname")).map(String::from).or(guest.name.take());
+    guest.starts_at_boot = option("onboot") == Some("1");
+    let attachments = options.iter().flat_map(|&(key, value)| {
+        let span = file.span_of(key).to(file.span_of(value));
+        let kinds = attachments(key.trim_end_matches(|c: char| c.is_ascii_digit()), value);
+        kinds.into_iter().map(move |kind| Attachment { key: Text::new(key, span), kind })
     });
-    guest.attachments = attachments.collect();
+    guest.attachments = Some(attachments.collect());
 }
 
 fn size(options: &[(&str, &str)], is_container: bool) -> Size {
@@ -68,36 +77,45 @@ fn size(options: &[(&str, &str)], is_container: bool) -> Size {
     Size::new(cores, number("memory").map_or(Size::DEFAULT_GUEST.bytes, |mib| mib * Size::MIB))
 }
 
-/// One `name=value` of a comma-separated option.
-fn property<'a>(option: &'a str, name: &str) -> Option<&'a str> {
-    option.split(',').find_map(|part| part.strip_prefix(name)?.strip_prefix('='))
+fn attachments(key: &str, value: &str) -> Vec<AttachmentKind> {
+    if !matches!(key, "hookscript" | "cicustom") {
+        return attachment(key, value).into_iter().collect();
+    }
+    let files = value.split(',').filter_map(|part| part.rsplit('=').next()?.split_once(':'));
+    let storages = files.map(|(storage, _)| storage.to_owned()).unique();
+    storages.map(|storage| AttachmentKind::Snippet { storage }).collect()
 }
 
 fn attachment(key: &str, value: &str) -> Option<AttachmentKind> {
     let unnamed = value.split(',').find(|part| !part.contains('='));
-    let is_mapped = property(value, "mapping").is_some();
-    match key {
-        "hostpci" if !is_mapped => Some(AttachmentKind::Device),
-        "usb" if !is_mapped && property(value, "host").or(unnamed)? != "spice" => {
-            Some(AttachmentKind::Device)
+    let mapped = |kind, name: &str| AttachmentKind::Mapped((kind, name.to_owned()));
+    match (key, property(value, "mapping")) {
+        ("lock", _) => Some(AttachmentKind::Lock),
+        ("hostpci", Some(name)) => Some(mapped(MappingKind::Pci, name)),
+        ("usb", Some(name)) => Some(mapped(MappingKind::Usb, name)),
+        ("virtiofs", _) => {
+            Some(mapped(MappingKind::Directory, property(value, "dirid").or(unnamed)?))
         }
-        _ if !DISK_KEYS.contains(&key) => None,
-        // Another node may well hold the same ISO image, and cloud-init drives are made anew.
-        _ if property(value, "media") == Some("cdrom")
-            || property(value, "shared") == Some("1") =>
-        {
-            None
+        ("hostpci" | "dev" | "parallel", _) => Some(AttachmentKind::Device),
+        ("serial", _) => value.starts_with("/dev/").then_some(AttachmentKind::Device),
+        ("usb", _) => {
+            (property(value, "host").or(unnamed)? != "spice").then_some(AttachmentKind::Device)
         }
+        _ if !DISK_KEYS.contains(&key) || property(value, "shared") == Some("1") => None,
         _ => {
             let volume = unnamed.or(property(value, "file")).or(property(value, "volume"))?;
-            if volume.starts_with('/') {
+            if volume.starts_with('/') || volume == "cdrom" {
                 return Some(AttachmentKind::HostPath);
             }
-            let storage = volume.split_once(':')?.0.to_owned();
-            Some(AttachmentKind::Volume {
-                storage,
-                replicated: property(value, "replicate") != Some("0"),
-            })
+            let (storage, name) = volume.split_once(':')?;
+            let (storage, replicated) =
+                (storage.to_owned(), property(value, "replicate") != Some("0"));
+            match property(value, "media") {
+                // A cloud-init drive is made anew on each node.
+                _ if name.split('.').next().is_some_and(|it| it.ends_with("-cloudinit")) => None,
+                Some("cdrom") => Some(AttachmentKind::DiscImage { storage }),
+                _ => Some(AttachmentKind::Volume { storage, replicated }),
+            }
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Reading;
 use super::fields::Fields;
+use super::reading::Reading;
 use super::sections::{self, Section};
 use super::values::{self, Invalid, boolean, node_list, resource_list, word};
 use crate::proxmox::declared::{
@@ -17,15 +17,19 @@ pub const RESOURCE_TYPES: [&str; 2] = ["vm", "ct"];
 pub const AFFINITIES: [(&str, bool); 2] = [("positive", false), ("negative", true)];
 
 pub fn read_rules(reading: &mut Reading) {
+    reading.declared.lists_rules = true;
     read_sections(reading, &RULE_TYPES, values::config_id, read_rule);
 }
 
 pub fn read_resources(reading: &mut Reading) {
     reading.declared.lists_resources = true;
+    let folder = reading.file.real_path().parent();
+    reading.declared.in_ha_folder |= folder.is_some_and(|it| it.ends_with("ha"));
     read_sections(reading, &RESOURCE_TYPES, vmid, read_resource);
 }
 
 pub fn read_groups(reading: &mut Reading) {
+    reading.declared.lists_groups = true;
     read_sections(reading, &["group"], values::config_id, read_group);
 }
 
@@ -42,7 +46,7 @@ fn read_sections(
     check_id: fn(&str) -> Result<&str, Invalid>,
     read: fn(&mut Reading, &Section),
 ) {
-    let (sections, layout_faults) = sections::parse(reading.file, types);
+    let (sections, layout_faults) = sections::parse(reading.file, reading.content, types);
     let start = reading.declared.misreadings.len();
     for section in &sections {
         let checked = if types.iter().any(|kind| kind.eq_ignore_ascii_case(section.kind)) {
@@ -81,7 +85,7 @@ fn read_rule(reading: &mut Reading, section: &Section) {
     let mut fields = Fields::new(file, section, if is_node_rule { &keys } else { &keys[..4] });
     let resources = fields.required("resources", |it| resource_list(it, |part| file.span_of(part)));
     let kind = if is_node_rule {
-        node_rule_kind(reading, section, &mut fields)
+        node_rule_kind(reading, &mut fields)
     } else {
         let negative = fields.required("affinity", |it| word(it, &AFFINITIES));
         negative.map(|(negative, _)| if negative { RuleKind::Apart } else { RuleKind::Together })
@@ -95,22 +99,16 @@ fn read_rule(reading: &mut Reading, section: &Section) {
     }
 }
 
-fn node_rule_kind(reading: &Reading, section: &Section, fields: &mut Fields) -> Option<RuleKind> {
+fn node_rule_kind(reading: &Reading, fields: &mut Fields) -> Option<RuleKind> {
     let nodes = node_rule(
         reading,
         fields,
         "strict",
         "The rule is not strict, so its resources may run on any node.",
     );
-    let Some((true, span)) = fields.optional("affinity", |it| word(it, &AFFINITIES)) else {
-        return nodes.map(RuleKind::Nodes);
-    };
-    fields.misread(
-        format!("pve-ha-manager 5.2.0 will read {} as its opposite: keep to these nodes", section.id),
-        Text::new("discarded, since its node rules have no `affinity`", span),
-        "make sure that every node runs a version with negative node rules, or list the nodes to use instead",
-    );
-    nodes.map(RuleKind::AvoidNodes)
+    let positive = (false, "The rule keeps its resources on these nodes.");
+    let negative = fields.or_default("affinity", |it| word(it, &AFFINITIES), positive);
+    nodes.map(|nodes| RuleKind::Nodes(NodeRule { negative, ..nodes }))
 }
 
 fn node_rule(
@@ -141,7 +139,6 @@ fn is_disabled(reading: &Reading, section: &Section, fields: &mut Fields) -> boo
 }
 
 fn read_resource(reading: &mut Reading, section: &Section) {
-    // `auto-rebalance` is newer than the version modelled, and no mistake.
     let keys =
         ["state", "failback", "group", "max_restart", "max_relocate", "comment", "auto-rebalance"];
     let mut fields = Fields::new(reading.file, section, &keys);
@@ -150,12 +147,19 @@ fn read_resource(reading: &mut Reading, section: &Section) {
         id: Text::new(section.subject(), reading.file.span_of(section.header)),
         request: fields.or_default("state", |it| word(it, &Request::WORDS), started),
         failback: fields.or_default("failback", boolean, (true, "Failback stays on.")),
+        max_relocate: fields
+            .optional("max_relocate", values::count)
+            .map_or(HaResource::MAX_RELOCATE, |it| it.0),
+        auto_rebalance: fields.or_default(
+            "auto-rebalance",
+            boolean,
+            (true, "It may be rebalanced."),
+        ),
         group: fields
             .optional("group", values::config_id)
             .map(|(name, span)| Text::new(name, span)),
     };
     fields.optional("max_restart", values::count);
-    fields.optional("max_relocate", values::count);
     let comment = fields.comment();
     reading.declared.misreadings.extend(fields.into_misreadings());
     reading.add_resource(resource, comment);
@@ -170,6 +174,7 @@ fn read_group(reading: &mut Reading, section: &Section) {
     let comment = fields.comment();
     reading.declared.misreadings.extend(fields.into_misreadings());
     if let Some(nodes) = nodes {
-        reading.add_group(LegacyGroup { name: reading.text(section.id), nodes, failback }, comment);
+        let name = reading.text(section.id);
+        reading.add_group(LegacyGroup { name, nodes, failback, comment: None }, comment);
     }
 }

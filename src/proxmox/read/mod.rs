@@ -7,22 +7,26 @@ mod guest;
 mod ha_files;
 mod objects;
 mod plan;
+mod pvereport;
 mod pvesh;
+mod reading;
 mod recognise;
 mod sections;
 mod status;
+mod status_text;
 mod storage;
 mod terraform;
 mod values;
 
 use std::collections::BTreeMap;
 
+use self::reading::Reading;
 use self::recognise::TextFormat;
 use super::Proxmox;
 use super::cluster::Cluster;
-use super::declared::{Declared, HaResource, LegacyGroup, NodeList, Rule, Size, Text};
-use crate::finding::Notes;
-use crate::platform::{Options, Platform, ReadContext, Reader, Recognised, StandIn, Standing};
+use super::declared::{Declared, NodeList, Size};
+use crate::finding::{Notes, ProxmoxNote};
+use crate::platform::{Options, Platform, ReadContext, Reader, Recognised, StandIn};
 use crate::source::{Node, Result, SourceFile, limits};
 
 #[derive(Default)]
@@ -33,43 +37,6 @@ pub struct ProxmoxReader {
     /// The change being read, if the input is over.
     change: Option<String>,
     took_any: bool,
-}
-
-/// One file being read, and where its content goes.
-struct Reading<'a> {
-    file: &'a SourceFile,
-    declared: &'a mut Declared,
-    read_context: &'a mut ReadContext,
-}
-
-impl Reading<'_> {
-    /// `part` must be a slice of the file.
-    fn text(&self, part: &str) -> Text {
-        Text::new(part, self.file.span_of(part))
-    }
-
-    fn add_rule(&mut self, mut rule: Rule, comment: Option<Text>) {
-        rule.comment = comment.as_ref().map(|comment| comment.text.clone());
-        self.define(&rule.name.text, &rule.name, comment);
-        self.declared.rules.insert(rule.name.text.clone(), rule);
-    }
-
-    fn add_group(&mut self, group: LegacyGroup, comment: Option<Text>) {
-        self.define(&LegacyGroup::rule_name(&group.name.text), &group.name, comment);
-        self.declared.groups.insert(group.name.text.clone(), group);
-    }
-
-    fn add_resource(&mut self, resource: HaResource, comment: Option<Text>) {
-        self.define(&resource.id.text, &resource.id, comment);
-        self.declared.resources.insert(resource.id.text.clone(), resource);
-    }
-
-    fn define(&mut self, subject: &str, name: &Text, comment: Option<Text>) {
-        self.read_context.define(subject, name.span, Standing::Written);
-        if let Some(comment) = comment {
-            self.read_context.comment(subject, comment.text, comment.span);
-        }
-    }
 }
 
 impl ProxmoxReader {
@@ -83,7 +50,7 @@ impl ProxmoxReader {
             Some(name) => self.changes.entry(name.clone()).or_default(),
             None => &mut self.input,
         };
-        Reading { file, declared, read_context }
+        Reading { file, content: file.text(), declared, read_context }
     }
 }
 
@@ -111,7 +78,11 @@ impl Reader for ProxmoxReader {
             TextFormat::Replication => storage::read_replication(reading),
             TextFormat::Corosync => corosync::read(reading)?,
             TextFormat::Datacenter => datacenter::read(reading),
-            TextFormat::Guest { id } => guest::read(reading, id),
+            TextFormat::Ceph => storage::read_ceph(reading),
+            TextFormat::Mappings(kind) => storage::read_mappings(reading, kind),
+            TextFormat::Guest { id } => guest::read(reading, id, guest::node(file.real_path())),
+            TextFormat::StatusText => status_text::read(reading),
+            TextFormat::Report => pvereport::read(reading)?,
             TextFormat::EmptyStatus => {}
         }
         Ok(Recognised::Yes)
@@ -150,6 +121,8 @@ impl Reader for ProxmoxReader {
         if !took_any {
             return Ok(None);
         }
+        // The manager's own file comes only with a copy of the whole folder.
+        input.lists_groups |= input.in_ha_folder && !input.services.is_empty();
         if let Some(stand_in) = &options.stand_in {
             add_stand_ins(&mut input, stand_in, notes);
         }
@@ -172,6 +145,6 @@ fn add_stand_ins(declared: &mut Declared, stand_in: &StandIn, notes: &mut Notes)
         facts.zone = facts.zone.take().or(stand_in.zone(index));
     }
     if declared.node_names() != declared.node_lists.get(&NodeList::StandIn) {
-        notes.add("The input lists the Proxmox nodes itself, so --nodes does not apply to them.");
+        notes.add(ProxmoxNote::NodesFlagUnused);
     }
 }

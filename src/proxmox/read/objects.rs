@@ -1,9 +1,9 @@
 //! Rules, resources and groups as YAML or JSON objects. `pvesh`, Terraform and our own plan use the
 //! API's keys, and differ only in what they call the name.
 
-use super::Reading;
 use super::ha_files::AFFINITIES;
-use super::values::{self, checked, flag, nodes_in, resources_in, text};
+use super::reading::Reading;
+use super::values::{self, checked, flag, nodes_in, number, resources_in, text};
 use crate::proxmox::declared::{HaResource, LegacyGroup, NodeRule, Request, Rule, RuleKind};
 use crate::source::{Node, Result};
 
@@ -16,7 +16,7 @@ pub fn read_rule(reading: &mut Reading, object: &Node, name_key: &str) -> Result
     let kind = if is_node_rule(object)? {
         let nodes = node_rule(reading, object, "strict")?;
         let negative = object.optional("affinity", |it| it.one_of(&AFFINITIES))? == Some(true);
-        if negative { RuleKind::AvoidNodes(nodes) } else { RuleKind::Nodes(nodes) }
+        RuleKind::Nodes(NodeRule { negative, ..nodes })
     } else if object.require("affinity")?.one_of(&AFFINITIES)? {
         RuleKind::Apart
     } else {
@@ -43,6 +43,7 @@ pub fn read_group(reading: &mut Reading, object: &Node, nofailback_key: &str) ->
         name: text(object.require("group")?)?,
         nodes: node_rule(reading, object, "restricted")?,
         failback: object.optional(nofailback_key, flag)? != Some(true),
+        comment: None,
     };
     reading.add_group(group, object.optional("comment", text)?);
     Ok(())
@@ -55,6 +56,10 @@ pub fn read_resource(reading: &mut Reading, object: &Node, id_key: &str) -> Resu
             .optional("state", |it| it.one_of(&Request::WORDS))?
             .unwrap_or(Request::Started),
         failback: object.optional("failback", flag)?.unwrap_or(true),
+        max_relocate: object
+            .optional("max_relocate", number)?
+            .map_or(HaResource::MAX_RELOCATE, |it| it as u32),
+        auto_rebalance: object.optional("auto-rebalance", flag)?.unwrap_or(true),
         group: object.optional("group", text)?.filter(|group| !group.text.is_empty()),
     };
     reading.add_resource(resource, object.optional("comment", text)?);

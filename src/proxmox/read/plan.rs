@@ -1,17 +1,29 @@
 //! Our own format, `apiVersion: ha-rules/v1`: a cluster that does not exist yet, in one file.
 //! `schemas/plan.json` describes it for editors.
 
+use super::objects;
+use super::reading::Reading;
 use super::values::{self, checked, number};
-use super::{Reading, objects};
-use crate::proxmox::declared::{HaResource, NodeList, Request, Scheduler, Size, Voting};
+use crate::proxmox::declared::{
+    HaResource, NodeList, Request, Scheduler, ShutdownPolicy, Size, Voting,
+};
 use crate::source::{Node, Result, Value};
 
-const PLAN_KEYS: [&str; 7] =
-    ["apiVersion", "scheduler", "rebalanceOnStart", "qdeviceVotes", "nodes", "resources", "rules"];
+const PLAN_KEYS: [&str; 8] = [
+    "apiVersion",
+    "scheduler",
+    "rebalanceOnStart",
+    "shutdownPolicy",
+    "qdeviceVotes",
+    "nodes",
+    "resources",
+    "rules",
+];
 const NODE_KEYS: [&str; 5] = ["name", "cpus", "memory", "votes", "zone"];
-const RESOURCE_KEYS: [&str; 7] = ["id", "node", "state", "failback", "cpus", "memory", "comment"];
-const NODE_RULE_KEYS: [&str; 7] =
-    ["id", "type", "resources", "nodes", "strict", "disable", "comment"];
+const RESOURCE_KEYS: [&str; 8] =
+    ["id", "name", "node", "state", "failback", "cpus", "memory", "comment"];
+const NODE_RULE_KEYS: [&str; 8] =
+    ["id", "type", "resources", "affinity", "nodes", "strict", "disable", "comment"];
 const RESOURCE_RULE_KEYS: [&str; 6] = ["id", "type", "resources", "affinity", "disable", "comment"];
 
 pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
@@ -24,6 +36,10 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
     if let Some(rebalance) = root.optional("rebalanceOnStart", Node::bool)? {
         scheduling.rebalance_on_start = rebalance;
     }
+    if let Some(policy) = root.optional("shutdownPolicy", |it| it.one_of(&ShutdownPolicy::WORDS))? {
+        reading.declared.shutdown_policy = policy;
+    }
+    reading.declared.has_datacenter = true;
     let device_votes = root.optional("qdeviceVotes", Node::int)?;
     if device_votes.is_some() || root.get("nodes").is_some() {
         let voting: &mut Voting = reading.declared.voting.get_or_insert_default();
@@ -74,8 +90,9 @@ fn read_resource(reading: &mut Reading, resource: &Node) -> Result<()> {
     let guest = reading.declared.guests.entry(id.to_owned()).or_default();
     if let Some(node) = resource.optional("node", |it| checked(it, values::node_name))? {
         guest.node = Some(node);
-        guest.running = matches!(request, Some(Request::Started | Request::Ignored));
+        guest.running = Some(matches!(request, Some(Request::Started | Request::Ignored)));
     }
+    guest.name = resource.optional("name", values::text)?.map(|it| it.text).or(guest.name.take());
     let (cores, memory) = (resource.optional("cpus", number)?, resource.optional("memory", bytes)?);
     if cores.is_some() || memory.is_some() {
         guest.size =
@@ -86,7 +103,7 @@ fn read_resource(reading: &mut Reading, resource: &Node) -> Result<()> {
 
 fn read_rule(reading: &mut Reading, rule: &Node) -> Result<()> {
     // A misspelt `type` should be reported as that, not as a missing one.
-    rule.only_keys(&[&NODE_RULE_KEYS[..], &["affinity"]].concat())?;
+    rule.only_keys(&NODE_RULE_KEYS)?;
     rule.only_keys(if objects::is_node_rule(rule)? {
         &NODE_RULE_KEYS
     } else {

@@ -2,10 +2,10 @@
 //! `/cluster/resources`.
 
 use super::ha_files::{RESOURCE_TYPES, RULE_TYPES};
-use super::recognise::ReadDocument;
+use super::objects;
+use super::reading::{ReadDocument, Reading};
 use super::status::resource_type;
 use super::values::{number, text};
-use super::{Reading, objects};
 use crate::proxmox::declared::{NodeList, Size};
 use crate::source::{Node, Result};
 
@@ -49,6 +49,7 @@ fn read_ha_resources(reading: &mut Reading, root: &Node) -> Result<()> {
 }
 
 fn read_groups(reading: &mut Reading, root: &Node) -> Result<()> {
+    reading.declared.lists_groups |= root.items().is_ok();
     objects_in(root).iter().try_for_each(|group| objects::read_group(reading, group, "nofailback"))
 }
 
@@ -60,13 +61,16 @@ fn read_cluster_resources(reading: &mut Reading, root: &Node) -> Result<()> {
                 .declared
                 .list_node(NodeList::ClusterResources, object.require("node")?.str()?);
             facts.size = size(object)?.or(facts.size);
+            facts.measured = measured(object)?;
             facts.down |= status == Some("offline");
         } else if let Some(kind) = resource_type(object) {
             reading.declared.lists_guests |= root.items().is_ok();
             let id = format!("{kind}:{}", object.require("vmid")?.text_or_number()?);
             let guest = reading.declared.guests.entry(id).or_default();
             guest.node = Some(text(object.require("node")?)?);
-            guest.running = status == Some("running");
+            guest.running = status.map(|status| status == "running");
+            guest.name = object.optional("name", text)?.map(|it| it.text).or(guest.name.take());
+            guest.measured = measured(object)?.filter(|_| guest.running == Some(true));
             // Its configuration is what the scheduler reads, and it tells "no CPU limit" apart.
             guest.size = guest.size.or(size(object)?);
         }
@@ -77,4 +81,11 @@ fn read_cluster_resources(reading: &mut Reading, root: &Node) -> Result<()> {
 fn size(object: &Node) -> Result<Option<Size>> {
     let both = object.optional("maxcpu", number)?.zip(object.optional("maxmem", number)?);
     Ok(both.map(|(cores, bytes)| Size::new(cores, bytes)))
+}
+
+/// `cpu` is a share of `maxcpu`.
+fn measured(object: &Node) -> Result<Option<Size>> {
+    let both = object.optional("cpu", number)?.zip(object.optional("mem", number)?);
+    let cores = object.optional("maxcpu", number)?.unwrap_or(0.0);
+    Ok(both.map(|(share, bytes)| Size::new(share * cores, bytes)))
 }

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::reading::ReadDocument;
 use super::sections::{self, Line};
-use super::{Reading, guest, ha_files, plan, pvesh, status, storage, terraform};
-use crate::source::{Node, Result, SourceFile};
+use super::{guest, ha_files, plan, pvereport, pvesh, status, status_text, storage, terraform};
+use crate::proxmox::declared::MappingKind;
+use crate::source::{Node, SourceFile};
 use crate::words;
 
 /// How far into a file its format must show.
@@ -20,13 +22,20 @@ pub enum TextFormat {
     Corosync,
     Datacenter,
     Guest { id: String },
+    Ceph,
+    Mappings(MappingKind),
     EmptyStatus,
+    StatusText,
+    Report,
 }
 
 pub fn text_format(file: &SourceFile) -> Option<TextFormat> {
     let path = Path::new(file.name());
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let content = file.text().trim_start();
+    if name == "ceph.conf" || content.starts_with("[global]") && content.contains("\n[mon.") {
+        return Some(TextFormat::Ceph);
+    }
     if content.starts_with(['{', '[']) {
         let is_empty = name == "manager_status" && content.trim_end() == "{}";
         return is_empty.then_some(TextFormat::EmptyStatus);
@@ -35,17 +44,29 @@ pub fn text_format(file: &SourceFile) -> Option<TextFormat> {
     let lines = lines.filter(|line| !line.trim_start().starts_with('#'));
     let lines: Vec<&str> = lines.take(LINES_SAMPLED).collect();
     let Some(first) = lines.first() else { return empty_file(name) };
-    if let Some(id) = guest::recognise(file, &lines) {
+    if let Some(id) = guest::recognise(file.real_path(), &lines) {
         return Some(TextFormat::Guest { id });
+    }
+    let is_other_format =
+        path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "md");
+    if !is_other_format && pvereport::recognise(&lines) {
+        return Some(TextFormat::Report);
+    }
+    if !is_other_format && status_text::recognise(&lines) {
+        return Some(TextFormat::StatusText);
+    }
+    if let Some(kind) = storage::mapping_kind(name, &lines).filter(|_| !is_other_format) {
+        return Some(TextFormat::Mappings(kind));
     }
     if first.trim_end().ends_with('{') && lines.iter().any(|line| opens(line, "nodelist")) {
         return Some(TextFormat::Corosync);
     }
-    let is_other_format =
-        path.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "md");
-    let is_crs =
-        |line: &&str| line.strip_prefix("crs:").is_some_and(|it| it.trim().starts_with("ha"));
-    if !is_other_format && (name == "datacenter.cfg" || lines.iter().any(is_crs)) {
+    let is_option = |line: &&str| match line.split_once(':') {
+        Some(("crs", value)) => value.trim().starts_with("ha"),
+        Some(("ha", value)) => value.trim().starts_with("shutdown_policy="),
+        _ => false,
+    };
+    if !is_other_format && (name == "datacenter.cfg" || lines.iter().any(is_option)) {
         return Some(TextFormat::Datacenter);
     }
     section_file(name, &lines).filter(|format| !is_other_format || *format == TextFormat::Rules)
@@ -59,6 +80,7 @@ fn empty_file(name: &str) -> Option<TextFormat> {
     match name {
         "rules.cfg" => Some(TextFormat::Rules),
         "resources.cfg" => Some(TextFormat::Resources),
+        "groups.cfg" => Some(TextFormat::Groups),
         "manager_status" => Some(TextFormat::EmptyStatus),
         _ => None,
     }
@@ -105,8 +127,6 @@ fn section_file(name: &str, lines: &[&str]) -> Option<TextFormat> {
         None
     }
 }
-
-pub type ReadDocument = fn(&mut Reading, &Node) -> Result<()>;
 
 /// The reader for a YAML or JSON document, and the part of the document to give it.
 pub fn document_format<'n, 'a>(root: &'n Node<'a>) -> Option<(ReadDocument, &'n Node<'a>)> {

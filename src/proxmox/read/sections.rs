@@ -79,11 +79,16 @@ enum Gap {
     Empty,
 }
 
-pub fn parse<'a>(file: &'a SourceFile, types: &[&str]) -> (Vec<Section<'a>>, Vec<Misreading>) {
+/// `text` is the file's, or a part of it.
+pub fn parse<'a>(
+    file: &'a SourceFile,
+    text: &'a str,
+    types: &[&str],
+) -> (Vec<Section<'a>>, Vec<Misreading>) {
     let mut parser =
         Parser { file, sections: Vec::new(), faults: Vec::new(), told_line_endings: false };
     let mut gap = Gap::Empty;
-    for line in file.text().split('\n') {
+    for line in text.split('\n') {
         match classify(line, types) {
             Line::Nothing => {
                 gap = gap.max(match line {

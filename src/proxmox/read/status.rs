@@ -1,8 +1,9 @@
 //! The JSON files in `/etc/pve`: `ha/manager_status`, `.members` and `.vmlist`.
 
-use super::Reading;
+use super::reading::Reading;
 use super::values::{flag, text};
 use crate::proxmox::declared::{NodeList, ServiceStatus};
+use crate::sim::DisarmMode;
 use crate::source::{Node, Result};
 
 pub fn read_manager_status(reading: &mut Reading, root: &Node) -> Result<()> {
@@ -23,18 +24,19 @@ pub fn read_manager_status(reading: &mut Reading, root: &Node) -> Result<()> {
         let Some(node) = service.optional("node", text)? else { continue };
         let name = |key| service.optional(key, |it| it.str().map(String::from));
         let status = ServiceStatus {
-            node,
-            state: service.require("state")?.str()?.to_owned(),
             target: name("target")?,
             maintenance_node: name("maintenance_node")?,
+            queued: match service.items_of("cmd")? {
+                [verb, target] if verb.as_str() != Some("stop") => Some(text(target)?.text),
+                _ => None,
+            },
+            ..ServiceStatus::new(node, service.require("state")?.str()?)
         };
         reading.declared.services.insert(service.key().to_owned(), status);
     }
-    if root.get("disarm").is_some() {
-        reading
-            .read_context
-            .notes
-            .add("HA is disarmed in manager_status. The answers are for when it is armed again.");
+    if let Some(disarm) = root.get("disarm") {
+        let modes = [("freeze", DisarmMode::Freeze), ("ignore", DisarmMode::Ignore)];
+        reading.declared.disarmed = disarm.optional("mode", |mode| mode.one_of(&modes))?;
     }
     Ok(())
 }

@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::objects;
+use super::reading::Reading;
 use super::values::{flag, number, text};
-use super::{Reading, objects};
-use crate::proxmox::declared::Size;
+use crate::finding::ProxmoxReason;
+use crate::proxmox::declared::{Attachment, AttachmentKind, MappingKind, Size, Text};
 use crate::source::{Node, Result, Value};
-use crate::words;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -18,7 +19,7 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(resource: &Node) -> Option<Self> {
+    fn recognise(resource: &Node) -> Option<Self> {
         // Data sources share some of these names.
         resource.get("mode")?.as_str().filter(|&mode| mode == "managed")?;
         let name = resource.get("type")?.as_str()?.strip_prefix("proxmox_")?;
@@ -70,7 +71,7 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
         Some((change.get("address")?.as_str()?, change.at(&["change", "after_unknown"])?))
     });
     let unknown: FxHashMap<&str, &Node> = changes.collect();
-    let (mut unchecked, mut lists_resources) = (Vec::new(), None);
+    let mut lists_resources = None;
     for Instance { kind, address, values } in instances(root) {
         let is_known = is_known(kind, values, unknown.get(address.as_str()).copied());
         if kind == Kind::HaResource {
@@ -79,7 +80,10 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
         reading.read_context.origin(values.extent(), &address);
         match kind {
             Kind::Guest(_) if !is_known => {}
-            _ if !is_known => unchecked.push(address),
+            _ if !is_known => {
+                let reason = ProxmoxReason::UnknownUntilApply;
+                reading.read_context.notes.not_checked(address, Some(values.span()), reason);
+            }
             Kind::Rule => objects::read_rule(reading, values, "rule")?,
             Kind::HaResource => objects::read_resource(reading, values, "resource_id")?,
             Kind::Group => objects::read_group(reading, values, "no_failback")?,
@@ -87,13 +91,6 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
         }
     }
     reading.declared.lists_resources |= lists_resources == Some(true);
-    if !unchecked.is_empty() {
-        let addresses = words::list(unchecked);
-        reading
-            .read_context
-            .notes
-            .add(format!("Not checked, since a value is not known until apply: {addresses}."));
-    }
     Ok(())
 }
 
@@ -109,12 +106,16 @@ fn instances<'n, 'a>(root: &'n Node<'a>) -> Vec<Instance<'n, 'a>> {
         modules.extend(items(module, "child_modules").iter().rev());
         found.extend(items(module, "resources").iter().filter_map(|resource| {
             let address = resource.get("address")?.as_str()?.to_owned();
-            Some(Instance { kind: Kind::of(resource)?, address, values: resource.get("values")? })
+            Some(Instance {
+                kind: Kind::recognise(resource)?,
+                address,
+                values: resource.get("values")?,
+            })
         }));
     }
     for resource in items(root, "resources") {
         found.extend(items(resource, "instances").iter().filter_map(|instance| {
-            let (kind, values) = (Kind::of(resource)?, instance.get("attributes")?);
+            let (kind, values) = (Kind::recognise(resource)?, instance.get("attributes")?);
             Some(Instance { kind, address: stored_address(resource, instance), values })
         }));
     }
@@ -147,10 +148,8 @@ fn is_known(kind: Kind, values: &Node, after_unknown: Option<&Node>) -> bool {
 }
 
 fn read_guest(reading: &mut Reading, kind: &str, values: &Node) -> Result<()> {
-    // A block is a list of one, and in newer resources an object.
     let setting = |block: &str, key: &str| {
-        let block = items(values, block).first().or(values.get(block));
-        block.and_then(|block| block.get(key)).map(number).transpose()
+        blocks(values, block).first().and_then(|block| block.get(key)).map(number).transpose()
     };
     let cores = setting("cpu", "cores")?.unwrap_or(1.0) * setting("cpu", "sockets")?.unwrap_or(1.0);
     let bytes =
@@ -158,7 +157,68 @@ fn read_guest(reading: &mut Reading, kind: &str, values: &Node) -> Result<()> {
     let id = format!("{kind}:{}", values.require("vm_id")?.text_or_number()?);
     let guest = reading.declared.guests.entry(id).or_default();
     guest.node = Some(text(values.require("node_name")?)?);
-    guest.running = values.optional("started", flag)?.unwrap_or(true);
+    guest.running = Some(values.optional("started", flag)?.unwrap_or(true));
+    let hostname = blocks(values, "initialization").first().and_then(|it| it.get("hostname"));
+    guest.name = values.get("name").or(hostname).and_then(Node::as_str).map(String::from);
+    guest.starts_at_boot = values.get("on_boot").is_some_and(|it| it.bool() == Ok(true));
+    guest.attachments = Some(attachments(values));
     guest.size = Some(Size::new(cores, bytes));
     Ok(())
+}
+
+/// Blocks are a list, and in newer resources one is an object.
+fn blocks<'n, 'a>(values: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {
+    values.get(key).map_or(&[], |it| it.items().unwrap_or(std::slice::from_ref(it)))
+}
+
+const ATTACHED_BLOCKS: [&str; 8] = [
+    "disk",
+    "efi_disk",
+    "tpm_state",
+    "mount_point",
+    "cdrom",
+    "hostpci",
+    "usb",
+    "device_passthrough",
+];
+
+fn attachments(values: &Node) -> Vec<Attachment> {
+    let mut found = Vec::new();
+    let mut add = |key: &str, at: &Node, kind: Option<AttachmentKind>| {
+        found.extend(kind.map(|kind| Attachment { key: Text::new(key, at.span()), kind }));
+    };
+    for key in ATTACHED_BLOCKS {
+        blocks(values, key).iter().for_each(|block| add(key, block, attachment(key, block)));
+    }
+    let cloud_init =
+        blocks(values, "initialization").iter().flat_map(|it| it.entries().unwrap_or_default());
+    let files = cloud_init.filter(|it| it.key().ends_with("_data_file_id"));
+    for file in files.chain(values.get("hook_script_file_id")) {
+        let storage = file.as_str().and_then(storage_of_volume);
+        add(file.key(), file, storage.map(|storage| AttachmentKind::Snippet { storage }));
+    }
+    found
+}
+
+fn storage_of_volume(volume: &str) -> Option<String> {
+    volume.split_once(':').map(|(storage, _)| storage.to_owned())
+}
+
+fn attachment(key: &str, block: &Node) -> Option<AttachmentKind> {
+    let text = |key| block.get(key).and_then(Node::as_str).filter(|it| !it.is_empty());
+    let is = |key, value| block.get(key).is_some_and(|it| it.bool() == Ok(value));
+    let volume = |storage| AttachmentKind::Volume { storage, replicated: !is("replicate", false) };
+    Some(match (key, text("mapping").map(String::from)) {
+        ("hostpci", Some(name)) => AttachmentKind::Mapped((MappingKind::Pci, name)),
+        ("usb", Some(name)) => AttachmentKind::Mapped((MappingKind::Usb, name)),
+        ("usb", None) if text("host") == Some("spice") => return None,
+        ("hostpci" | "usb" | "device_passthrough", _) => AttachmentKind::Device,
+        ("cdrom", _) => AttachmentKind::DiscImage { storage: storage_of_volume(text("file_id")?)? },
+        ("mount_point", _) => match text("volume")? {
+            _ if is("shared", true) => return None,
+            path if path.starts_with('/') => AttachmentKind::HostPath,
+            name => volume(storage_of_volume(name).unwrap_or(name.to_owned())),
+        },
+        _ => volume(text("datastore_id")?.to_owned()),
+    })
 }

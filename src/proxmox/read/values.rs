@@ -88,6 +88,11 @@ pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(is_separator).filter(|item| !item.is_empty())
 }
 
+/// One `name=value` of a comma-separated option.
+pub fn property<'a>(option: &'a str, name: &str) -> Option<&'a str> {
+    option.split(',').find_map(|part| part.strip_prefix(name)?.strip_prefix('='))
+}
+
 /// One bad item spoils the whole list.
 fn list<'a, T>(value: &'a str, item: impl Fn(&'a str) -> Parsed<'a, T>) -> Parsed<'a, Vec<T>> {
     if items(value).next().is_none() {

@@ -1,4 +1,4 @@
-//! Proxmox's seven checks. All look at the same full set of enabled rules, so a rule that one
+//! Proxmox's nine checks. All look at the same full set of enabled rules, so a rule that one
 //! condemns still triggers the others.
 
 use std::collections::BTreeMap;
@@ -12,6 +12,8 @@ use crate::proxmox::ids::{GroupId, ResourceId, RuleId};
 #[derive(Debug)]
 pub enum Fault {
     MultipleNodeRules { rules: Vec<RuleId>, resources: Vec<ResourceId> },
+    AvoidsEveryNode { rule: RuleId },
+    PrioritiesOnAvoidedNodes { rule: RuleId },
     TooFewResources { rule: RuleId },
     TooFewNodes { rule: RuleId },
     PositiveNegative { rule: RuleId, group: GroupId, shared: Vec<ResourceId> },
@@ -24,6 +26,8 @@ impl Fault {
     pub fn code(&self) -> &'static str {
         match self {
             Self::MultipleNodeRules { .. } => "multiple-node-rules",
+            Self::AvoidsEveryNode { .. } => "avoids-every-node",
+            Self::PrioritiesOnAvoidedNodes { .. } => "priorities-on-avoided-nodes",
             Self::TooFewResources { .. } => "too-few-resources",
             Self::TooFewNodes { .. } => "too-few-nodes",
             Self::PositiveNegative { .. } => "positive-negative-conflict",
@@ -37,7 +41,10 @@ impl Fault {
     pub fn blamed(&self) -> (Vec<RuleId>, Option<GroupId>) {
         match self {
             Self::MultipleNodeRules { rules, .. } => (rules.clone(), None),
-            Self::TooFewResources { rule } | Self::TooFewNodes { rule } => (vec![*rule], None),
+            Self::AvoidsEveryNode { rule }
+            | Self::PrioritiesOnAvoidedNodes { rule }
+            | Self::TooFewResources { rule }
+            | Self::TooFewNodes { rule } => (vec![*rule], None),
             Self::PositiveNegative { rule, group, .. } => (vec![*rule], Some(*group)),
             Self::AcrossNodeRules { group, node_rules } => (node_rules.clone(), Some(*group)),
             Self::Priorities { rule, node_rules }
@@ -48,12 +55,13 @@ impl Fault {
     }
 }
 
-/// A `node_count` of 0 means that the nodes are unknown.
-pub fn find(enabled: &Enabled, groups: &[Group], node_count: usize) -> Vec<Fault> {
+/// `nodes` is empty if they are unknown.
+pub fn find(enabled: &Enabled, groups: &[Group], nodes: &[&str]) -> Vec<Fault> {
     let is_node_rule = |rule: &RuleId| enabled.node_rule(*rule).is_some();
     let resources = ResourceId::all(enabled.naming.len());
     let mut checker = Checker {
         enabled,
+        nodes,
         node_rules_of: resources
             .map(|it| enabled.naming(it).filter(is_node_rule).collect())
             .collect(),
@@ -68,8 +76,12 @@ pub fn find(enabled: &Enabled, groups: &[Group], node_count: usize) -> Vec<Fault
         }
     }
     checker.check_node_rules();
-    for rule in enabled.ids().filter(|rule| !is_node_rule(rule)) {
-        checker.check_resource_rule(rule, node_count);
+    for rule in enabled.ids() {
+        match enabled.node_rule(rule) {
+            Some(avoided) if avoided.negative => checker.check_avoided_nodes(rule, avoided),
+            Some(_) => {}
+            None => checker.check_resource_rule(rule),
+        }
     }
     checker.faults
 }
@@ -95,6 +107,7 @@ pub fn dropped(enabled: &Enabled, groups: &[Group], faults: &[Fault]) -> Vec<Vec
 
 struct Checker<'a> {
     enabled: &'a Enabled,
+    nodes: &'a [&'a str],
     node_rules_of: Vec<Vec<RuleId>>,
     groups_of: Vec<Vec<GroupId>>,
     faults: Vec<Fault>,
@@ -119,8 +132,18 @@ impl Checker<'_> {
         }
     }
 
-    fn check_resource_rule(&mut self, rule: RuleId, node_count: usize) {
-        let enabled = self.enabled;
+    /// Proxmox counts names, so one that no node has counts too.
+    fn check_avoided_nodes(&mut self, rule: RuleId, avoided: &NodeRule) {
+        if !self.nodes.is_empty() && avoided.nodes.len() >= self.nodes.len() {
+            self.faults.push(Fault::AvoidsEveryNode { rule });
+        }
+        if avoided.nodes.iter().any(|node| node.priority != 0) {
+            self.faults.push(Fault::PrioritiesOnAvoidedNodes { rule });
+        }
+    }
+
+    fn check_resource_rule(&mut self, rule: RuleId) {
+        let (enabled, node_count) = (self.enabled, self.nodes.len());
         let members = enabled.members(rule);
         if members.len() < 2 {
             self.faults.push(Fault::TooFewResources { rule });
@@ -145,10 +168,14 @@ impl Checker<'_> {
         for (group, shared) in shared.into_iter().filter(|(_, shared)| shared.len() > 1) {
             self.faults.push(Fault::PositiveNegative { rule, group, shared });
         }
+        if node_count == 0 && lists().any(|list| list.negative) {
+            return;
+        }
         // Rules that are not strict count as limits here too.
         let covered = members.iter().copied().filter(|&it| !self.node_rules_of[it].is_empty());
         let covered: Vec<ResourceId> = covered.collect();
-        let listed = lists().flat_map(|list| &list.nodes).map(|node| &node.name.text);
+        let listed =
+            lists().flat_map(|list| list.offered(self.nodes.iter().copied())).map(|it| it.0);
         if listed.unique().take(covered.len()).count() < covered.len() {
             self.faults.push(Fault::ExceedsNodeRules { rule, node_rules, covered });
         }

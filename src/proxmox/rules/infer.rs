@@ -6,7 +6,6 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::{Binding, Enabled, Group, RuleBook};
-use crate::proxmox::cluster::Node;
 use crate::proxmox::declared::NodeRule;
 use crate::proxmox::ids::{GroupId, NodeId, ResourceId, RuleId};
 
@@ -16,11 +15,13 @@ use crate::proxmox::ids::{GroupId, NodeId, ResourceId, RuleId};
 pub struct Tiers(Vec<FixedBitSet>);
 
 impl Tiers {
-    pub fn new(rule: Option<&NodeRule>, nodes: &[Node]) -> Self {
+    /// `nodes` are sorted.
+    pub fn new(rule: Option<&NodeRule>, nodes: &[&str]) -> Self {
         let Some(rule) = rule else { return Self::default() };
-        let known = rule.nodes.iter().filter_map(|listed| {
-            Some((Reverse(listed.priority), Node::find(nodes, &listed.name.text)?.index()))
-        });
+        let known =
+            rule.offered(nodes.iter().copied()).into_iter().filter_map(|(name, priority)| {
+                Some((Reverse(priority), nodes.binary_search(&name).ok()?))
+            });
         let mut unlisted = FixedBitSet::with_capacity(nodes.len());
         unlisted.insert_range(..);
         let mut tiers = Vec::new();

@@ -1,14 +1,15 @@
-//! From declared rules to the rules in force: drop, merge, infer (pve-ha-manager 5.2.0).
+//! From declared rules to the rules in force: drop, merge, infer (pve-ha-manager 5.2.5).
 
 mod faults;
 mod groups;
 mod infer;
+mod related;
 
 pub use faults::Fault;
 pub use groups::Group;
 pub use infer::{Implicit, Tiers};
+pub use related::Related;
 
-use super::cluster::Node;
 use super::declared::{NodeRule, Rule, RuleKind};
 use super::ids::{GroupId, ResourceId, RuleId};
 use crate::solve;
@@ -127,7 +128,7 @@ impl RuleBook {
         rules: Vec<Rule>,
         members: Vec<Vec<ResourceId>>,
         resource_count: usize,
-        nodes: &[Node],
+        nodes: &[&str],
     ) -> Self {
         let mut naming = vec![Vec::new(); resource_count];
         for (rule, members) in RuleId::all(rules.len()).zip(&members) {
@@ -136,12 +137,12 @@ impl RuleBook {
         let enabled = Enabled { rules, members, naming };
 
         let checked_groups = groups::connected(&enabled, |_| true);
-        let faults = faults::find(&enabled, &checked_groups, nodes.len());
+        let faults = faults::find(&enabled, &checked_groups, nodes);
         let dropped = faults::dropped(&enabled, &checked_groups, &faults);
 
         let formed = groups::as_proxmox_forms_them(&enabled);
         let misgrouping = (formed.len() != checked_groups.len()).then(|| {
-            let faults = faults::find(&enabled, &formed, nodes.len());
+            let faults = faults::find(&enabled, &formed, nodes);
             Misgrouping { dropped: faults::dropped(&enabled, &formed, &faults), groups: formed }
         });
 
@@ -164,6 +165,25 @@ impl RuleBook {
             bindings,
             tiers,
         }
+    }
+
+    /// The groups that Proxmox fails to join, each with the parts that it makes instead.
+    pub fn split_groups(&self) -> Vec<(&Group, Vec<&Group>)> {
+        let Some(misgrouping) = &self.misgrouping else { return Vec::new() };
+        let mut formed_in = vec![None; self.dropped.len()];
+        for formed in &misgrouping.groups {
+            formed_in[formed.rules[0]] = Some(formed);
+        }
+        let parts = |group: &Group| group.rules.iter().filter_map(|&it| formed_in[it]).collect();
+        let groups = self.checked_groups.iter().map(|group| (group, parts(group)));
+        groups.filter(|(_, parts): &(_, Vec<_>)| parts.len() > 1).collect()
+    }
+
+    /// Every rule that the fault drops.
+    pub fn blamed_by(&self, fault: &Fault) -> Vec<RuleId> {
+        let (mut rules, group) = fault.blamed();
+        rules.extend(group.iter().flat_map(|&group| &self.checked_groups[group].rules));
+        rules
     }
 
     pub fn in_force(&self) -> impl Iterator<Item = RuleId> + '_ {

@@ -1,18 +1,18 @@
 //! The manager's state, for output.
 
 use crate::proxmox::declared::Request;
-use crate::proxmox::describe::{self, Obstacles};
+use crate::proxmox::describe;
 use crate::proxmox::ids::{NodeId, ResourceId};
-use crate::proxmox::manager::{Manager, Selector, Service, State};
+use crate::proxmox::manager::{Health, Manager, Outage, Selector, Service, State};
 use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState};
 
-pub fn of(manager: &Manager) -> Snapshot {
+pub fn snapshot(manager: &Manager) -> Snapshot {
     let selector = manager.selector();
-    let no_quorum = (!manager.has_quorum()).then(|| describe::lost_quorum(manager));
+    let health = manager.health();
     let resources = manager.resources_where(|service| service.request.is_some());
     Snapshot {
         nodes: manager.cluster().node_ids().map(|it| node(manager, &selector, it)).collect(),
-        units: resources.map(|it| unit(&selector, it, no_quorum.as_deref())).collect(),
+        units: resources.map(|it| unit(&selector, &health, it)).collect(),
         ..Snapshot::default()
     }
 }
@@ -30,19 +30,15 @@ fn node(manager: &Manager, selector: &Selector, id: NodeId) -> NodeState {
     NodeState { name: node.name.clone(), zone: node.zone.clone(), status, load }
 }
 
-fn unit(selector: &Selector, resource: ResourceId, no_quorum: Option<&str>) -> UnitState {
+fn unit(selector: &Selector, health: &Health, resource: ResourceId) -> UnitState {
     let (cluster, service) = (selector.cluster, &selector.services[resource]);
-    let no_quorum = no_quorum.filter(|_| service.should_run());
-    let reason = match service.state {
-        _ if no_quorum.is_some() => no_quorum.map(String::from),
-        _ if !service.should_run() || service.is_running() => None,
-        State::Recovery => Some(Obstacles::new(selector, resource).describe(cluster)),
-        State::Error => Some("it failed to start, and must be disabled and mended".to_owned()),
-        _ => Some("the manager leaves it alone until its node is back".to_owned()),
-    };
+    let outage = health.outage(resource).filter(|_| service.should_run());
+    let reason = outage.map(|outage| describe::outage(selector, health, resource, outage));
+    // Without quorum the manager's status stays as it was, and would still say `started`.
+    let is_reset = matches!(outage, Some(Outage::NoQuorum)) && service.state != State::Freeze;
     UnitState {
         id: cluster.resource_name(resource).to_owned(),
-        state: if no_quorum.is_some() { "down" } else { state_name(service) },
+        state: if is_reset { "down" } else { state_name(service) },
         node: service.node.map(|node| cluster.node_name(node).to_owned()),
         unplaced: reason.is_some(),
         workload: None,

@@ -1,14 +1,17 @@
 //! The manager's rounds: one transition for each resource in turn, until nothing changes.
 
+mod failures;
+mod rebalancing;
+
 use std::borrow::Cow;
 
-use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::select::{Mode, Selector};
+use super::service::{Cause, Move, NodeState, Service, State, Verb};
 use super::usage::Usage;
-use super::{Cause, Move, NodeState, Service, State, Verb};
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::Request;
+use crate::proxmox::declared::{Request, Scheduler};
 use crate::proxmox::ids::{NodeId, ResourceId};
 
 /// Rules can send resources round in circles. Most circles are noticed as soon as they close.
@@ -16,19 +19,23 @@ const MAX_ROUNDS: usize = 256;
 
 pub struct Rounds<'a> {
     cluster: &'a Cluster,
-    nodes: &'a Vec<NodeState>,
+    nodes: &'a mut Vec<NodeState>,
     services: &'a mut Vec<Service>,
     usage: Usage,
     pub moves: Vec<Move>,
     /// Whether failed nodes have been gone long enough to be fenced.
     fencing: bool,
     awaits_fencing: bool,
-    /// The nodes fenced so far, for the sake of a resource on them.
-    fenced: FixedBitSet,
+    /// While HA is disarmed, only what was already under way goes on.
+    is_armed: bool,
+    /// For each resource, the nodes on which its start has failed since it last ran.
+    failed_nodes: FxHashMap<ResourceId, Vec<NodeId>>,
+    failed_migrations: FxHashSet<ResourceId>,
+    rebalancing: rebalancing::Progress,
     /// The changes of state so far, which serve as a clock.
     changes: usize,
     /// For each set of related resources, when one of them last changed.
-    stirred_at: Vec<usize>,
+    related_changed_at: Vec<usize>,
     /// For each resource, when it last chose a node. Only a related one can change that choice.
     chose_at: Vec<Option<usize>>,
 }
@@ -36,17 +43,21 @@ pub struct Rounds<'a> {
 impl<'a> Rounds<'a> {
     pub fn new(
         cluster: &'a Cluster,
-        nodes: &'a Vec<NodeState>,
+        nodes: &'a mut Vec<NodeState>,
         services: &'a mut Vec<Service>,
+        is_armed: bool,
     ) -> Self {
         Self {
             usage: Usage::new(cluster, nodes, services),
             moves: Vec::new(),
             fencing: false,
             awaits_fencing: false,
-            fenced: FixedBitSet::with_capacity(nodes.len()),
+            is_armed,
+            failed_nodes: FxHashMap::default(),
+            failed_migrations: FxHashSet::default(),
+            rebalancing: rebalancing::Progress::default(),
             changes: 0,
-            stirred_at: vec![0; services.len()],
+            related_changed_at: vec![0; services.len()],
             chose_at: vec![None; services.len()],
             cluster,
             nodes,
@@ -65,7 +76,7 @@ impl<'a> Rounds<'a> {
 
     fn run(&mut self) -> bool {
         let mut earlier = Vec::new();
-        for round in 1..=MAX_ROUNDS {
+        for round in 1..=MAX_ROUNDS + self.rebalancing_rounds() {
             if !self.round() {
                 return true;
             }
@@ -80,10 +91,12 @@ impl<'a> Rounds<'a> {
     }
 
     /// Moves and stops finish between rounds, so only the first pass sees them end.
-    fn round(&mut self) -> bool {
+    pub fn round(&mut self) -> bool {
+        self.usage.measure(self.cluster, self.services);
+        self.rebalance(1);
         let changed = self.pass(true);
         while changed && self.pass(false) {}
-        changed
+        changed || self.rebalance_when_idle()
     }
 
     fn pass(&mut self, is_first: bool) -> bool {
@@ -100,6 +113,9 @@ impl<'a> Rounds<'a> {
 
     fn step(&mut self, resource: ResourceId, is_first_pass: bool) {
         let service = self.services[resource];
+        if !self.is_armed && !service.is_in_transit() {
+            return;
+        }
         let disabled = service.request == Some(Request::Disabled);
         let node = match (service.state, service.node) {
             (State::Recovery, _) => return self.recover(resource),
@@ -116,16 +132,24 @@ impl<'a> Rounds<'a> {
             State::Stopped if self.is_left_in_maintenance(node) && !service.should_run() => {}
             State::Freeze if !self.nodes[node].up => {}
             _ if !self.nodes[node].up && self.fencing => {
-                self.fenced.insert(node.index());
+                self.nodes[node].fenced = true;
                 self.enter(resource, State::Fence);
             }
             _ if !self.nodes[node].up => self.awaits_fencing = true,
+            State::Started if service.starting && is_first_pass => {
+                self.confirm_start(resource, node)
+            }
             State::Started => self.keep_running(resource, node),
             State::Stopped if service.should_run() => self.enter(resource, State::RequestStart),
             State::Freeze => self.arrive(resource, node),
             State::RequestStop if is_first_pass => self.enter(resource, State::Stopped),
             State::Migrate { target } | State::RequestStartBalance { target } if is_first_pass => {
-                self.arrive(resource, if self.nodes[target].up { target } else { node });
+                let arrived_on = if self.nodes[target].up { target } else { node };
+                // A migration takes the local disks along. After a failed start there are none to take.
+                if service.disks_on == Some(node) {
+                    self.services[resource].disks_on = Some(arrived_on);
+                }
+                self.arrive(resource, arrived_on);
             }
             _ => {}
         }
@@ -133,7 +157,7 @@ impl<'a> Rounds<'a> {
 
     /// A node that goes down in maintenance, as for a reboot, is not fenced for what is stopped there.
     fn is_left_in_maintenance(&self, node: NodeId) -> bool {
-        self.nodes[node].maintenance && !self.fenced.contains(node.index())
+        self.nodes[node].maintenance && !self.nodes[node].fenced
     }
 
     fn keep_running(&mut self, resource: ResourceId, node: NodeId) {
@@ -148,7 +172,8 @@ impl<'a> Rounds<'a> {
         if let Some(target) = service.queued {
             return self.migrate(resource, target, Cause::Requested);
         }
-        if self.chose_at[resource] >= Some(self.stirred_at[self.cluster.related().set_of(resource)])
+        if self.chose_at[resource]
+            >= Some(self.related_changed_at[self.cluster.related().set_of(resource)])
         {
             return;
         }
@@ -173,7 +198,7 @@ impl<'a> Rounds<'a> {
     fn start(&mut self, resource: ResourceId, node: NodeId) {
         let rebalance = self.cluster.declared.scheduling.rebalance_on_start;
         match rebalance.then(|| self.selector().select(resource, Mode::Best)).flatten() {
-            Some((target, decided)) if target != node => {
+            Some((target, decided)) if target != node && self.try_migration(resource, target) => {
                 let cause = self.selector().cause_to_arrive(resource, decided);
                 self.record(resource, Verb::Start, Some(target), cause);
                 self.enter(resource, State::RequestStartBalance { target });
@@ -208,10 +233,22 @@ impl<'a> Rounds<'a> {
     pub fn place_on(&mut self, resource: ResourceId, target: NodeId, cause: Cause) {
         let verb = if self.services[resource].node.is_some() { Verb::Recover } else { Verb::Place };
         self.record(resource, verb, Some(target), cause);
+        let service = &mut self.services[resource];
+        service.runs_while_disarmed = service.should_run();
+        if verb == Verb::Place {
+            service.disks_on = Some(target);
+            service.first_node = service.should_run().then_some(target);
+        }
         self.arrive(resource, target);
     }
 
     fn migrate(&mut self, resource: ResourceId, target: NodeId, cause: Cause) {
+        let queued = self.services[resource].queued.take();
+        if !self.try_migration(resource, target) {
+            self.changes += usize::from(queued.is_some());
+            return;
+        }
+        let cause = if self.rebalancing.moved.remove(&resource) { Cause::Rebalance } else { cause };
         self.record(resource, Verb::Migrate, Some(target), cause);
         self.enter(resource, State::Migrate { target });
     }
@@ -228,11 +265,19 @@ impl<'a> Rounds<'a> {
 
     /// Any change of state loses a queued command.
     fn replace(&mut self, resource: ResourceId, service: Service) {
+        // Waiting for the node's report costs a round, so it is done only where it can matter.
+        let start_matters = self.usage.scheduler == Scheduler::Dynamic
+            || !self.cluster.resources[resource].attachments.is_empty();
+        let starting = start_matters && service.state == State::Started;
+        self.set(resource, Service { queued: None, starting, ..service });
+        self.related_changed_at[self.cluster.related().set_of(resource)] = self.changes;
+    }
+
+    fn set(&mut self, resource: ResourceId, service: Service) {
         self.usage.count(self.cluster, resource, &self.services[resource], -1);
         self.usage.count(self.cluster, resource, &service, 1);
-        self.services[resource] = Service { queued: None, ..service };
+        self.services[resource] = service;
         self.changes += 1;
-        self.stirred_at[self.cluster.related().set_of(resource)] = self.changes;
     }
 
     fn record(&mut self, resource: ResourceId, verb: Verb, to: Option<NodeId>, cause: Cause) {
