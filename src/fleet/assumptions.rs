@@ -3,6 +3,7 @@
 use super::hub::Hub;
 use super::state::{HubPlacement, Member};
 use crate::finding::{FleetNote, FleetReason, Notes};
+use crate::meta::{IntOrPercent, Located, Text};
 
 impl Hub<'_> {
     pub fn note_assumptions(&self, notes: &mut Notes) {
@@ -16,9 +17,18 @@ impl Hub<'_> {
         };
         notes.about(FleetNote::NoStatus, clusters(|member| member.spec.status.is_none()));
         if self.placements.values().any(|placement| placement.spec.namespace().is_some()) {
-            let silent = clusters(|member| member.spec.namespaces().is_none());
+            let silent = clusters(|member| {
+                member.spec.namespaces().is_none() && !member.spec.hides_namespaces()
+            });
             notes.about(FleetNote::NamespacesNotCollected, silent);
         }
+        let frozen = self.placements.values().filter(|placement| {
+            let is_zero =
+                |limit: Option<Located<IntOrPercent>>| limit.is_some_and(|it| it.is_zero());
+            is_zero(placement.spec.strategy.max_unavailable)
+                && !is_zero(placement.spec.strategy.max_surge)
+        });
+        notes.about(FleetNote::NoUpdateInPlace, frozen.map(|placement| &placement.spec.meta.name));
         let deleted =
             self.fleet().input.placements.iter().filter(|one| one.on_hub().meta.terminating);
         notes.about(FleetNote::BeingDeleted, deleted.map(|placement| &placement.meta.name));
@@ -40,8 +50,19 @@ impl Hub<'_> {
         {
             Some(FleetReason::NoProperties)
         } else {
-            self.propagation(placement)?.maybe_placed_by.as_ref()?;
-            Some(FleetReason::NamespaceLabelsUnknown)
+            self.guess_about_namespace(spec.namespace()?)
         }
+    }
+
+    fn guess_about_namespace(&self, namespace: &Text) -> Option<FleetReason> {
+        if self.members.iter().any(|member| member.spec.hides_namespaces()) {
+            return Some(FleetReason::NamespacesHidden);
+        }
+        let propagation = self.propagations.get(namespace)?;
+        let placed_by = propagation.placed_by.as_ref().and_then(|name| self.placements.get(name));
+        if placed_by.is_some_and(|placement| placement.spec.unchecked().is_some()) {
+            return Some(FleetReason::NamespacePlacementUnchecked);
+        }
+        propagation.maybe_placed_by.as_ref().map(|_| FleetReason::NamespaceLabelsUnknown)
     }
 }

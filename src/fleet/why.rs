@@ -64,7 +64,7 @@ fn introduce(hub: &Hub, placement: &HubPlacement) -> String {
 /// What settling the input would make of the placement.
 fn outlook(hub: &Hub, placement: &HubPlacement) -> Vec<String> {
     let mut settled = hub.clone();
-    settled.schedule_all();
+    settled.settle_input();
     let after = &settled.placements[&placement.spec.meta.name];
     let mut sentences = Vec::new();
     if let Some(propagation) = settled.propagation(after)
@@ -89,10 +89,10 @@ fn outlook(hub: &Hub, placement: &HubPlacement) -> Vec<String> {
         && after.is_satisfied()
     {
         sentences
-            .push("It is full and never trades up: the table is for one more pick.".to_owned());
+            .push("It has all its clusters and never swaps one for a better one. The table is for one more pick.".to_owned());
     }
     let shortfall = shortfall::summary(&settled, after);
-    sentences.extend(shortfall.map(|clause| format!("It ends unsatisfied, as {clause}.")));
+    sentences.extend(shortfall.map(|clause| format!("It ends unsatisfied, because {clause}.")));
     sentences
 }
 

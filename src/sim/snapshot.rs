@@ -1,5 +1,7 @@
 //! A settled cluster, as output needs it.
 
+use std::sync::Arc;
+
 /// Lists are in the order to show them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
@@ -81,7 +83,8 @@ pub struct WorkloadState {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlacementState {
     pub id: String,
-    pub clusters: Vec<String>,
+    /// Sorted.
+    pub clusters: Arc<[String]>,
     pub satisfied: bool,
     /// Why it is not satisfied.
     pub reason: Option<String>,

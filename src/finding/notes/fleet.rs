@@ -9,6 +9,7 @@ pub enum FleetNote {
     NoFailover,
     JudgedByUptime,
     OnOneCluster,
+    NoUpdateInPlace,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,4 +18,11 @@ pub enum FleetReason {
     ClusterNotInInput,
     NoProperties,
     NamespaceLabelsUnknown,
+    NamespacesHidden,
+    NamespacePlacementUnchecked,
+    ExternalStrategy,
+    ReportDiff,
+    OverrideDeletes,
+    NewerApi,
+    UnknownField(String),
 }

@@ -1,4 +1,4 @@
-//! `misplaced-field`: a key of a placement policy that KubeFleet does not know in that place.
+//! `misplaced-field`: a key of a placement that KubeFleet does not know in that place.
 
 use super::Run;
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
@@ -8,7 +8,7 @@ use crate::words;
 static DOC: CheckDoc = CheckDoc {
     code: "misplaced-field",
     severity: Severity::Warning,
-    summary: "A field of a placement's policy is misspelt or at the wrong depth",
+    summary: "A field of a placement is misspelt or at the wrong depth",
     explanation: "\
 `kubectl apply` refuses an unknown field, but a client that does not ask for strict validation has \
 it dropped. The placement then runs without the rule: one that loses its `affinity` goes to every \

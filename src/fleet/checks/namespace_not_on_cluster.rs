@@ -20,7 +20,7 @@ const MOST_LABELLED: usize = 3;
 const CLUSTER: (&str, &str) = (
     "cluster.yaml",
     "\
-apiVersion: cluster.kubernetes-fleet.io/v1
+apiVersion: cluster.kubernetes-fleet.io/v1beta1
 kind: MemberCluster
 metadata: {name: east}
 status:
@@ -59,11 +59,11 @@ spec:
 static DOC: CheckDoc = CheckDoc {
     code: "namespace-not-on-cluster",
     severity: Severity::Error,
-    summary: "A ResourcePlacement cannot get its clusters for want of its namespace, or names one \
+    summary: "A ResourcePlacement cannot get its clusters because they lack its namespace, or names one \
               known to lack it",
     explanation: "\
 A ResourcePlacement places what is inside a namespace, never the namespace itself. PickN and PickAll \
-pass over each cluster that reports its namespaces and lacks this one, so the placement ends short, \
+skip each cluster that reports its namespaces and lacks this one, so the placement ends short, \
 or with no cluster at all. PickFixed runs no filter: it is scheduled, and then fails to apply.
 
 Bring the namespace there with a ClusterResourcePlacement; the finding offers one. A PickAll \
@@ -78,7 +78,7 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 /// A placement, and the clusters on which the missing namespace costs it something.
 type Affected<'a> = (&'a HubPlacement, Vec<&'a Member>);
 
-/// One finding a namespace, since one placement of it mends them all and two would collide.
+/// One finding a namespace, since one placement of it fixes them all and two would collide.
 fn run(hub: &Hub) -> Vec<Finding> {
     let mut by_namespace: BTreeMap<&Text, Vec<Affected>> = BTreeMap::new();
     for placement in scheduled(hub) {

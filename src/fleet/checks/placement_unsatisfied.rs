@@ -2,10 +2,9 @@
 
 use super::{Run, demand, scheduled};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
-use crate::fleet::hub::Hub;
+use crate::fleet::hub::{Blocker, Hub};
 use crate::fleet::model::PlacementType;
-use crate::fleet::scheduler::{Cycle, Rejection, Spreads};
-use crate::fleet::shortfall::{self, Refused};
+use crate::fleet::shortfall::{self, explain_rejections};
 use crate::fleet::state::{CycleError, HubPlacement};
 use crate::meta::ObjectName;
 use crate::source::InputError;
@@ -33,9 +32,10 @@ static DOC: CheckDoc = CheckDoc {
               namespace",
     explanation: "\
 The hub refuses a policy whose fields do not suit its type, such as `numberOfClusters` under PickAll, \
-and an update that changes the type or takes a toleration away. It accepts a placement that it cannot \
+a ClusterResourcePlacement that selects a namespaced kind, a disruption budget that does not suit its \
+placement, and an update that changes the type or takes a toleration away. It accepts a placement that it cannot \
 fill, which then runs on fewer clusters than asked and says so only in its status. A property that is \
-no quantity, on any cluster that the policy compares, stops the placement's scheduling altogether.
+not a quantity, on any cluster that the policy compares, stops the placement's scheduling altogether.
 
 The finding names the clusters that each filter refuses, and `ha-rules why` shows them one by one. \
 It is only a warning if the policy selects by properties and a MemberCluster has no status to give \
@@ -88,6 +88,18 @@ fn run(hub: &Hub) -> Vec<Finding> {
     for placement in hub.fleet().input.placements.iter() {
         findings.extend(placement.errors.iter().map(|error| refused(&placement.meta.name, error)));
     }
+    for budget in hub.fleet().input.disruption_budgets.iter() {
+        findings
+            .extend(hub.disruption_budget_errors(budget).map(|it| refused(&budget.meta.name, &it)));
+    }
+    for eviction in hub.fleet().input.evictions.iter() {
+        let kind = hub.placements.get(&eviction.placement).map(HubPlacement::kind);
+        if kind == Some(PlacementType::PickFixed) {
+            let error = InputError::at(eviction.placement.span, Blocker::PickFixed.to_string());
+            let help = "take the cluster out of the placement's `clusterNames` instead";
+            findings.push(refused(&eviction.meta.name, &error.help(help)));
+        }
+    }
     for (name, refusal) in &hub.refused_changes {
         let manifest = hub.fleet().input.placements.get(name);
         if manifest.is_some_and(|manifest| manifest.errors.is_empty()) {
@@ -115,7 +127,7 @@ fn run(hub: &Hub) -> Vec<Finding> {
 fn refused(name: &ObjectName, error: &InputError) -> Finding {
     let finding = Finding::new(&DOC, format!("the hub would refuse {name}: {}", error.message))
         .subject(name.to_string())
-        .help(error.help.as_deref().unwrap_or("correct the policy on this line"));
+        .help(error.help.as_deref().unwrap_or("correct this line"));
     error.span.into_iter().fold(finding, |finding, span| finding.label(span, "refused"))
 }
 
@@ -165,51 +177,18 @@ fn names_unmet(hub: &Hub, placement: &HubPlacement) -> Finding {
 
 fn too_few_pass(hub: &Hub, placement: &HubPlacement) -> Finding {
     let cycle = hub.cycle(placement);
-    let refusals = shortfall::refusals(&cycle);
     let (span, asks) = demand(placement);
-    let mut finding = short(hub, placement).label(span, asks);
-    let mut remedies = Vec::new();
-    for Refused { first, refusal, .. } in &refusals {
-        let reason = refusal.reason(&first.spec);
-        let text = reason.detail.unwrap_or(reason.text);
-        if let Some(span) = reason.span {
-            finding = finding.label(span, format!("{}: {text}", first.spec.name()));
-        }
-        finding.details.extend(spread_detail(&cycle, refusal));
-        remedies.extend(remedy(refusal));
-    }
-    if remedies.is_empty() {
-        remedies.push("add a cluster");
-    }
+    let (finding, remedies) = explain_rejections(short(hub, placement).label(span, asks), &cycle);
     let in_doubt = hub.members.iter().filter(|one| cycle.depends_on_unknown_property(&one.spec));
     let in_doubt = hub.cluster_list(in_doubt.map(|member| member.id));
     if !in_doubt.is_empty() {
         return finding
             .severity(Severity::Warning)
             .detail(format!("This may not hold: the input gives no properties for {in_doubt}."))
-            .help("add the output of `kubectl get memberclusters -o yaml` from the hub");
+            .help("add the output of `kubectl get memberclusters.v1beta1.cluster.kubernetes-fleet.io -o yaml` from the hub");
     }
     finding.help(match placement.held.len() {
         0 => remedies.join(", or "),
         held => format!("{}, or lower `numberOfClusters` to {held}", remedies.join(", ")),
     })
-}
-
-fn spread_detail(cycle: &Cycle, refusal: &Rejection) -> Option<String> {
-    let Rejection::Spread(violation) = refusal else { return None };
-    let emptiest = words::list(Spreads::new(cycle).emptiest_domains(violation.constraint));
-    Some(format!(
-        "Skew counts from the emptiest `{}` ({emptiest}), even if no cluster there can be picked.",
-        violation.constraint.key
-    ))
-}
-
-fn remedy(refusal: &Rejection) -> Option<&'static str> {
-    match refusal {
-        Rejection::Affinity(_) => Some("widen the affinity"),
-        Rejection::Ineligible(_) => Some("bring the ineligible clusters back"),
-        Rejection::Taint(_) => Some("tolerate the taint"),
-        Rejection::Spread(_) => Some("set `whenUnsatisfiable: ScheduleAnyway`"),
-        Rejection::Namespace(_) | Rejection::Held => None,
-    }
 }

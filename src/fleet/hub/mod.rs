@@ -1,16 +1,20 @@
 //! The hub: its clusters and placements, and what moves and what stays as they change.
 
+mod eviction;
 mod propagation;
+mod rollout;
+mod scheduling;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub use eviction::{Blocked, Blocker, Evicted};
 use propagation::NamespaceLabels;
 pub use propagation::NamespacePropagation;
 
-use super::model::{Batch, ClusterId, Fleet, Placement, PlacementType};
+use super::model::{Batch, ClusterId, DisruptionBudget, Fleet, Placement, PlacementType};
 use super::scheduler::{Cycle, Namespace};
 use super::state::{HubPlacement, Members};
 use crate::meta::{ObjectName, Text};
@@ -27,6 +31,12 @@ pub struct Hub<'f> {
     pub refused_changes: Vec<(ObjectName, InputError)>,
     /// By namespace, as of the last scheduling.
     pub propagations: BTreeMap<Text, NamespacePropagation>,
+    /// Under the names of their placements.
+    pub disruption_budgets: BTreeMap<ObjectName, Arc<DisruptionBudget>>,
+    /// The placements that a drain has left on its cluster.
+    pub blocked_drains: Vec<(ObjectName, ClusterId)>,
+    /// Deleted placements that left their namespaces behind.
+    abandoned: Vec<HubPlacement>,
     namespace_labels: NamespaceLabels,
 }
 
@@ -44,6 +54,11 @@ pub enum Cause {
     NumberFell,
     PolicyChanged,
     PlacementDeleted,
+    Abandoned,
+    Evicted,
+    /// A rollout that was stuck has brought the resources to a cluster, or taken them away.
+    RolledOut,
+    Removed,
 }
 
 impl<'f> Hub<'f> {
@@ -54,6 +69,9 @@ impl<'f> Hub<'f> {
             placements: BTreeMap::new(),
             refused_changes: Vec::new(),
             propagations: BTreeMap::new(),
+            disruption_budgets: BTreeMap::new(),
+            blocked_drains: Vec::new(),
+            abandoned: Vec::new(),
             namespace_labels: NamespaceLabels::default(),
         };
         hub.put_clusters_and_namespaces(&fleet.input);
@@ -70,6 +88,8 @@ impl<'f> Hub<'f> {
             }
             hub.placements.insert(name.clone(), state);
         }
+        let valid = fleet.input.disruption_budgets.iter().filter(|one| one.errors.is_empty());
+        hub.disruption_budgets = valid.map(|budget| (budget.placement(), budget.clone())).collect();
         hub
     }
 
@@ -98,9 +118,63 @@ impl<'f> Hub<'f> {
             .update(placement.clone())
     }
 
-    pub fn remove_placement(&mut self, name: &ObjectName) -> Vec<Move> {
-        let Some(placement) = self.placements.remove(name) else { return Vec::new() };
-        self.record(&placement.spec, [(Cause::PlacementDeleted, placement.clusters())])
+    /// Creates or updates a disruption budget, unless the hub refuses it.
+    pub fn put_disruption_budget(
+        &mut self,
+        budget: &Arc<DisruptionBudget>,
+    ) -> Result<(), InputError> {
+        match self.disruption_budget_errors(budget).next() {
+            Some(error) => return Err(error),
+            None => self.disruption_budgets.insert(budget.placement(), budget.clone()),
+        };
+        Ok(())
+    }
+
+    pub fn disruption_budget_errors<'b>(
+        &self,
+        budget: &'b DisruptionBudget,
+    ) -> impl Iterator<Item = InputError> + use<'b> {
+        let kind = self.placements.get(&budget.placement()).map(HubPlacement::kind);
+        let unsuited =
+            budget.error_with_pick_all().filter(|_| kind == Some(PlacementType::PickAll));
+        budget.errors.iter().cloned().chain(unsuited)
+    }
+
+    pub fn remove_placement(&mut self, name: &ObjectName) -> Option<Move> {
+        let placement = self.placements.remove(name)?;
+        let clusters = ClusterId::all_in(&placement.rolled_out).collect_vec();
+        let cause = if placement.spec.strategy.abandons {
+            self.abandoned.push(placement);
+            Cause::Abandoned
+        } else {
+            self.withdraw_namespaces(&placement.spec, &clusters);
+            Cause::PlacementDeleted
+        };
+        Some(Move { placement: name.clone(), cause, clusters })
+    }
+
+    /// What an eviction does.
+    pub fn delete_binding(&mut self, name: &ObjectName, cluster: ClusterId) -> Option<Move> {
+        let placement = self.placements.get_mut(name)?;
+        placement.release(|id| id == cluster);
+        placement.rolled_out.remove(cluster.index());
+        placement.deleting.extend((!self.members.is_up(cluster)).then_some(cluster));
+        let spec = placement.spec.clone();
+        self.withdraw_namespaces(&spec, &[cluster]);
+        Some(Move { placement: name.clone(), cause: Cause::Evicted, clusters: vec![cluster] })
+    }
+
+    /// Whether its resources are on the cluster. Those of a ResourcePlacement go with its namespace.
+    pub fn has_resources(&self, placement: &HubPlacement, cluster: ClusterId) -> bool {
+        let namespace = || self.propagation(placement);
+        placement.is_on(cluster)
+            && namespace().is_none_or(|it| !it.removed_from.contains(cluster.index()))
+    }
+
+    /// The healthy clusters that have its resources.
+    pub fn running_on(&self, placement: &HubPlacement) -> impl Iterator<Item = ClusterId> {
+        ClusterId::all_in(&placement.rolled_out)
+            .filter(|&id| self.members.is_up(id) && self.has_resources(placement, id))
     }
 
     pub fn find_placement(&self, typed: &str) -> Result<&HubPlacement, LookupError> {
@@ -126,54 +200,11 @@ impl<'f> Hub<'f> {
         }
     }
 
-    /// Lets every placement settle: first the cluster-scoped ones, which bring the namespaces.
-    pub fn schedule_all(&mut self) -> Vec<Move> {
-        let (cluster_scoped, namespaced): (Vec<_>, Vec<_>) =
-            self.placements.keys().cloned().partition(|name| name.namespace.is_none());
-        let mut moves = cluster_scoped.iter().flat_map(|name| self.schedule(name)).collect_vec();
-        self.propagations = propagation::find_all(self.placements.values(), &self.namespace_labels);
-        moves.extend(namespaced.iter().flat_map(|name| self.schedule(name)));
-        moves
-    }
-
-    fn schedule(&mut self, name: &ObjectName) -> Vec<Move> {
-        let Some(mut placement) = self.placements.remove(name) else { return Vec::new() };
-        let mut changes =
-            vec![(Cause::ClusterLeft, placement.release(|id| !self.members.remains(id)))];
-        if placement.spec.errors.is_empty() {
-            changes.push((Cause::NumberFell, placement.release_surplus()));
-            let picks = self.cycle(&placement).pick();
-            placement.cycle_error = picks.as_ref().err().cloned();
-            if let Ok(picks) = picks {
-                let picked = picks.iter().map(|&(cluster, _)| cluster);
-                let gained =
-                    picked.filter(|id| placement.obsolete.binary_search(id).is_err()).collect();
-                changes.push((Cause::PolicyChanged, placement.bind(&picks)));
-                changes.push((Cause::Picked(placement.kind()), gained));
-            }
-        }
-        let moves = self.record(&placement.spec, changes);
-        self.placements.insert(name.clone(), placement);
-        moves
-    }
-
-    /// Turns changes into moves. A placement takes its namespaces off the clusters that it leaves.
-    fn record(
-        &mut self,
-        placement: &Placement,
-        changes: impl IntoIterator<Item = (Cause, Vec<ClusterId>)>,
-    ) -> Vec<Move> {
-        let mut moves = Vec::new();
-        for (cause, clusters) in changes.into_iter().filter(|(_, clusters)| !clusters.is_empty()) {
-            if !matches!(cause, Cause::Picked(_)) && !placement.namespaces.is_empty() {
-                let is_selected = |name: &Text| {
-                    propagation::selects_namespace(placement, name, &self.namespace_labels)
-                };
-                clusters.iter().for_each(|&id| self.members.withdraw_namespaces(id, is_selected));
-            }
-            moves.push(Move { placement: placement.meta.name.clone(), cause, clusters });
-        }
-        moves
+    /// A placement takes its namespaces off the clusters that it leaves.
+    fn withdraw_namespaces(&mut self, placement: &Placement, clusters: &[ClusterId]) {
+        let is_selected =
+            |name: &Text| propagation::selects_namespace(placement, name, &self.namespace_labels);
+        clusters.iter().for_each(|&id| self.members.withdraw_namespaces(id, is_selected));
     }
 
     pub fn cluster_list(&self, clusters: impl IntoIterator<Item = ClusterId>) -> String {

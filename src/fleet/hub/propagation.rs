@@ -12,10 +12,12 @@ use crate::meta::{Labels, Located, ObjectName, Text};
 /// The labels of the hub's namespaces, as far as the input has them.
 pub type NamespaceLabels = FxHashMap<Text, Labels>;
 
-/// Who brings one namespace where.
+/// Which placements bring one namespace to which clusters.
 #[derive(Clone, Default)]
 pub struct NamespacePropagation {
     pub clusters: FixedBitSet,
+    /// The clusters that it was brought to, and then taken from.
+    pub removed_from: FixedBitSet,
     /// The first placement that selects the namespace, and where it does.
     pub placed_by: Option<Located<ObjectName>>,
     /// A placement that may select it, by labels that the input does not give.
@@ -52,7 +54,6 @@ pub fn find_all<'s>(
     let mut found: BTreeMap<_, _> =
         needed.map(|name| (name.clone(), NamespacePropagation::default())).collect();
     for placement in placements.filter(|placement| !placement.spec.namespaces.is_empty()) {
-        let clusters: FixedBitSet = placement.clusters().into_iter().map(|id| id.index()).collect();
         for selector in &placement.spec.namespaces {
             let candidates = match &selector.value {
                 NamespaceSelector::Named(name) => found.range_mut::<Text, _>(name..=name),
@@ -62,7 +63,7 @@ pub fn find_all<'s>(
             for (namespace, propagation) in candidates {
                 match selects(selector, namespace, labels) {
                     Some(true) => {
-                        propagation.clusters.union_with(&clusters);
+                        propagation.clusters.union_with(&placement.rolled_out);
                         propagation.placed_by.get_or_insert_with(this);
                     }
                     None => drop(propagation.maybe_placed_by.get_or_insert_with(this)),

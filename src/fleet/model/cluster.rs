@@ -1,4 +1,4 @@
-//! A MemberCluster, and whether it is fit to be picked.
+//! A MemberCluster, and whether it is eligible.
 
 use std::sync::Arc;
 
@@ -52,6 +52,8 @@ pub struct NamespaceReport {
     pub span: Span,
     /// Each namespace, and whether a placement made it.
     pub listed: Option<FxHashMap<Text, bool>>,
+    /// It was read through the `v1` API, which leaves the list out.
+    pub hidden: bool,
     /// False if the agent reached its cap, so that a namespace may exist and not be listed.
     pub complete: bool,
 }
@@ -98,15 +100,20 @@ impl Cluster {
         Some(self.status.as_ref()?.agent.as_ref()?.heartbeat?.value)
     }
 
+    /// `None` unless the input shows what the scheduler knows of its namespaces.
     pub fn namespaces(&self) -> Option<&NamespaceReport> {
-        self.status.as_ref()?.namespaces.as_ref()
+        self.status.as_ref()?.namespaces.as_ref().filter(|report| !report.hidden)
+    }
+
+    pub fn hides_namespaces(&self) -> bool {
+        self.status.iter().flat_map(|status| &status.namespaces).any(|report| report.hidden)
     }
 
     pub fn property(&self, name: &str) -> Option<&Located<PropertyValue>> {
         self.status.as_ref()?.properties.get(name)
     }
 
-    /// What the status holds against the cluster at the time `now`.
+    /// Why its status makes the cluster ineligible at the time `now`.
     pub fn health_problem(&self, now: Option<Seconds>) -> Option<Located<Ineligible>> {
         let status = self.status.as_ref()?;
         let Some(agent) = &status.agent else {

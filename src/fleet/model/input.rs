@@ -1,9 +1,11 @@
 //! Everything that was read for KubeFleet: the input, and the files that `apply` events bring.
 
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::cluster::{Cluster, Seconds};
+use super::disruption::{DisruptionBudget, Eviction};
 use super::placement::{Decision, Placement};
 use crate::meta::{Definitions, Labels, ObjectName, Text};
 use crate::source::{Result, limits};
@@ -19,6 +21,11 @@ impl ClusterId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    /// The clusters of a set of their indexes.
+    pub fn all_in(set: &FixedBitSet) -> impl Iterator<Item = Self> {
+        set.ones().map(|index| Self(index as u32))
+    }
 }
 
 /// The objects of the input, or of one applied file.
@@ -26,6 +33,8 @@ impl ClusterId {
 pub struct Batch {
     pub clusters: Definitions<Cluster>,
     pub placements: Definitions<Placement>,
+    pub disruption_budgets: Definitions<DisruptionBudget>,
+    pub evictions: Definitions<Eviction>,
     /// What the bindings say, by their placement.
     pub decisions: FxHashMap<ObjectName, Vec<Decision>>,
     /// The hub's Namespace objects, which a placement may select by label.
@@ -34,7 +43,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.clusters.is_empty() && self.placements.is_empty()
+        self.clusters.is_empty()
+            && self.placements.is_empty()
+            && self.disruption_budgets.is_empty()
+            && self.evictions.is_empty()
     }
 
     pub fn newest_heartbeat(&self) -> Option<Seconds> {

@@ -3,21 +3,26 @@
 use std::sync::Arc;
 
 use chrono::DateTime;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::MEMBER_CLUSTER;
+use super::{LONGEST_NAME, MEMBER_CLUSTER};
 use crate::fleet::model::{
     Agent, Cluster, Condition, NamespaceReport, PropertyValue, RESOURCE_AMOUNTS, RESOURCE_PREFIX,
     Seconds, Status,
 };
-use crate::meta::{Effect, Interner, Located, Metadata, Quantity, Taint, Text};
-use crate::source::{Node, Result};
+use crate::meta::{Effect, Interner, Located, Metadata, Quantity, Taint, Text, syntax};
+use crate::source::{InputError, Node, Result};
 
 /// The hub puts this label on every member cluster.
 const NAME_LABEL: &str = "kubernetes-fleet.io/member-name";
 
 pub fn read(root: &Node, texts: &mut Interner) -> Result<Cluster> {
     let mut meta = Metadata::read(root, MEMBER_CLUSTER, false, texts)?;
+    if meta.name.name.len() > LONGEST_NAME {
+        let message = format!("a member cluster's name has at most {LONGEST_NAME} characters");
+        return Err(InputError::at(meta.span, message));
+    }
     if !meta.live {
         meta.labels = meta.labels.with(NAME_LABEL, meta.name.name.clone());
     }
@@ -27,7 +32,11 @@ pub fn read(root: &Node, texts: &mut Interner) -> Result<Cluster> {
         }
         _ => None,
     };
-    let status = root.optional("status", |status| read_status(status, texts))?;
+    if let Some(twice) = taints.iter().flatten().duplicates().next() {
+        return Err(InputError::at(twice.span, "the hub refuses a taint that is given twice"));
+    }
+    let is_v1 = root.require("apiVersion")?.str()?.ends_with("/v1");
+    let status = root.optional("status", |status| read_status(status, is_v1, texts))?;
     Ok(Cluster { meta, taints, status: status.map(Arc::new) })
 }
 
@@ -37,22 +46,28 @@ fn read_taint(node: &Node, texts: &mut Interner) -> Result<Taint> {
         let effect = node.require("effect")?;
         return Err(effect.error("a member cluster's taint can only have the effect `NoSchedule`"));
     }
+    if !syntax::is_label_key(&taint.key) || !syntax::is_label_value(&taint.value) {
+        let help = "use up to 63 letters and digits, with `-`, `_` or `.` between them";
+        return Err(node.error("the hub refuses this taint's key or value").help(help));
+    }
     Ok(taint)
 }
 
-fn read_status(status: &Node, texts: &mut Interner) -> Result<Status> {
-    let agent = with_type(status, "agentStatus", "MemberAgent")?;
+fn read_status(status: &Node, is_v1: bool, texts: &mut Interner) -> Result<Status> {
+    let agent = find_by_type(status, "agentStatus", "MemberAgent")?;
     let collection = read_condition(status, "NamespaceCollectionSucceeded")?;
     Ok(Status {
         span: status.span(),
         agent: agent.map(|agent| Located::read(agent, read_agent)).transpose()?,
-        namespaces: collection.map(|one| read_namespaces(status, &one, texts)).transpose()?,
+        namespaces: collection
+            .map(|one| read_namespaces(status, &one, is_v1, texts))
+            .transpose()?,
         properties: read_properties(status, texts)?,
     })
 }
 
 /// The first item of the list under `key` that has this `type`.
-fn with_type<'n, 'a>(
+fn find_by_type<'n, 'a>(
     parent: &'n Node<'a>,
     key: &str,
     wanted: &str,
@@ -74,7 +89,7 @@ fn read_agent(agent: &Node) -> Result<Agent> {
 }
 
 fn read_condition(parent: &Node, name: &str) -> Result<Option<Located<Condition>>> {
-    let Some(condition) = with_type(parent, "conditions", name)? else { return Ok(None) };
+    let Some(condition) = find_by_type(parent, "conditions", name)? else { return Ok(None) };
     let status = condition.require("status")?;
     let is_true = status.one_of(&[("True", true), ("False", false), ("Unknown", false)])?;
     let since = condition.optional("lastTransitionTime", read_time)?;
@@ -90,6 +105,7 @@ fn read_time(node: &Node) -> Result<Seconds> {
 fn read_namespaces(
     status: &Node,
     collection: &Located<Condition>,
+    is_v1: bool,
     texts: &mut Interner,
 ) -> Result<NamespaceReport> {
     let list = status.field("namespaces")?;
@@ -103,6 +119,7 @@ fn read_namespaces(
             .map(Node::entries)
             .transpose()?
             .map(|all| all.iter().map(&mut entry).collect()),
+        hidden: is_v1 && list.is_none(),
         complete: collection.is_true,
     })
 }

@@ -1,21 +1,26 @@
-//! Reads the hub's objects. `v1beta1` and `v1` read alike.
+//! Reads the hub's objects. `v1beta1` and `v1` read alike, but for a cluster's namespaces.
 
 mod cluster;
+mod disruption;
 mod placement;
 mod policy;
+mod selectors;
+mod strategy;
 mod terms;
 mod validator;
 
 use indexmap::IndexMap;
 
 use super::model::{Batch, Fleet};
-use crate::finding::{FleetNote, Notes};
-use crate::meta::{Interner, Labels, TypeMeta};
+use crate::finding::{FleetNote, FleetReason, Notes};
+use crate::meta::{Interner, Labels, Metadata, TypeMeta};
 use crate::platform::{Options, Platform, ReadContext, Reader, Recognised};
-use crate::source::{Node, Result, SourceFile, declared_kinds};
+use crate::source::{Node, Result, SourceFile, Span, declared_kinds};
 
 const CLUSTER_GROUP: &str = "cluster.kubernetes-fleet.io";
 const PLACEMENT_GROUP: &str = "placement.kubernetes-fleet.io";
+/// The next placement API, which is not modelled.
+const NEXT_GROUP: &str = "placement.kubefleet.dev";
 const MEMBER_CLUSTER: &str = "MemberCluster";
 const CLUSTER_PLACEMENT: &str = "ClusterResourcePlacement";
 const NAMESPACED_PLACEMENT: &str = "ResourcePlacement";
@@ -61,6 +66,38 @@ impl Reader for FleetReader {
                     None => read_context.notes.add(FleetNote::BindingWithoutPlacement),
                 }
             }
+            (PLACEMENT_GROUP, "ClusterResourcePlacementDisruptionBudget") => {
+                let budget = disruption::read_budget(root, kind, texts)?;
+                budget.meta.define(read_context);
+                batch.disruption_budgets.insert(budget.meta.name.clone(), budget.meta.live, budget);
+            }
+            (PLACEMENT_GROUP, "ClusterResourcePlacementEviction") => {
+                if let Some(eviction) = disruption::read_eviction(root, kind, texts)? {
+                    eviction.meta.define(read_context);
+                    batch.evictions.insert(
+                        eviction.meta.name.clone(),
+                        eviction.meta.live,
+                        eviction,
+                    );
+                }
+            }
+            (PLACEMENT_GROUP, "ClusterResourceOverride" | "ResourceOverride")
+            | (NEXT_GROUP, "ClusterPlacementPolicy" | "PlacementPolicy") => {
+                let meta = Metadata::read(root, kind, !kind.starts_with("Cluster"), texts)?;
+                if group == NEXT_GROUP {
+                    read_context.notes.not_checked(
+                        &meta.name,
+                        Some(meta.span),
+                        FleetReason::NewerApi,
+                    );
+                } else if let Some(span) = deleting_rule(root)? {
+                    read_context.notes.not_checked(
+                        &meta.name,
+                        Some(span),
+                        FleetReason::OverrideDeletes,
+                    );
+                }
+            }
             ("", "Namespace") => {
                 // Kubernetes reads it next, and reports whatever is wrong with it.
                 if let Some(metadata) = root.get("metadata")
@@ -86,9 +123,26 @@ impl Reader for FleetReader {
         self.change = Some(self.changes.insert_full(name.to_owned(), Batch::default()).0);
     }
 
-    fn finish(self: Box<Self>, _: &Options, _: &mut Notes) -> Result<Option<Box<dyn Platform>>> {
+    fn finish(
+        self: Box<Self>,
+        _: &Options,
+        notes: &mut Notes,
+    ) -> Result<Option<Box<dyn Platform>>> {
         let fleet = Fleet::new(self.input, self.changes)?;
+        for placement in fleet.batches().flat_map(|batch| batch.placements.iter()) {
+            if let Some(reason) = placement.unchecked() {
+                notes.not_checked(&placement.meta.name, Some(reason.span), reason.value);
+            }
+        }
         let has_objects = !fleet.batches().all(Batch::is_empty);
         Ok(has_objects.then(|| Box::new(fleet) as Box<dyn Platform>))
     }
+}
+
+/// The rule of an override that keeps resources off some clusters. Its other rules only patch them.
+fn deleting_rule(root: &Node) -> Result<Option<Span>> {
+    let Some(policy) = root.at(&["spec", "policy"]) else { return Ok(None) };
+    let mut types =
+        policy.items_of("overrideRules")?.iter().filter_map(|rule| rule.get("overrideType"));
+    Ok(types.find(|kind| kind.as_str() == Some("Delete")).map(Node::span))
 }

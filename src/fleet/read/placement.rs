@@ -1,59 +1,58 @@
 //! Reads placements, and the bindings that record where they were sent.
 
 use super::validator::Validator;
-use super::{CLUSTER_PLACEMENT, LONGEST_NAME, NAMESPACED_PLACEMENT, policy};
-use crate::fleet::model::{Decision, DecisionState, NamespaceSelector, Placement, Score};
+use super::{CLUSTER_PLACEMENT, LONGEST_NAME, NAMESPACED_PLACEMENT, policy, selectors, strategy};
+use crate::fleet::model::{Decision, DecisionState, Placement, Score};
 use crate::meta::{Interner, Located, Metadata, ObjectName};
 use crate::source::{InputError, Node, Result};
 
 /// Names the placement that a binding belongs to, of either scope.
 const PARENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
 
+const KEYS: [&str; 5] =
+    ["resourceSelectors", "policy", "strategy", "revisionHistoryLimit", "statusReportingScope"];
+
 pub fn read(root: &Node, kind: &str, texts: &mut Interner) -> Result<Placement> {
-    let meta = Metadata::read(root, kind, kind == NAMESPACED_PLACEMENT, texts)?;
+    let is_namespaced = kind == NAMESPACED_PLACEMENT;
+    let meta = Metadata::read(root, kind, is_namespaced, texts)?;
     let decisions = root.optional("status", |status| read_decisions(status, texts))?;
     let spec = root.require("spec")?;
-    let mut validator = Validator::new(texts);
+    let validator = &mut Validator::new(texts);
+    validator.known_keys(spec, &KEYS)?;
     if meta.name.name.len() > LONGEST_NAME {
         let message = format!("its name is longer than {LONGEST_NAME} characters");
         validator.refuse(InputError::at(meta.span, message).help("shorten the name"));
     }
-    let mut namespaces = read_namespace_selectors(spec, &mut validator)?;
-    namespaces.retain(|_| kind == CLUSTER_PLACEMENT);
-    let (policy, number_of_clusters) = policy::read(spec, meta.span, &mut validator)?;
+    if let Some(limit) = spec.get("revisionHistoryLimit")
+        && !(1..=1000).contains(&limit.int::<i64>()?)
+    {
+        let error = limit.error("`revisionHistoryLimit` is out of range");
+        validator.refuse(error.help("write a number from 1 to 1000"));
+    }
+    let mut namespaces = selectors::read(spec, is_namespaced, validator)?;
+    let scope = spec.get("statusReportingScope");
+    let reports_in_namespace =
+        validator.place_of("NamespaceAccessible", scope, &["ClusterScopeOnly"])?;
+    if let Some(span) = reports_in_namespace.filter(|_| !is_namespaced && namespaces.len() != 1) {
+        let error =
+            InputError::at(span, "NamespaceAccessible needs exactly one Namespace selector");
+        validator.refuse(error.help("give each namespace its own placement"));
+    }
+    namespaces.retain(|_| !is_namespaced);
+    let (policy, number_of_clusters) = policy::read(spec, meta.span, validator)?;
     Ok(Placement {
         meta,
         policy,
+        has_policy: spec.get("policy").is_some(),
+        strategy: strategy::read(spec, validator)?,
+        reports_in_namespace,
         number_of_clusters,
         namespaces,
         decisions: decisions.unwrap_or_default(),
-        errors: validator.errors,
-        unknown_fields: validator.unknown_fields,
+        errors: std::mem::take(&mut validator.errors),
+        unknown_fields: std::mem::take(&mut validator.unknown_fields),
         replaces: None,
     })
-}
-
-fn read_namespace_selectors(
-    spec: &Node,
-    validator: &mut Validator,
-) -> Result<Vec<Located<NamespaceSelector>>> {
-    let mut selectors = Vec::new();
-    for resource in spec.items_of("resourceSelectors")? {
-        let name = validator.texts.optional(resource, "name")?;
-        let labels = validator.label_selector(resource)?;
-        if let (Some(_), Some(both)) = (&name, resource.get("labelSelector")) {
-            let error = both.error("a resource selector has both `name` and `labelSelector`");
-            validator.refuse(error.help("keep one of the two"));
-        }
-        let in_core_group = resource.optional("group", Node::str)?.is_none_or(str::is_empty);
-        if in_core_group && resource.optional("kind", Node::str)? == Some("Namespace") {
-            selectors.push(match name {
-                Some(name) => Located::new(NamespaceSelector::Named(name.value), name.span),
-                None => Located::new(NamespaceSelector::Labelled(labels), resource.span()),
-            });
-        }
-    }
-    Ok(selectors)
 }
 
 /// Entries without a cluster name stand for shortfalls. A status has no scores, so all are equal.
@@ -87,7 +86,7 @@ pub fn read_binding(
         ("Bound", DecisionState::Bound),
         ("Unscheduled", DecisionState::Unscheduled),
     ])?;
-    let state = if meta.terminating { DecisionState::Unscheduled } else { state };
+    let state = if meta.terminating { DecisionState::Deleted } else { state };
     let score = spec.at(&["clusterDecision", "clusterScore"]).map(read_score).transpose()?;
     Ok(Some((owner, Decision { cluster, state, score })))
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::validator::Validator;
+use super::validator::{POLICY_KEYS, Validator};
 use super::{LONGEST_NAME, terms};
 use crate::fleet::model::{MOST_CLUSTER_NAMES, PlacementType, Policy, Spread};
 use crate::meta::{Located, Text, Toleration, syntax};
@@ -11,32 +11,16 @@ use crate::words;
 
 const MOST_TOLERATIONS: usize = 100;
 
-const KEYS: [&str; 6] = [
-    "placementType",
-    "clusterNames",
-    "numberOfClusters",
-    "affinity",
-    "topologySpreadConstraints",
-    "tolerations",
-];
-
 /// The policy and its `numberOfClusters`. `name` stands in for a type that is left out.
 pub fn read(
     spec: &Node,
     name: Span,
     validator: &mut Validator,
 ) -> Result<(Policy, Option<Located<u32>>)> {
-    for entry in spec.entries()?.iter().filter(|entry| entry.key() != "policy") {
-        if KEYS.contains(&entry.key()) {
-            validator.unknown(entry, "move it under `spec.policy`".to_owned());
-        } else if words::closest(entry.key(), ["policy"]).is_some() {
-            validator.unknown(entry, "did you mean `policy`?".to_owned());
-        }
-    }
     let Some(node) = spec.field("policy")? else {
         return Ok((Policy::with_type(Located::new(PlacementType::PickAll, name)), None));
     };
-    validator.known_keys(node, &KEYS)?;
+    validator.known_keys(node, POLICY_KEYS)?;
     let written = node.get("placementType");
     let kind = match written {
         Some(_) => validator.word(written, &PlacementType::NAMES)?,

@@ -1,12 +1,34 @@
 //! Tells the two kinds of bad placement apart while it is read.
 //!
 //! A value of the wrong type ends the reading with an error. A value of the right type that the hub
-//! would refuse is kept as a fault, and the reading goes on.
+//! would refuse is kept for a finding, and the reading goes on.
+
+use itertools::Itertools;
 
 use crate::fleet::model::UnknownField;
-use crate::meta::{Interner, Located, Selector, Text, syntax};
+use crate::meta::{IntOrPercent, Interner, Located, Selector, Text, syntax};
 use crate::source::{InputError, Node, Result, Span, Value};
 use crate::words;
+
+pub const POLICY_KEYS: &[&str] = &[
+    "placementType",
+    "clusterNames",
+    "numberOfClusters",
+    "affinity",
+    "topologySpreadConstraints",
+    "tolerations",
+];
+pub const STRATEGY_KEYS: &[&str] =
+    &["rollingUpdate", "applyStrategy", "deleteStrategy", "reportBackStrategy", "type"];
+pub const ROLLING_KEYS: &[&str] = &["maxUnavailable", "maxSurge", "unavailablePeriodSeconds"];
+
+/// Where each key belongs that people write at the wrong depth.
+const HOMES: [(&str, &[&str]); 4] = [
+    ("spec", &["policy", "strategy", "resourceSelectors"]),
+    ("spec.policy", POLICY_KEYS),
+    ("spec.strategy", STRATEGY_KEYS),
+    ("spec.strategy.rollingUpdate", ROLLING_KEYS),
+];
 
 pub struct Validator<'t> {
     pub texts: &'t mut Interner,
@@ -23,7 +45,7 @@ impl<'t> Validator<'t> {
         self.errors.push(error);
     }
 
-    /// Keeps the error of a reading whose types were already checked as a fault.
+    /// Keeps the error of a reading whose types were already checked.
     pub fn accept<T>(&mut self, reading: Result<T>) -> Option<T> {
         reading.map_err(|error| self.refuse(error)).ok()
     }
@@ -47,6 +69,22 @@ impl<'t> Validator<'t> {
         let Some(node) = node else { return Ok(None) };
         node.str()?;
         Ok(self.accept(node.one_of(choices)))
+    }
+
+    /// Refuses any other word than these.
+    pub fn word_among(&mut self, node: Option<&Node>, words: &[&str]) -> Result<()> {
+        self.word(node, &words.iter().map(|word| (*word, ())).collect_vec()).map(drop)
+    }
+
+    /// Where `wanted` is written. Refuses a word that is neither that nor one of the `others`.
+    pub fn place_of(
+        &mut self,
+        wanted: &str,
+        node: Option<&Node>,
+        others: &[&str],
+    ) -> Result<Option<Span>> {
+        self.word_among(node, &[others, &[wanted]].concat())?;
+        Ok(node.filter(|node| node.as_str() == Some(wanted)).map(Node::span))
     }
 
     /// The items under `key`, of which the hub takes only so many.
@@ -93,28 +131,50 @@ impl<'t> Validator<'t> {
         let bad_value = values.into_iter().find(|value| !syntax::is_label_value(value));
         if let Some((text, what)) = bad_key.or(bad_value.map(|value| (value, "value"))) {
             let error =
-                InputError::at(span, format!("`{}` is no valid {what}", words::excerpt(text)));
+                InputError::at(span, format!("`{}` is not a valid {what}", words::excerpt(text)));
             self.refuse(
                 error.help("use up to 63 letters and digits, with `-`, `_` or `.` between them"),
             );
         }
     }
 
+    /// A number of clusters, or a percentage up to 100.
+    pub fn int_or_percent(
+        &mut self,
+        parent: &Node,
+        key: &str,
+    ) -> Result<Option<Located<IntOrPercent>>> {
+        let Some(node) = parent.field(key)? else { return Ok(None) };
+        let limit = match node.as_str() {
+            Some(text) => (text.strip_suffix('%'))
+                .filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
+                .and_then(|digits| digits.parse().ok())
+                .filter(|percent| *percent <= 100)
+                .map(IntOrPercent::Percent),
+            None => u32::try_from(node.int::<i32>()?).ok().map(IntOrPercent::Count),
+        };
+        if limit.is_none() {
+            let help = "write 0 or more without quotes, or a percentage from 0% to 100%";
+            self.refuse(node.error(format!("`{key}` cannot have this value")).help(help));
+        }
+        Ok(limit.map(|limit| Located::new(limit, node.span())))
+    }
+
     /// Notes each key of the mapping that is none of these.
     pub fn known_keys(&mut self, node: &Node, known: &[&str]) -> Result<()> {
         for entry in node.entries()?.iter().filter(|entry| !known.contains(&entry.key())) {
-            let help = match words::closest(entry.key(), known) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("in this place KubeFleet knows {}", words::list(known)),
+            let home = HOMES.iter().find(|(_, keys)| keys.contains(&entry.key()));
+            let meant = words::closest(entry.key(), known);
+            let help = match (home, meant) {
+                (Some((home, _)), _) => format!("move it under `{home}`"),
+                (None, Some(meant)) => words::did_you_mean(meant),
+                (None, None) => format!("in this place KubeFleet knows {}", words::list(known)),
             };
-            self.unknown(entry, help);
+            let key = Located::new(self.texts.text(entry.key()), entry.key_span());
+            let is_mistake = home.is_some() || meant.is_some();
+            self.unknown_fields.push(UnknownField { key, help, is_mistake });
         }
         Ok(())
-    }
-
-    pub fn unknown(&mut self, entry: &Node, help: String) {
-        let key = Located::new(self.texts.text(entry.key()), entry.key_span());
-        self.unknown_fields.push(UnknownField { key, help });
     }
 }
 

@@ -3,17 +3,26 @@
 use std::sync::Arc;
 
 use crate::fleet::model::{Cluster, ClusterId, Fleet, Ineligible, Seconds};
-use crate::meta::{Located, Object, Text};
+use crate::meta::{Effect, Located, Object, Taint, Text};
 
 #[derive(Clone)]
 pub struct Member {
     pub id: ClusterId,
     pub spec: Arc<Cluster>,
-    /// What its status, or a `fail` event, holds against it.
+    /// What is wrong by its status, or after a `fail` event.
     pub health_problem: Option<Located<Ineligible>>,
 }
 
+/// The taint that `kubectl fleet draincluster` adds.
+fn cordon_taint() -> Taint {
+    Taint { value: "cordon-value".into(), ..Taint::new("cordon-key", Effect::NoSchedule) }
+}
+
 impl Member {
+    pub fn is_cordoned(&self) -> bool {
+        self.spec.taints.iter().flatten().any(|taint| taint.value == cordon_taint())
+    }
+
     /// Why the cluster is not eligible.
     pub fn ineligible(&self) -> Option<Located<Ineligible>> {
         let meta = &self.spec.meta;
@@ -66,6 +75,19 @@ impl<'f> Members<'f> {
         self.by_id[id.index()] = Some(member);
     }
 
+    pub fn is_up(&self, id: ClusterId) -> bool {
+        self.get(id).is_some_and(|member| member.ineligible().is_none())
+    }
+
+    pub fn set_cordoned(&mut self, id: ClusterId, cordoned: bool) {
+        let Some(member) = &mut self.by_id[id.index()] else { return };
+        let cluster = Arc::make_mut(&mut member.spec);
+        let cordon = Located::new(cordon_taint(), cluster.meta.span);
+        let taints = cluster.taints.get_or_insert_default();
+        taints.retain(|taint| *taint != cordon);
+        taints.extend(cordoned.then_some(cordon));
+    }
+
     pub fn remove(&mut self, id: ClusterId) {
         self.by_id[id.index()] = None;
     }
@@ -77,7 +99,7 @@ impl<'f> Members<'f> {
         }
     }
 
-    /// Strikes the namespaces that a placement made, and now takes away, from the cluster's list.
+    /// Removes the namespaces that a placement made, and now takes away, from the cluster's list.
     pub fn withdraw_namespaces(&mut self, id: ClusterId, is_selected: impl Fn(&Text) -> bool) {
         let Some(member) = &mut self.by_id[id.index()] else { return };
         let goes = |name: &Text, is_placed: bool| is_placed && is_selected(name);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
+
 use crate::fleet::model::{
     ClusterId, Decision, DecisionState, Fleet, Placement, PlacementType, Score,
 };
@@ -45,6 +47,10 @@ pub struct HubPlacement {
     pub held: Vec<Binding>,
     /// Held under an earlier policy, until a cycle has picked afresh. In order of name.
     pub obsolete: Vec<ClusterId>,
+    /// The clusters that have its resources. The rollout controller makes them follow `held`.
+    pub rolled_out: FixedBitSet,
+    /// Clusters that were down when its resources were to go. Their bindings cannot be deleted yet.
+    pub deleting: Vec<ClusterId>,
     /// What ended its last cycle, if that was an error.
     pub cycle_error: Option<CycleError>,
 }
@@ -65,6 +71,8 @@ impl HubPlacement {
             spec,
             held: Vec::new(),
             obsolete: Vec::new(),
+            rolled_out: FixedBitSet::new(),
+            deleting: Vec::new(),
             cycle_error: None,
         }
     }
@@ -82,12 +90,16 @@ impl HubPlacement {
         decided.sort_by_key(|&one| (one.1.cluster, std::cmp::Reverse(one)));
         decided.dedup_by_key(|(_, binding)| binding.cluster);
         self.held = decided.into_iter().map(|(_, binding)| binding).collect();
-        self.held.retain(|binding| binding.state != DecisionState::Unscheduled);
+        let has_resources =
+            |it: &&Binding| matches!(it.state, DecisionState::Bound | DecisionState::Unscheduled);
+        self.rolled_out =
+            self.held.iter().filter(has_resources).map(|it| it.cluster.index()).collect();
+        self.held.retain(|binding| binding.state >= DecisionState::Scheduled);
     }
 
     /// Replaces the spec, unless the hub refuses that. A new policy makes the held clusters obsolete.
     pub fn update(&mut self, spec: Arc<Placement>) -> Result<(), InputError> {
-        // The hub never took a faulty placement, so there is nothing to update.
+        // The hub never took an invalid placement, so there is nothing to update.
         if self.spec.errors.is_empty()
             && let Some(refusal) = spec.refusal_as_update(&self.spec)
         {
@@ -109,10 +121,39 @@ impl HubPlacement {
         self.held.binary_search_by_key(&cluster, |binding| binding.cluster).is_ok()
     }
 
-    /// Every cluster that it is on, in order of name.
+    /// Every cluster that the scheduler has chosen for it, in order of name.
     pub fn clusters(&self) -> Vec<ClusterId> {
         let held = self.held.iter().map(|binding| binding.cluster);
         itertools::merge(held, self.obsolete.iter().copied()).collect()
+    }
+
+    pub fn is_on(&self, cluster: ClusterId) -> bool {
+        self.rolled_out.contains(cluster.index())
+    }
+
+    /// The chosen clusters that lack its resources.
+    pub fn to_add(&self) -> Vec<ClusterId> {
+        self.held.iter().map(|binding| binding.cluster).filter(|&id| !self.is_on(id)).collect()
+    }
+
+    /// The clusters that have its resources and are no longer chosen.
+    pub fn to_remove(&self) -> Vec<ClusterId> {
+        let mut left = self.rolled_out.clone();
+        self.clusters()
+            .into_iter()
+            .filter(|&id| self.is_on(id))
+            .for_each(|id| left.remove(id.index()));
+        ClusterId::all_in(&left).collect()
+    }
+
+    /// Once the hub has settled, whether its rollout limits keep it from following the scheduler.
+    pub fn is_stuck(&self) -> bool {
+        !self.to_add().is_empty() || !self.to_remove().is_empty()
+    }
+
+    /// The number of clusters that rollout limits count from.
+    pub fn rollout_target(&self) -> usize {
+        if self.kind() == PlacementType::PickAll { self.held.len() } else { self.wanted() }
     }
 
     /// How many clusters the policy asks for; PickAll asks for no number.
@@ -151,7 +192,7 @@ impl HubPlacement {
         released
     }
 
-    /// Holds the picked clusters, which then roll out. Returns the obsolete ones not among them.
+    /// Holds the picked clusters. Returns the obsolete ones not among them.
     pub fn bind(&mut self, picks: &Picks) -> Vec<ClusterId> {
         self.held.extend(picks.iter().map(|&(cluster, score)| Binding {
             state: DecisionState::Bound,

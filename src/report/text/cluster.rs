@@ -17,10 +17,11 @@ type Holding<'a> = (&'a str, Option<&'a str>);
 type Holdings<'a> = IndexMap<Holding<'a>, i64>;
 
 pub(super) fn draw(page: &mut Page, now: &Snapshot, before: Option<&Snapshot>) {
-    let held = holdings(now);
     let names = ShortNames::new([now].into_iter().chain(before));
-    let size: usize = held.values().map(Holdings::len).sum();
-    if page.look.full || now.nodes.len() <= FEW_NODES && size <= FEW_HOLDINGS {
+    let listed = (page.look.full || now.nodes.len() <= FEW_NODES).then(|| holdings(now, None));
+    let is_short =
+        |held: &FxHashMap<_, _>| held.values().map(Holdings::len).sum::<usize>() <= FEW_HOLDINGS;
+    if let Some(held) = listed.filter(|held| page.look.full || is_short(held)) {
         let rows = now.nodes.iter().map(|node| {
             let items = held.get(&node.name[..]).into_iter().flatten();
             row(node, items.map(|(holding, count)| names.counted(holding, *count)).join(", "))
@@ -29,7 +30,7 @@ pub(super) fn draw(page: &mut Page, now: &Snapshot, before: Option<&Snapshot>) {
     }
     page.paragraph("  ", &summary(now));
     if let Some(before) = before {
-        draw_changes(page, now, &held, before, &names);
+        draw_changes(page, now, before, &names);
     }
 }
 
@@ -44,13 +45,21 @@ fn row(node: &NodeState, holds: String) -> Vec<Cell> {
     vec![node.name.clone().into(), zone.into(), status.into(), holds.into()]
 }
 
-fn holdings(snapshot: &Snapshot) -> FxHashMap<&str, Holdings<'_>> {
+/// Leaves out where a placement is in `other` too: it may be on thousands of clusters, and move on few.
+fn holdings<'a>(
+    snapshot: &'a Snapshot,
+    other: Option<&Snapshot>,
+) -> FxHashMap<&'a str, Holdings<'a>> {
     let units = snapshot.units.iter().filter_map(|unit| {
         let state = (!matches!(unit.state, "started" | "running")).then_some(unit.state);
         Some((unit.node.as_ref()?, (&unit.workload.as_ref().unwrap_or(&unit.id)[..], state)))
     });
+    let others = other.into_iter().flat_map(|other| &other.placements);
+    let others: FxHashMap<_, _> = others.map(|it| (&it.id, &it.clusters[..])).collect();
     let placements = snapshot.placements.iter().flat_map(|placement| {
-        placement.clusters.iter().map(|cluster| (cluster, (&placement.id[..], None)))
+        let shared = others.get(&placement.id).copied().unwrap_or_default();
+        let own = placement.clusters.iter().merge_join_by(shared, |a, b| a.cmp(b));
+        own.filter_map(|cluster| Some((cluster.just_left()?, (&placement.id[..], None))))
     });
     let mut held: FxHashMap<&str, Holdings> = FxHashMap::default();
     for (node, holding) in units.chain(placements) {
@@ -76,14 +85,8 @@ fn summary(snapshot: &Snapshot) -> String {
     format!("{nodes}{down}: {}.", if held.is_empty() { "empty" } else { &held })
 }
 
-fn draw_changes(
-    page: &mut Page,
-    now: &Snapshot,
-    held: &FxHashMap<&str, Holdings>,
-    before: &Snapshot,
-    names: &ShortNames,
-) {
-    let held_before = holdings(before);
+fn draw_changes(page: &mut Page, now: &Snapshot, before: &Snapshot, names: &ShortNames) {
+    let (held, held_before) = (holdings(now, Some(before)), holdings(before, Some(now)));
     let status_before: FxHashMap<_, _> = before.nodes.iter().map(|n| (&n.name, n.status)).collect();
     let nodes = now.nodes.iter().sorted_by_key(|node| node.status == NodeStatus::Up);
     let rows = nodes.filter_map(|node| {

@@ -33,7 +33,7 @@ fn what_the_hub_refuses_is_one_finding_on_the_policy_even_without_clusters() {
             requiring("{labelSelector: {matchExpressions: [{key: a, operator: In}]}}"),
             "needs `values`",
         ),
-        (requiring("{labelSelector: {matchLabels: {env: 'a b'}}}"), "no valid value"),
+        (requiring("{labelSelector: {matchLabels: {env: 'a b'}}}"), "not a valid value"),
         (spread("topologyKey: a, maxSkew: 0"), "`maxSkew` cannot be 0"),
         (spread("maxSkew: 1"), "lacks `topologyKey`"),
         ("tolerations: [{key: a, operator: Exists, value: b}]".into(), "takes no `value`"),

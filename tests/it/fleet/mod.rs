@@ -1,9 +1,12 @@
 //! KubeFleet, on fleets of a few lines each.
 
 mod changes;
+mod drains;
 mod input;
 mod namespaces;
 mod picking;
+mod rollouts;
+mod spec;
 
 use serde_json::Value;
 
@@ -81,3 +84,28 @@ fn ends_on(run: &Value, name: &str) -> String {
 fn picked(clusters: &str, policy: &str) -> String {
     ends_on(&simulate(&(placement("web", policy) + clusters), "", &[]), "web")
 }
+
+/// The outcome of each event.
+fn outcomes(run: &Value) -> Vec<&str> {
+    let steps = run["steps"].as_array().unwrap().iter().skip(1);
+    steps.map(|step| step["outcome"].as_str().unwrap()).collect()
+}
+
+fn codes(ran: &Ran) -> Vec<String> {
+    let findings = ran.json()["findings"].as_array().unwrap().clone();
+    findings.iter().map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
+}
+
+fn disruption_budget(name: &str, spec: &str) -> String {
+    placement_object("ClusterResourcePlacementDisruptionBudget", name, &format!("spec: {{{spec}}}"))
+}
+
+/// A ResourcePlacement in the namespace `shop`.
+fn settings(policy: &str) -> String {
+    let selector = r#"{group: "", version: v1, kind: ConfigMap, name: settings}"#;
+    let spec = format!("spec: {{resourceSelectors: [{selector}], policy: {{{policy}}}}}");
+    placement_object("ResourcePlacement", "settings, namespace: shop", &spec)
+}
+
+/// A cluster that collects its namespaces.
+const COLLECTS: &str = r#"conditions: [{type: NamespaceCollectionSucceeded, status: "True"}]"#;

@@ -9,14 +9,6 @@ fn collecting(name: &str, succeeded: &str, namespaces: &str) -> String {
     healthy(name, &format!("conditions: [{condition}], namespaces: {{{namespaces}}}"))
 }
 
-fn settings(policy: &str) -> String {
-    placement_object(
-        "ResourcePlacement",
-        "settings, namespace: shop",
-        &format!("spec: {{policy: {{{policy}}}}}"),
-    )
-}
-
 #[test]
 fn the_offered_placement_mends_the_finding() {
     let many: String = (0..120).map(|n| collecting(&format!("'{n}'"), "True", "")).collect();
@@ -52,7 +44,8 @@ fn an_incomplete_list_stops_the_scheduler_but_proves_nothing_for_pick_fixed() {
 
 #[test]
 fn a_namespace_selected_by_label_is_brought_if_its_labels_are_known() {
-    let selector = "{group: '', kind: Namespace, labelSelector: {matchLabels: {team: red}}}";
+    let selector =
+        "{group: '', version: v1, kind: Namespace, labelSelector: {matchLabels: {team: red}}}";
     let fleet = collecting("a", "True", "")
         + &settings("")
         + &placement_object(

@@ -1,8 +1,12 @@
 //! Why a settled placement has fewer clusters than it asks for.
 
+mod explain;
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+
+pub use explain::explain_rejections;
 
 use super::hub::Hub;
 use super::model::{ClusterId, PlacementType};
@@ -71,7 +75,7 @@ pub fn picks_with_namespace_everywhere(hub: &Hub, placement: &HubPlacement) -> V
 /// One clause on why the placement is not satisfied, or `None` if it is.
 pub fn summary(hub: &Hub, placement: &HubPlacement) -> Option<String> {
     if placement.is_satisfied() {
-        return None;
+        return stuck(hub, placement).map(|clause| format!("its rollout is stuck: {clause}"));
     }
     if let Some(error) = placement.spec.errors.first() {
         return Some(format!("the hub refuses it: {}", error.message));
@@ -82,8 +86,30 @@ pub fn summary(hub: &Hub, placement: &HubPlacement) -> Option<String> {
     Some(format!("it {}", describe(hub, placement)))
 }
 
+/// `it is still on a, and not yet on c`, or `None` if its rollout has finished.
+pub fn stuck(hub: &Hub, placement: &HubPlacement) -> Option<String> {
+    let sides = [("still on", placement.to_remove()), ("not yet on", placement.to_add())];
+    let sides = sides.into_iter().filter(|(_, clusters)| !clusters.is_empty());
+    let sides = sides.map(|(state, clusters)| format!("{state} {}", hub.cluster_list(clusters)));
+    let sides = sides.collect_vec();
+    (!sides.is_empty()).then(|| format!("it is {}", sides.join(", and ")))
+}
+
+/// `it must stay on 2 clusters (maxUnavailable) and may be on 2 at most (maxSurge)`
+pub fn rollout_limits(placement: &HubPlacement) -> String {
+    let (target, strategy) = (placement.rollout_target(), &placement.spec.strategy);
+    let least = words::count(target.saturating_sub(strategy.unavailable(target)), "cluster");
+    let most = target + strategy.surge(target);
+    format!("it must stay on {least} (`maxUnavailable`), and may be on at most {most} (`maxSurge`)")
+}
+
 /// `gets 1 of 2 clusters: west is tainted`
 pub fn describe(hub: &Hub, placement: &HubPlacement) -> String {
+    format!("{}: {}", share(placement), causes(hub, placement))
+}
+
+/// `west is tainted`
+pub fn causes(hub: &Hub, placement: &HubPlacement) -> String {
     let causes = match placement.kind() {
         PlacementType::PickFixed => {
             words::list(unmet_names(hub, placement).iter().map(|(name, member)| {
@@ -93,8 +119,7 @@ pub fn describe(hub: &Hub, placement: &HubPlacement) -> String {
         }
         _ => refusals(&hub.cycle(placement)).iter().map(|refused| refused.clause(hub)).join("; "),
     };
-    let causes = if causes.is_empty() { "the fleet has no more" } else { &causes };
-    format!("{}: {causes}", share(placement))
+    if causes.is_empty() { "the fleet has no more".to_owned() } else { causes }
 }
 
 /// `gets 1 of 2 clusters`
