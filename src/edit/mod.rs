@@ -1,12 +1,26 @@
 //! A change to the input as data. What is shown, tried and written is the same value.
+//!
+//! Applying an edit changes the text of its key alone: comments, quotes, indentation, line ends
+//! and every other document stay byte for byte.
 
-// TRANSITION: until every platform builds its fixes from edits.
+// TRANSITION: until every platform builds its fixes from edits, and `--fix` writes them.
 #![allow(dead_code, unused_imports)]
 
+mod apply;
 mod change;
+mod document;
+mod layout;
+mod meaning;
 mod path;
+mod refusal;
+mod replacement;
+mod sections;
 mod value;
+mod writer;
 
+pub use apply::{edited_bytes, edited_text, read_edited, replacements};
 pub use change::{Edit, Fix, Format, Operation, Safety, Target};
 pub use path::{KeyPath, Step};
+pub use refusal::Refusal;
+pub use replacement::Replacement;
 pub use value::{Value, list_item, under_key};

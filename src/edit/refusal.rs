@@ -1,0 +1,17 @@
+//! Why an edit was not applied.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The object, or what the path names in it, is not there or is of another type.
+    NotFound,
+    /// Several list items match the path.
+    Ambiguous,
+    /// The key that another should move to is there already.
+    KeyExists,
+    /// A YAML anchor shares the value with another place.
+    Shared,
+    /// The text is written in a way that cannot be changed without changing something else.
+    Unsupported,
+    /// The file's bytes are not UTF-8, so they could not be written back as they were.
+    NotUtf8,
+}
