@@ -4,6 +4,7 @@
 
 mod answer;
 mod cli;
+mod edit;
 mod finding;
 mod fleet;
 mod kube;

@@ -32,7 +32,7 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
-/// The known name that `typed` is most likely a slip for, if any is close.
+/// The known name that `typed` is most likely a typo of, if any is close.
 pub fn closest<T: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     if typed.len() > LONGEST_COMPARED {
         return None;
@@ -88,6 +88,11 @@ pub fn yaml_string(text: &str) -> String {
     let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c))
         && !NOT_STRINGS.contains(&&*text.to_lowercase());
+    if plain { text.to_owned() } else { quoted(text) }
+}
+
+/// Text in double quotes, as both YAML and JSON read it.
+pub fn quoted(text: &str) -> String {
     let escaped = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),
         _ if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') => {
@@ -95,7 +100,7 @@ pub fn yaml_string(text: &str) -> String {
         }
         _ => c.to_string(),
     };
-    if plain { text.to_owned() } else { format!("\"{}\"", text.chars().map(escaped).join("")) }
+    format!("\"{}\"", text.chars().map(escaped).join(""))
 }
 
 /// The start of a value from the input, short enough to quote in a message.

@@ -94,7 +94,8 @@ fn read_draft(
 ) -> Result<(), Refusal> {
     let changed = file.with_text(draft.text.clone());
     let objects = draft.original.objects(&changed).map_err(|_| Refusal::Unsupported)?;
-    let begins_before = |it: &source::Document| draft.offset_in_file(it.extent.range().start) <= offset;
+    let begins_before =
+        |it: &source::Document| draft.offset_in_file(it.extent.range().start) <= offset;
     let mut root = objects.into_iter().rfind(begins_before).ok_or(Refusal::NotFound)?.root;
     root.map_spans(&|span| {
         let range = span.range();
@@ -137,7 +138,8 @@ fn new_document(text: &str, neighbour: &ObjectText, object: &Value) -> Replaceme
         true => object.one_line(quoted),
         false => format!("---{line_break}{}", object.yaml_lines(2).join(line_break)),
     };
-    let (before, after) = if text[..end].ends_with('\n') { ("", line_break) } else { (line_break, "") };
+    let (before, after) =
+        if text[..end].ends_with('\n') { ("", line_break) } else { (line_break, "") };
     Replacement::insert(end, format!("{before}{lines}{after}"))
 }
 

@@ -110,17 +110,10 @@ pub enum Safety {
 pub struct Fix {
     pub edits: Vec<Edit>,
     pub safety: Safety,
-    /// TRANSITION: the target and text of a fix that has no edits yet.
-    pub pasted: Option<(Option<String>, String)>,
 }
 
 impl Fix {
     pub fn new(safety: Safety, edits: impl IntoIterator<Item = Edit>) -> Self {
-        Self { edits: edits.into_iter().collect(), safety, pasted: None }
-    }
-
-    /// TRANSITION: text to paste. Use [`Fix::new`].
-    pub fn text(target: Option<String>, text: String) -> Self {
-        Self { edits: Vec::new(), safety: Safety::Unsafe, pasted: Some((target, text)) }
+        Self { edits: edits.into_iter().collect(), safety }
     }
 }

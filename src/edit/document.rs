@@ -33,7 +33,8 @@ impl<'a> Draft<'a> {
 
     pub fn apply(&mut self, edit: &Edit) -> Result<(), Refusal> {
         let (path, operation) = self.resolve(edit)?;
-        let known = (1..=path.len()).take_while(|&n| meaning::get(&self.data, &path[..n]).is_some());
+        let known =
+            (1..=path.len()).take_while(|&n| meaning::get(&self.data, &path[..n]).is_some());
         let known = &path[..known.count()];
         let before = self.data.clone();
         meaning::apply(&mut self.data, &path, &operation)?;
@@ -42,7 +43,9 @@ impl<'a> Draft<'a> {
         }
         let writer = self.writer()?;
         let is_dropped = matches!(operation, Operation::Set(_) | Operation::Remove);
-        if !known.is_empty() && !writer.is_written(known) || is_dropped && writer.holds_shared(&path) {
+        if !known.is_empty() && !writer.is_written(known)
+            || is_dropped && writer.holds_shared(&path)
+        {
             return Err(Refusal::Shared);
         }
         match &operation {
@@ -82,7 +85,8 @@ impl<'a> Draft<'a> {
     /// The edit's path from the root of the text, with list items by their places.
     fn resolve(&self, edit: &Edit) -> Result<(Vec<Step>, Operation), Refusal> {
         let object = self.object_path(edit.target.span.range().start)?;
-        let resolve = |path: &KeyPath| meaning::resolve(&self.data, &[&object, path.steps()].concat());
+        let resolve =
+            |path: &KeyPath| meaning::resolve(&self.data, &[&object, path.steps()].concat());
         let operation = match &edit.operation {
             _ if edit.path.steps().is_empty() => return Err(Refusal::Unsupported),
             Operation::MoveTo(to) => Operation::MoveTo(KeyPath(resolve(to)?)),

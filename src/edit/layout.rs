@@ -113,7 +113,12 @@ impl<'a> Scanner<'a> {
             self.skip_blanks();
             if self.is_past(within, end) {
                 self.at = end;
-                return Some(Layout { range: end..end, anchor, style: Style::Scalar, members: vec![] });
+                return Some(Layout {
+                    range: end..end,
+                    anchor,
+                    style: Style::Scalar,
+                    members: vec![],
+                });
             }
             if !self.rest().starts_with(['&', '!']) {
                 break;

@@ -53,7 +53,8 @@ pub(super) fn resolve(root: &Data, path: &[Step]) -> Result<Vec<Step>, Refusal> 
         };
         let items = get(root, &resolved).and_then(Data::as_array).ok_or(Refusal::NotFound)?;
         let matches = |item: &Data| field.iter().fold(item, |data, key| &data[key]) == value;
-        let found = items.iter().positions(matches).at_most_one().map_err(|_| Refusal::Ambiguous)?;
+        let found =
+            items.iter().positions(matches).at_most_one().map_err(|_| Refusal::Ambiguous)?;
         resolved.push(Step::Index(found.ok_or(Refusal::NotFound)?));
     }
     Ok(resolved)

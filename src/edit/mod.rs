@@ -15,6 +15,8 @@ mod path;
 mod refusal;
 mod replacement;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod value;
 mod writer;
 

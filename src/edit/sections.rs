@@ -92,7 +92,12 @@ pub(super) fn new_section(
     Ok(format!("{line_break}{line_break}{}{lines}", one_line(header)?))
 }
 
-fn property_line(section: &str, key: &str, value: &Value, line_break: &str) -> Result<String, Refusal> {
+fn property_line(
+    section: &str,
+    key: &str,
+    value: &Value,
+    line_break: &str,
+) -> Result<String, Refusal> {
     let last = lines(section).skip(1).last();
     let indent = last.and_then(|(line, _)| super::replacement::indentation(section, line.start));
     let indent = indent.filter(|it| !it.is_empty()).unwrap_or("\t");

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::words::{quoted, yaml_string};
+use crate::words::yaml_string;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {

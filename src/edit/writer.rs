@@ -47,7 +47,8 @@ impl<'a> Writer<'a> {
         let end = if parent.style == Style::Flow { member.end() } else { self.line_end(member) };
         let mut lines = self.text[member.after_mark..end].lines();
         let head = lines.next().unwrap_or_default();
-        let head = if head.starts_with(' ') || head.is_empty() { head } else { &format!(" {head}") };
+        let head =
+            if head.starts_with(' ') || head.is_empty() { head } else { &format!(" {head}") };
         let margin = " ".repeat(column(self.text, member.start));
         let body = lines.map(|line| line.strip_prefix(&margin).unwrap_or(line).to_owned());
         let flow = (member.value.style != Style::Block).then(|| self.source(member).to_owned());
@@ -57,7 +58,8 @@ impl<'a> Writer<'a> {
     pub fn set(&self, path: &[Step], content: Content) -> Replacements {
         let way = self.find(path)?;
         let node = way.last().map_or(&self.root, |(_, member)| &member.value);
-        let wrap = |steps: &[Step], content| steps.iter().rev().try_fold(content, |c, s| self.wrap(s, c));
+        let wrap =
+            |steps: &[Step], content| steps.iter().rev().try_fold(content, |c, s| self.wrap(s, c));
         match (&path[way.len()..], way.last()) {
             (missing, Some((parent, member))) if missing.is_empty() || node.members.is_empty() => {
                 self.replace(parent, member, wrap(missing, content)?)
@@ -74,7 +76,10 @@ impl<'a> Writer<'a> {
 
     pub fn append(&self, path: &[Step], item: &Value) -> Replacements {
         let way = self.find(path)?;
-        match way.last().filter(|(_, list)| way.len() == path.len() && !list.value.members.is_empty()) {
+        match way
+            .last()
+            .filter(|(_, list)| way.len() == path.len() && !list.value.members.is_empty())
+        {
             Some((_, list)) => {
                 let lines = list_item(item.yaml_lines(self.indent()));
                 self.add(&list.value, &lines, Some(item.one_line(self.string())))
@@ -96,7 +101,8 @@ impl<'a> Writer<'a> {
         let has_own_line = indentation(self.text, member.start).is_some();
         Ok(vec![match (before, after) {
             (None, None) => {
-                let empty = if member.key.is_some() { Value::Map(vec![]) } else { Value::List(vec![]) };
+                let empty =
+                    if member.key.is_some() { Value::Map(vec![]) } else { Value::List(vec![]) };
                 return self.set(&path[..path.len() - 1], self.content(&empty));
             }
             _ if parent.style == Style::Block && has_own_line => {
@@ -137,7 +143,8 @@ impl<'a> Writer<'a> {
 
     fn is_shared(&self, node: &Layout) -> bool {
         let is_used = |anchor: &str| {
-            let mut uses = self.document.split('*').skip(1).filter_map(|it| it.strip_prefix(anchor));
+            let mut uses =
+                self.document.split('*').skip(1).filter_map(|it| it.strip_prefix(anchor));
             uses.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || "-_".contains(c)))
         };
         node.style == Style::Alias || node.anchor.is_some_and(is_used)
@@ -158,7 +165,10 @@ impl<'a> Writer<'a> {
     fn replace(&self, parent: &Layout, member: &Member, content: Content) -> Replacements {
         let old = &member.value;
         let is_inline = old.style != Style::Block && content.body.is_empty();
-        if is_inline || parent.style == Style::Flow || old.style == Style::Flow && !old.members.is_empty() {
+        if is_inline
+            || parent.style == Style::Flow
+            || old.style == Style::Flow && !old.members.is_empty()
+        {
             let new = self.requoted(member, content.flow.ok_or(Refusal::Unsupported)?);
             let space = if old.range.is_empty() { " " } else { "" };
             return Ok(vec![Replacement::new(old.range.clone(), format!("{space}{new}"))]);
@@ -174,7 +184,11 @@ impl<'a> Writer<'a> {
         }
         // A comment on the key's line stays there.
         let first_end = line_end(self.text, member.after_mark);
-        let on_first = if old.range.start < first_end { member.end().min(first_end) } else { member.after_mark };
+        let on_first = if old.range.start < first_end {
+            member.end().min(first_end)
+        } else {
+            member.after_mark
+        };
         Ok(vec![
             Replacement::new(member.after_mark..on_first, head),
             Replacement::new(first_end..self.line_end(member), self.lines(margin, &body)),
@@ -236,7 +250,10 @@ impl<'a> Writer<'a> {
 
     fn indented(&self, lines: Vec<String>) -> Vec<String> {
         let margin = " ".repeat(self.indent());
-        lines.into_iter().map(|it| if it.is_empty() { it } else { format!("{margin}{it}") }).collect()
+        lines
+            .into_iter()
+            .map(|it| if it.is_empty() { it } else { format!("{margin}{it}") })
+            .collect()
     }
 
     /// The spaces by which the document indents its first inner mapping.

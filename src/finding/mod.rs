@@ -8,6 +8,7 @@ pub use catalogue::{Catalogue, Entry};
 pub use check::{Check, CheckDoc, Example};
 pub use notes::*;
 
+use crate::edit;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +33,7 @@ pub struct Label {
     pub text: String,
 }
 
-/// Text to paste.
+/// TRANSITION: text to paste. Use [`edit::Fix`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fix {
     /// The object or rule that the text is merged into, or `None` if it stands alone.
@@ -48,9 +49,11 @@ pub struct Finding {
     pub message: String,
     /// Further sentences: how it follows, what the platform will do, what was assumed.
     pub details: Vec<String>,
-    /// How to mend it.
+    /// How to fix it.
     pub help: String,
+    /// TRANSITION: `edits` takes this name when nothing sets it.
     pub fix: Option<Fix>,
+    pub edits: Option<edit::Fix>,
     /// The rules or objects at fault. With the code they identify the finding in a baseline.
     pub subjects: Vec<String>,
     /// The main place first.
@@ -66,6 +69,7 @@ impl Finding {
             details: Vec::new(),
             help: String::new(),
             fix: None,
+            edits: None,
             subjects: Vec::new(),
             labels: Vec::new(),
         }
@@ -100,6 +104,14 @@ impl Finding {
         self
     }
 
+    #[allow(dead_code)] // TRANSITION
+    pub fn with_fix(mut self, fix: impl Into<Option<edit::Fix>>) -> Self {
+        self.edits = fix.into();
+        self
+    }
+
+    /// TRANSITION: use [`Self::with_fix`].
+    #[allow(dead_code)]
     pub fn fix(mut self, target: Option<String>, text: impl Into<String>) -> Self {
         self.fix = Some(Fix { target, text: text.into() });
         self

@@ -5,24 +5,31 @@
 use itertools::Itertools;
 
 use crate::edit::{Edit, Fix, Format, Operation, Step, Value, list_item, under_key};
+use crate::finding::Finding;
 use crate::words::yaml_string;
 
 const INDENT: usize = 2;
 
-/// The first object or rule that the fix changes, or `None` if it only adds new ones.
-pub(super) fn target(fix: &Fix) -> Option<&str> {
+pub(super) struct ShownFix {
+    /// The first object or rule that the fix changes, or `None` if it only adds new ones.
+    pub target: Option<String>,
+    pub text: String,
+}
+
+pub(super) fn shown(finding: &Finding) -> Option<ShownFix> {
     // TRANSITION
-    if let Some((target, _)) = &fix.pasted {
-        return target.as_deref();
+    if let Some(fix) = finding.fix.clone() {
+        return Some(ShownFix { target: fix.target, text: fix.text });
     }
+    let fix = finding.edits.as_ref()?;
+    Some(ShownFix { target: target(fix).map(str::to_owned), text: text(fix) })
+}
+
+pub(super) fn target(fix: &Fix) -> Option<&str> {
     fix.edits.iter().find(|edit| !edit.is_addition()).map(|edit| edit.target.id.as_str())
 }
 
 pub(super) fn text(fix: &Fix) -> String {
-    // TRANSITION
-    if let Some((_, text)) = &fix.pasted {
-        return text.clone();
-    }
     let (additions, changes): (Vec<_>, Vec<_>) = fix.edits.iter().partition(|e| e.is_addition());
     let targets = changes.iter().map(|edit| &edit.target).unique();
     let changed = targets.enumerate().map(|(place, target)| {
@@ -51,7 +58,8 @@ fn section_lines(edit: &Edit) -> Vec<String> {
         Operation::MoveTo(new) => format!("# rename `{key}` to `{new}`"),
         Operation::AddObject(_) => return Vec::new(),
         Operation::AddSection { kind, name, properties } => {
-            let lines = properties.iter().map(|(key, it)| format!("\t{key} {}", it.property_text()));
+            let lines =
+                properties.iter().map(|(key, it)| format!("\t{key} {}", it.property_text()));
             return std::iter::once(format!("{kind}: {name}")).chain(lines).collect();
         }
     }]

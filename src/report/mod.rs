@@ -2,6 +2,7 @@
 
 pub mod dot;
 mod escape;
+mod fix;
 pub mod github;
 pub mod html;
 pub mod json;
@@ -36,7 +37,8 @@ fn paragraphs(sources: &Sources, finding: &Finding) -> String {
     let sentences = [&finding.message].into_iter().chain(&finding.details).chain(&origin);
     let mut lines: Vec<String> = sentences.map(|line| escape::printable(line).into()).collect();
     lines.push(format!("Help: {}", escape::printable(&finding.help)));
-    let fix = finding.fix.iter().flat_map(|fix| fix.text.lines());
+    let fix = fix::shown(finding);
+    let fix = fix.iter().flat_map(|fix| fix.text.lines());
     lines.extend(fix.map(|line| format!("    {}", escape::printable(line))));
     lines.join("\n")
 }

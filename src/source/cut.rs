@@ -7,6 +7,12 @@ use serde_json::value::RawValue;
 
 use super::span::range_in;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Syntax {
+    Yaml,
+    Json,
+}
+
 /// A document, and where its top-level `items` lie if it has any.
 pub(super) struct Cut {
     pub whole: Range<usize>,
@@ -22,6 +28,10 @@ pub(super) struct Header {
 }
 
 impl Cut {
+    pub fn is_list(&self) -> bool {
+        self.header.kind.ends_with("List") && !self.items.is_empty()
+    }
+
     fn new(start: usize) -> Self {
         Self { whole: start..start, items: Vec::new(), header: Header::default() }
     }

@@ -5,24 +5,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::cut::{Cut, Header, cut_json, cut_yaml};
+use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
 use super::marks::begins_as_json;
-use super::parse::{json_error, parse};
-use super::visitor::Syntax;
-use super::{InputError, Node, RepeatedKey, Result, SourceFile, Span, Value, limits};
+use super::parse::{Document, json_error, parse};
+use super::{InputError, Node, RepeatedKey, Result, SourceFile, Value, limits};
 use crate::words;
 
 /// Text parsed before any of it is handed on. A smaller file is read whole or not at all.
 const BATCH_BYTES: usize = 512 << 10;
 /// Below this, starting threads costs more than they save.
 const PARALLEL_BYTES: usize = 256 << 10;
-
-pub struct Document<'a> {
-    pub root: Node<'a>,
-    /// All of its text, comments included.
-    pub extent: Span,
-    pub repeated_keys: Vec<RepeatedKey>,
-}
 
 /// A whole document, or one item of it.
 struct Piece<'c> {
@@ -113,7 +105,7 @@ fn stream<'a>(
 }
 
 fn pieces_of(cut: &Cut) -> Vec<Piece<'_>> {
-    if cut.header.kind.ends_with("List") && !cut.items.is_empty() {
+    if cut.is_list() {
         (0..cut.items.len()).map(|item| Piece { cut, item: Some(item) }).collect()
     } else {
         vec![Piece { cut, item: None }]
@@ -134,15 +126,25 @@ fn read_piece<'a>(
     piece: &Piece,
     syntax: Syntax,
 ) -> Result<Vec<Document<'a>>> {
+    objects_in(file, piece.range(), piece.item.map(|_| &piece.cut.header), syntax)
+}
+
+/// The objects in `range`, which is an item of `list` or else a whole document.
+pub(super) fn objects_in<'a>(
+    file: &'a SourceFile,
+    range: Range<usize>,
+    list: Option<&Header>,
+    syntax: Syntax,
+) -> Result<Vec<Document<'a>>> {
     let mut objects = Vec::new();
-    for mut document in parse(file, piece.range(), syntax)? {
-        if piece.item.is_some() {
+    for mut document in parse(file, range, syntax)? {
+        if let Some(list) = list {
             // A YAML item is parsed with its dash, as a list of one.
             if let (Syntax::Yaml, Value::List(items)) = (syntax, &mut document.root.value) {
                 let Some(item) = items.pop() else { continue };
                 document.root = item;
             }
-            inherit_kind(&mut document.root, &piece.cut.header);
+            inherit_kind(&mut document.root, list);
         }
         flatten(file, document, &mut objects);
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::cut::{Cut, Syntax};
 use super::span::range_in;
 use super::{FileId, SavedAs, Span, Text};
 
@@ -39,12 +40,19 @@ pub struct SourceFile {
     text: String,
     saved_as: SavedAs,
     checkpoints: OnceLock<Vec<Position>>,
+    /// Where its documents are, once an edit has asked.
+    pub(super) cuts: OnceLock<(Syntax, Vec<Cut>)>,
     /// Named parts, sorted: a Helm template, or a Terraform resource's address.
     origins: Vec<(Range<usize>, String)>,
     quotable: bool,
 }
 
 impl SourceFile {
+    fn new(id: FileId, name: String, real_path: PathBuf, text: String, saved_as: SavedAs) -> Self {
+        let (checkpoints, cuts, origins) = Default::default();
+        Self { id, name, real_path, text, saved_as, checkpoints, cuts, origins, quotable: true }
+    }
+
     pub fn id(&self) -> FileId {
         self.id
     }
@@ -66,6 +74,11 @@ impl SourceFile {
     /// UTF-8 without a byte-order mark. Line endings are as they were saved.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// A copy with other text, to try a change on. Its spans must not be shown.
+    pub fn with_text(&self, text: String) -> SourceFile {
+        SourceFile::new(self.id, self.name.clone(), self.real_path.clone(), text, self.saved_as)
     }
 
     pub fn saved_as(&self) -> SavedAs {
@@ -138,16 +151,7 @@ pub struct Sources {
 impl Sources {
     pub fn add(&mut self, name: String, real_path: PathBuf, text: Text) -> FileId {
         let id = FileId(self.files.len() as u32);
-        self.files.push(SourceFile {
-            id,
-            name,
-            real_path,
-            text: text.content,
-            saved_as: text.saved_as,
-            checkpoints: OnceLock::new(),
-            origins: Vec::new(),
-            quotable: true,
-        });
+        self.files.push(SourceFile::new(id, name, real_path, text.content, text.saved_as));
         id
     }
 

@@ -66,6 +66,14 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Replaces every span in the tree.
+    pub fn map_spans(&mut self, new: &impl Fn(Span) -> Span) {
+        (self.key_span, self.value_span) = (self.key_span.map(new), new(self.value_span));
+        if let Value::List(members) | Value::Map(members) = &mut self.value {
+            members.iter_mut().for_each(|member| member.map_spans(new));
+        }
+    }
+
     pub fn error(&self, message: impl Into<String>) -> InputError {
         InputError::at(self.span(), message)
     }

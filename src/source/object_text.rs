@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::cut::{Cut, cut_json, cut_yaml};
-use super::documents::{Document, objects_in};
+use super::cut::{Cut, Syntax, cut_json, cut_yaml};
+use super::documents::objects_in;
 use super::files::SourceFile;
 use super::marks::begins_as_json;
-use super::parse::parse;
-use super::visitor::Syntax;
+use super::parse::{Document, parse};
 use super::{Node, Result};
 
 pub struct ObjectText<'a> {

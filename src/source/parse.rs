@@ -4,12 +4,20 @@ use std::ops::Range;
 
 use serde::de::DeserializeSeed;
 
-use super::visitor::{Builder, Syntax};
-use super::{Document, InputError, Result, SourceFile, limits};
+use super::cut::Syntax;
+use super::visitor::Builder;
+use super::{InputError, Node, RepeatedKey, Result, SourceFile, Span, limits};
 
 /// serde_yaml takes quadratic time to reach its own nesting limit, so far deeper text is refused
 /// first. The margin allows for brackets inside quotes, which this count cannot tell from others.
 const OPEN_BRACKETS: usize = 1000;
+
+pub struct Document<'a> {
+    pub root: Node<'a>,
+    /// All of its text, comments included.
+    pub extent: Span,
+    pub repeated_keys: Vec<RepeatedKey>,
+}
 
 /// The documents in `piece`. There can be several only after a YAML `...` marker.
 pub(super) fn parse<'a>(

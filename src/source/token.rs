@@ -1,6 +1,6 @@
 //! Finds the text of a scalar whose place the parser does not give away.
 
-/// The scalar that `text` leads up to, past punctuation and comments.
+/// The scalar that `text` leads up to, past punctuation, comments, anchors and tags.
 pub(super) fn next_token(text: &str, is_text: bool) -> &str {
     // The closing quote of the scalar before.
     let mut rest = text.strip_prefix(['"', '\'']).unwrap_or(text);
@@ -8,6 +8,8 @@ pub(super) fn next_token(text: &str, is_text: bool) -> &str {
         rest = rest.trim_start_matches(|c: char| c.is_whitespace() || ":,[]{}".contains(c));
         if rest.starts_with('#') {
             rest = rest.trim_start_matches(|c| c != '\n');
+        } else if rest.starts_with(['&', '!']) {
+            rest = rest.trim_start_matches(|c: char| !c.is_whitespace());
         } else if let Some(item) = rest.strip_prefix("- ") {
             rest = item;
         } else {

@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess};
 
+use super::cut::Syntax;
 use super::span::range_in;
 use super::token::next_token;
 use super::{InputError, Node, SourceFile, Span, Value, limits, scalar};
@@ -18,12 +19,6 @@ use super::{InputError, Node, SourceFile, Span, Value, limits, scalar};
 const SMALL_MAP: usize = 24;
 /// The most bytes searched for an unplaced scalar, and the most underlined of it.
 const LOOK_AHEAD: usize = 2048;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Syntax {
-    Yaml,
-    Json,
-}
 
 /// A key written twice in one mapping. The second counts.
 #[derive(Clone, Debug)]

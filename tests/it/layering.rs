@@ -8,6 +8,7 @@ use crate::run::{entries, repository};
 const LAYERS: &[&[&str]] = &[
     &["words", "stable_hash", "solve"],
     &["source"],
+    &["edit"],
     &["finding", "answer"],
     &["sim", "triage"],
     &["verify"],
@@ -21,7 +22,7 @@ const LAYERS: &[&[&str]] = &[
 /// Paths that only some modules may name.
 const RESERVED: &[(&str, &[&str])] = &[
     ("serde_yaml::", &["source"]),
-    ("serde_json::", &["source", "report"]),
+    ("serde_json::", &["source", "edit", "report"]),
     ("miette::", &["report"]),
     ("comfy_table::", &["report"]),
     ("clap::", &["cli"]),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Error, Location, document};
 use crate::finding::{self, Severity};
-use crate::report::LintReport;
+use crate::report::{LintReport, fix};
 use crate::source::Sources;
 
 #[derive(Serialize)]
@@ -29,15 +29,15 @@ struct Finding<'a> {
     message: &'a str,
     details: &'a [String],
     help: &'a str,
-    fix: Option<Fix<'a>>,
+    fix: Option<Fix>,
     subjects: &'a [String],
     locations: Vec<Location<'a>>,
 }
 
 #[derive(Serialize)]
-struct Fix<'a> {
-    target: Option<&'a str>,
-    text: &'a str,
+struct Fix {
+    target: Option<String>,
+    text: String,
 }
 
 pub fn lint(report: &LintReport) -> String {
@@ -66,7 +66,7 @@ fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'
         message: &finding.message,
         details: &finding.details,
         help: &finding.help,
-        fix: finding.fix.as_ref().map(|fix| Fix { target: fix.target.as_deref(), text: &fix.text }),
+        fix: fix::shown(finding).map(|fix| Fix { target: fix.target, text: fix.text }),
         subjects: &finding.subjects,
         locations: finding.labels.iter().map(location).collect(),
     }

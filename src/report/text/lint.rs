@@ -3,7 +3,7 @@
 use super::diagnostic::Diagnostic;
 use super::page::{Look, Page, Tone};
 use crate::finding::{Finding, Label, Severity};
-use crate::report::LintReport;
+use crate::report::{LintReport, fix};
 use crate::source::{InputError, Sources};
 use crate::words;
 
@@ -30,7 +30,7 @@ fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
     if !finding.help.is_empty() {
         page.paragraph("  help: ", &finding.help);
     }
-    if let Some(fix) = &finding.fix {
+    if let Some(fix) = fix::shown(finding) {
         let place = fix.target.as_ref().map(|target| format!(", in {target}"));
         page.paragraph("  ", &format!("fix{}:", place.unwrap_or_default()));
         page.verbatim("      ", &fix.text);

@@ -61,7 +61,7 @@ fn only_written_keys_count_as_repeated() {
 
 #[test]
 fn every_kind_of_scalar_is_placed() {
-    let text = "é: plain\nb: -12 # c\n\"c\": true\nd: \"x\\ty\"\ne:\n- 1\n- 22\nf: {g: 1.5}\n";
+    let text = "é: plain\nb: -12 # c\n\"c\": true\nd: \"x\\ty\"\ne:\n- 1\n- 22\nf: {g: 1.5}\nh: &n !!int 3\n";
     let (sources, id) = Sources::of("f", text);
     let root = single_document(sources.file(id)).unwrap().unwrap();
     let at = |path: &[&str]| &text[root.at(path).unwrap().span().range()];
@@ -70,6 +70,7 @@ fn every_kind_of_scalar_is_placed() {
         ["é: plain", "b: -12", "d: \"x\\ty\"", "e", "g: 1.5"]
     );
     assert_eq!(&text[root.get("c").unwrap().value_span().range()], "true");
+    assert_eq!(&text[root.get("h").unwrap().value_span().range()], "3");
     assert_eq!(&text[root.items_of("e").unwrap()[1].span().range()], "22");
 }
 

@@ -1,0 +1,220 @@
+use itertools::Itertools;
+
+use super::*;
+use crate::source::{Node, Sources, Span, for_each_document};
+
+/// The file after the edits of the object or section in which `web` is written.
+fn edited(text: &str, edits: impl Fn(&Target) -> Vec<Edit>) -> Result<String, Refusal> {
+    let (sources, id) = Sources::of("f", text);
+    let file = sources.file(id);
+    let at = file.text().find("web").unwrap();
+    let new = if text.contains("-affinity:") { Target::section } else { Target::object };
+    let bytes = edited_bytes(file, &edits(&new("web", file.span(at..at + 3))))?;
+    Ok(String::from_utf8(bytes).unwrap())
+}
+
+#[track_caller]
+fn assert_edit(before: &str, edit: impl Fn(&Target) -> Edit, after: &str) {
+    let edit = |text: &str| edited(text, |web| vec![edit(web)]);
+    assert_eq!(edit(before).as_deref(), Ok(after));
+    if before.contains('\n') {
+        let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        assert_eq!(edit(&windows(before)), Ok(windows(after)));
+    }
+}
+
+#[test]
+fn a_value_is_set_in_the_style_around_it() {
+    let set = |web: &Target| web.set("a.b", "x");
+    assert_edit("n1: web\na:\n  b: 'old' # why\n", set, "n1: web\na:\n  b: 'x' # why\n");
+    assert_edit("n1: web\na:   # why\n    c: 1", set, "n1: web\na:   # why\n    c: 1\n    b: x");
+    assert_edit("n1: web\na: {} # why\n", set, "n1: web\na: # why\n  b: x\n");
+    assert_edit("n1: web\nc:\n    d: 1\n", set, "n1: web\nc:\n    d: 1\na:\n    b: x\n");
+    assert_edit("n1: web\na:\n  b:\n  - 1\n  - 2\nz: 1\n", set, "n1: web\na:\n  b: x\nz: 1\n");
+    assert_edit("{n1: web, a: {c: 1}}", set, "{n1: web, a: {c: 1, b: x}}");
+    assert_edit(
+        "{\n  \"n\": \"web\"\n}\n",
+        set,
+        "{\n  \"n\": \"web\",\n  \"a\": {\"b\": \"x\"}\n}\n",
+    );
+}
+
+#[test]
+fn list_items_are_found_added_and_removed() {
+    let text = "n1: web\nl:\n- k: a\n  v: 1\n# on b\n- k: b\n";
+    let item = |key| KeyPath::from("l").item("k", key);
+    assert_edit(text, |web| web.set(item("a").key("v"), 2), &text.replace("v: 1", "v: 2"));
+    assert_edit(text, |web| web.remove(item("a")), "n1: web\nl:\n# on b\n- k: b\n");
+    assert_edit(text, |web| web.remove(item("a").key("k")), &text.replace("k: a\n  ", ""));
+    let new = Value::map([("k", "c".into()), ("v", 3.into())]);
+    assert_edit(text, |web| web.append("l", new.clone()), &format!("{text}- k: c\n  v: 3\n"));
+    assert_eq!(edited(text, |web| vec![web.set(item("z"), 1)]), Err(Refusal::NotFound));
+    let twice = text.replace("k: b", "k: a");
+    assert_eq!(edited(&twice, |web| vec![web.remove(item("a"))]), Err(Refusal::Ambiguous));
+}
+
+#[test]
+fn a_key_moves_with_its_comments() {
+    let text = "n1: web\nold: # why\n  x: 1 # one\nspec:\n  z: 2\n";
+    assert_edit(text, |web| web.move_key("old", "new"), &text.replace("old", "new"));
+    let moved = "n1: web\nspec:\n  z: 2\n  new: # why\n    x: 1 # one\n";
+    assert_edit(text, |web| web.move_key("old", "spec.new"), moved);
+    assert_eq!(edited(text, |web| vec![web.move_key("old", "spec")]), Err(Refusal::KeyExists));
+}
+
+#[test]
+fn other_documents_and_items_stay() {
+    let text = "a: 1\n---\nkind: List\nitems:\n- {a: 1}\n- n1: web\n  a: 1\n- a: 1\n---\na: 1\n";
+    assert_edit(text, |web| web.set("a", 2), &text.replace("web\n  a: 1", "web\n  a: 2"));
+    let flow = "{kind: List, items: [{a: 1}, {n1: web, a: 1}]}";
+    assert_edit(flow, |web| web.set("a", 2), &flow.replace("web, a: 1", "web, a: 2"));
+    let add = |web: &Target| web.add_object(Value::map([("b", 2.into())]));
+    assert_edit("n1: web\n---\nc: 3\n", add, "n1: web\n---\nb: 2\n---\nc: 3\n");
+}
+
+#[test]
+fn what_an_anchor_shares_is_refused() {
+    let text = "n1: web\na: &x {k: 1}\nb: *x\nc:\n  <<: *x\nd: &unused 1\ne: {f: &z 1}\ng: *z\n";
+    for path in ["a.k", "b.k", "b", "c.k", "e"] {
+        assert_eq!(edited(text, |web| vec![web.set(path, 2)]), Err(Refusal::Shared), "{path}");
+    }
+    assert_edit(text, |web| web.set("d", 2), &text.replace("unused 1", "unused 2"));
+    let list = "kind: List\nitems:\n- {n1: web, a: &x 1}\n- {a: *x}\n";
+    assert_eq!(edited(list, |web| vec![web.set("a", 2)]), Err(Refusal::Shared));
+}
+
+#[test]
+fn sections_keep_their_other_lines() {
+    let web = "node-affinity: web\n    nodes a:1,b\n    # why\n    strict 1\n";
+    let other = "node-affinity: db\n\tnodes c\n";
+    let text = &format!("{web}\n{other}");
+    assert_edit(text, |web| web.set("nodes", Value::list(["a", "b"])), &text.replace("a:1", "a"));
+    assert_edit(text, |web| web.append("nodes", "z"), &text.replace(",b", ",b,z"));
+    assert_edit(text, |web| web.remove("strict"), &text.replace("    strict 1\n", ""));
+    assert_edit(text, |web| web.set("disable", true), &format!("{web}    disable 1\n\n{other}"));
+    assert_edit(text, |web| web.remove(""), other);
+    let add = |web: &Target| web.add_section("node-affinity", "new", [("nodes", "d".into())]);
+    assert_edit(text, add, &format!("{web}\nnode-affinity: new\n    nodes d\n\n{other}"));
+    assert_eq!(edited(text, |web| vec![web.set("nodes", "a\nb")]), Err(Refusal::Unsupported));
+}
+
+#[test]
+fn an_object_is_read_again_with_the_spans_of_its_file() {
+    for (text, keeps_spans) in [
+        ("kind: PodList\nitems:\n- a: 0\n- a: 1\n  n1: web\n", true),
+        ("kind: Pod\na: &x 1\nb: *x\nn1: web\n", false),
+    ] {
+        let (sources, id) = Sources::of("f", text);
+        let at = text.find("n1").unwrap();
+        let name = sources.file(id).span(at..text.len() - 1);
+        let web = Target::object("web", name);
+        let mut seen: Vec<(i64, String, Span)> = Vec::new();
+        let read = |_: &Target, root: &Node| {
+            let get = |key| root.get(key).unwrap();
+            assert_eq!(get("a").span() < name, keeps_spans);
+            seen.push((
+                get("a").int().unwrap(),
+                get("kind").str().unwrap().into(),
+                get("n1").span(),
+            ));
+        };
+        read_edited(&sources, &[web.set("a", 12345)], read).unwrap();
+        assert_eq!(seen, [(12345, "Pod".to_owned(), name)]);
+    }
+}
+
+fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
+    let texts = ["a", "on", "x: y", "# no", "é \"q\"", "", "1", "it's", "a\nb"];
+    let size = random.usize(..4);
+    match random.usize(..if depth == 0 { 3 } else { 7 }) {
+        0 => random.i32(-9..99).into(),
+        1 => random.bool().into(),
+        2 => texts[random.usize(..texts.len())].into(),
+        3 | 4 => Value::list((0..size).map(|_| random_value(random, depth - 1))),
+        _ => Value::map((0..size).map(|n| (format!("k{n}"), random_value(random, depth - 1)))),
+    }
+}
+
+/// A value somewhere inside of `value`, and the way to it.
+fn random_place<'v>(
+    random: &mut fastrand::Rng,
+    path: KeyPath,
+    value: &'v Value,
+) -> (KeyPath, &'v Value) {
+    let (path, inner) = match value {
+        _ if random.usize(..4) == 0 => return (path, value),
+        Value::Map(entries) if !entries.is_empty() => {
+            let (key, inner) = &entries[random.usize(..entries.len())];
+            (path.key(key), inner)
+        }
+        Value::List(items) if !items.is_empty() => {
+            let index = random.usize(..items.len());
+            (path.index(index), &items[index])
+        }
+        _ => return (path, value),
+    };
+    random_place(random, path, inner)
+}
+
+fn documents(text: &str) -> Vec<serde_json::Value> {
+    let (sources, id) = Sources::of("f", text);
+    let mut all = Vec::new();
+    let visit = |document: crate::source::Document| {
+        all.push(meaning::node_data(&document.root));
+        Ok(())
+    };
+    for_each_document(sources.file(id), visit).unwrap();
+    all
+}
+
+#[test]
+fn an_edit_changes_only_its_key() {
+    for seed in 0..1500 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let inner = random_value(random, 4);
+        let object = Value::map([("name", "web".into()), ("spec", inner.clone()), ("z", 1.into())]);
+        let indent = random.usize(2..5);
+        let commented = |line: String| if random.bool() { line + " # note" } else { line };
+        let own = match seed % 4 {
+            0 => object.one_line(crate::words::yaml_string),
+            1 => object.one_line(crate::words::quoted),
+            _ => object.yaml_lines(indent).into_iter().map(commented).join("\n"),
+        };
+        let (first, last) = if seed % 4 == 1 {
+            ("{\"a\": 1}\n", "\n{\"a\": 2}")
+        } else {
+            ("a: 1\n---\n", "\n---\na: 2")
+        };
+        let line_break = if random.bool() { "\r\n" } else { "\n" };
+        let before = format!("{first}{own}{last}").replace('\n', line_break);
+
+        let (path, old) = random_place(random, "spec".into(), &inner);
+        let new = random_value(random, 2);
+        let is_key = matches!(path.steps().last(), Some(Step::Key(_)));
+        let (path, operation) = match (random.usize(..4), old) {
+            (0, _) => (path, Operation::Remove),
+            (1, Value::List(_)) => (path, Operation::Append(new)),
+            (1, Value::Map(_)) => (path.keys("new.inner"), Operation::Set(new)),
+            (2, _) if is_key => (path, Operation::MoveTo("other.place".into())),
+            _ => (path, Operation::Set(new)),
+        };
+        let edit = |web: &Target| {
+            vec![Edit { target: web.clone(), path: path.clone(), operation: operation.clone() }]
+        };
+        let case = format!("seed {seed}: {operation:?} at {path} of\n{before}");
+        let after = edited(&before, edit).unwrap_or_else(|refusal| panic!("{refusal:?}, {case}"));
+
+        let mut expected = documents(&before);
+        meaning::apply(&mut expected[1], path.steps(), &operation).unwrap();
+        assert_eq!(documents(&after), expected, "{case}");
+        let head = &before[..before.find("spec").unwrap() - 1].trim_end();
+        assert!(after.starts_with(head), "{case}");
+        assert!(after.ends_with(&last.replace('\n', line_break)), "{case}");
+        assert_eq!(after.matches('\n').count(), after.matches(line_break).count(), "{case}");
+        if matches!(operation, Operation::Append(_) | Operation::MoveTo(_))
+            && !before.contains("{}")
+        {
+            assert_eq!(after.matches("# note").count(), before.matches("# note").count(), "{case}");
+        }
+    }
+}
