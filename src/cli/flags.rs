@@ -13,7 +13,7 @@ use crate::platform::DeadNodes;
 use crate::source::Result;
 use crate::words;
 use crate::workspace::stand_in::{self, NodeNames, NodeSize};
-use crate::workspace::{self, Change, Config, Environment, Workspace};
+use crate::workspace::{Change, Config, Environment, Request, Workspace};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -31,6 +31,15 @@ pub struct InputFlags {
     /// The size of each stand-in node, such as cpu=4,memory=16Gi
     #[arg(long, value_name = "SIZE", value_parser = stand_in::parse_size)]
     node_size: Option<NodeSize>,
+    /// The namespace of objects that name none, and of short names on the command line
+    #[arg(long, short, value_name = "NAME", value_parser = stand_in::parse_namespace)]
+    namespace: Option<String>,
+    /// Judge only this environment
+    #[arg(long, value_name = "NAME")]
+    env: Option<String>,
+    /// The file that standard input stands for, in all output
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<PathBuf>,
     /// Flagger's -selector-labels [default: app,name,app.kubernetes.io/name]
     #[arg(long, value_name = "LABELS", value_delimiter = ',')]
     flagger_selector_labels: Option<Vec<String>>,
@@ -53,7 +62,10 @@ impl InputFlags {
 
     /// The configuration file, overridden by these flags.
     pub fn config(&self, session: &mut Session) -> Result<Config> {
-        let path = self.config.clone().or_else(|| Config::find().filter(|_| !self.no_config));
+        let path = match &self.config {
+            None if !self.no_config => Config::find()?,
+            named => named.clone(),
+        };
         let file = path.map(|path| Config::read(&path, &mut session.sources)).transpose()?;
         let mut config = file.unwrap_or_default();
         set(&mut config.nodes, &self.nodes);
@@ -61,24 +73,46 @@ impl InputFlags {
         set(&mut config.node_size, &self.node_size);
         set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
         set(&mut config.options.dead_nodes, &self.dead_nodes);
+        set(&mut config.options.namespace, &self.namespace);
         Ok(config)
     }
 
-    /// Reads what can be read; the errors are in the result.
+    /// Reads what can be read, each environment alone. The errors are in the result.
     pub fn load_partly(&self, config: &Config, session: &mut Session) -> Result<Workspace> {
-        workspace::load(&self.paths, &[], config, &mut session.sources, &mut session.notes)
+        session.load(&self.request(), config)
     }
 
-    /// Reads the input and the files of `apply` events, all of which must be readable.
+    /// Reads each environment alone. All input must be readable.
+    pub fn load_each(&self, config: &Config, session: &mut Session) -> Result<Workspace, Failure> {
+        session.load_whole(&self.request(), config)
+    }
+
+    /// Reads one environment and the files of `apply` events, all of which must be readable.
+    pub fn load_single(
+        &self,
+        changes: &[Change],
+        config: &Config,
+        session: &mut Session,
+    ) -> Result<Environment, Failure> {
+        let request = Request { changes, splits_folders: false, ..self.request() };
+        let environment = session.load_whole(&request, config)?.into_single()?;
+        session.notes.extend(&environment.notes);
+        Ok(environment)
+    }
+
+    /// Like [`Self::load_single`], for a command that needs nothing else of the configuration.
     pub fn load(&self, changes: &[Change], session: &mut Session) -> Result<Environment, Failure> {
-        let config = self.config(session)?;
-        let Session { sources, notes, .. } = session;
-        let input = workspace::load(&self.paths, changes, &config, sources, notes)?;
-        if !input.errors.is_empty() {
-            return Err(Failure(input.errors));
+        self.load_single(changes, &self.config(session)?, session)
+    }
+
+    fn request(&self) -> Request<'_> {
+        Request {
+            paths: &self.paths,
+            stdin_filename: self.stdin_filename.as_deref(),
+            changes: &[],
+            environment: self.env.as_deref(),
+            splits_folders: true,
         }
-        input.note_duplicates(notes);
-        Ok(input.environment)
     }
 }
 

@@ -72,7 +72,8 @@ pub fn simulate(bytes: &[u8]) {
     let mut session = Session::new(clap::ColorChoice::Never, false);
     let input = read(&mut session, "input", file);
     let scenario = Scenario { events, ..Scenario::default() };
-    if let Ok(run) = play(&input.environment, &scenario, Keep::FirstAndLast, &mut session.notes) {
+    if let Ok(run) = play(&input.environments[0], &scenario, Keep::FirstAndLast, &mut session.notes)
+    {
         assert!(!text::simulate(&run, &session.notes, session.look).contains('\u{1b}'));
     }
 }

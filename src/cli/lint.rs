@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
-use super::baseline;
 use super::flags::InputFlags;
 use super::output::{CommandResult, Failure, Output, Status};
 use super::session::Session;
-use crate::finding::{Catalogue, Severity};
+use super::{baseline, unchecked};
+use crate::finding::{Catalogue, InputNote, Severity};
 use crate::report::{LintReport, github, json, sarif, short, text};
 use crate::source::{InputError, Result};
 use crate::triage::{Level, Levels, Triage};
@@ -25,13 +25,13 @@ pub struct Arguments {
     /// How to write the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Do not report this check
+    /// Do not report this check; `unchecked` accepts whatever could not be checked
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     allow: Vec<String>,
     /// Report this check as a warning
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     warn: Vec<String>,
-    /// Report this check as an error; `warnings` makes every warning fail the run
+    /// Report this check as an error; `warnings` or `unchecked` makes any of those fail the run
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     deny: Vec<String>,
     /// Report only findings that this file does not list
@@ -57,20 +57,18 @@ enum Format {
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
     let catalogue = workspace::catalogue();
-    let config = arguments.input.config(session)?;
-    let levels = arguments.levels(config.levels.clone(), &catalogue)?;
+    let mut config = arguments.input.config(session)?;
+    config.levels = arguments.levels(config.levels, &catalogue)?;
+    let levels = &config.levels;
+    arguments.write_baseline.as_deref().map(baseline::check_replaceable).transpose()?;
     let known = arguments.baseline.as_ref().filter(|_| arguments.write_baseline.is_none());
-    let mut known = known.map(|path| baseline::read(path, session)).transpose()?;
+    let mut known = known.map(|path| baseline::read(path, &mut session.sources)).transpose()?;
 
     let mut input = arguments.input.load_partly(&config, session)?;
     let findings = input.lint(&session.sources, &mut session.notes);
-    let ignores = [config.ignores, input.ignores].concat();
-    let triage = Triage {
-        levels: &levels,
-        ignores: &ignores,
-        catalogue: &catalogue,
-        sources: &session.sources,
-    };
+    let ignores = [&config.ignores[..], &input.ignores].concat();
+    let triage =
+        Triage { levels, ignores: &ignores, catalogue: &catalogue, sources: &session.sources };
     let mut triaged = triage.apply(findings, &mut session.notes);
 
     if let Some(path) = &arguments.write_baseline {
@@ -81,12 +79,13 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         known = Some(baseline::write(path, &triaged.findings, session)?);
     }
     if let Some(known) = known {
-        known.apply(&mut triaged, &mut session.notes);
+        triaged.baselined = known.apply(&mut triaged.findings, &mut session.notes);
     }
     let fails = triaged.findings.iter().any(|finding| levels.fails(finding));
     if fails && triaged.count(Severity::Error) == 0 {
-        session.notes.add("This run fails because warnings are denied.");
+        session.notes.add(InputNote::WarningsDenied);
     }
+    let fails = unchecked::is_denied(levels, &mut session.notes) || fails;
 
     let (sources, notes, errors) = (&session.sources, &session.notes, &input.errors[..]);
     let report = LintReport { sources, triaged: &triaged, errors, notes };

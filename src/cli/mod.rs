@@ -14,6 +14,7 @@ mod rules;
 mod schema;
 mod session;
 mod simulate;
+mod unchecked;
 mod verify;
 mod why;
 
@@ -40,7 +41,7 @@ Exit status:
   0  nothing is wrong
   1  an error finding; something unplaced, stuck or blocked; a counterexample
   2  the job could not be done
-  3  verify ran out of its budget";
+  3  verify found no counterexample, but left something unchecked or unproved";
 
 /// A type checker for placement: Proxmox HA rules, Kubernetes affinity and KubeFleet placements.
 #[derive(Parser)]

@@ -6,7 +6,7 @@ use super::flags::InputFlags;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::answer::RuleSet;
-use crate::finding::{Finding, Notes};
+use crate::finding::{Finding, InputNote, Notes};
 use crate::platform::PlatformKind;
 use crate::report::{dot, html, json, text};
 use crate::source::{InputError, Result};
@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 /// The rules that a page tells for its units. A run does not need them, so it outlives an error.
 pub(super) fn beside_a_run(input: &Environment, notes: &mut Notes) -> RuleSet {
     in_force(input, &mut Notes::default()).unwrap_or_else(|error| {
-        notes.add(format!("This page lists no rules: {}.", error.message));
+        notes.add(InputNote::RulesLeftOffPage { error: error.message });
         RuleSet::default()
     })
 }
@@ -81,7 +81,7 @@ fn in_force(input: &Environment, notes: &mut Notes) -> Result<RuleSet> {
                 all.rules.extend(set.rules);
                 all.dropped.extend(set.dropped);
             }
-            None => notes.add(format!("{} keeps nothing together or apart.", platform.kind())),
+            None => notes.add(InputNote::PlatformHasNoRules { platform: platform.kind().name() }),
         }
     }
     Ok(all)

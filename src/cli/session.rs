@@ -9,7 +9,8 @@ use super::output::{self, CommandResult, Failure, Status};
 use crate::finding::Notes;
 use crate::report::text::Look;
 use crate::report::{html, json, text};
-use crate::source::{InputError, Sources};
+use crate::source::{InputError, Result, Sources};
+use crate::workspace::{self, Config, Request, Workspace};
 
 pub struct Session {
     pub sources: Sources,
@@ -40,6 +41,21 @@ impl Session {
             speaks_json: false,
             input_words: String::new(),
         }
+    }
+
+    pub fn load(&mut self, request: &Request, config: &Config) -> Result<Workspace> {
+        self.notes.accept = config.accepted();
+        workspace::load(request, config, &mut self.sources, &mut self.notes)
+    }
+
+    /// For the commands that show no findings, and give no answer for a part of the input.
+    pub fn load_whole(&mut self, request: &Request, config: &Config) -> Result<Workspace, Failure> {
+        let workspace = self.load(request, config)?;
+        if !workspace.errors.is_empty() {
+            return Err(Failure(workspace.errors));
+        }
+        workspace.note_duplicates(&mut self.notes);
+        Ok(workspace)
     }
 
     /// What `--format html` shows around its result.

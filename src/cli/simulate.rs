@@ -9,11 +9,11 @@ use super::flags::InputFlags;
 use super::output::{CommandResult, Output, Status};
 use super::rules;
 use super::session::Session;
-use crate::finding::Notes;
+use super::unchecked::{self, UncheckedFlags};
+use crate::finding::{InputNote, Notes};
 use crate::report::{html, json, text};
 use crate::sim::{self, Event, Keep, Replay, Run, Scenario, ScenarioEvent};
 use crate::source::{InputError, Result};
-use crate::words;
 use crate::workspace::{self, Change, Environment};
 
 #[derive(Args)]
@@ -42,6 +42,8 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    unchecked: UncheckedFlags,
+    #[command(flatten)]
     input: InputFlags,
 }
 
@@ -56,13 +58,16 @@ enum Format {
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
     let scenario = arguments.scenario(session)?;
-    let input = arguments.input.load(&arguments.changes(&scenario), session)?;
+    let mut config = arguments.input.config(session)?;
+    arguments.unchecked.override_levels(&mut config.levels)?;
+    let input = arguments.input.load_single(&arguments.changes(&scenario), &config, session)?;
     let keep = match arguments.format {
         Format::Text => Keep::FirstAndLast,
         Format::Json => Keep::Last,
         Format::Html => Keep::Every,
     };
     let run = play(&input, &scenario, keep, &mut session.notes)?;
+    let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let text = match arguments.format {
         Format::Text => text::simulate(&run, &session.notes, session.look),
         Format::Json => json::simulate(&run, &session.notes),
@@ -71,7 +76,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
             html::simulate(&run, &rules, session.page(arguments.input.paths()))?
         }
     };
-    Ok(Output { text, status: Status::sound_if(run.went_well()) })
+    Ok(Output { text, status: Status::sound_if(run.went_well() && !is_denied) })
 }
 
 pub(super) fn play(
@@ -91,8 +96,7 @@ pub(super) fn play(
     let run = sim::run(&mut clusters, &scenario.events, &mut chooser, keep)?;
     clusters.iter().for_each(|cluster| cluster.notes(notes));
     if chooser.unused() > 0 {
-        let unused = words::count(chooser.unused(), "choice");
-        notes.add(format!("{unused} of the scenario met no such tie; it may be for other input."));
+        notes.add(InputNote::UnusedChoices { count: chooser.unused() });
     }
     Ok(run)
 }

@@ -31,7 +31,7 @@ pub enum Recognised {
 /// Kubernetes in turn, until one takes them. After an error, reading goes on with the next.
 pub trait Reader {
     /// Offered every file before it is parsed as YAML or JSON. It must tell quickly, by content.
-    fn read_text(&mut self, _file: &SourceFile, _intake: &mut ReadContext) -> Result<Recognised> {
+    fn read_text(&mut self, _file: &SourceFile, _context: &mut ReadContext) -> Result<Recognised> {
         Ok(Recognised::No)
     }
 

@@ -4,6 +4,8 @@
 pub struct Options {
     /// Stands in on each platform whose input lists no nodes.
     pub stand_in: Option<StandIn>,
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
     /// Flagger's `-selector-labels`; empty for its default.
     pub flagger_selector_labels: Vec<String>,
     /// `None` leaves it to each node's `providerID`.

@@ -15,6 +15,8 @@ pub struct Definition {
     pub id: String,
     pub span: Span,
     pub standing: Standing,
+    /// A hash of its `metadata.uid`, which the loader fills in.
+    pub uid: Option<u64>,
 }
 
 /// Text of a rule or object that may hold `ha-rules/ignore CODE: reason`.
@@ -39,7 +41,7 @@ impl ReadContext {
     /// `duplicate-definition` and the `ha-rules/ignore` annotation. The reader must still let the
     /// later of two definitions count.
     pub fn define(&mut self, id: impl Into<String>, span: Span, standing: Standing) {
-        self.definitions.push(Definition { id: id.into(), span, standing });
+        self.definitions.push(Definition { id: id.into(), span, standing, uid: None });
     }
 
     /// Passes on a decoded Proxmox comment.

@@ -4,15 +4,38 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::Gitignore;
-use ignore::{DirEntry, WalkBuilder};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::decode::unreadable;
-use super::{InputError, Result};
+use super::error::InputError;
+
+/// What lies beside `priv` in `/etc/pve`, or in the folder of one of its nodes.
+const PROXMOX_MARKS: [&str; 13] = [
+    ".members",
+    "authkey.pub",
+    "corosync.conf",
+    "datacenter.cfg",
+    "ha/groups.cfg",
+    "ha/manager_status",
+    "ha/resources.cfg",
+    "ha/rules.cfg",
+    "lxc",
+    "pve-root-ca.pem",
+    "qemu-server",
+    "storage.cfg",
+    "user.cfg",
+];
 
 /// Proxmox keeps its keys and passwords in `priv`.
 fn is_never_entered(path: &Path) -> bool {
-    path.ends_with("priv") || path.ends_with(".git")
+    let is_in_proxmox = || PROXMOX_MARKS.iter().any(|mark| path.with_file_name(mark).exists());
+    path.ends_with(".git") || path.ends_with("priv") && is_in_proxmox()
+}
+
+/// What output calls a path: with `/` between folders on every system.
+fn path_name(path: &Path) -> String {
+    path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 pub struct Found {
@@ -22,19 +45,22 @@ pub struct Found {
     pub real_path: PathBuf,
     /// Named on the command line, rather than met in a folder.
     pub named: bool,
+    pub is_stdin: bool,
 }
 
 impl Found {
-    /// What output calls it, with `/` between folders on every system.
-    pub fn name(&self) -> String {
-        if self.is_standard_input() {
-            return "<stdin>".to_owned();
-        }
-        self.path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
+    pub fn path_name(path: &Path) -> String {
+        path_name(path)
     }
 
-    pub fn is_standard_input(&self) -> bool {
-        self.named && self.path == Path::new("-")
+    pub fn name(&self) -> String {
+        if self.real_path.as_os_str().is_empty() { "<stdin>".into() } else { path_name(&self.path) }
+    }
+
+    /// Lets standard input stand for a file.
+    pub fn call(&mut self, path: &Path) {
+        self.path = path.to_owned();
+        self.real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     }
 }
 
@@ -57,12 +83,22 @@ impl Excluded {
     }
 }
 
-/// The files in `paths`, and an error for each path that could not be read.
-pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Vec<Result<Found>> {
-    let mut walker = Walker { excluded, found: Vec::new(), seen: FxHashSet::default() };
+#[derive(Default)]
+pub struct Walk {
+    pub files: Vec<Found>,
+    /// One for each path that could not be read.
+    pub errors: Vec<InputError>,
+    /// The outermost files and folders that a `.gitignore` hid.
+    pub git_ignored: Vec<PathBuf>,
+}
+
+pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Walk {
+    let mut walker = Walker { excluded, walk: Walk::default(), seen: FxHashSet::default() };
     for path in paths {
-        if path == Path::new("-") {
-            walker.add(Found { path: path.clone(), real_path: PathBuf::new(), named: true });
+        let is_stdin = path == Path::new("-");
+        let named = |real_path| Found { path: path.clone(), real_path, named: true, is_stdin };
+        if is_stdin {
+            walker.add(named(PathBuf::new()));
             continue;
         }
         // A pipe, as from `<(helm template ...)`, has no real path.
@@ -71,29 +107,38 @@ pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Vec<Result<Found>> {
             // As from `/etc/pve/*`.
             Ok(metadata) if metadata.is_dir() && is_never_entered(&real_path) => {}
             Ok(metadata) if metadata.is_dir() => walker.folder(path, real_path),
-            Ok(_) => walker.add(Found { path: path.clone(), real_path, named: true }),
-            Err(error) => walker.found.push(Err(unreadable(&path.display().to_string(), &error))),
+            Ok(_) => walker.add(named(real_path)),
+            Err(error) => walker.walk.errors.push(unreadable(&path_name(path), &error)),
         }
     }
-    walker.found
+    walker.walk
 }
 
 struct Walker<'a> {
     excluded: &'a Excluded,
-    found: Vec<Result<Found>>,
+    walk: Walk,
     seen: FxHashSet<PathBuf>,
+}
+
+/// What lies under one folder. No link is followed.
+#[derive(Default)]
+struct Listing {
+    /// Each as it would be written, and with links resolved.
+    files: Vec<(PathBuf, PathBuf)>,
+    links: Vec<PathBuf>,
+    git_ignored: Vec<PathBuf>,
+    errors: Vec<InputError>,
 }
 
 impl Walker<'_> {
     fn add(&mut self, found: Found) {
         if self.seen.insert(found.real_path.clone()) {
-            self.found.push(Ok(found));
+            self.walk.files.push(found);
         }
     }
 
     fn add_met(&mut self, path: &Path, real_path: PathBuf) {
-        let path = path.strip_prefix(".").unwrap_or(path).to_owned();
-        self.add(Found { path, real_path, named: false });
+        self.add(Found { path: without_dot(path), real_path, named: false, is_stdin: false });
     }
 
     /// Links come after all else, so that a file goes by its own name and a loop leads nowhere new.
@@ -118,52 +163,59 @@ impl Walker<'_> {
 
     /// Adds the plain files, and returns the links.
     fn files_under(&mut self, root: &Path, real_root: &Path) -> Vec<PathBuf> {
-        let mut entries = self.list(root, real_root, true);
-        if entries.is_empty() {
+        // In a repository, a `.gitignore` above it does not count.
+        let above = real_root.ancestors().take_while_inclusive(|it| !it.join(".git").exists());
+        let mut rules = above.skip(1).filter_map(gitignore).collect_vec();
+        rules.reverse();
+        let mut listing = Listing::default();
+        self.list(root, real_root, Some(&rules), &mut listing);
+        if listing.files.is_empty() && listing.links.is_empty() {
             // A folder that git ignores whole, such as rendered output, was named on purpose.
-            entries = self.list(root, real_root, false);
+            listing = Listing::default();
+            self.list(root, real_root, None, &mut listing);
         }
-        let mut links = Vec::new();
-        for entry in entries {
-            match entry {
-                Ok(entry) if entry.path_is_symlink() => links.push(entry.into_path()),
-                Ok(entry) => self.add_met(entry.path(), real_path_of(&entry, root, real_root)),
-                Err(error) => self.found.push(Err(InputError::new(error.to_string()))),
-            }
-        }
-        links
+        listing.files.into_iter().for_each(|(path, real_path)| self.add_met(&path, real_path));
+        self.walk.git_ignored.append(&mut listing.git_ignored);
+        self.walk.errors.append(&mut listing.errors);
+        listing.links
     }
 
-    fn list(
-        &self,
-        root: &Path,
-        real_root: &Path,
-        obey_gitignore: bool,
-    ) -> Vec<Result<DirEntry, ignore::Error>> {
-        let is_read = |entry: &DirEntry| {
-            let file_or_link = entry.file_type().is_some_and(|t| t.is_file() || t.is_symlink());
-            entry.depth() > 0 && file_or_link && entry.file_name() != ".gitignore"
+    /// `rules` are those of the folders above, outermost first; `None` to obey no `.gitignore`.
+    fn list(&self, folder: &Path, real: &Path, rules: Option<&[Gitignore]>, listing: &mut Listing) {
+        let entries = folder.read_dir().and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
+        let entries = match entries {
+            Ok(entries) => entries.into_iter().sorted_by_key(std::fs::DirEntry::file_name),
+            Err(error) => return listing.errors.push(unreadable(&path_name(folder), &error)),
         };
-        let (excluded, roots) = (self.excluded.clone(), (root.to_owned(), real_root.to_owned()));
-        let is_entered = move |entry: &DirEntry| {
-            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-            !excluded.covers(&real_path_of(entry, &roots.0, &roots.1), is_folder)
-        };
-        WalkBuilder::new(root)
-            .standard_filters(false)
-            .git_ignore(obey_gitignore)
-            .parents(obey_gitignore)
-            // In a repository this keeps a `.gitignore` above it, as in a home folder, from counting.
-            .require_git(real_root.ancestors().any(|folder| folder.join(".git").exists()))
-            .sort_by_file_name(Ord::cmp)
-            .filter_entry(is_entered)
-            .build()
-            .filter(|entry| entry.as_ref().map_or_else(ignore::Error::is_io, is_read))
-            .collect()
+        let with_own = rules.and_then(|rules| Some([rules, &[gitignore(real)?]].concat()));
+        let rules = with_own.as_deref().or(rules);
+        for entry in entries {
+            let (path, real_path) = (entry.path(), real.join(entry.file_name()));
+            let Ok(kind) = entry.file_type() else { continue };
+            if self.excluded.covers(&real_path, kind.is_dir()) || path.ends_with(".gitignore") {
+                continue;
+            }
+            let verdicts = rules.iter().flat_map(|rules| rules.iter().rev());
+            let mut verdicts = verdicts.map(|rule| rule.matched(&real_path, kind.is_dir()));
+            if verdicts.find(|verdict| !verdict.is_none()).is_some_and(|it| it.is_ignore()) {
+                listing.git_ignored.push(without_dot(&path));
+            } else if kind.is_dir() {
+                self.list(&path, &real_path, rules, listing);
+            } else if kind.is_symlink() {
+                listing.links.push(path);
+            } else if kind.is_file() {
+                listing.files.push((path, real_path));
+            }
+        }
     }
 }
 
-/// A walk follows no link, so only its root needs resolving.
-fn real_path_of(entry: &DirEntry, root: &Path, real_root: &Path) -> PathBuf {
-    real_root.join(entry.path().strip_prefix(root).unwrap_or(entry.path()))
+/// Only a plain file is opened: a pipe of that name would never end.
+fn gitignore(folder: &Path) -> Option<Gitignore> {
+    let path = folder.join(".gitignore");
+    path.is_file().then(|| Gitignore::new(path).0)
+}
+
+fn without_dot(path: &Path) -> PathBuf {
+    path.strip_prefix(".").unwrap_or(path).to_owned()
 }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::Triaged;
-use crate::finding::{Finding, Notes, Severity};
+use crate::finding::{Finding, InputNote, Notes, Severity};
 use crate::source::{InputError, Node, Result, SourceFile, single_document};
-use crate::{stable_hash, words};
+use crate::stable_hash;
 
 /// What makes a finding the same one after lines have moved and messages were reworded.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +36,7 @@ pub struct Baseline(BTreeMap<(Identity, Severity), usize>);
 impl Baseline {
     pub const VERSION: u32 = 1;
 
-    pub fn of(findings: &[Finding]) -> Self {
+    pub fn accepting(findings: &[Finding]) -> Self {
         let keys = findings.iter().map(|finding| (Identity::of(finding), finding.severity));
         Self(keys.counts().into_iter().collect())
     }
@@ -67,10 +66,10 @@ impl Baseline {
         self.0.iter().map(|((identity, severity), count)| (identity, *severity, *count))
     }
 
-    /// Sets the known findings aside. A warning that has become an error is new.
-    pub fn apply(mut self, triaged: &mut Triaged, notes: &mut Notes) {
-        let found = triaged.findings.len();
-        triaged.findings.retain(|finding| {
+    /// Removes the known findings, and says how many. A warning that has become an error is new.
+    pub fn apply(mut self, findings: &mut Vec<Finding>, notes: &mut Notes) -> usize {
+        let found = findings.len();
+        findings.retain(|finding| {
             let identity = Identity::of(finding);
             let mut take = |severity| match self.0.get_mut(&(identity.clone(), severity)) {
                 Some(left) if *left > 0 => {
@@ -81,13 +80,10 @@ impl Baseline {
             };
             !(take(finding.severity) || take(Severity::Error))
         });
-        triaged.baselined = found - triaged.findings.len();
         let gone: usize = self.0.values().sum();
         if gone > 0 {
-            let gone = words::count(gone, "finding");
-            notes.add(format!(
-                "The baseline has {gone} that this run lacks; --write-baseline prunes it."
-            ));
+            notes.add(InputNote::BaselineOutdated { findings: gone });
         }
+        found - findings.len()
     }
 }

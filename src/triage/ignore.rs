@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::finding::{Catalogue, Finding};
+use crate::finding::{Catalogue, Finding, InputNote};
 use crate::source::{Sources, Span};
 use crate::words;
 
@@ -12,7 +12,8 @@ pub const ANNOTATION: &str = "ha-rules/ignore";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ignore {
     /// As written: an ignore beside an object may name a code that a later release brings.
-    pub code: String,
+    /// `None` accepts everything about the subject.
+    pub code: Option<String>,
     /// `None` stands for any.
     pub subject: Option<String>,
     pub span: Span,
@@ -34,20 +35,25 @@ impl Ignore {
         let codes = entry.split(':').next().unwrap_or_default().split(',');
         let codes = codes.filter_map(|code| code.split_whitespace().next());
         let subject = Some(subject.to_owned());
-        codes.map(|code| Ignore { code: code.to_owned(), subject: subject.clone(), span }).collect()
+        codes
+            .map(|code| Ignore { code: Some(code.to_owned()), subject: subject.clone(), span })
+            .collect()
     }
 
-    /// The note for an ignore that matched nothing.
-    pub(super) fn complaint(&self, sources: &Sources, catalogue: &Catalogue) -> String {
-        let (place, code) = (sources.file_and_line(self.span), words::excerpt(&self.code));
-        let on = self.subject.as_ref().map(|id| format!(" on {id}")).unwrap_or_default();
-        match catalogue.find(&self.code) {
-            Ok(_) => format!("The ignore of `{code}`{on} at {place} matches no finding."),
-            Err(error) => {
-                let help = error.help.unwrap_or_default();
-                format!("The ignore{on} at {place} does nothing: {}; {help}", error.message)
+    /// The note for an ignore that matched nothing. One without a code may be meant for `verify`.
+    pub(super) fn unused_note(
+        &self,
+        sources: &Sources,
+        catalogue: &Catalogue,
+    ) -> Option<InputNote> {
+        let (place, code) = (sources.file_and_line(self.span), words::excerpt(self.code.as_ref()?));
+        let codes = catalogue.entries().iter().map(|entry| entry.code);
+        Some(match catalogue.find(&code) {
+            Ok(_) => InputNote::UnusedIgnore { code, subject: self.subject.clone(), place },
+            Err(_) => {
+                InputNote::IgnoreOfUnknownCode { meant: words::closest(&code, codes), code, place }
             }
-        }
+        })
     }
 }
 
@@ -61,8 +67,10 @@ pub(super) fn remove_ignored<'a>(
     findings.retain(|finding| {
         let mut ignored = false;
         for subject in finding.subjects.iter().cloned().map(Some).chain([None]) {
-            if let Some(used) = used.get_mut(&(finding.code.to_owned(), subject)) {
-                (*used, ignored) = (true, true);
+            for code in [Some(finding.code.to_owned()), None] {
+                if let Some(used) = used.get_mut(&(code, subject.clone())) {
+                    (*used, ignored) = (true, true);
+                }
             }
         }
         !ignored

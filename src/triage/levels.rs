@@ -8,6 +8,8 @@ use crate::words;
 
 /// Stands for a code in `--deny warnings`.
 const WARNINGS: &str = "warnings";
+/// Stands for a code in `--deny unchecked`.
+pub const UNCHECKED: &str = "unchecked";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -25,10 +27,12 @@ impl Level {
 pub struct Levels(BTreeMap<&'static str, Level>);
 
 impl Levels {
-    /// `name` is a code, or `warnings` for whatever is a warning once the codes have their levels.
+    /// `name` is a code, or `warnings` for whatever is a warning once the codes have their levels,
+    /// or `unchecked`.
     pub fn set(&mut self, name: &str, level: Level, catalogue: &Catalogue) -> Result<()> {
         let key = match name {
             WARNINGS => WARNINGS,
+            UNCHECKED => UNCHECKED,
             "warning" => {
                 let error = InputError::new("there is no check `warning`");
                 return Err(error.help(words::did_you_mean(WARNINGS)));
@@ -48,6 +52,11 @@ impl Levels {
             None => {}
         }
         finding.severity == Severity::Error || self.0.get(WARNINGS) != Some(&Level::Allow)
+    }
+
+    /// What it means that something was not checked.
+    pub fn unchecked(&self) -> Level {
+        self.0.get(UNCHECKED).copied().unwrap_or(Level::Warn)
     }
 
     pub fn fails(&self, finding: &Finding) -> bool {

@@ -6,7 +6,7 @@ mod levels;
 
 pub use baseline::{Baseline, Identity};
 pub use ignore::{ANNOTATION, Ignore};
-pub use levels::{Level, Levels};
+pub use levels::{Level, Levels, UNCHECKED};
 
 use crate::finding::{Catalogue, Finding, Notes, Severity};
 use crate::source::Sources;
@@ -33,9 +33,9 @@ impl Triage<'_> {
             (a.main_span(), a.code, &a.message).cmp(&(b.main_span(), b.code, &b.message))
         });
         let found = findings.len();
-        for unused in ignore::remove_ignored(&mut findings, self.ignores) {
-            notes.add(unused.complaint(self.sources, self.catalogue));
-        }
+        let unused = ignore::remove_ignored(&mut findings, self.ignores).into_iter();
+        let unused = unused.filter_map(|ignore| ignore.unused_note(self.sources, self.catalogue));
+        unused.for_each(|note| notes.add(note));
         findings.retain_mut(|finding| self.levels.apply(finding));
         Triaged { ignored: found - findings.len(), findings, baselined: 0 }
     }

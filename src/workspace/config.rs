@@ -8,12 +8,13 @@ use itertools::Itertools;
 use super::files::open;
 use super::platforms::catalogue;
 use super::stand_in::{self, NodeNames, NodeSize};
-use crate::finding::Catalogue;
+use crate::finding::{Accepted, Catalogue};
 use crate::platform::{DeadNodes, Options, StandIn};
 use crate::source::{InputError, Node, Result, Sources, Value, single_document};
 use crate::triage::{Ignore, Level, Levels};
+use crate::words;
 
-const FILE_NAME: &str = ".ha-rules.yaml";
+const FILE_NAMES: [&str; 2] = [".ha-rules.yaml", ".ha-rules.yml"];
 const VERSION: u32 = 1;
 
 type ReadKey = fn(&mut Config, &Node) -> Result<()>;
@@ -27,6 +28,9 @@ const KEYS: &[(&str, ReadKey)] = &[
     ("node-size", |config, node| set(&mut config.node_size, read_size(node)?)),
     ("flagger-selector-labels", |config, node| {
         set(&mut config.options.flagger_selector_labels, read_texts(node)?)
+    }),
+    ("namespace", |config, node| {
+        set(&mut config.options.namespace, read_as_flag(node, stand_in::parse_namespace)?)
     }),
     ("dead-nodes", |config, node| {
         set(&mut config.options.dead_nodes, node.one_of(DeadNodes::NAMES)?)
@@ -58,10 +62,22 @@ pub struct Config {
 
 impl Config {
     /// The nearest file from the working folder upward, by a relative path.
-    pub fn find() -> Option<PathBuf> {
-        let here = std::env::current_dir().ok()?;
-        let levels_up = here.ancestors().position(|folder| folder.join(FILE_NAME).is_file())?;
-        Some(std::iter::repeat_n("..", levels_up).chain([FILE_NAME]).collect())
+    pub fn find() -> Result<Option<PathBuf>> {
+        let here = std::env::current_dir().unwrap_or_default();
+        for (levels_up, folder) in here.ancestors().enumerate() {
+            let names = FILE_NAMES.into_iter().filter(|name| folder.join(name).is_file());
+            let mut paths =
+                names.map(|name| std::iter::repeat_n("..", levels_up).chain([name]).collect());
+            match (paths.next(), paths.next()) {
+                (None, _) => {}
+                (only, None) => return Ok(only),
+                (Some(first), Some(second)) => {
+                    let both = words::paths(&[first, second]);
+                    return Err(InputError::new(format!("both {both} exist")).help("keep one"));
+                }
+            }
+        }
+        Ok(None)
     }
 
     pub fn read(path: &Path, sources: &mut Sources) -> Result<Config> {
@@ -75,6 +91,13 @@ impl Config {
             root.optional(key, |node| read(&mut config, node))?;
         }
         Ok(config)
+    }
+
+    /// What the user has accepted to go without a check.
+    pub fn accepted(&self) -> Accepted {
+        let whole = self.ignores.iter().filter(|ignore| ignore.code.is_none());
+        let subjects = whole.filter_map(|ignore| ignore.subject.clone()).collect();
+        Accepted { everything: self.levels.unchecked() == Level::Allow, subjects }
     }
 
     pub fn options(&self) -> Result<Options> {
@@ -142,12 +165,15 @@ fn read_ignores(node: &Node) -> Result<Vec<Ignore>> {
 
 fn read_ignore(item: &Node, catalogue: &Catalogue) -> Result<Ignore> {
     item.only_keys(&["code", "subject", "reason"])?;
-    let code = item.require("code")?;
-    let entry = catalogue.find(code.str()?).map_err(|error| error.or_at(code.span()))?;
+    let find = |code: &Node| catalogue.find(code.str()?).map_err(|error| error.or_at(code.span()));
+    let code = item.optional("code", find)?.map(|entry| entry.code.to_owned());
     let reason = item.require("reason")?;
     if reason.str()?.trim().is_empty() {
         return Err(reason.error("an ignore needs a reason"));
     }
     let subject = item.optional("subject", Node::str)?.map(str::to_owned);
-    Ok(Ignore { code: entry.code.to_owned(), subject, span: item.span() })
+    if code.is_none() && subject.is_none() {
+        return Err(item.error("an ignore needs a `code`, a `subject` or both"));
+    }
+    Ok(Ignore { code, subject, span: item.span() })
 }

@@ -10,9 +10,9 @@ pub static DOC: CheckDoc = CheckDoc {
 Only the later definition counts. The earlier one is dropped whole, not merged, so a rule that you
 can see in the file may not be in force.
 
-Folders or files that define the same objects, as environments do, are one finding: all paths of a
-run describe one cluster, so lint each on its own. A manifest for an object of a dump (which has a
-`uid`) is no duplicate, but the proposed change.",
+Folders or files that define the same objects, as environments do, are one finding, and each is
+judged alone, with the files that they share. A manifest for an object of a dump (which has a `uid`)
+is no duplicate, but the proposed change. Copies with one `uid` are one object.",
     bad: Example {
         flags: "--nodes 3",
         files: &[(

@@ -2,14 +2,20 @@
 
 mod config;
 mod duplicate_definition;
+mod environment;
 mod files;
+mod interrupt;
+mod kinds;
+mod kustomization;
+mod load;
 mod platforms;
 mod read;
 pub mod stand_in;
 
 pub use config::Config;
-pub use files::open;
-pub use platforms::catalogue;
+pub use environment::{Environment, Workspace};
+pub use files::{open, write_atomically};
 #[cfg(fuzzing)]
-pub use read::load_bytes;
-pub use read::{Change, Environment, Workspace, load};
+pub use load::load_bytes;
+pub use load::{Change, Request, load};
+pub use platforms::catalogue;

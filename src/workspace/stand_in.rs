@@ -1,4 +1,4 @@
-//! Reads `--nodes`, `--zones` and `--node-size`, which the configuration file has too.
+//! Reads `--nodes`, `--zones`, `--node-size` and `--namespace`, which the configuration file has too.
 
 use itertools::Itertools;
 
@@ -24,12 +24,34 @@ pub fn parse_names(text: &str) -> Result<NodeNames, String> {
         let names = text.split(|c: char| c == ',' || c.is_whitespace());
         names.filter(|name| !name.is_empty()).map(str::to_owned).collect_vec()
     };
+    if let Some(name) = names.iter().find(|name| !is_host_name(name)) {
+        return Err(format!(
+            "no node can be named `{}`; give a number, or host names with commas between",
+            words::excerpt(name)
+        ));
+    }
     match names.iter().duplicates().next() {
         Some(name) => Err(format!("the node `{}` is named twice", words::excerpt(name))),
         None if names.is_empty() => Err("there must be at least one node".to_owned()),
         None if names.len() > limits::NODES => Err(too_many()),
         None => Ok(NodeNames(names)),
     }
+}
+
+fn is_host_name(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_dns_label)
+}
+
+fn is_dns_label(label: &str) -> bool {
+    label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && !(label.is_empty() || label.starts_with('-') || label.ends_with('-'))
+}
+
+pub fn parse_namespace(name: &str) -> Result<String, String> {
+    if is_dns_label(name) && name.len() <= 63 && name == name.to_lowercase() {
+        return Ok(name.to_owned());
+    }
+    Err("a namespace has up to 63 lower-case letters, digits and dashes".to_owned())
 }
 
 pub fn parse_zones(text: &str) -> Result<usize, String> {

@@ -33,15 +33,9 @@ fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
     ]);
     let ran = scratch.json("lint . --nodes 4");
     assert!(ran.status == 0 && ran.codes().is_empty(), "{ran:?}");
-    for said in [
-        "`helm template chart | ha-rules lint -`",
-        "`kustomize build 'my prod' | ha-rules lint -`",
-        "ansible/app.yaml and flux/app.yaml",
-        "tsconfig.json:",
-    ] {
-        assert!(ran.notes().contains(said), "{said}: {}", ran.notes());
-    }
-    assert!(!ran.notes().contains("kustomize build base"), "{}", ran.notes());
+    let expected = ["chart/chart", "kustomization/my prod", "ansible/app.yaml", "flux/app.yaml"];
+    assert_eq!(ran.unchecked(), expected);
+    assert!(ran.notes().contains("tsconfig.json:"), "{}", ran.notes());
     let named = scratch.run("lint chart/templates/app.yaml");
     assert!(named.status == 2 && named.stderr.contains("render it first"), "{named:?}");
 }
@@ -89,9 +83,9 @@ fn an_error_is_only_a_warning_while_a_kustomize_patch_to_its_object_is_left_out(
             (0, vec!["rollout-deadlock".to_owned()]),
             "{overlay}"
         );
-        assert!(ran.json()["findings"][0]["details"].to_string().contains("kustomize build prod"));
+        assert!(ran.json()["findings"][0]["details"].to_string().contains("--render"));
     }
-    for overlay in ["", "replicas: [{name: web, count: 2}]", "patches: [{target: {kind: Job}}]"] {
+    for overlay in ["", "namespace: shop", "patches: []"] {
         assert_eq!(lint(overlay).status, 1, "{overlay}");
     }
 }
@@ -118,7 +112,10 @@ fn a_folder_with_nothing_known_is_exit_2() {
 #[test]
 fn an_empty_pipe_beside_other_input_is_told() {
     let ran = Scratch::new(&[("dump.yaml", MENDED)]).json("lint dump.yaml -");
-    assert!(ran.notes().contains("Nothing in standard input was recognised."), "{ran:?}");
+    assert!(
+        ran.notes().contains("Found nothing to read in these inputs: standard input."),
+        "{ran:?}"
+    );
 }
 
 #[test]
@@ -128,7 +125,7 @@ fn a_folder_that_git_ignores_is_read_when_named() {
 }
 
 #[test]
-fn environments_are_one_finding_that_tells_how_to_lint_each() {
+fn environments_are_one_finding_that_names_them() {
     let web = unspread("name: web");
     let scratch = Scratch::new(&[
         ("envs/dev/api.yaml", MENDED),
@@ -138,8 +135,8 @@ fn environments_are_one_finding_that_tells_how_to_lint_each() {
     ]);
     let ran = scratch.json("lint . --nodes 4 --allow replicas-not-spread");
     assert_eq!(ran.codes(), ["duplicate-definition"]);
-    let help = ran.json()["findings"][0]["help"].to_string();
-    assert!(help.contains("`ha-rules lint envs/dev` and `ha-rules lint 'envs/pr od'`"), "{help}");
+    let details = ran.json()["findings"][0]["details"].to_string();
+    assert!(details.contains("envs/dev and envs/pr od"), "{details}");
 }
 
 #[test]
@@ -164,7 +161,6 @@ fn no_finding_sets_one_environment_against_another() {
     ]);
     let ran = scratch.json("lint . --nodes 4");
     assert_eq!(ran.codes(), ["duplicate-definition"]);
-    assert!(ran.notes().contains("Left out 1 finding"), "{ran:?}");
     assert_eq!(scratch.json("lint staging prod/budget.yaml --nodes 4").codes(), ["drain-blocked"]);
 }
 

@@ -35,6 +35,11 @@ impl Ran {
         strings(&self.json()["findings"], "code")
     }
 
+    /// The ids of what was not checked, in JSON output.
+    pub fn unchecked(&self) -> Vec<String> {
+        strings(&self.json()["unchecked"], "id")
+    }
+
     /// The notes in JSON output, a line each.
     pub fn notes(&self) -> String {
         strings(&self.json()["notes"], "message").join("\n")

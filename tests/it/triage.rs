@@ -142,10 +142,11 @@ fn a_baseline_that_cannot_be_read_or_written_says_why() {
 #[cfg(unix)]
 #[test]
 fn a_baseline_is_replaced_whole_and_never_written_in_place() {
-    let scratch = Scratch::new(&[("rules.cfg", lonely_rule("aa")), ("known.json", "old".into())]);
+    const OLD: &str = "{version: 1, findings: []}";
+    let scratch = Scratch::new(&[("rules.cfg", lonely_rule("aa")), ("known.json", OLD.into())]);
     let reader = std::fs::File::open(scratch.path().join("known.json")).unwrap();
     assert_eq!(scratch.run("lint . --write-baseline known.json").status, 0);
-    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+    assert_eq!(std::io::read_to_string(reader).unwrap(), OLD);
     assert_eq!(scratch.run("lint . --baseline known.json").status, 0);
     assert_eq!(crate::run::entries(scratch.path()).len(), 2);
 }

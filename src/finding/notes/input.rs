@@ -1,7 +1,67 @@
 //! Notes about files, flags and configuration.
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum InputNote {}
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum InputReason {}
+pub enum InputNote {
+    /// About files that were named on the command line.
+    NothingRecognised,
+    /// About places in files of no known kind.
+    NotParsed,
+    /// About files and folders.
+    HiddenByGitignore,
+    /// About the objects, rules or folders.
+    LaterDefinitionCounts,
+    StandInFlagsUnused,
+    BaselineWritten {
+        findings: usize,
+        path: PathBuf,
+    },
+    BaselineOutdated {
+        findings: usize,
+    },
+    UnusedIgnore {
+        code: String,
+        subject: Option<String>,
+        place: String,
+    },
+    IgnoreOfUnknownCode {
+        code: String,
+        place: String,
+        meant: Option<&'static str>,
+    },
+    WarningsDenied,
+    UncheckedDenied,
+    RulesLeftOffPage {
+        error: String,
+    },
+    PlatformHasNoRules {
+        platform: &'static str,
+    },
+    UnusedChoices {
+        count: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum InputReason {
+    ChartNotRendered,
+    KustomizationNotRendered,
+    RemoteBase,
+    /// An object of Flux or Argo CD.
+    NotFollowed,
+    /// An object that installs others, of a tool that `--render` does not follow.
+    OtherInstaller,
+    /// A file with placeholders.
+    Template,
+    OpenShiftTemplate,
+    MissingType,
+    WrongType {
+        api_version: &'static str,
+        kind: &'static str,
+    },
+    /// Objects in a plain array, or under the `items` of something that is no `List`.
+    ObjectsOutsideList,
+    /// The next object overwrites it, because no `---` stands between them.
+    MissingSeparator,
+}

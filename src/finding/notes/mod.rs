@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 pub use delivery::{DeliveryNote, DeliveryReason};
 pub use fleet::{FleetNote, FleetReason};
@@ -93,6 +94,15 @@ pub struct Checked {
     pub nodes: usize,
 }
 
+/// What the user has accepted to go without a check.
+#[derive(Clone, Debug, Default)]
+pub struct Accepted {
+    /// `--allow unchecked`
+    pub everything: bool,
+    /// Those of the ignores that have no code.
+    pub subjects: BTreeSet<String>,
+}
+
 /// Each is kept once, in the order in which it was first said.
 #[derive(Clone, Debug, Default)]
 pub struct Notes {
@@ -102,6 +112,10 @@ pub struct Notes {
     guesses: IndexMap<(String, Reason), Unchecked>,
     /// `None` for a command that reads no input.
     pub checked: Option<Checked>,
+    /// The names of those that were judged, if the input has any.
+    pub environments: Vec<String>,
+    /// The entries that this covers are left out of [`Self::unchecked`].
+    pub accept: Accepted,
 }
 
 impl Notes {
@@ -151,7 +165,15 @@ impl Notes {
     }
 
     pub fn unchecked(&self) -> impl ExactSizeIterator<Item = &Unchecked> {
-        self.unchecked.values()
+        self.unchecked.values().filter(|entry| !self.is_accepted(entry)).collect_vec().into_iter()
+    }
+
+    pub fn accepted(&self) -> impl Iterator<Item = &Unchecked> {
+        self.unchecked.values().filter(|entry| self.is_accepted(entry))
+    }
+
+    fn is_accepted(&self, entry: &Unchecked) -> bool {
+        self.accept.everything || self.accept.subjects.contains(&entry.id)
     }
 
     pub fn guesses(&self) -> impl Iterator<Item = &Unchecked> {

@@ -78,9 +78,25 @@ pub fn sentences(notes: &Notes) -> Vec<String> {
     plain.chain(by_reason(notes.guesses()).iter().map(Group::with_help)).collect()
 }
 
+/// How much was judged, and how much was not.
+pub fn coverage(notes: &Notes) -> Option<String> {
+    let checked = notes.checked?;
+    let mut text = format!("Checked {}", words::count(checked.workloads, "workload"));
+    text += &match &notes.environments[..] {
+        [] => format!(" and {}", words::count(checked.nodes, "node")),
+        [only] => format!(" and {} in {only}", words::count(checked.nodes, "node")),
+        several => format!(" in {} environments ({})", several.len(), words::list(several)),
+    };
+    text += &format!("; {} not checked", words::count(notes.unchecked().count(), "thing"));
+    match notes.accepted().count() {
+        0 => Some(text + "."),
+        accepted => Some(format!("{text}, and {accepted} accepted without a check.")),
+    }
+}
+
 /// For formats that have no place of its own for what was not checked.
 pub fn with_unchecked(notes: &Notes) -> Vec<String> {
     let groups = by_reason(notes.unchecked());
     let unchecked = groups.iter().map(|group| format!("Not checked. {}", group.with_help()));
-    unchecked.chain(sentences(notes)).collect()
+    unchecked.chain(sentences(notes)).chain(coverage(notes)).collect()
 }

@@ -131,6 +131,10 @@ impl Page {
             self.paragraph("not checked: ", &group.sentence());
             self.paragraph("  help: ", &group.wording.help);
         }
+        if let Some(coverage) = notes::coverage(notes) {
+            self.gap();
+            self.paragraph("", &coverage);
+        }
     }
 
     pub fn finish(self) -> String {

@@ -1,56 +1,155 @@
-//! Tells templates, of Helm and other tools, from manifests that are complete.
+//! Without `--render`: accounts for the charts and kustomizations among the input.
 
 use std::path::{Path, PathBuf};
 
-use crate::source::{Found, InputError, SourceFile, Span};
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-pub const RENDER_FIRST: &str =
-    "this looks like a template: render it first, as in `helm template CHART | ha-rules lint -`";
+use crate::finding::{Finding, InputReason, Notes, Severity};
+use crate::source::{self, Found, InputError, Sources};
+use crate::workspace::files::skim;
+use crate::workspace::kustomization::{self, Kustomization, Role};
 
-/// Each with the folder to render.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unrendered {
-    Helm(PathBuf),
-    Kustomize(PathBuf),
-    /// Of some other tool.
-    Template,
+/// Every path in it is a real one.
+#[derive(Default)]
+pub struct Unrendered {
+    /// Kustomizations, their patches and their settings.
+    no_manifests: FxHashSet<PathBuf>,
+    /// The manifests and folders that some kustomization changes.
+    changed: FxHashSet<PathBuf>,
+    patches: UnappliedPatches,
 }
 
-/// A file under a chart's `templates` that has template actions, even if it parses.
-pub fn helm_template(found: &Found, text: &str) -> Option<Unrendered> {
-    if found.named || !text.contains("{{") {
-        return None;
+/// The manifests that a Kustomize patch may change.
+#[derive(Default)]
+pub struct UnappliedPatches(FxHashSet<PathBuf>);
+
+impl Unrendered {
+    /// Lists as not checked each chart, each remote base, and each overlay that changes something.
+    pub fn among(files: &[Found], notes: &mut Notes) -> Self {
+        let (mut this, mut all) = (Self::default(), IndexMap::new());
+        for found in files.iter().filter(|found| !found.is_stdin) {
+            if found.path.ends_with("Chart.yaml") {
+                note_chart(&parent(&found.path), notes);
+            } else if kustomization::is_file_name(&found.path) {
+                let folder = parent(&found.path);
+                let Some(read) = Kustomization::read(&found.path) else { continue };
+                this.no_manifests.insert(found.real_path.clone());
+                all.insert(folder.canonicalize().unwrap_or_default(), (folder, read));
+            }
+        }
+        let mut parts = FxHashMap::<&Path, Vec<PathBuf>>::default();
+        for (real_folder, (_, kustomization)) in &all {
+            for reference in &kustomization.references {
+                match (real_folder.join(&reference.path).canonicalize(), reference.role) {
+                    (Ok(path), Role::Resource) => parts.entry(real_folder).or_default().push(path),
+                    (Ok(path), Role::Patch | Role::Plugin) => drop(this.no_manifests.insert(path)),
+                    (Err(_), Role::Resource) if kustomization::is_remote(&reference.path) => {
+                        let id = kustomization::without_login(&reference.path);
+                        notes.not_checked(id, None, InputReason::RemoteBase);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let below = |is_start: fn(&Kustomization) -> bool| {
+            let starts = all.iter().filter(|(_, (_, it))| is_start(it));
+            reachable(starts.map(|(folder, _)| folder.clone()).collect(), &parts)
+        };
+        this.changed = below(|it| it.changes_objects);
+        // A component patches the resources of whatever uses it.
+        this.patches = UnappliedPatches(below(|it| it.has_patches || it.has_components));
+        let used: FxHashSet<&PathBuf> = parts.values().flatten().collect();
+        for (real_folder, (folder, _)) in all.iter().filter(|(it, _)| !used.contains(it)) {
+            let reached = reachable(vec![real_folder.clone()], &parts);
+            let is_plain = |path: &PathBuf| match all.get(path) {
+                Some((_, kustomization)) => !kustomization.changes_objects,
+                // A base that is not in the input.
+                None => !path.is_dir(),
+            };
+            if !reached.iter().all(is_plain) {
+                let id = format!("kustomization/{}", source::Found::path_name(folder));
+                notes.not_checked(id, None, InputReason::KustomizationNotRendered);
+            }
+        }
+        this
     }
-    let templates =
-        found.real_path.ancestors().enumerate().filter(|(_, f)| f.ends_with("templates"));
-    let mut charts = templates.filter(|(_, folder)| folder.with_file_name("Chart.yaml").is_file());
-    let (depth, _) = charts.next()?;
-    let chart = (0..=depth).fold(found.path.clone(), |path, _| parent(&path));
-    Some(Unrendered::Helm(chart))
+
+    pub fn is_no_manifest(&self, found: &Found) -> bool {
+        self.no_manifests.contains(&found.real_path)
+    }
+
+    /// Whether this is a file under a chart's `templates` that has template actions.
+    pub fn skips_helm_template(&self, found: &Found, text: &str, notes: &mut Notes) -> bool {
+        if found.named || !text.contains("{{") {
+            return false;
+        }
+        let is_templates = |folder: &Path| {
+            folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file()
+        };
+        let Some(depth) = found.real_path.ancestors().position(is_templates) else { return false };
+        note_chart(&(0..=depth).fold(found.path.clone(), |path, _| parent(&path)), notes);
+        true
+    }
+
+    /// A base may lack the selector that the labels of its kustomization bring.
+    pub fn may_complete(&self, found: &Found, error: &InputError) -> bool {
+        !found.named
+            && self.changed.contains(&found.real_path)
+            && error.message.contains("selector")
+    }
+
+    pub fn into_patches(self) -> UnappliedPatches {
+        self.patches
+    }
+}
+
+impl UnappliedPatches {
+    /// An error in a file is not certain while a patch to it is left out.
+    pub fn qualify(&self, finding: Finding, sources: &Sources) -> Finding {
+        let mut files =
+            finding.labels.iter().map(|label| sources.file(label.span.file).real_path());
+        if finding.severity != Severity::Error || !files.any(|file| self.0.contains(file)) {
+            return finding;
+        }
+        finding.severity(Severity::Warning).detail(
+            "This is not certain, because Kustomize patches were not applied. Pass --render to \
+             apply them.",
+        )
+    }
+}
+
+fn reachable(
+    mut pending: Vec<PathBuf>,
+    parts: &FxHashMap<&Path, Vec<PathBuf>>,
+) -> FxHashSet<PathBuf> {
+    let mut reached = FxHashSet::default();
+    while let Some(path) = pending.pop() {
+        if reached.insert(path.clone()) {
+            pending.extend(parts.get(&*path).into_iter().flatten().cloned());
+        }
+    }
+    reached
+}
+
+/// A subchart is part of its parent, and a library chart makes nothing.
+fn note_chart(folder: &Path, notes: &mut Notes) {
+    let above = parent(folder);
+    let mut is_part = above.ends_with("charts") && above.with_file_name("Chart.yaml").is_file();
+    skim(&folder.join("Chart.yaml"), |chart| {
+        is_part |= chart.get("type").and_then(|it| it.as_str()) == Some("library");
+    });
+    if !is_part {
+        let id = format!("chart/{}", source::Found::path_name(folder));
+        notes.not_checked(id, None, InputReason::ChartNotRendered);
+    }
 }
 
 /// The folder above `path`, as the user would write it.
-pub fn parent(path: &Path) -> PathBuf {
+fn parent(path: &Path) -> PathBuf {
     match (path.file_name(), path.parent()) {
         (Some(_), Some(parent)) if parent != Path::new("") => parent.to_owned(),
         (Some(_), _) => ".".into(),
         (None, _) => path.strip_prefix(".").unwrap_or(path).join(".."),
     }
-}
-
-/// The template that `helm template` names in a comment at the top of each document.
-pub fn helm_source(file: &SourceFile, document: Span) -> Option<&str> {
-    let lines = file.text()[document.range()].lines();
-    let mut head = lines.take_while(|line| line.is_empty() || line.starts_with(['#', '-']));
-    head.find_map(|line| line.strip_prefix("# Source: ")).map(str::trim)
-}
-
-pub fn has_template_marks(text: &str) -> bool {
-    text.contains("{{") || text.contains("{%") || text.contains("<%")
-}
-
-/// Whether the value that a reader refused is one that some tool has yet to fill in.
-pub fn is_placeholder(file: &SourceFile, error: &InputError) -> bool {
-    let value = error.span.and_then(|span| file.text().get(span.range())).unwrap_or_default();
-    has_template_marks(value) || value.contains('$')
 }

@@ -1,0 +1,70 @@
+//! The input once it is read: one or more environments, and what belongs to none of them.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::read::UnappliedPatches;
+use crate::finding::{Finding, InputNote, Notes};
+use crate::platform::Platform;
+use crate::source::{InputError, Result, Sources};
+use crate::triage::Ignore;
+use crate::words;
+
+/// One cluster of each platform.
+#[derive(Default)]
+pub struct Environment {
+    /// What `--env` takes. `None` if the input is not divided into environments.
+    pub name: Option<String>,
+    pub platforms: Vec<Box<dyn Platform>>,
+    /// What reading it left unsaid or unchecked, and how much it holds.
+    pub notes: Notes,
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    /// At least one.
+    pub environments: Vec<Environment>,
+    /// What could not be read. The environments hold the rest.
+    pub errors: Vec<InputError>,
+    /// Those written beside rules and objects.
+    pub ignores: Vec<Ignore>,
+    pub(super) duplicates: Vec<Finding>,
+    pub(super) unapplied_patches: UnappliedPatches,
+}
+
+impl Workspace {
+    /// The findings of every environment, each once. A platform that cannot be judged adds to the
+    /// errors.
+    pub fn lint(&mut self, sources: &Sources, notes: &mut Notes) -> Vec<Finding> {
+        let mut merged = IndexMap::new();
+        for environment in &self.environments {
+            let mut own_notes = environment.notes.clone();
+            let results = environment.platforms.iter().map(|it| it.lint(&mut own_notes));
+            let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
+            notes.extend(&own_notes);
+            self.errors.extend(errors);
+            for finding in findings.into_iter().flatten() {
+                let finding = self.unapplied_patches.qualify(finding, sources);
+                let places = finding.labels.iter().map(|label| label.span).collect_vec();
+                let key = (finding.code, finding.message.clone(), finding.subjects.clone(), places);
+                merged.entry(key).or_insert(finding);
+            }
+        }
+        merged.into_values().chain(self.duplicates.drain(..)).collect()
+    }
+
+    /// For the commands that show no findings.
+    pub fn note_duplicates(&self, notes: &mut Notes) {
+        let subjects = self.duplicates.iter().flat_map(|finding| &finding.subjects);
+        notes.about(InputNote::LaterDefinitionCounts, subjects);
+    }
+
+    /// For the commands that answer for one environment.
+    pub fn into_single(self) -> Result<Environment> {
+        self.environments.into_iter().exactly_one().map_err(|several| {
+            let names = words::list(several.filter_map(|environment| environment.name));
+            InputError::new(format!("this command needs one environment, and there are {names}"))
+                .help("pick one with --env NAME")
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! The kinds of Kubernetes object that some platform reads.
+
+/// By `apiVersion`.
+const KINDS: &[(&str, &[&str])] = &[
+    ("v1", &["Pod", "Node", "Namespace", "Service", "PersistentVolume", "PersistentVolumeClaim"]),
+    ("v1", &["LimitRange", "ResourceQuota"]),
+    ("apps/v1", &["Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"]),
+    ("batch/v1", &["Job", "CronJob"]),
+    ("policy/v1", &["PodDisruptionBudget"]),
+    ("autoscaling/v2", &["HorizontalPodAutoscaler"]),
+    ("scheduling.k8s.io/v1", &["PriorityClass"]),
+    ("node.k8s.io/v1", &["RuntimeClass"]),
+    ("storage.k8s.io/v1", &["StorageClass"]),
+    (
+        "admissionregistration.k8s.io/v1",
+        &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
+    ),
+    ("keda.sh/v1alpha1", &["ScaledObject"]),
+    ("flagger.app/v1beta1", &["Canary"]),
+    ("argoproj.io/v1alpha1", &["Rollout"]),
+    ("cluster.kubernetes-fleet.io/v1", &["MemberCluster"]),
+    ("placement.kubernetes-fleet.io/v1", &["ClusterResourcePlacement", "ResourcePlacement"]),
+    ("placement.kubernetes-fleet.io/v1", &["ClusterResourceBinding", "ResourceBinding"]),
+];
+
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub api_version: &'static str,
+    pub group: &'static str,
+    pub kind: &'static str,
+}
+
+pub fn known() -> impl Iterator<Item = Known> {
+    KINDS.iter().flat_map(|&(api_version, kinds)| {
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        kinds.iter().map(move |&kind| Known { api_version, group, kind })
+    })
+}
+
+/// The group of a custom kind always has a dot.
+pub fn is_built_in(group: &str) -> bool {
+    !group.contains('.') || group.ends_with(".k8s.io") && known().any(|it| it.group == group)
+}
+
+/// Readers tell a cluster-scoped custom kind such as `ClusterIssuer` by its lack of a namespace.
+/// They know which other kinds have none.
+pub fn takes_namespace(kind: &str) -> bool {
+    kind.strip_prefix("Cluster").is_none_or(str::is_empty)
+}

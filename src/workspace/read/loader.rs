@@ -1,0 +1,188 @@
+//! Reads files into one cluster of each platform.
+
+use std::mem::take;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::definitions::Definitions;
+use super::document::Reading;
+use super::file::{self, ParseFailure};
+use super::unrendered::Unrendered;
+use super::{secrets, templates};
+use crate::finding::{Checked, InputNote, InputReason, Notes};
+use crate::platform::{Options, Platform, Reader};
+use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Span, Text};
+use crate::triage::Ignore;
+use crate::words;
+use crate::workspace::platforms::PLATFORMS;
+
+pub struct Loader<'a> {
+    options: &'a Options,
+    readers: Vec<Box<dyn Reader>>,
+    /// Those of this environment. Notes about files go to the caller.
+    notes: Notes,
+    pub definitions: Definitions,
+    pub ignores: Vec<Ignore>,
+    pub errors: Vec<InputError>,
+    /// To be erased once no environment needs the text again.
+    pub secrets: Vec<Span>,
+}
+
+impl<'a> Loader<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self {
+            options,
+            readers: PLATFORMS.iter().map(|platform| (platform.reader)()).collect(),
+            notes: Notes::default(),
+            definitions: Definitions::default(),
+            ignores: Vec::new(),
+            errors: Vec::new(),
+            secrets: Vec::new(),
+        }
+    }
+
+    /// Returns the files that held something of a known kind.
+    pub fn read_files(
+        &mut self,
+        files: &[Found],
+        unrendered: &mut Unrendered,
+        sources: &mut Sources,
+        notes: &mut Notes,
+    ) -> Result<Vec<FileId>> {
+        let (mut read, mut unknown) = (Vec::new(), Vec::new());
+        for found in files {
+            if unrendered.is_no_manifest(found) {
+                continue;
+            }
+            let errors_before = self.errors.len();
+            match file::text(found) {
+                Ok(Some(text)) => read.extend(
+                    self.read_text(found, text, unrendered, sources, notes).or_else(|| {
+                        // As when `helm template` fails in a pipe.
+                        let is_silent = found.named && self.errors.len() == errors_before;
+                        unknown.extend(
+                            is_silent.then(|| words::paths(std::slice::from_ref(&found.path))),
+                        );
+                        None
+                    }),
+                ),
+                Ok(None) => {}
+                Err(error) => self.errors.push(error),
+            }
+            self.definitions.check_limit(0)?;
+        }
+        if !read.is_empty() || !self.errors.is_empty() {
+            notes.about(InputNote::NothingRecognised, unknown);
+        }
+        Ok(read)
+    }
+
+    /// Returns the file, if it held something of a known kind.
+    pub fn read_text(
+        &mut self,
+        found: &Found,
+        text: Text,
+        unrendered: &mut Unrendered,
+        sources: &mut Sources,
+        notes: &mut Notes,
+    ) -> Option<FileId> {
+        let id = sources.add(found.name(), found.real_path.clone(), text);
+        if unrendered.skips_helm_template(found, sources.file(id).text(), notes) {
+            sources.file_mut(id).forget();
+            return None;
+        }
+        let file = sources.file(id);
+        let mut reading = Reading::new(&mut self.readers, self.options, &mut self.definitions);
+        if !reading.offer_text(file) && file::may_hold_documents(found, file, reading.readers) {
+            reading.offer_documents(file);
+        }
+        let mut outcome = reading.outcome;
+        let errors_before = self.errors.len();
+        let mut skip = |span| notes.not_checked(found.name(), span, InputReason::Template);
+        for error in outcome.value_errors.drain(..) {
+            match templates::is_placeholder(file, &error) {
+                true if found.named => self.errors.push(error.help(templates::RENDER_FIRST)),
+                true => skip(error.span),
+                false if unrendered.may_complete(found, &error) => {}
+                false => self.errors.push(error),
+            }
+        }
+        if let Some(error) = outcome.syntax_error.take() {
+            outcome.context.holds_secrets |= secrets::may_be_in(file.text());
+            match file::judge_parse_failure(found, file, &self.readers) {
+                ParseFailure::Error => self.errors.push(error),
+                ParseFailure::NamedTemplate => {
+                    self.errors.push(error.help(templates::RENDER_FIRST))
+                }
+                ParseFailure::Template => skip(error.span),
+                ParseFailure::OfUnknownKind => {
+                    let place = error.span.map(|span| sources.file_and_line(span));
+                    notes.about(InputNote::NotParsed, place);
+                }
+                ParseFailure::NotOurs => {}
+            }
+        }
+        self.notes.extend(&outcome.context.notes);
+        self.ignores.append(&mut outcome.ignores);
+        self.secrets.append(&mut outcome.secrets);
+        self.definitions.extend(take(&mut outcome.context.definitions));
+        for comment in &outcome.context.comments {
+            self.ignores.extend(Ignore::from_comment(
+                &comment.subject,
+                &comment.text,
+                comment.span,
+            ));
+        }
+        let file = sources.file_mut(id);
+        file.set_origins(outcome.context.origins);
+        if outcome.context.holds_secrets {
+            file.forbid_quoting();
+        }
+        if !outcome.is_taken && self.errors.len() == errors_before {
+            file.forget();
+        }
+        outcome.is_taken.then_some(id)
+    }
+
+    /// Reads a file that another loader has read, and whose errors are known.
+    pub fn read_again(&mut self, id: FileId, sources: &Sources) {
+        let mut reading = Reading::new(&mut self.readers, self.options, &mut self.definitions);
+        if !reading.offer_text(sources.file(id)) {
+            reading.offer_documents(sources.file(id));
+        }
+        self.notes.extend(&reading.outcome.context.notes);
+    }
+
+    /// Reads what the event `apply NAME` brings.
+    pub fn read_change(
+        &mut self,
+        name: &str,
+        path: &Path,
+        sources: &mut Sources,
+        notes: &mut Notes,
+    ) -> Result<()> {
+        self.readers.iter_mut().for_each(|reader| reader.begin_change(name));
+        let mut walk = source::walk(&[path.to_owned()], &Excluded::default());
+        self.errors.append(&mut walk.errors);
+        let mut unrendered = Unrendered::among(&walk.files, notes);
+        let read = self.read_files(&walk.files, &mut unrendered, sources, notes)?;
+        if read.is_empty() && self.errors.is_empty() {
+            self.errors.push(InputError::new(format!("nothing in {name} was recognised")));
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, errors: &mut Vec<InputError>) -> (Vec<Box<dyn Platform>>, Notes) {
+        let finished = self.readers.into_iter().map(|it| it.finish(self.options, &mut self.notes));
+        let (platforms, failures): (Vec<_>, Vec<_>) = finished.partition_result();
+        errors.extend(self.errors.into_iter().chain(failures));
+        let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect_vec();
+        let checked = platforms.iter().map(|platform| platform.checked());
+        self.notes.checked = Some(checked.fold(Checked::default(), |all, one| Checked {
+            workloads: all.workloads + one.workloads,
+            nodes: all.nodes + one.nodes,
+        }));
+        (platforms, self.notes)
+    }
+}
