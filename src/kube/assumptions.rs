@@ -5,7 +5,9 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-use super::delivery_notes;
+use super::{admission_notes, delivery_notes};
+// TRANSITION: goes once the simulation calls it by its own name.
+pub use super::admission_notes::note_references as of_references;
 use super::model::{Controller, Objects, Other, PodSpec, UNLIMITED};
 use super::scheduler::SAMPLING_FROM;
 use super::state::{Change, Cluster, Place, PodId, Removal};
@@ -42,6 +44,7 @@ fn specs(objects: &Objects) -> impl Iterator<Item = (&ObjectName, &PodSpec)> + C
 pub fn of_placement(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     of_objects(objects, objects, notes);
+    admission_notes::note_quotas(cluster, notes);
     if objects.nodes.len() >= SAMPLING_FROM {
         notes.add(format!("From {SAMPLING_FROM} nodes up, the real scheduler scores only some of the nodes that fit, so it may pick another. Here all are scored."));
     }
@@ -78,7 +81,7 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         "Pods with scheduling gates stay pending, as nothing here lifts a gate",
         with(&|spec| !spec.scheduling_gates.is_empty()),
     );
-    of_references(objects, all, notes);
+    admission_notes::note_references(objects, all, notes);
     let others = |kind: Other| {
         objects
             .others
@@ -126,52 +129,6 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         "Rules that need a label which the stand-in nodes may or may not have are taken as met",
         unknown,
     );
-}
-
-/// For the classes and claims that pods name, and `all` lacks.
-pub fn of_references(objects: &Objects, all: &Objects, notes: &mut Notes) {
-    let classes = specs(objects)
-        .filter(|(_, spec)| spec.priority.is_none())
-        .filter_map(|(_, spec)| spec.priority_class.as_deref());
-    about(
-        notes,
-        "Priority classes that the input lacks count as priority 0",
-        classes.filter(|name| all.priority_class(name).is_none()),
-    );
-    let runtimes = specs(objects)
-        .filter(|(_, spec)| spec.overhead.is_none() && all.runtime_class(spec).is_none());
-    about(
-        notes,
-        "Runtime classes that the input lacks add no overhead or rules",
-        runtimes.filter_map(|(_, spec)| spec.runtime_class.as_deref()),
-    );
-    about(
-        notes,
-        "Volume claims that are not bound to a volume of the input are taken to be usable on any node",
-        unbound_claims(objects, all),
-    );
-}
-
-/// The owners of such claims.
-fn unbound_claims<'a>(
-    objects: &'a Objects,
-    all: &'a Objects,
-) -> impl Iterator<Item = &'a ObjectName> {
-    let unbound =
-        |name: &ObjectName, claim: &Text| all.bound_volume(&name.namespace(), claim).is_none();
-    let mounted = specs(objects)
-        .filter(move |(name, spec)| spec.claims.iter().any(|claim| unbound(name, claim)));
-    let templated = objects.workloads.iter().filter(move |workload| {
-        let (Controller::StatefulSet(set), name) = (&workload.controller, &workload.meta.name)
-        else {
-            return false;
-        };
-        let last = set.first_ordinal + all.replicas(workload).saturating_sub(1);
-        set.claim_templates
-            .iter()
-            .any(|claim| unbound(name, &format!("{}-{}-{last}", claim.value, name.name).into()))
-    });
-    mounted.map(|(name, _)| name).chain(templated.map(|workload| &workload.meta.name))
 }
 
 /// The node labels that a pod's rules look at, and that stand-in nodes leave open.

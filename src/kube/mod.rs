@@ -3,6 +3,7 @@
 //! `read` fills the `model`, from which `state` builds a cluster. The `scheduler` and the `controllers`
 //! act on that cluster as `events` happen to it, and `simulation` and `why` put the result into words.
 
+mod admission_notes;
 mod assumptions;
 mod checks;
 mod controllers;
@@ -86,6 +87,7 @@ impl Reader for Input {
         }
         objects.flagger = Flagger::new(&options.flagger_selector_labels);
         objects.dead_nodes = options.dead_nodes;
+
         objects.link();
         objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());

@@ -79,6 +79,11 @@ impl<T: Object> Definitions<T> {
         self.0.keys()
     }
 
+    /// Whether a dump lists objects of this kind, and so lists all of them.
+    pub fn has_live(&self) -> bool {
+        self.0.values().any(|versions| versions.live.is_some())
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

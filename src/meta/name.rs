@@ -10,7 +10,7 @@ use crate::source::InputError;
 use crate::words;
 
 /// kubectl's short names, and those of the custom kinds that are modelled.
-const SHORT_KINDS: [(&str, &str); 17] = [
+const SHORT_KINDS: [(&str, &str); 20] = [
     ("po", "pod"),
     ("no", "node"),
     ("ns", "namespace"),
@@ -22,6 +22,9 @@ const SHORT_KINDS: [(&str, &str); 17] = [
     ("hpa", "horizontalpodautoscaler"),
     ("pc", "priorityclass"),
     ("svc", "service"),
+    ("quota", "resourcequota"),
+    ("limits", "limitrange"),
+    ("sc", "storageclass"),
     ("pv", "persistentvolume"),
     ("pvc", "persistentvolumeclaim"),
     ("ro", "rollout"),

@@ -51,6 +51,13 @@ impl Quantity {
         })
     }
 
+    pub fn read_non_negative(node: &Node) -> Result<Self> {
+        match Self::read(node)? {
+            Self(..0) => Err(node.error(format!("`{}` must not be negative", node.key()))),
+            quantity => Ok(quantity),
+        }
+    }
+
     pub fn from_millis(millis: i128) -> Self {
         Self(millis.saturating_mul(NANOS / 1000).clamp(-LARGEST, LARGEST))
     }

@@ -27,7 +27,7 @@ impl Operator {
         ("Gt", Self::Gt),
         ("Lt", Self::Lt),
     ];
-    const FOR_OBJECTS: &[(&str, Self)] = Self::FOR_NODES.split_at(4).0;
+    pub const FOR_OBJECTS: &[(&str, Self)] = Self::FOR_NODES.split_at(4).0;
 }
 
 /// One condition on one label.

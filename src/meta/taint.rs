@@ -57,19 +57,39 @@ pub struct Toleration {
     pub effect: Option<Effect>,
     /// It has `tolerationSeconds`.
     pub temporary: bool,
+    /// Its operator is `Gt` or `Lt`, from Kubernetes 1.35, and is taken as `Exists`.
+    pub is_numeric: bool,
 }
 
 impl Toleration {
     /// Tolerates the key, or every key, with any value.
     pub fn of(key: Option<&str>, effect: Effect) -> Self {
-        Self { key: key.map(Text::from), taint_value: None, effect: Some(effect), temporary: false }
+        Self {
+            key: key.map(Text::from),
+            taint_value: None,
+            effect: Some(effect),
+            temporary: false,
+            is_numeric: false,
+        }
     }
 
     pub fn read(node: &Node, texts: &mut Interner) -> Result<Self> {
+        Self::read_as(node, texts, false)
+    }
+
+    /// Also takes the operators that only a pod may have.
+    pub fn read_for_pod(node: &Node, texts: &mut Interner) -> Result<Self> {
+        let operator = node.get("operator").and_then(Node::as_str);
+        Self::read_as(node, texts, matches!(operator, Some("Gt" | "Lt")))
+    }
+
+    fn read_as(node: &Node, texts: &mut Interner, is_numeric: bool) -> Result<Self> {
         let written = |key| Ok(node.field(key)?.filter(|field| field.as_str() != Some("")));
         let key = texts.optional(node, "key")?.map(|key| key.value);
         let value = texts.optional(node, "value")?.map(|text| text.value);
+
         let operator = written("operator")?
+            .filter(|_| !is_numeric)
             .map(|field: &Node| field.one_of(&[("Exists", true), ("Equal", false)]));
         let exists = operator.transpose()?.unwrap_or(false);
         if exists && value.is_some() {
@@ -80,7 +100,8 @@ impl Toleration {
         }
         Ok(Self {
             key,
-            taint_value: (!exists).then(|| value.unwrap_or_default()),
+            is_numeric,
+            taint_value: (!exists && !is_numeric).then(|| value.unwrap_or_default()),
             effect: written("effect")?.map(|field| field.one_of(&EFFECTS)).transpose()?,
             temporary: node.optional("tolerationSeconds", Node::int::<i64>)?.is_some(),
         })

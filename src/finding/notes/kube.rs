@@ -1,7 +1,18 @@
 //! Notes about Kubernetes.
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum KubeNote {}
+pub enum KubeNote {
+    UnknownPriorityClass,
+    UnknownRuntimeClass,
+    UnknownClaim,
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum KubeReason {}
+pub enum KubeReason {
+    NumericToleration,
+    DeviceResource,
+    StatefulSetMaxUnavailable,
+    UnknownStorageClass,
+    UnknownClaim,
+    QuotaUsedByUnlistedPods,
+}

@@ -1,7 +1,7 @@
 //! What a rollout means for each workload, and the slow controllers that act once the others rest.
 
 use super::{argo, flagger};
-use crate::kube::model::PodRequest;
+
 use crate::kube::state::{Cluster, Progress, WorkloadId};
 use crate::meta::ObjectName;
 
@@ -48,11 +48,11 @@ pub(super) fn watch(cluster: &mut Cluster, id: WorkloadId) {
     }
 }
 
-/// Retries what a webhook refused, or else moves releases on. False if there is nothing to do.
+/// Retries what admission refused, or else moves releases on. False if there is nothing to do.
 pub(super) fn resume(cluster: &mut Cluster) -> bool {
     if !cluster.work_queue.refused.is_empty() {
         for (id, class) in std::mem::take(&mut cluster.work_queue.refused) {
-            if cluster.refusing(PodRequest::Create, class).is_some() {
+            if !cluster.admits(class) {
                 cluster.work_queue.refused.insert((id, class));
             } else {
                 cluster.work_queue.workloads.insert(id);

@@ -75,12 +75,13 @@ pub fn restart_pods(cluster: &mut Cluster, node: NodeId) {
 pub fn blocks_while_terminating(cluster: &Cluster, id: ClassId) -> bool {
     let class = cluster.class(id);
     let pod = &class.admitted_pod;
-    let mut claims = pod.claims.iter().filter_map(|it| cluster.objects().claim(&pod.namespace, it));
+
     let repelling = cluster.pod_index().aimed_at(id).filter(|term| term.repels());
     let mut keys = class.anti_affinity.iter().map(|it| it.key).chain(repelling.map(|it| it.key));
     !pod.daemon
         && (pod.workload.is_some_and(|id| cluster.workload(id).spec.is_stateful_set())
-            || claims.any(|claim| claim.has_one_writer())
+            || class.claims.iter().any(|claim| claim.one_node)
+            || !class.sole_claims.is_empty()
             || keys.any(|key| !cluster.topology().key(key).unique))
 }
 

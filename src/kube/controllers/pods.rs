@@ -1,6 +1,5 @@
 //! What every controller does with its pods and revisions.
 
-use crate::kube::model::PodRequest;
 use crate::kube::state::{
     ClassId, Cluster, Membership, NodeId, Origin, Place, PodState, Revision, WorkloadId,
 };
@@ -15,7 +14,7 @@ pub fn create_pod(cluster: &mut Cluster, workload: WorkloadId, revision: &Revisi
 /// Every pod that a controller makes is made here.
 pub fn create(cluster: &mut Cluster, class: ClassId, member: Membership, slot: Slot) {
     let (workload, ordinal, pinned) = (member.workload, slot.ordinal(), slot.node());
-    if cluster.refusing(PodRequest::Create, class).is_some() {
+    if !cluster.admits(class) {
         cluster.work_queue.refused.insert((workload, class));
         return;
     }
@@ -31,6 +30,7 @@ pub fn create(cluster: &mut Cluster, class: ClassId, member: Membership, slot: S
         ready: false,
         terminating: false,
         node_down: false,
+        awaits_volume: false,
         held: false,
         started: 0,
     });

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{PodSelector, PodSpec, Template, Workload};
 use crate::meta::{Labels, Located, Metadata, Object, ObjectName, Requirement, Selector, Text};
 
@@ -46,6 +48,18 @@ impl Canary {
         self.target.sibling(self.target.kind.clone(), primary_name(&self.target.name))
     }
 }
+
+/// A Canary that Flagger can act on.
+#[derive(Clone, Debug)]
+pub struct Release {
+    pub canary: Arc<Canary>,
+    pub primary: ObjectName,
+    /// What a promotion of the target, as it now stands, makes of the primary.
+    pub promoted: Arc<Workload>,
+}
+
+/// Each release, under the names of its target and of its primary.
+pub type Releases = FxHashMap<ObjectName, Arc<Release>>;
 
 pub fn primary_name(name: &str) -> Text {
     format!("{name}-primary").into()

@@ -2,23 +2,9 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
-use super::primary_name;
 use super::{ArgoRollout, Autoscaler, Canary, Controller, Objects, PodSource, Workload};
+use super::{Release, Releases, primary_name};
 use crate::meta::{Definitions, Metadata, ObjectName};
-
-/// A Canary that Flagger can act on.
-#[derive(Clone, Debug)]
-pub struct Release {
-    pub canary: Arc<Canary>,
-    pub primary: ObjectName,
-    /// What a promotion of the target, as it now stands, makes of the primary.
-    pub promoted: Arc<Workload>,
-}
-
-/// Each release, under the names of its target and of its primary.
-pub type Releases = FxHashMap<ObjectName, Arc<Release>>;
 
 impl Objects {
     /// The release that this workload is the target or the primary of.

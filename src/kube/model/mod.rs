@@ -1,28 +1,47 @@
 //! The objects of the input as written, with the spans that findings point at.
 
+mod admission;
 mod argo;
 mod canary;
+mod claims;
+mod containers;
 mod derived;
 mod job;
+mod limit_range;
 mod node;
 mod objects;
 mod pod;
 mod policy;
+mod provisioners;
+mod quota;
+mod refusal;
 mod resources;
+mod rolling;
 mod slip;
 mod stand_ins;
+mod storage;
+mod validation;
 mod webhook;
+mod webhook_scope;
 mod workload;
 
+pub use admission::*;
 pub use argo::*;
 pub use canary::*;
-pub use derived::*;
+pub use claims::*;
+pub use containers::*;
 pub use job::Job;
+pub use limit_range::*;
 pub use node::*;
 pub use objects::*;
 pub use pod::*;
 pub use policy::*;
+pub use provisioners::*;
+pub use quota::*;
+pub use refusal::*;
 pub use resources::*;
+pub use rolling::*;
 pub use slip::*;
+pub use storage::*;
 pub use webhook::*;
 pub use workload::*;

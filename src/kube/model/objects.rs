@@ -1,20 +1,19 @@
 //! All the objects of an input, and what the API server works out from several of them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::VolumeScope;
 use super::{
-    ArgoRollout, Autoscaler, Canary, Flagger, ForeignPods, Job, Namespace, Node, Pdb, Pod, PodSpec,
-    PriorityClass, Pvc, Releases, Resources, RuntimeClass, Service, UnknownFields, Volume,
-    WebhookConfiguration, Workload,
+    ArgoRollout, Autoscaler, Canary, CsiDriver, CsiNode, DeviceClass, Flagger, ForeignPods, Job,
+    LimitRange, Namespace, Node, Pdb, Pod, PriorityClass, Pvc, Quota, Releases, RuntimeClass,
+    Service, StorageClass, UnknownFields, Volume, WebhookConfiguration, Workload,
 };
 use crate::meta::{Definitions, Object, ObjectName, Text};
 use crate::platform::DeadNodes;
-
-const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
-    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
 
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
@@ -31,10 +30,18 @@ pub struct Objects {
     pub services: Definitions<Service>,
     pub volumes: Definitions<Volume>,
     pub claims: Definitions<Pvc>,
+    pub storage_classes: Definitions<StorageClass>,
+    pub csi_drivers: Definitions<CsiDriver>,
+    pub csi_nodes: Definitions<CsiNode>,
+    pub quotas: Definitions<Quota>,
+    pub limit_ranges: Definitions<LimitRange>,
+    pub device_classes: Definitions<DeviceClass>,
     pub webhooks: Definitions<WebhookConfiguration>,
     pub canaries: Definitions<Canary>,
     pub rollouts: Definitions<ArgoRollout>,
     pub flagger: Flagger,
+    /// `--volumes`
+    pub volume_scope: Option<VolumeScope>,
     /// `--dead-nodes`
     pub dead_nodes: Option<DeadNodes>,
     /// These two describe objects that other tables hold.
@@ -44,8 +51,55 @@ pub struct Objects {
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
     pub(super) stand_in_zones: Option<BTreeSet<Text>>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
-    default_priority: Option<Arc<PriorityClass>>,
+    pub(super) links: Links,
     pub(super) releases: Releases,
+}
+
+/// Look-ups for admission and volumes, which follow from the tables.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Links {
+    pub default_priority: Option<Arc<PriorityClass>>,
+    pub default_storage_class: Option<Arc<StorageClass>>,
+    /// These two are by namespace.
+    pub quotas: HashMap<Text, Vec<Arc<Quota>>>,
+    pub limit_ranges: HashMap<Text, Vec<Arc<LimitRange>>>,
+    /// By claim.
+    pub reserved_volumes: FxHashMap<ObjectName, Arc<Volume>>,
+    pub classes_with_volumes: BTreeSet<Text>,
+    /// Whether a dump lists each of these kinds, so that an object which the input lacks does not exist.
+    pub lists_priority_classes: bool,
+    pub lists_runtime_classes: bool,
+    pub lists_volumes: bool,
+}
+
+impl Links {
+    fn new(objects: &Objects) -> Self {
+        let priorities = objects.priority_classes.iter().filter(|class| class.global_default);
+        let volumes = objects.volumes.iter();
+        let usable = volumes.clone().filter(|volume| !volume.is_released);
+        Self {
+            default_priority: priorities.min_by_key(|class| class.value).cloned(),
+            default_storage_class: objects
+                .storage_classes
+                .iter()
+                .filter(|it| it.is_default)
+                .last()
+                .cloned(),
+            quotas: objects.quotas.iter().cloned().into_group_map_by(|it| it.meta.name.namespace()),
+            limit_ranges: objects
+                .limit_ranges
+                .iter()
+                .cloned()
+                .into_group_map_by(|it| it.meta.name.namespace()),
+            reserved_volumes: usable
+                .filter_map(|it| Some((it.reserved_for.clone()?, it.clone())))
+                .collect(),
+            lists_priority_classes: objects.priority_classes.has_live(),
+            lists_runtime_classes: objects.runtime_classes.has_live(),
+            lists_volumes: objects.volumes.has_live(),
+            classes_with_volumes: volumes.map(|volume| volume.class.clone()).collect(),
+        }
+    }
 }
 
 /// An object of a kind that is not modelled. Nothing of it is kept but its name.
@@ -60,18 +114,10 @@ pub enum Other {
 
 impl Object for Other {}
 
-/// What admission gives a pod. It stays when the classes change later.
-#[derive(Clone, Debug)]
-pub struct Admitted {
-    pub priority: i32,
-    pub preempts: bool,
-    pub overhead: Resources,
-}
-
 /// Does the same to the table of each kind.
 macro_rules! each_kind {
     ($kind:ident => $step:expr) => {
-        each_kind!($kind => $step; nodes namespaces workloads pods jobs pdbs autoscalers priority_classes runtime_classes services volumes claims webhooks canaries rollouts others)
+        each_kind!($kind => $step; nodes namespaces workloads pods jobs pdbs autoscalers priority_classes runtime_classes services volumes claims storage_classes csi_drivers csi_nodes quotas limit_ranges device_classes webhooks canaries rollouts others)
     };
     ($kind:ident => $step:expr; $($table:ident)*) => {$({
         macro_rules! $kind { ($of:expr) => { $of.$table } }
@@ -87,8 +133,7 @@ impl Objects {
             .iter()
             .map(|scaler| (scaler.target.value.clone(), scaler.clone()))
             .collect();
-        let defaults = self.priority_classes.iter().filter(|class| class.global_default);
-        self.default_priority = defaults.min_by_key(|class| class.value).cloned();
+        self.links = Links::new(self);
         self.releases = self.find_releases();
     }
 
@@ -135,53 +180,5 @@ impl Objects {
             Some(scaler) if replicas > 0 => replicas.min(scaler.max.value).max(scaler.min.value),
             _ => replicas,
         }
-    }
-
-    /// The value of a priority class and whether its pods preempt, if the class is known.
-    pub fn priority_class(&self, name: &Text) -> Option<(i32, bool)> {
-        let defined =
-            self.priority_classes.get(&ObjectName::cluster_scoped("priorityclass", name.clone()));
-        let built_in = || {
-            BUILT_IN_PRIORITIES
-                .iter()
-                .find(|(known, _)| *known == &**name)
-                .map(|(_, value)| (*value, true))
-        };
-        defined.map(|class| (class.value, class.preempts)).or_else(built_in)
-    }
-
-    pub fn runtime_class(&self, spec: &PodSpec) -> Option<&Arc<RuntimeClass>> {
-        self.runtime_classes.get(&ObjectName::cluster_scoped(
-            "runtimeclass",
-            spec.runtime_class.as_ref()?.value.clone(),
-        ))
-    }
-
-    pub fn admit(&self, spec: &PodSpec) -> Admitted {
-        let class = match &spec.priority_class {
-            Some(name) => self.priority_class(name),
-            None => self.default_priority.as_ref().map(|class| (class.value, class.preempts)),
-        };
-        let (priority, preempts) = class.unwrap_or((0, true));
-        let overhead =
-            spec.overhead.as_ref().or_else(|| self.runtime_class(spec)?.overhead.as_ref());
-        Admitted {
-            priority: spec.priority.unwrap_or(priority),
-            preempts: spec.preempts.unwrap_or(preempts),
-            overhead: overhead.cloned().unwrap_or_default(),
-        }
-    }
-
-    pub fn claim(&self, namespace: &Text, name: &Text) -> Option<&Arc<Pvc>> {
-        self.claims.get(&ObjectName::namespaced(
-            "persistentvolumeclaim",
-            namespace.clone(),
-            name.clone(),
-        ))
-    }
-
-    pub fn bound_volume(&self, namespace: &Text, claim: &Text) -> Option<&Arc<Volume>> {
-        let volume = self.claim(namespace, claim)?.volume.clone()?;
-        self.volumes.get(&ObjectName::cluster_scoped("persistentvolume", volume))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Amount, NodeSelector, NodeTerm, Resources};
+use super::{Containers, InvalidField, NodeSelector, NodeTerm, Requests, Resources};
 use crate::meta::{Labels, Located, Metadata, Object, Requirement, Selector, Text, Toleration};
 use crate::source::Span;
 
@@ -87,18 +87,28 @@ pub struct PodSpec {
     pub tolerations: Vec<Located<Toleration>>,
     pub host_network: bool,
     pub host_ports: Vec<Located<HostPort>>,
+    pub containers: Containers,
+    /// What `containers` add up to.
     pub requests: Requests,
-    pub overhead: Option<Resources>,
+    pub overhead: Option<Located<Resources>>,
+    /// The CSI drivers whose node plugin it runs.
+    pub csi_plugins: Vec<Text>,
+    /// It has `activeDeadlineSeconds`.
+    pub has_deadline: bool,
+    /// A field that the API server rejects, of those that leave no other trace here.
+    pub invalid: Option<Located<InvalidField>>,
+    /// It is that of a pod of a dump, with what the API server has added.
+    pub from_dump: bool,
     /// Of each container and init container, with `:latest` added where there is no tag.
     pub images: Vec<Text>,
     /// The names of the PersistentVolumeClaims that it mounts.
     pub claims: Vec<Located<Text>>,
     /// The names of its `emptyDir` volumes.
     pub empty_dirs: Vec<Text>,
-    pub priority: Option<i32>,
+    pub priority: Option<Located<i32>>,
     pub priority_class: Option<Located<Text>>,
     /// `preemptionPolicy`, if written: false for `Never`.
-    pub preempts: Option<bool>,
+    pub preempts: Option<Located<bool>>,
     pub runtime_class: Option<Located<Text>>,
     /// A `schedulerName` other than the default.
     pub other_scheduler: Option<Located<Text>>,
@@ -129,16 +139,6 @@ impl PodSpec {
         let of_terms = self.pod_terms().map(|term| &term.topology_key);
         of_terms.chain(self.spread.iter().map(|spread| &spread.topology_key))
     }
-}
-
-/// What the containers ask for together, before overhead.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Requests {
-    pub total: Resources,
-    /// CPU and memory as `NodeResourcesFit` scores them: a container that is silent counts as small.
-    pub scored: (Amount, Amount),
-    /// For each resource, where its largest request is written.
-    pub sources: Vec<Located<Text>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

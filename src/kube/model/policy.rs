@@ -1,6 +1,6 @@
 //! The smaller objects that bear on placement: budgets, autoscalers, classes, services and volumes.
 
-use super::{IntOrPercent, NodeSelector, Resources};
+use super::{IntOrPercent, Resources};
 use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text, Toleration};
 
 #[derive(Clone, Debug)]
@@ -89,37 +89,19 @@ pub struct Service {
     pub selector: Option<Located<Selector>>,
 }
 
-/// A PersistentVolume.
+/// A class of devices for dynamic resource allocation.
 #[derive(Clone, Debug)]
-pub struct Volume {
-    pub meta: Metadata,
-    pub node_affinity: Option<Located<NodeSelector>>,
-    /// What its zone and region labels ask of a node.
-    pub zones: Vec<Located<Requirement>>,
+pub struct DeviceClass {
+    /// `extendedResourceName`
+    pub resource: Option<Text>,
 }
 
-/// A PersistentVolumeClaim.
-#[derive(Clone, Debug)]
-pub struct Pvc {
-    pub meta: Metadata,
-    pub volume: Option<Text>,
-    pub access_modes: Vec<Located<AccessMode>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessMode {
-    OneNode,
-    OnePod,
-    ManyReaders,
-    ManyWriters,
-}
-
+impl Object for DeviceClass {}
 impl Object for Pdb {}
 impl Object for Autoscaler {}
 impl Object for PriorityClass {}
 impl Object for RuntimeClass {}
 impl Object for Service {}
-impl Object for Volume {}
 
 impl Object for Namespace {
     fn applied_over(mut self, live: &Self) -> Self {
@@ -127,22 +109,6 @@ impl Object for Namespace {
             self.meta.labels = live.meta.labels.merged(&self.meta.labels);
             self.meta.live = true;
         }
-        self
-    }
-}
-
-impl Pvc {
-    /// Whether only one node, or one pod, can use it at a time.
-    pub fn has_one_writer(&self) -> bool {
-        let is_single =
-            |mode: &Located<_>| matches!(mode.value, AccessMode::OneNode | AccessMode::OnePod);
-        !self.access_modes.is_empty() && self.access_modes.iter().all(is_single)
-    }
-}
-
-impl Object for Pvc {
-    fn applied_over(mut self, live: &Self) -> Self {
-        self.volume = self.volume.or_else(|| live.volume.clone());
         self
     }
 }

@@ -19,6 +19,10 @@ impl Resources {
     pub const MEMORY: &str = "memory";
     pub const PODS: &str = "pods";
 
+    pub fn is_compute(name: &str) -> bool {
+        matches!(name, Self::CPU | Self::MEMORY)
+    }
+
     /// The amount that a quantity of this resource stands for.
     pub fn amount(name: &str, quantity: Quantity) -> Amount {
         if name == Self::CPU { quantity.millis() } else { quantity.units() }

@@ -1,7 +1,6 @@
 //! Admission webhooks, and which requests each is sent.
 
-use super::Objects;
-use crate::meta::{Labels, Located, Metadata, Object, ObjectName, Selector, Text};
+use crate::meta::{Located, Metadata, Object, ObjectName, Selector, Text};
 use crate::source::Span;
 
 /// The label that every namespace has.
@@ -58,50 +57,5 @@ impl Webhook {
     /// The rule that matches this request, if one does.
     pub fn rule_for(&self, request: PodRequest) -> Option<Span> {
         self.pod_requests.iter().find(|rule| rule.value == request).map(|rule| rule.span)
-    }
-
-    /// Whether it is sent this request about a pod of `namespace` with these labels.
-    pub fn guards(
-        &self,
-        request: PodRequest,
-        namespace: &Text,
-        labels: &Labels,
-        objects: &Objects,
-    ) -> Truth {
-        // The object of an eviction is the Eviction, which has no labels.
-        let none = Labels::default();
-        let labels = if request == PodRequest::Evict { &none } else { labels };
-        let sent = self.rule_for(request).is_some()
-            && self.object_selector.as_ref().is_none_or(|selector| selector.matches(labels));
-        let in_scope = (self.namespace_selector.as_ref())
-            .map_or(Truth::Yes, |selector| objects.selects_namespace(selector, namespace));
-        let conditions = if self.conditions.is_some() { Truth::Maybe } else { Truth::Yes };
-        Truth::from(sent).min(in_scope).min(conditions)
-    }
-}
-
-impl Objects {
-    /// Of a namespace that the input does not declare, only the name is known.
-    pub fn selects_namespace(&self, selector: &Selector, namespace: &Text) -> Truth {
-        let declared =
-            self.namespaces.get(&ObjectName::cluster_scoped("namespace", namespace.clone()));
-        let answers = selector.requirements.iter().map(|rule| match declared {
-            _ if &*rule.key == NAMESPACE_NAME => rule.accepts(Some(namespace)).into(),
-            Some(declared) => rule.matches(&declared.meta.labels).into(),
-            None => Truth::Maybe,
-        });
-        answers.min().unwrap_or(Truth::Yes)
-    }
-
-    /// Every webhook that refuses requests while it has no backend, with its configuration.
-    pub fn fail_closed_webhooks(&self) -> impl Iterator<Item = (&WebhookConfiguration, &Webhook)> {
-        let all =
-            self.webhooks.iter().flat_map(|of| of.hooks.iter().map(move |hook| (&**of, hook)));
-        all.filter(|(_, hook)| hook.fails_closed.value)
-    }
-
-    /// What picks a webhook's backends, if the input has its Service and that has a selector.
-    pub fn backend_selector(&self, hook: &Webhook) -> Option<&Located<Selector>> {
-        self.services.get(hook.service.as_ref()?)?.selector.as_ref()
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{ArgoRollout, Delivery, Template};
-pub use crate::meta::IntOrPercent;
+use super::{ArgoRollout, ClaimTemplate, Delivery, Rolling, Template};
+
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::Span;
 
@@ -35,7 +35,7 @@ impl Workload {
         }
     }
 
-    /// The pace of a rolling update or of a canary without traffic routing, located at the strategy.
+    /// The limits of a rolling update or of a canary without traffic routing, located at the strategy.
     pub fn rolling(&self) -> Option<Located<&Rolling>> {
         match &self.controller {
             Controller::Deployment { strategy, .. } | Controller::DaemonSet { strategy }
@@ -76,6 +76,10 @@ impl Workload {
         !self.is_daemon_set() && !self.is_job()
     }
 
+    pub fn claim_templates(&self) -> &[ClaimTemplate] {
+        if let Controller::StatefulSet(set) = &self.controller { &set.claim_templates } else { &[] }
+    }
+
     pub fn is_daemon_set(&self) -> bool {
         matches!(self.controller, Controller::DaemonSet { .. })
     }
@@ -113,53 +117,6 @@ pub enum Strategy {
     OnDelete,
 }
 
-/// The fields of `rollingUpdate`, as written.
-#[derive(Clone, Debug, Default)]
-pub struct Rolling {
-    pub max_surge: Option<Located<IntOrPercent>>,
-    pub max_unavailable: Option<Located<IntOrPercent>>,
-}
-
-/// How many pods a rolling update may add and take away at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct RolloutLimits {
-    pub surge: u32,
-    pub unavailable: u32,
-}
-
-impl Rolling {
-    pub fn deployment_limits(&self, replicas: u32) -> RolloutLimits {
-        let or_default = |field: Option<Located<IntOrPercent>>| {
-            field.map_or(IntOrPercent::Percent(25), |field| field.value)
-        };
-        let surge = or_default(self.max_surge).rounded_up(replicas);
-        let unavailable = or_default(self.max_unavailable).rounded_down(replicas);
-        let pace = RolloutLimits::moving(surge, unavailable);
-        RolloutLimits { unavailable: pace.unavailable.min(replicas), ..pace }
-    }
-
-    /// Whether a percentage is written.
-    pub fn is_relative(&self) -> bool {
-        let mut written = self.max_surge.iter().chain(&self.max_unavailable);
-        written.any(|field| matches!(field.value, IntOrPercent::Percent(_)))
-    }
-
-    pub fn daemon_set_limits(&self, nodes: u32) -> RolloutLimits {
-        let surge = self.max_surge.map_or(0, |field| field.rounded_up(nodes));
-        RolloutLimits::moving(
-            surge,
-            self.max_unavailable.map_or(1, |field| field.rounded_up(nodes)),
-        )
-    }
-}
-
-impl RolloutLimits {
-    /// Where both come to nothing, the controllers take one pod away all the same.
-    fn moving(surge: u32, unavailable: u32) -> Self {
-        Self { surge, unavailable: if surge == 0 { unavailable.max(1) } else { unavailable } }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct StatefulSet {
     /// `podManagementPolicy: Parallel`.
@@ -168,5 +125,7 @@ pub struct StatefulSet {
     /// A partition above 0: that many of the lowest pods keep the old revision.
     pub partition: Option<Located<u32>>,
     pub first_ordinal: u32,
-    pub claim_templates: Vec<Located<Text>>,
+    pub claim_templates: Vec<ClaimTemplate>,
+    /// A `maxUnavailable` other than 1, which Kubernetes 1.34 ignores and 1.35 follows.
+    pub max_unavailable: Option<Span>,
 }

@@ -24,7 +24,9 @@ pub fn read(spec: &Node, pod: &mut PodSpec, texts: &mut Interner) -> Result<()> 
     if let Some(nodes) = affinity.field("nodeAffinity")? {
         pod.node_affinity =
             Located::optional(nodes, REQUIRED, |required| node_selector(required, texts))?;
-        pod.preferred_nodes = preferred(nodes, "preference", |term| node_term(term, texts))?;
+        pod.preferred_nodes = preferred(nodes, "preference", Some(NodeTerm::default()), |term| {
+            node_term(term, texts)
+        })?;
     }
     for (key, terms) in
         [("podAffinity", &mut pod.affinity), ("podAntiAffinity", &mut pod.anti_affinity)]
@@ -32,16 +34,20 @@ pub fn read(spec: &Node, pod: &mut PodSpec, texts: &mut Interner) -> Result<()> 
         if let Some(written) = affinity.field(key)? {
             *terms = PodTerms {
                 required: Located::list(written, REQUIRED, |term| pod_term(term, texts))?,
-                preferred: preferred(written, "podAffinityTerm", |term| pod_term(term, texts))?,
+                preferred: preferred(written, "podAffinityTerm", None, |term| {
+                    pod_term(term, texts)
+                })?,
             };
         }
     }
     Ok(())
 }
 
-fn preferred<T>(
+/// `missing` stands for a term that is left out, where the API server allows that.
+fn preferred<T: Clone>(
     parent: &Node,
     key: &str,
+    missing: Option<T>,
     mut read: impl FnMut(&Node) -> Result<T>,
 ) -> Result<Vec<Weighted<T>>> {
     let weighted = |item: &Node| {
@@ -50,7 +56,11 @@ fn preferred<T>(
         if !(1..=100).contains(&weight) {
             return Err(written.error("`weight` must be from 1 to 100"));
         }
-        Ok(Weighted { weight, term: Located::read(item.require(key)?, &mut read)? })
+        let term = match (item.field(key)?, &missing) {
+            (None, Some(empty)) => Located::new(empty.clone(), item.span()),
+            _ => Located::read(item.require(key)?, &mut read)?,
+        };
+        Ok(Weighted { weight, term })
     };
     read_each(parent.items_of(PREFERRED)?, weighted)
 }

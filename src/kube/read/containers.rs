@@ -1,13 +1,14 @@
 //! Reads what a pod's containers add up to: requests, host ports and images.
 
-use super::choice;
-use crate::kube::model::{Amount, HostPort, PodSpec, Protocol, Requests, Resources};
-use crate::meta::{Interner, Located, Quantity, Text};
-use crate::source::{InputError, Node, Result, Span, Value};
+use rustc_hash::FxHashSet;
 
-/// What `NodeResourcesFit` scores a container as if it requests no CPU, or no memory.
-const SCORED_CPU: Amount = 100;
-const SCORED_MEMORY: Amount = 200 << 20;
+use super::choice;
+use crate::kube::model::{
+    Amount, Container, HostPort, InvalidField, PodSpec, Protocol, ResourceList,
+    ResourceRequirements, Resources, Side,
+};
+use crate::meta::{Interner, Located, Quantity, Text};
+use crate::source::{InputError, Node, Result, Value};
 
 const PROTOCOLS: [(&str, Protocol); 3] =
     [("TCP", Protocol::Tcp), ("UDP", Protocol::Udp), ("SCTP", Protocol::Sctp)];
@@ -17,11 +18,7 @@ pub fn amount(entry: &Node) -> Result<Amount> {
     if matches!(entry.value(), Value::Null) {
         return Ok(0);
     }
-    let quantity = Quantity::read(entry)?;
-    if quantity.is_negative() {
-        return Err(entry.error(format!("`{}` must not be negative", entry.key())));
-    }
-    Ok(Resources::amount(entry.key(), quantity))
+    Ok(Resources::amount(entry.key(), Quantity::read_non_negative(entry)?))
 }
 
 pub fn resources(node: &Node) -> Result<Resources> {
@@ -32,109 +29,108 @@ pub fn resources(node: &Node) -> Result<Resources> {
     Ok(resources)
 }
 
-/// One line of `requests`, or of `limits` where that stands for the request.
-struct Request<'a> {
-    name: &'a str,
-    amount: Amount,
-    span: Span,
-    from_limit: bool,
+pub fn resource_list(parent: &Node, key: &str, texts: &mut Interner) -> Result<ResourceList> {
+    let mut list = ResourceList::default();
+    for entry in parent.entries_of(key)? {
+        list.set(&texts.text(entry.key()), Located::read(entry, amount)?);
+    }
+    Ok(list)
 }
 
-fn requests<'a>(holder: &'a Node) -> Result<Vec<Request<'a>>> {
-    let Some(resources) = holder.field("resources")? else { return Ok(Vec::new()) };
-    let request = |entry: &'a Node, from_limit| {
-        Ok(Request { name: entry.key(), amount: amount(entry)?, span: entry.span(), from_limit })
-    };
-    let mut all = resources
-        .entries_of("requests")?
-        .iter()
-        .map(|entry| request(entry, false))
-        .collect::<Result<Vec<_>>>()?;
-    all.sort_by_key(|request| request.name);
-    let written = all.len();
-    for entry in resources.entries_of("limits")? {
-        let limit = request(entry, true)?;
-        match all[..written].binary_search_by_key(&limit.name, |request| request.name) {
-            Ok(at) if all[at].amount > limit.amount => {
-                let message = format!(
-                    "the request for `{}` is above its limit of {}",
-                    limit.name,
-                    Resources::format(limit.name, limit.amount)
-                );
-                return Err(InputError::at(all[at].span, message));
-            }
-            Ok(_) => {}
-            Err(_) => all.push(limit),
+/// As written.
+fn requirements(holder: &Node, texts: &mut Interner) -> Result<ResourceRequirements> {
+    let Some(node) = holder.field("resources")? else { return Ok(ResourceRequirements::default()) };
+    let (requests, limits) =
+        (resource_list(node, "requests", texts)?, resource_list(node, "limits", texts)?);
+    for (name, limit) in limits.iter() {
+        if let Some(request) = requests.get(name).filter(|request| request.value > limit.value) {
+            let limit = Resources::format(name, limit.value);
+            return Err(InputError::at(
+                request.span,
+                format!("the request for `{name}` is above its limit of {limit}"),
+            ));
         }
     }
-    Ok(all)
+    Ok(ResourceRequirements { requests, limits })
 }
 
-/// The most that the containers need at any one time.
-#[derive(Default)]
-struct Peak {
-    /// The containers and sidecars so far.
-    running: Resources,
-    while_starting: Resources,
-}
-
-impl Peak {
-    /// Init containers come first, in order.
-    fn add(&mut self, mut own: Resources, keeps_running: bool) {
-        own.add(&self.running, 1);
-        if keeps_running { self.running = own } else { self.while_starting.raise_to(&own) }
-    }
-
-    fn total(mut self) -> Resources {
-        self.running.raise_to(&self.while_starting);
-        self.running
-    }
-}
-
-/// Fills in the requests, host ports and images of `pod`.
+/// Fills in the requests, limits, host ports and images of `pod`.
 pub fn read(spec: &Node, pod: &mut PodSpec, texts: &mut Interner) -> Result<()> {
     let containers = spec.require("containers")?;
     if containers.items()?.is_empty() {
         return Err(containers.error("a pod needs at least one container"));
     }
-    let init = spec.items_of("initContainers")?.iter().map(|container| (container, true));
-    let (mut real, mut scored, mut all) = (Peak::default(), Peak::default(), Vec::new());
-    for (container, is_init) in
-        init.chain(containers.items()?.iter().map(|container| (container, false)))
-    {
+    let (init, main) = (spec.items_of("initContainers")?, containers.items()?);
+    pod.containers.list.reserve_exact(init.len() + main.len());
+    pod.images.reserve_exact(init.len() + main.len());
+    let mut used_ports = FxHashSet::default();
+    for (at, container) in init.iter().chain(main).enumerate() {
+        let is_init = at < init.len();
         let keeps_running =
             !is_init || container.optional("restartPolicy", Node::str)? == Some("Always");
-        let own = requests(container)?;
-        let (mut amounts, mut scored_amounts) = (Resources::default(), Resources::default());
-        (scored_amounts.cpu, scored_amounts.memory) = (SCORED_CPU, SCORED_MEMORY);
-        for request in &own {
-            amounts.set(request.name, request.amount);
-            scored_amounts.set(request.name, request.amount);
-        }
-        real.add(amounts, keeps_running);
-        scored.add(scored_amounts, keeps_running);
-        all.extend(own);
-        for port in container.items_of("ports")? {
-            pod.host_ports
-                .extend(host_port(port, pod.host_network, texts)?.filter(|_| keeps_running));
+        let mut resources = requirements(container, texts)?;
+        resources.requests.fill_in(&resources.limits);
+        let name = texts
+            .optional(container, "name")?
+            .unwrap_or_else(|| Located::new(Text::default(), container.span()));
+        pod.containers.list.push(Container { name, keeps_running, resources });
+        for node in container.items_of("ports")? {
+            let Some(port) = host_port(node, pod.host_network, texts)? else { continue };
+            let address = node.optional("hostIP", Node::str)?.unwrap_or_default();
+            if !is_init && !used_ports.insert((port.port, port.protocol, address)) {
+                pod.invalid = Some(port.with(InvalidField::HostPortTwice(port.port)));
+            } else if pod.host_network
+                && node
+                    .optional("containerPort", Node::int)?
+                    .is_some_and(|own: u16| own != port.port)
+            {
+                pod.invalid = Some(port.with(InvalidField::HostPortDiffers));
+            }
+            pod.host_ports.extend(keeps_running.then_some(port));
         }
         pod.images.push(image(container.optional("image", Node::str)?.unwrap_or_default(), texts));
     }
-    pod.images.shrink_to_fit();
-    let (mut total, mut scored) = (real.total(), scored.total());
-    // A request of the pod as a whole replaces its containers'. Its limit does only if they are silent.
-    for request in requests(spec)? {
-        if !request.from_limit || all.iter().all(|other| other.name != request.name) {
-            total.set(request.name, request.amount);
-            scored.set(request.name, request.amount);
-            all.push(request);
+    let mut pod_level = requirements(spec, texts)?;
+    // The pod's limit stands for its request only if no container has one.
+    let mut limits = pod_level.limits.clone();
+    limits.retain(|name| pod.containers.sum(Side::Request, name).is_none());
+    pod_level.requests.fill_in(&limits);
+    pod.containers.pod_level = pod_level;
+    pod.requests = pod.containers.requests();
+    Ok(())
+}
+
+/// While a pod is resized, a container holds the larger of its new request and the one that it runs with.
+pub fn add_resize(
+    status: &Node,
+    is_infeasible: bool,
+    pod: &mut PodSpec,
+    texts: &mut Interner,
+) -> Result<()> {
+    let mut changed = false;
+    for reported in status
+        .items_of("containerStatuses")?
+        .iter()
+        .chain(status.items_of("initContainerStatuses")?)
+    {
+        let name = reported.optional("name", Node::str)?;
+        let own = pod
+            .containers
+            .list
+            .iter_mut()
+            .find(|it| it.keeps_running && Some(&*it.name.value) == name);
+        let (Some(own), Some(actual)) = (own, reported.field("resources")?) else { continue };
+        for (resource, actual) in resource_list(actual, "requests", texts)?.iter() {
+            let wanted = own.resources.requests.get(resource).map_or(0, |wanted| wanted.value);
+            if actual.value > wanted || is_infeasible && actual.value < wanted {
+                own.resources.requests.set(resource, actual);
+                changed = true;
+            }
         }
     }
-    all.sort_by_key(|request| (request.name, -request.amount));
-    all.dedup_by_key(|request| request.name);
-    let sources =
-        all.iter().map(|request| Located::new(texts.text(request.name), request.span)).collect();
-    pod.requests = Requests { total, scored: (scored.cpu, scored.memory), sources };
+    if changed {
+        pod.requests = pod.containers.requests();
+    }
     Ok(())
 }
 

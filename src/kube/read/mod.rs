@@ -1,33 +1,36 @@
 //! Reads Kubernetes objects, refusing what the API server would refuse.
 
+mod admission;
 mod affinity;
 mod containers;
 mod delivery;
 mod digest;
+mod fields;
 mod job;
 mod kinds;
 mod node;
 mod pod;
 mod policy;
 mod slips;
+mod storage;
 mod webhook;
 mod workload;
 
-use std::sync::Arc;
+pub use fields::Context;
+use fields::{choice, count, reference};
 
-use rustc_hash::FxHashSet;
-
-use super::model::{Namespace, Objects, Other, PodSpec};
-use crate::meta::{Definitions, Interner, Located, Metadata, Object, ObjectName, TypeMeta};
+use super::model::{Namespace, Objects, Other};
+use crate::meta::{Definitions, Metadata, Object, TypeMeta};
 use crate::platform::ReadContext;
 use crate::source::{Node, Result};
 
 /// Kinds without a namespace, apart from those whose name starts with `Cluster`.
-const CLUSTER_SCOPED: [&str; 14] = [
+const CLUSTER_SCOPED: [&str; 15] = [
     "APIService",
     "CSIDriver",
     "CSINode",
     "CustomResourceDefinition",
+    "DeviceClass",
     "IngressClass",
     "MutatingWebhookConfiguration",
     "Namespace",
@@ -39,14 +42,6 @@ const CLUSTER_SCOPED: [&str; 14] = [
     "ValidatingAdmissionPolicy",
     "ValidatingWebhookConfiguration",
 ];
-
-/// What is shared from one object to the next.
-#[derive(Default)]
-pub struct Context {
-    pub texts: Interner,
-    /// The specs of each controller's pods, so that replicas share one.
-    specs: FxHashSet<(ObjectName, Arc<PodSpec>)>,
-}
 
 /// One object while it is read.
 struct Reading<'a> {
@@ -96,8 +91,20 @@ pub fn object(
         }
         ("", "Pod") => reading.add(&mut objects.pods, pod::pod),
         ("", "Service") => reading.add(&mut objects.services, policy::service),
-        ("", "PersistentVolume") => reading.add(&mut objects.volumes, policy::volume),
-        ("", "PersistentVolumeClaim") => reading.add(&mut objects.claims, policy::claim),
+        ("", "PersistentVolume") => reading.add(&mut objects.volumes, storage::volume),
+        ("", "PersistentVolumeClaim") => reading.add(&mut objects.claims, storage::claim),
+        ("", "ResourceQuota") => reading.add(&mut objects.quotas, admission::quota),
+        ("", "LimitRange") => reading.add(&mut objects.limit_ranges, admission::limit_range),
+        ("resource.k8s.io", "DeviceClass") => {
+            reading.add(&mut objects.device_classes, admission::device_class)
+        }
+        ("storage.k8s.io", "StorageClass") => {
+            reading.add(&mut objects.storage_classes, storage::storage_class)
+        }
+        ("storage.k8s.io", "CSIDriver") => {
+            reading.add(&mut objects.csi_drivers, storage::csi_driver)
+        }
+        ("storage.k8s.io", "CSINode") => reading.add(&mut objects.csi_nodes, storage::csi_node),
         ("apps" | "extensions", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet") => {
             reading.add(&mut objects.workloads, workload::workload)
         }
@@ -141,33 +148,4 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) {
     let custom = of.group.contains('.') && !of.group.ends_with(".k8s.io");
     let kind = if custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };
     Reading { kind: &kind, ..reading }.add(&mut objects.others, |_, _, _| Ok(other)).ok();
-}
-
-/// A count that the API server keeps in 32 signed bits, from `least` up.
-pub fn count(node: &Node, least: u32) -> Result<u32> {
-    let value: i32 = node.int::<u32>().and_then(|_| node.int())?;
-    let value = value.unsigned_abs();
-    if value < least {
-        Err(node.error(format!("`{}` must be at least {least}", node.key())))
-    } else {
-        Ok(value)
-    }
-}
-
-/// An object of the same namespace, by `kind` and `name`.
-fn reference(
-    node: &Node,
-    usual_kind: &str,
-    from: &Metadata,
-    texts: &mut Interner,
-) -> Result<Located<ObjectName>> {
-    let name = texts.required(node, "name")?;
-    let kind = node.optional("kind", Node::str)?.unwrap_or(usual_kind).to_lowercase();
-    Ok(name.with(from.name.sibling(kind, name.value.clone())))
-}
-
-/// One of a few words, where the API server puts its default for an empty one too.
-fn choice<T: Copy>(parent: &Node, key: &str, choices: &[(&str, T)]) -> Result<Option<Located<T>>> {
-    let written = parent.field(key)?.filter(|word| word.as_str() != Some(""));
-    written.map(|word| Located::read(word, |word| word.one_of(choices))).transpose()
 }

@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Context, affinity, containers, digest};
-use crate::kube::model::{Pod, PodSpec, Template};
+use crate::kube::model::{InvalidField, Pod, PodSpec, Template};
 use crate::meta::{Interner, Labels, Located, Metadata, Operator, Requirement, Text, Toleration};
 use crate::source::{Node, Result};
 
@@ -18,7 +20,13 @@ pub fn is_hook(root: &Node) -> bool {
 
 pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
     let written = root.require("spec")?;
-    let mut spec = spec(written, &mut context.texts)?;
+    let mut spec = PodSpec { from_dump: meta.live, ..spec(written, &mut context.texts)? };
+    if let Some(status) = root.field("status")? {
+        let is_infeasible =
+            |it: &Node| says(it, "type", "PodResizePending") && says(it, "reason", "Infeasible");
+        let is_infeasible = status.items_of("conditions")?.iter().any(is_infeasible);
+        containers::add_resize(status, is_infeasible, &mut spec, &mut context.texts)?;
+    }
     let of_daemon_set = meta.owner.as_ref().is_some_and(|owner| &*owner.kind == "daemonset");
     let pinned = if of_daemon_set { take_pin(&mut spec) } else { None };
     let mut spec = Arc::new(spec);
@@ -91,8 +99,8 @@ pub fn template(node: &Node, texts: &mut Interner) -> Result<Template> {
     })
 }
 
-pub fn preempts(parent: &Node) -> Result<Option<bool>> {
-    parent.optional("preemptionPolicy", |policy| {
+pub fn preempts(parent: &Node) -> Result<Option<Located<bool>>> {
+    Located::optional(parent, "preemptionPolicy", |policy| {
         policy.one_of(&[("PreemptLowerPriority", true), ("Never", false)])
     })
 }
@@ -100,10 +108,13 @@ pub fn preempts(parent: &Node) -> Result<Option<bool>> {
 fn spec(node: &Node, texts: &mut Interner) -> Result<PodSpec> {
     let mut spec = PodSpec {
         node_selector: Requirement::read_equalities(node, "nodeSelector", texts)?,
-        tolerations: Located::list(node, "tolerations", |item| Toleration::read(item, texts))?,
+        tolerations: Located::list(node, "tolerations", |item| {
+            Toleration::read_for_pod(item, texts)
+        })?,
         host_network: node.optional("hostNetwork", Node::bool)?.unwrap_or(false),
-        overhead: node.optional("overhead", containers::resources)?,
-        priority: node.optional("priority", Node::int)?,
+        overhead: Located::optional(node, "overhead", containers::resources)?,
+        has_deadline: node.field("activeDeadlineSeconds")?.is_some(),
+        priority: Located::optional(node, "priority", Node::int)?,
         priority_class: texts.optional(node, "priorityClassName")?,
         preempts: preempts(node)?,
         runtime_class: texts.optional(node, "runtimeClassName")?,
@@ -126,7 +137,27 @@ fn spec(node: &Node, texts: &mut Interner) -> Result<PodSpec> {
             volume.optional("persistentVolumeClaim", |claim| texts.required(claim, "claimName"))?,
         );
     }
+    if let Some(name) =
+        texts.optional(node, "nodeName")?.filter(|_| !spec.scheduling_gates.is_empty())
+    {
+        spec.invalid = Some(name.with(InvalidField::NodeNameWithGates));
+    }
+    spec.csi_plugins = csi_plugins(node, texts)?;
     containers::read(node, &mut spec, texts)?;
     affinity::read(node, &mut spec, texts)?;
     Ok(spec)
+}
+
+/// A node plugin has its socket in the kubelet's folder `plugins/DRIVER`.
+fn csi_plugins(spec: &Node, texts: &mut Interner) -> Result<Vec<Text>> {
+    let host_paths =
+        spec.items_of("volumes")?.iter().filter_map(|it| it.at(&["hostPath", "path"])?.as_str());
+    let arguments =
+        spec.items_of("containers")?.iter().filter_map(|it| it.get("args")?.items().ok()).flatten();
+    let sockets =
+        arguments.filter_map(|it| it.as_str()?.strip_prefix("--kubelet-registration-path="));
+    let drivers = host_paths
+        .chain(sockets)
+        .filter_map(|path| path.rsplit_once("/plugins/")?.1.split('/').next());
+    Ok(drivers.filter(|name| !name.is_empty()).unique().map(|name| texts.text(name)).collect())
 }

@@ -1,31 +1,13 @@
 //! Reads budgets, autoscalers, classes, services and volumes.
 
-use itertools::Itertools;
-
-use super::{Context, affinity, containers, count, pod, reference, workload};
-use crate::kube::model::{
-    AccessMode, Autoscaler, Pdb, PdbLimit, PriorityClass, Pvc, RuntimeClass, Service, Volume, ZONE,
-};
-use crate::meta::{Located, Metadata, Operator, Requirement, Selector, Text, Toleration};
+use super::{Context, containers, count, pod, reference, workload};
+use crate::kube::model::{Autoscaler, Pdb, PdbLimit, PriorityClass, RuntimeClass, Service};
+use crate::meta::{Located, Metadata, Requirement, Selector, Toleration};
 use crate::source::{InputError, Node, Result};
 
-const ACCESS_MODES: [(&str, AccessMode); 4] = [
-    ("ReadWriteOnce", AccessMode::OneNode),
-    ("ReadWriteOncePod", AccessMode::OnePod),
-    ("ReadOnlyMany", AccessMode::ManyReaders),
-    ("ReadWriteMany", AccessMode::ManyWriters),
-];
-
-/// The labels by which a volume names its zones and region, each with the node label that it is about.
-const VOLUME_ZONES: [(&str, &str); 4] = [
-    (ZONE, ZONE),
-    ("failure-domain.beta.kubernetes.io/zone", ZONE),
-    ("topology.kubernetes.io/region", "topology.kubernetes.io/region"),
-    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
-];
-
 pub fn pdb(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pdb> {
-    let spec = root.require("spec")?;
+    // Without a `spec` it selects no pod.
+    let spec = root.field("spec")?.unwrap_or(root);
     let least = Located::optional(spec, "minAvailable", |node| {
         workload::share(node).map(PdbLimit::MinAvailable)
     })?;
@@ -80,7 +62,7 @@ pub fn priority_class(meta: Metadata, root: &Node, _: &mut Context) -> Result<Pr
         meta,
         value: root.optional("value", Node::int)?.unwrap_or(0),
         global_default: root.optional("globalDefault", Node::bool)?.unwrap_or(false),
-        preempts: pod::preempts(root)?.unwrap_or(true),
+        preempts: pod::preempts(root)?.is_none_or(|policy| policy.value),
     })
 }
 
@@ -92,7 +74,7 @@ pub fn runtime_class(meta: Metadata, root: &Node, context: &mut Context) -> Resu
         class.node_selector =
             Requirement::read_equalities(scheduling, "nodeSelector", &mut context.texts)?;
         class.tolerations = Located::list(scheduling, "tolerations", |item| {
-            Toleration::read(item, &mut context.texts)
+            Toleration::read_for_pod(item, &mut context.texts)
         })?;
     }
     Ok(class)
@@ -109,29 +91,4 @@ pub fn service(meta: Metadata, root: &Node, context: &mut Context) -> Result<Ser
             .then(|| Located::new(Selector::of(requirements), written.span()));
     }
     Ok(service)
-}
-
-pub fn volume(meta: Metadata, root: &Node, context: &mut Context) -> Result<Volume> {
-    let required = root.at(&["spec", "nodeAffinity", "required"]);
-    let node_affinity = required
-        .map(|node| Located::read(node, |node| affinity::node_selector(node, &mut context.texts)))
-        .transpose()?;
-    let zone = |(label, key): (&str, &str)| {
-        let written = root.at(&["metadata", "labels", label])?;
-        let values = written.as_str()?.split("__").map(Text::from).sorted().dedup().collect();
-        Some(Located::new(
-            Requirement { key: key.into(), operator: Operator::In, values },
-            written.span(),
-        ))
-    };
-    Ok(Volume { meta, node_affinity, zones: VOLUME_ZONES.into_iter().filter_map(zone).collect() })
-}
-
-pub fn claim(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pvc> {
-    let spec = root.require("spec")?;
-    Ok(Pvc {
-        meta,
-        volume: context.texts.optional(spec, "volumeName")?.map(|name| name.value),
-        access_modes: Located::list(spec, "accessModes", |mode| mode.one_of(&ACCESS_MODES))?,
-    })
 }

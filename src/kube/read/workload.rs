@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Context, choice, count, pod};
+use super::{Context, choice, count, pod, storage};
 use crate::kube::limits;
 use crate::kube::model::{
-    Controller, IntOrPercent, Rolling, StatefulSet, Strategy, Template, Workload,
+    Controller, IntOrPercent, InvalidField, Rolling, StatefulSet, Strategy, Template, Workload,
 };
 use crate::meta::{Interner, Located, Metadata, Requirement, Selector};
 use crate::source::{InputError, Node, Result, Span};
@@ -14,7 +14,7 @@ const REVISION: &str = "deployment.kubernetes.io/revision";
 
 pub fn workload(meta: Metadata, root: &Node, context: &mut Context) -> Result<Workload> {
     let (spec, texts) = (root.require("spec")?, &mut context.texts);
-    let template = pod::template(spec.require("template")?, texts)?;
+    let mut template = pod::template(spec.require("template")?, texts)?;
     let controller = match &*meta.name.kind {
         "deployment" => Controller::Deployment {
             strategy: strategy(
@@ -30,6 +30,12 @@ pub fn workload(meta: Metadata, root: &Node, context: &mut Context) -> Result<Wo
         "statefulset" => Controller::StatefulSet(stateful_set(spec, texts)?),
         _ => Controller::ReplicaSet,
     };
+    if let Controller::StatefulSet(StatefulSet { on_delete: Some(_), .. }) = controller
+        && let Some(rolling) = spec.at(&["updateStrategy", "rollingUpdate"])
+    {
+        let invalid = Located::new(InvalidField::RollingUpdateWithOnDelete, rolling.span());
+        Arc::make_mut(&mut template.spec.value).invalid = Some(invalid);
+    }
     let revision = root.at(&["metadata", "annotations", REVISION]).and_then(Node::as_str);
     Ok(Workload {
         replicas: replicas(spec, "replicas", 0)?,
@@ -155,10 +161,12 @@ fn stateful_set(spec: &Node, texts: &mut Interner) -> Result<StatefulSet> {
         let partition = strategy
             .at(&["rollingUpdate", "partition"])
             .map(|node| Located::read(node, |node| count(node, 0)));
+        let limit = strategy.at(&["rollingUpdate", "maxUnavailable"]);
+        set.max_unavailable = limit.filter(|it| it.int::<u32>().ok() != Some(1)).map(Node::span);
         set.partition = partition.transpose()?.filter(|partition| partition.value > 0);
     }
     for claim in spec.items_of("volumeClaimTemplates")? {
-        set.claim_templates.push(texts.required(claim.require("metadata")?, "name")?);
+        set.claim_templates.push(storage::claim_template(claim, texts)?);
     }
     Ok(set)
 }

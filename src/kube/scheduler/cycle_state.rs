@@ -1,11 +1,11 @@
 //! One look at the cluster for one pod: counts are taken once, so that judging a node is a look-up.
 
 use super::plugins::{
-    self, inter_pod_affinity, node_affinity, node_ports, node_resources, taints, topology_spread,
-    volumes,
+    self, inter_pod_affinity, node_affinity, node_ports, node_resources, node_volume_limits,
+    taints, topology_spread, volumes,
 };
 use super::{Rejection, Scores, rejection};
-use crate::kube::state::{Class, ClassId, Cluster, NodeId, PodId, Usage};
+use crate::kube::state::{BindingAge, Class, ClassId, Cluster, NodeId, PodId, Usage};
 
 /// The pod to be placed, which need not exist.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +45,8 @@ pub struct Shift {
     pub usage: Usage,
     pub port_clashes: i32,
     pub claim_users: i32,
+    /// The pods that come (1) or leave (-1), where attach limits apply.
+    pub moved: Vec<(PodId, i32)>,
     /// By hard constraint; empty while nothing has shifted.
     pub spread: Vec<i32>,
     pub partners: i32,
@@ -118,7 +120,8 @@ impl<'a> CycleState<'a> {
         node_ports::filter(self, node, shift)?;
         node_resources::filter(self, node, shift)?;
         volumes::filter_by_use(self, shift)?;
-        volumes::filter(self, node)?;
+        node_volume_limits::filter(self, node, shift)?;
+        volumes::filter(self, node, BindingAge::Any)?;
         topology_spread::filter(self, node, shift)?;
         inter_pod_affinity::filter(self, node, shift)
     }
@@ -129,7 +132,8 @@ impl<'a> CycleState<'a> {
         taints::filter(self, node)?;
         node_affinity::filter(self, node)?;
         node_resources::filter_empty(self, node)?;
-        volumes::filter(self, node)?;
+        node_volume_limits::filter_empty(self, node)?;
+        volumes::filter(self, node, BindingAge::Earlier)?;
         topology_spread::filter_by_keys(self, node)?;
         inter_pod_affinity::filter_by_keys(self, node)
     }
@@ -140,6 +144,9 @@ impl<'a> CycleState<'a> {
         shift.usage.add(&class.usage, sign);
         shift.port_clashes += sign * i32::from(node_ports::clash(self.class, class));
         shift.claim_users += sign * volumes::shared_claims(self.class, class);
+        if self.class.claims.iter().any(|claim| claim.limited_driver.is_some()) {
+            shift.moved.push((other, sign));
+        }
         topology_spread::shift(self, shift, other, node, sign);
         inter_pod_affinity::shift(self, shift, other, node, sign);
     }
@@ -151,6 +158,9 @@ impl<'a> CycleState<'a> {
 
     /// The scheduler's message, or `None` if a node fits.
     pub fn message(&self) -> Option<String> {
+        if let Some(refusal) = &self.class.admitted_pod.admitted.refusal {
+            return Some(format!("the API server refuses to create it: {refusal}"));
+        }
         if !self.class.spec().scheduling_gates.is_empty() {
             return Some("Scheduling is blocked due to non-empty scheduling gates".to_owned());
         }

@@ -1,8 +1,10 @@
 //! What lies behind a rejection: the line of the manifest, the pod in the way, the arithmetic.
 
+use crate::kube::scheduler::rejection::VolumeRejection;
 use itertools::Itertools;
 
 use super::cycle_state::Shift;
+use super::explain_volumes;
 use super::plugins::node_ports;
 use super::{CycleState, Rejection};
 use crate::answer::Reason;
@@ -166,13 +168,16 @@ impl CycleState<'_> {
                     None => ("no term matches the node".to_owned(), rules.unmet(&state.spec)),
                 }
             }
-            Rejection::VolumeAffinity(at) => {
+            Rejection::VolumeAffinity(VolumeRejection::Bound(at)) => {
                 let (volume, affinity) = &rules.volumes[at];
                 (format!("{volume} cannot be reached from it"), Some(affinity.span))
             }
             Rejection::VolumeZone(at) => {
                 let (volume, zone) = &rules.volume_zones[at];
                 (format!("{volume} needs {}", zone.value), Some(zone.span))
+            }
+            Rejection::VolumeAffinity(_) => {
+                explain_volumes::cause(self.cluster, self.class, node, rejection)?
             }
             Rejection::SpreadLabel(at) => lacks(&self.class.hard_spread[at].term),
             Rejection::Affinity(at)

@@ -2,6 +2,7 @@
 
 mod cycle_state;
 mod explain;
+mod explain_volumes;
 mod node_classes;
 mod plugins;
 mod preemption;
@@ -12,8 +13,10 @@ mod shortlist;
 pub mod symmetry;
 mod tally;
 pub mod ties;
+mod volume_binder;
 
 pub use cycle_state::{CycleState, PodInfo, Sample};
+pub use explain_volumes::{tie_in_words, volume_wait};
 pub use plugins::node_ports::clash as ports_clash;
 pub use plugins::node_resources::worth_between;
 pub use plugins::volumes::shared_claims;

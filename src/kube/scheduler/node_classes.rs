@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::plugins::{node_volume_limits, volumes};
 use super::{CycleState, Sample};
 use crate::kube::state::NodeId;
 
@@ -78,6 +79,8 @@ impl CycleState<'_> {
         let named =
             self.class.nodes.singled_out.iter().chain(self.named_nodes().unwrap_or_default());
         node_classes.split(named.map(|&node| (node, node)));
+        node_classes.split(volumes::tied_nodes(self).map(|node| (node, node)));
+        node_classes.split(node_volume_limits::nearly_full(self).map(|node| (node, node)));
         node_classes.split(self.cluster.marked_nodes_by_kind());
         node_classes
     }

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::symmetry::Lines;
-use super::ties;
 use super::{CycleState, PodInfo, Preempt};
+use super::{ties, volume_binder};
 use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal, Scheduling};
 use crate::sim::Chooser;
 
@@ -23,7 +23,10 @@ pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool 
     {
         cluster.work_queue.untried.pop_first();
         let pod = cluster.pod(id);
-        if pod.place == Place::Pending && cluster.class_of(id).spec().scheduling_gates.is_empty() {
+        if pod.place == Place::Pending
+            && !pod.held
+            && cluster.class_of(id).spec().scheduling_gates.is_empty()
+        {
             lines
                 .entry((pod.class, pod.pinned, pod.nominated.map(|_| id)))
                 .or_default()
@@ -65,6 +68,7 @@ fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn 
         });
         return true;
     }
+    volume_binder::bind_immediate(cluster, pod, chooser);
     let mut cache = std::mem::take(&mut cluster.resource_scores);
     let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
     let nominated = cluster
@@ -86,6 +90,10 @@ fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn 
     };
     let preempt = if node.is_none() { cycle_state.preempt(chooser) } else { Preempt::NotTried };
     cluster.resource_scores = cache;
+    let preempted_node = if let Preempt::On { node, .. } = &preempt { Some(*node) } else { None };
+    if let Some(node) = node.or(preempted_node) {
+        volume_binder::bind_for_node(cluster, pod, node, chooser);
+    }
     match (node, preempt) {
         (Some(node), _) => cluster.bind(pod, node, grounds),
         (None, Preempt::On { node, victims }) => take_over(cluster, pod, node, &victims),

@@ -5,6 +5,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::kube::model::Resources;
+use crate::kube::state::VolumeFault;
+
+/// The scheduler says this of the pod, before it looks at any node.
+const UNBOUND_IMMEDIATE: &str = "pod has unbound immediate PersistentVolumeClaims";
 
 /// A number is the position of the rule in its list of the pod's class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +24,7 @@ pub enum Rejection {
         too_small: bool,
     },
     ClaimInUse(usize),
-    VolumeAffinity(usize),
+    VolumeAffinity(VolumeRejection),
     VolumeZone(usize),
     SpreadLabel(usize),
     Spread(usize),
@@ -30,6 +34,16 @@ pub enum Rejection {
     Repelled,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum VolumeRejection {
+    /// By the node's attach limit for the driver of this claim.
+    Limit(usize),
+    /// By a volume of the input.
+    Bound(usize),
+    /// By a claim whose volume is not in the input.
+    Claim(usize, VolumeFault),
+}
+
 impl Rejection {
     /// Whether taking pods off the node could help.
     pub fn eviction_may_help(&self) -> bool {
@@ -37,6 +51,7 @@ impl Rejection {
             Self::Resources { too_small, .. } => !too_small,
             Self::Port(_)
             | Self::ClaimInUse(_)
+            | Self::VolumeAffinity(VolumeRejection::Limit(_))
             | Self::Spread(_)
             | Self::AntiAffinity(_)
             | Self::Repelled => true,
@@ -65,6 +80,13 @@ impl Rejection {
             Self::ClaimInUse(_) => {
                 "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
             }
+            Self::VolumeAffinity(VolumeRejection::Limit(_)) => "node(s) exceed max volume count",
+            Self::VolumeAffinity(VolumeRejection::Claim(_, VolumeFault::NoneToBind)) => {
+                "node(s) didn't find available persistent volumes to bind"
+            }
+            Self::VolumeAffinity(VolumeRejection::Claim(_, VolumeFault::UnboundImmediate)) => {
+                UNBOUND_IMMEDIATE
+            }
             Self::VolumeAffinity(_) => "node(s) didn't match PersistentVolume's node affinity",
             Self::VolumeZone(_) => "node(s) had no available volume zone",
             Self::SpreadLabel(_) => {
@@ -92,6 +114,9 @@ pub fn message(rejections: impl Iterator<Item = Rejection>, names_conflict: bool
     let mut items = counts.iter().map(|(reason, count)| format!("{count} {reason}")).sorted();
     match nodes {
         0 => "no nodes available to schedule pods".to_owned(),
+        _ if counts.contains_key(UNBOUND_IMMEDIATE) => {
+            format!("0/{nodes} nodes are available: {UNBOUND_IMMEDIATE}.")
+        }
         _ if names_conflict => {
             format!("0/{nodes} nodes are available: pod affinity terms conflict.")
         }

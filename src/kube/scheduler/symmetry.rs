@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId};
+use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId, VolumePlace};
 use crate::sim::Insight;
 
 /// The pods that a round of scheduling has yet to try, with alike ones in one line.
@@ -81,10 +81,36 @@ impl Prints {
             };
             *sum = sum.wrapping_add(print);
         }
+        prints.add_volumes(cluster);
         for &(set, node) in &cluster.work_queue.daemon_nodes {
             prints.nodes[node.index()] = prints.nodes[node.index()].wrapping_add(digest(set));
         }
         prints
+    }
+
+    /// A volume counts for the nodes that it singles out, since those can trade places with others.
+    fn add_volumes(&mut self, cluster: &Cluster) {
+        for (claim, place) in cluster.bindings() {
+            let (nodes, rest) = match place {
+                VolumePlace::Node(node) => (vec![*node], 0),
+                VolumePlace::Domains { key, values } => {
+                    match cluster.topology().key_named(key).filter(|key| key.unique) {
+                        Some(key) => (
+                            values.iter().filter_map(|it| Some(key.domain_named(it)?.0)).collect(),
+                            0,
+                        ),
+                        None => (Vec::new(), digest(values)),
+                    }
+                }
+                VolumePlace::Existing(volume) => (Vec::new(), digest(&volume.spec.meta.name)),
+                VolumePlace::Anywhere => (Vec::new(), 0),
+            };
+            let print = digest((claim, rest));
+            self.homeless = self.homeless.wrapping_add(print);
+            nodes
+                .iter()
+                .for_each(|it| self.nodes[it.index()] = self.nodes[it.index()].wrapping_add(print));
+        }
     }
 
     fn whole(&self, cluster: &Cluster, subject: u64) -> u128 {
@@ -118,5 +144,9 @@ fn pod_print(cluster: &Cluster, id: PodId) -> (u64, bool, bool) {
     };
     let member =
         pod.member.map(|it| (it.workload, it.revision, pod.pinned.is_none().then_some(it.slot)));
-    (digest((given, member, pod.started)), pod.pinned.is_some(), pod.nominated.is_some())
+    (
+        digest((given, member, pod.awaits_volume, pod.started)),
+        pod.pinned.is_some(),
+        pod.nominated.is_some(),
+    )
 }

@@ -16,8 +16,17 @@ fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
         Change::Created if !cluster.class_of(id).spec().scheduling_gates.is_empty() => {
             ("wait", None, None, "it has scheduling gates".to_owned())
         }
+        Change::Created if cluster.class_of(id).admitted_pod.admitted.refusal.is_some() => {
+            return None;
+        }
         Change::Created => ("wait", None, None, "no node can take it".to_owned()),
         Change::Bound(node, grounds) => ("bind", None, Some(name(node)), binding(grounds)),
+        Change::AwaitsVolume(node) => (
+            "bind",
+            None,
+            Some(name(node)),
+            "it cannot start there while another node has its volume".to_owned(),
+        ),
         Change::NominationCleared(node) => {
             ("unnominate", Some(name(node)), None, "it cannot use the room that it held".to_owned())
         }
@@ -38,6 +47,7 @@ fn binding(grounds: Grounds) -> String {
         Grounds::Pinned => "it belongs to this node".to_owned(),
         Grounds::Nominated => "it was nominated to this node".to_owned(),
         Grounds::Preempted => "it has preempted there".to_owned(),
+        Grounds::VolumeFreed => "its volume is free now, so it starts".to_owned(),
         Grounds::Restarted => "it stayed on this node, which is back".to_owned(),
     }
 }

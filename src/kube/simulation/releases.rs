@@ -104,8 +104,11 @@ pub fn closed(gate: &FailClosedWebhook) -> String {
     )
 }
 
-/// Why the workload's controller cannot create pods, if a webhook is the cause.
+/// Why the workload's controller cannot create pods, if admission is the cause.
 pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    if let Some(refusal) = cluster.workload_refusal(id) {
+        return Some(format!("its pods cannot be created: {refusal}"));
+    }
     let refused = cluster
         .work_queue
         .refused
@@ -122,7 +125,7 @@ pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     Some(format!("its pods cannot be created: {}{own}", closed(gate)))
 }
 
-/// A sentence for each workload that is short of pods because of a webhook.
+/// A sentence for each workload that is short of pods because admission refuses them.
 pub fn of_admission(cluster: &Cluster) -> Vec<String> {
     let refused = cluster.work_queue.refused.iter().map(|&(id, _)| id).dedup();
     refused

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::waiting;
 use crate::kube::controllers;
 use crate::kube::model::{Amount, UNLIMITED, ZONE};
-use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::scheduler::{CycleState, PodInfo, volume_wait};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
 use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
 
@@ -54,12 +54,12 @@ fn pods(cluster: &Cluster) -> Vec<UnitState> {
         let elsewhere = || Some(pod.input()?.node.as_ref()?.to_string()).filter(|_| !pending);
         UnitState {
             id: cluster.pod_name(id).to_string(),
-            state: if pending { "pending" } else { "running" },
+            state: if pending || pod.awaits_volume { "pending" } else { "running" },
             node: pod.node().map(name).or_else(elsewhere),
-            unplaced: pending,
+            unplaced: pending || pod.awaits_volume,
             workload: pod.workload().map(|workload| cluster.workload(workload).name().to_string()),
             nominated: pod.nominated.map(name),
-            reason: reason.flatten(),
+            reason: reason.flatten().or_else(|| Some(volume_wait(cluster, id)?.0)),
         }
     };
     cluster.pod_ids().map(unit).collect()

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::releases;
 use crate::kube::controllers;
 use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy};
-use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::scheduler::{CycleState, PodInfo, tie_in_words, volume_wait};
 use crate::kube::state::{Cluster, PdbId, PodId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::words;
@@ -15,13 +15,18 @@ use crate::words;
 /// "POD is pending: MESSAGE"
 pub fn pending(cluster: &Cluster, pod: PodId) -> String {
     let message = CycleState::new(cluster, PodInfo::of(cluster, pod)).message().unwrap_or_default();
-    format!("{} is pending: {}.", cluster.pod_name(pod), message.trim_end_matches('.'))
+    let ties = cluster.class_of(pod).claims.iter().filter_map(|claim| tie_in_words(cluster, claim));
+    let ties: String = ties.take(1).map(|tie| format!("; {tie}")).collect();
+    format!("{} is pending: {}{ties}.", cluster.pod_name(pod), message.trim_end_matches('.'))
 }
 
 /// Why a workload has fewer pods than it wants, pending ones included.
 pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     if let Some(refusal) = releases::of_refused_pods(cluster, id) {
         return Some(refusal);
+    }
+    if let Some((wait, _)) = cluster.pods_of(id).find_map(|pod| volume_wait(cluster, pod)) {
+        return Some(wait);
     }
     match &cluster.workload(id).spec.controller {
         Controller::StatefulSet(set) if !set.parallel => Some(format!(
@@ -54,6 +59,12 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     )];
     let waiting = cluster.first_pending(id);
     sentences.extend(waiting.map(|pod| pending(cluster, pod)));
+    sentences.extend(
+        cluster.pods_of(id).find_map(|pod| volume_wait(cluster, pod)).map(|(wait, _)| wait + "."),
+    );
+    sentences.extend(
+        cluster.workload_refusal(id).map(|why| format!("Its new pods are refused: {why}.")),
+    );
 
     let in_order = matches!(&state.spec.controller, Controller::StatefulSet(set) if !set.parallel);
     if in_order && waiting.is_some_and(|pod| cluster.is_outdated(pod)) {

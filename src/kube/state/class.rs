@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CarriedId, KeyId, NodeId, QueryId, Usage, WorkloadId};
+use super::{CarriedId, KeyId, MountedClaim, NodeId, QueryId, QuotaCharge, Usage, WorkloadId};
 use crate::kube::model::{Admitted, Node, NodeSelector, NodeTerm, PodSpec, Weighted};
 use crate::meta::{Effect, Labels, Located, ObjectName, Requirement, Taint, Text, Toleration};
 use crate::source::Span;
@@ -110,6 +110,8 @@ pub struct Class {
     /// What one pod takes up, overhead included.
     pub usage: Usage,
     pub nodes: NodeRules,
+    pub quota_charges: Vec<QuotaCharge>,
+    pub claims: Vec<MountedClaim>,
     /// The `ReadWriteOncePod` claims that it mounts.
     pub sole_claims: Vec<Located<ObjectName>>,
     /// Required affinity. Every term has the same query: the pods that match all of them.

@@ -100,6 +100,7 @@ impl Cluster {
     pub fn delete_objects(&mut self, doomed: impl Fn(&ObjectName) -> bool) {
         self.save_everything();
         self.note_deleted_services(&doomed);
+        self.bindings.forget(&doomed);
         for node in &mut self.nodes {
             node.conditions.deleted |=
                 doomed(&ObjectName::cluster_scoped("node", node.name().clone()));

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::templates::{own_claims, template_of};
 use super::{Cluster, PodId};
 use crate::kube::model::{
-    Controller, Objects, Pod, REVISION_HASH, StatefulSet, Template, Workload,
+    ClaimTemplate, Controller, Objects, Pod, REVISION_HASH, StatefulSet, Template, Workload,
 };
 use crate::meta::{Located, Metadata, ObjectName, Requirement, Selector};
 
@@ -52,7 +52,7 @@ fn stateful_set(name: &ObjectName, pods: &[&Pod]) -> Option<StatefulSet> {
     }
     let ordinals: Vec<_> = pods.iter().map(|pod| ordinal(pod, name)).collect::<Option<_>>()?;
     let (&first_ordinal, &last) = ordinals.iter().minmax().into_option()?;
-    let claim_templates = own_claims(pods.first()?).collect();
+    let claim_templates = own_claims(pods.first()?).map(ClaimTemplate::read_write_once).collect();
     (last - first_ordinal < pods.len() as u32).then(|| StatefulSet {
         first_ordinal,
         claim_templates,

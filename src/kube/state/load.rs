@@ -32,6 +32,7 @@ impl Cluster {
             index: Indexes::default(),
             history: Default::default(),
             clock: START,
+            bindings: Default::default(),
             webhook_events: Default::default(),
             journal: Vec::new(),
             work_queue: WorkQueue::default(),
@@ -105,17 +106,23 @@ impl Cluster {
                 ),
                 _ => Vec::new(),
             };
+        let namespace = pod.meta.name.namespace();
+        // Only a controller gives a pod an owner, so such a pod exists already.
+        let (spec, admitted) = match pod.meta.live || owner.is_some() {
+            true => self.objects.already_admitted(&pod.spec),
+            false => self.objects.admit(&namespace, &pod.meta.labels, &pod.spec),
+        };
         self.add_class(AdmittedPod {
-            namespace: pod.meta.name.namespace(),
+            namespace,
             labels: pod.meta.labels.clone(),
-            spec: pod.spec.clone(),
+            spec,
             claims: pod.spec.claims.clone(),
             node: None,
             workload,
             owner_selector,
             foreign_owner: owner.is_some() && workload.is_none(),
             daemon: owner.is_some_and(|owner| &*owner.kind == "daemonset"),
-            admitted: self.objects.admit(&pod.spec),
+            admitted,
         })
     }
 
@@ -125,7 +132,13 @@ impl Cluster {
         class: ClassId,
         mut member: Option<Membership>,
     ) {
+        let class = if pod.meta.live || pod.meta.owner.is_some() {
+            class
+        } else {
+            self.within_quota(class)
+        };
         let place = match pod.node.as_ref().map(|name| self.node_named(name)) {
+            _ if self.classes[class].admitted_pod.admitted.refusal.is_some() => Place::Pending,
             Some(Some(node)) if self.nodes[node].exists() => Place::On(node),
             Some(_) => Place::Elsewhere,
             None => Place::Pending,
@@ -141,6 +154,11 @@ impl Cluster {
             pinned = if let Place::On(node) = place { Some(node) } else { pinned };
             member = pinned.map(|node| Membership { slot: node.index() as u32, ..daemon });
         }
+        if let Place::On(node) = place
+            && !self.classes[class].claims.is_empty()
+        {
+            self.bind_given_claims(&self.classes[class].clone(), node);
+        }
         let nominated = pod.nominated.as_ref().filter(|_| place == Place::Pending);
         self.add_pod(PodState {
             origin: Origin::Input(pod.clone()),
@@ -152,7 +170,8 @@ impl Cluster {
             ready: pod.ready,
             terminating: pod.meta.terminating,
             node_down: false,
-            held: false,
+            awaits_volume: false,
+            held: self.classes[class].admitted_pod.admitted.refusal.is_some(),
             started: pod.started.unwrap_or(self.clock),
         });
     }
@@ -183,6 +202,8 @@ impl Cluster {
         self.index_namespaces();
         self.index_selectors();
         self.index_gates();
+        self.index_attach_limits();
+        self.index_free_volumes();
         for class in std::mem::take(&mut self.classes) {
             self.add_class(class.admitted_pod.clone());
         }

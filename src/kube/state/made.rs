@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{AdmittedPod, ClassId, Cluster, Revision, WorkloadId, WorkloadState};
+use super::{AdmittedPod, ClassId, Cluster, Revision, WorkloadId};
 use crate::kube::model::{Avoidance, Controller, Template};
-use crate::meta::{Located, Text};
+use crate::meta::Text;
 
 /// The labels that a StatefulSet gives each pod of its own.
 pub(super) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
@@ -85,43 +85,38 @@ impl Cluster {
             labels = labels
                 .with(POD_NAME, workload.pod_name(ordinal).name)
                 .with(POD_INDEX, ordinal.to_string());
-            claims.extend(ordinal_claims(workload, ordinal));
+            let templates = workload.spec.claim_templates().iter();
+            claims.extend(templates.map(|it| it.claim(&workload.name().name, ordinal)));
         }
+        let namespace = workload.name().namespace();
+        let spec = match &revision.avoids {
+            Some((hash, how)) => template.spec.with(Arc::new(template.spec.avoiding(hash, *how))),
+            None => template.spec.clone(),
+        };
+        let (spec, admitted) = self.objects.admit(&namespace, &labels, &spec);
         AdmittedPod {
-            namespace: workload.name().namespace(),
+            namespace,
             labels,
-            spec: match &revision.avoids {
-                Some((hash, how)) => {
-                    template.spec.with(Arc::new(template.spec.avoiding(hash, *how)))
-                }
-                None => template.spec.clone(),
-            },
+            spec,
             claims,
             node: template.node.clone(),
             workload: Some(id),
             owner_selector: workload.owner_selector(&revision.hash),
             foreign_owner: false,
             daemon: workload.spec.is_daemon_set(),
-            admitted: self.objects.admit(&template.spec),
+            admitted,
         }
     }
 
-    fn ordinal_matters(&self, id: WorkloadId, ordinal: u32) -> bool {
-        let workload = &self.workloads[id];
-        let namespace = workload.name().namespace();
+    fn ordinal_matters(&mut self, id: WorkloadId, ordinal: u32) -> bool {
+        let (spec, objects) = (self.workloads[id].spec.clone(), self.objects.clone());
+        let namespace = spec.meta.name.namespace();
         [POD_NAME, POD_INDEX].iter().any(|key| self.index.selected_keys.contains(*key))
-            || ordinal_claims(workload, ordinal)
-                .any(|claim| self.objects.claim(&namespace, &claim).is_some())
+            || spec.claim_templates().iter().any(|template| {
+                let claim = template.claim(&spec.meta.name.name, ordinal);
+                objects.claim(&namespace, &claim).is_some()
+                    || objects.bound_volume(&namespace, &claim).is_some()
+                    || self.template_matters(&claim, &template.spec)
+            })
     }
-}
-
-/// The claims that a StatefulSet's `volumeClaimTemplates` give one pod.
-fn ordinal_claims(workload: &WorkloadState, ordinal: u32) -> impl Iterator<Item = Located<Text>> {
-    let templates = match &workload.spec.controller {
-        Controller::StatefulSet(set) => &set.claim_templates[..],
-        _ => &[],
-    };
-    templates.iter().map(move |name| {
-        name.with(format!("{}-{}-{ordinal}", name.value, workload.name().name).into())
-    })
 }

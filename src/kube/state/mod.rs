@@ -5,6 +5,10 @@
 //! undoing and puts on the [`WorkQueue`] whoever must react.
 
 mod admission;
+mod attach_limits;
+mod attachments;
+mod bindings;
+mod claims;
 mod class;
 mod edit;
 mod ids;
@@ -19,6 +23,7 @@ mod pdbs;
 mod pod_index;
 mod pods;
 mod progress;
+mod quotas;
 mod resolve;
 mod resource_scores;
 mod scheduler_mode;
@@ -36,6 +41,9 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use admission::FailClosedWebhook;
+pub use attach_limits::AttachLimits;
+pub use bindings::{BindingAge, VolumeFault, VolumePlace};
+pub use claims::{FreeVolume, MountedClaim, Tie, UnboundClaim};
 pub use class::{AdmittedPod, Class, Constraint, NodeRules, Term};
 pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, WorkloadId};
 pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
@@ -43,6 +51,7 @@ pub use pdbs::PdbState;
 pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
 pub use progress::{Pair, Phase, Progress, Update};
+pub use quotas::QuotaCharge;
 pub use resource_scores::ResourceScores;
 pub use scheduler_mode::{SchedulerMode, Scheduling};
 pub use topology::{Domain, Key, Topology};
@@ -70,6 +79,7 @@ pub struct Cluster {
     index: Indexes,
     history: undo::History,
     clock: u64,
+    bindings: bindings::Bindings,
     webhook_events: admission::WebhookEvents,
     journal: Vec<(PodId, Change)>,
     pub work_queue: WorkQueue,
@@ -87,7 +97,7 @@ pub struct WorkQueue {
     pub untried: BTreeSet<(Reverse<i32>, PodId)>,
     /// Those that Flagger or Argo must look at, once the rest is done.
     pub releases: BTreeSet<WorkloadId>,
-    /// Those whose pods of a class a webhook refused. They try again when it is back.
+    /// Those whose pods of a class admission refused. They try again once it would let them in.
     pub refused: BTreeSet<(WorkloadId, ClassId)>,
     /// Something happened that may make room for any pending pod.
     pub freed: bool,
@@ -119,6 +129,11 @@ struct Indexes {
     finished_job_hosts: FxHashSet<NodeId>,
     ports: FxHashMap<(u16, Protocol), PerNode>,
     claim_users: FxHashMap<ObjectName, i32>,
+    attachments: attachments::Attachments,
+    attach_limits: Vec<AttachLimits>,
+    /// By class.
+    volume_pools: FxHashMap<Text, Arc<claims::VolumePool>>,
+    quota_use: quotas::QuotaUse,
     /// How many bound pods have each priority.
     priorities: BTreeMap<i32, i32>,
     usage_log: UsageLog,

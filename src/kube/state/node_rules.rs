@@ -66,7 +66,7 @@ impl Cluster {
         rules
     }
 
-    fn node_selector(
+    pub(super) fn node_selector(
         &mut self,
         written: &Located<NodeSelector>,
         singled_out: &mut Vec<NodeId>,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::pod_index::Count;
 use super::undo::Undo;
-use super::{ClassId, Cluster, NodeId, PodId, WorkloadId};
+use super::{ClassId, Cluster, NodeId, PodId, WorkloadId, attach_limits};
 use crate::kube::model::Pod;
 use crate::meta::ObjectName;
 
@@ -49,6 +49,8 @@ pub struct PodState {
     pub terminating: bool,
     /// It is still bound to a dead node, where it does not run.
     pub node_down: bool,
+    /// It is bound, but cannot start while another node has its `ReadWriteOnce` volume.
+    pub awaits_volume: bool,
     /// The dump shows it as `Unschedulable` for a cause that is not modelled, so it stays pending.
     pub held: bool,
     /// Sorts like `status.startTime`. Pods bound during one event start together.
@@ -69,7 +71,7 @@ impl PodState {
 
     /// Ready or not.
     pub fn is_running(&self) -> bool {
-        self.is_bound() && !self.node_down
+        self.is_bound() && !self.node_down && !self.awaits_volume
     }
 
     pub fn is_ready(&self) -> bool {
@@ -136,6 +138,8 @@ pub enum Grounds {
     Preempted,
     /// It stayed there while the node was dead.
     Restarted,
+    /// It waited there until its volume was free.
+    VolumeFreed,
 }
 
 /// One thing that happened to a pod.
@@ -143,6 +147,8 @@ pub enum Grounds {
 pub enum Change {
     Created,
     Bound(NodeId, Grounds),
+    /// It was bound, and waits for a volume. `Bound` follows if it starts.
+    AwaitsVolume(NodeId),
     /// With the place that it had; `Gone` for one that was stranded before.
     Removed(Removal, Place),
     NominationCleared(NodeId),
@@ -174,13 +180,17 @@ impl Cluster {
     /// Binds a pending pod, which is ready at once.
     pub fn bind(&mut self, id: PodId, node: NodeId, grounds: Grounds) {
         let started = self.clock;
+        let awaits_volume = self.volume_holder(self.class_of(id), node).is_some();
         self.work_queue.bound = true;
         self.work_queue.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
         self.update_pod(id, |pod| {
             (pod.place, pod.nominated, pod.ready, pod.started) =
                 (Place::On(node), None, true, started);
+            pod.awaits_volume = awaits_volume;
         });
-        self.journal.push((id, Change::Bound(node, grounds)));
+        let change =
+            if awaits_volume { Change::AwaitsVolume(node) } else { Change::Bound(node, grounds) };
+        self.journal.push((id, change));
     }
 
     /// Deletes a pod, which is gone at once.
@@ -188,14 +198,19 @@ impl Cluster {
         let PodState { place, nominated, .. } = self.pods[id];
         self.work_queue.freed |= place != Place::Pending || nominated.is_some();
         self.update_pod(id, |pod| (pod.place, pod.nominated) = (Place::Gone, None));
-        let place = if self.pods[id].node_down { Place::Gone } else { place };
+        let place = if self.pods[id].node_down || self.pods[id].awaits_volume {
+            Place::Gone
+        } else {
+            place
+        };
         self.journal.push((id, Change::Removed(why, place)));
+        self.start_pods_waiting_for(id);
     }
 
     /// Leaves a pod on its dead node, where it holds its room and counts for affinity.
     pub fn strand(&mut self, id: PodId, terminating: bool) {
         let PodState { place, node_down, .. } = self.pods[id];
-        if !node_down {
+        if !node_down && !self.pods[id].awaits_volume {
             self.journal.push((id, Change::Removed(Removal::Stranded, place)));
         }
         self.work_queue.freed = true;
@@ -210,7 +225,9 @@ impl Cluster {
         // Where the dump shows the node as down, that is why it shows the pod as unready.
         let ready = !self.pods[id].is_given_unready() || self.nodes[node].is_given_down();
         self.update_pod(id, |pod| (pod.node_down, pod.ready) = (false, ready));
-        self.journal.push((id, Change::Bound(node, Grounds::Restarted)));
+        if !self.pods[id].awaits_volume {
+            self.journal.push((id, Change::Bound(node, Grounds::Restarted)));
+        }
     }
 
     pub fn clear_nomination(&mut self, id: PodId) {
@@ -253,6 +270,9 @@ impl Cluster {
         }
         let healthy = pod.is_ready() && !pod.terminating;
         self.pod_index.count_existing(pod.class, healthy, sign);
+        if !pod.terminating {
+            index.quota_use.add(&self.classes[pod.class].quota_charges, sign);
+        }
         // Only a StatefulSet waits for a Terminating pod to go before it replaces it.
         let is_counted = |member: &Membership| {
             !(pod.node_down && pod.terminating)
@@ -283,6 +303,8 @@ impl Cluster {
         for port in &class.spec().host_ports {
             index.ports.entry((port.port, port.protocol)).or_default().add(node, change);
         }
+        index.attachments.count(id, pod, class, sign);
+        attach_limits::count_mounts(&mut index.attach_limits, class, node, sign);
         for claim in &class.sole_claims {
             *index.claim_users.entry(claim.value.clone()).or_default() += sign;
         }

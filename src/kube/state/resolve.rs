@@ -15,10 +15,14 @@ const DEFAULT_SPREAD: [(&str, u32); 2] = [(HOSTNAME, 3), (ZONE, 5)];
 impl Cluster {
     pub fn add_class(&mut self, admitted_pod: AdmittedPod) -> ClassId {
         let spec = admitted_pod.spec.value.clone();
+        let mut nodes = self.node_rules(&admitted_pod);
+        let claims = self.mounted_claims(&admitted_pod, &mut nodes.singled_out);
         let mut class = Class {
             priority: admitted_pod.admitted.priority,
             usage: usage(&admitted_pod),
-            nodes: self.node_rules(&admitted_pod),
+            nodes,
+            claims,
+            quota_charges: self.quota_charges(&admitted_pod),
             sole_claims: self.sole_claims(&admitted_pod),
             affinity: self.joint_affinity(&admitted_pod),
             anti_affinity: spec
@@ -169,7 +173,7 @@ impl Cluster {
     fn sole_claims(&self, pod: &AdmittedPod) -> Vec<Located<ObjectName>> {
         let sole = |mounted: &Located<Text>| {
             let claim = self.objects.claim(&pod.namespace, mounted)?;
-            let sole = claim.access_modes.iter().any(|mode| mode.value == AccessMode::OnePod);
+            let sole = claim.spec.access_modes.iter().any(|mode| mode.value == AccessMode::OnePod);
             sole.then(|| mounted.with(claim.meta.name.clone()))
         };
         pod.claims.iter().filter_map(sole).collect()

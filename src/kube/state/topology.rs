@@ -30,6 +30,10 @@ impl Key {
         self.domains.get(node.index()).copied().flatten()
     }
 
+    pub fn domain_count(&self) -> usize {
+        self.by_value.len()
+    }
+
     pub fn domain_named(&self, value: &str) -> Option<Domain> {
         self.by_value.get(value).copied()
     }
@@ -81,6 +85,10 @@ impl Topology {
 
     pub fn key(&self, id: KeyId) -> &Key {
         &self.keys[id]
+    }
+
+    pub fn key_named(&self, name: &str) -> Option<&Key> {
+        Some(self.key(*self.key_ids.get(name)?))
     }
 
     pub fn image(&self, name: &str) -> Option<&Image> {

@@ -4,6 +4,8 @@ use super::{
     Cluster, NodeConditions, NodeId, PodId, PodState, WorkQueue, WorkloadId, WorkloadState,
 };
 
+use crate::meta::ObjectName;
+
 #[derive(Clone, Debug)]
 pub(super) enum Undo {
     AddedPod,
@@ -11,6 +13,7 @@ pub(super) enum Undo {
     NodeConditions(NodeId, NodeConditions),
     Workload(WorkloadId, Box<WorkloadState>),
     PodsMade(WorkloadId, u32),
+    BoundClaim(ObjectName),
     /// Before objects were added or deleted, which changes too much to take back piece by piece.
     Everything(Box<Cluster>),
 }
@@ -60,6 +63,7 @@ impl Cluster {
                 Undo::NodeConditions(id, old) => drop(self.set_conditions(id, old)),
                 Undo::Workload(id, old) => self.workloads[id] = *old,
                 Undo::PodsMade(id, old) => self.workloads[id].pods_made = old,
+                Undo::BoundClaim(claim) => self.bindings.remove(&claim),
                 Undo::Everything(old) => *self = *old,
             }
         }

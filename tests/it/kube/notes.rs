@@ -9,8 +9,8 @@ fn each_thing_left_out_is_noted() {
         (with("schedulerName: volcano"), "another schedulerName"),
         (with("resourceClaims: [{name: gpu}]"), "Resource claims"),
         (with("volumes: [{persistentVolumeClaim: {claimName: data}}]"), "not bound"),
-        (with("priorityClassName: gold"), "Priority classes that the input lacks"),
-        (with("runtimeClassName: kata"), "Runtime classes that the input lacks"),
+        (with("priorityClassName: gold"), "PriorityClasses that are not in the input"),
+        (with("runtimeClassName: kata"), "RuntimeClasses that are not in the input"),
         (with("schedulingGates: [{name: quota}]"), "scheduling gates"),
         (
             object("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {instances: 3}"),

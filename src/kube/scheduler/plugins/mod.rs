@@ -5,6 +5,7 @@ pub mod inter_pod_affinity;
 pub mod node_affinity;
 pub mod node_ports;
 pub mod node_resources;
+pub mod node_volume_limits;
 pub mod taints;
 pub mod topology_spread;
 pub mod volumes;
