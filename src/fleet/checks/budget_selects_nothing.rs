@@ -1,6 +1,7 @@
 //! `budget-selects-nothing`: a disruption budget narrowly misses the name of its placement.
 
-use super::{Run, with_budget};
+use super::{Run, target, with_budget};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Severity};
 use crate::fleet::hub::Hub;
 use crate::words;
@@ -34,7 +35,8 @@ fn run(hub: &Hub) -> Vec<Finding> {
             Finding::new(&DOC, format!("{id} protects nothing: no placement has its name"))
                 .subject(id.to_string())
                 .label(budget.meta.span, "this must be the name of a ClusterResourcePlacement");
-        Some(finding.help(words::did_you_mean(meant)))
+        let rename = target(&budget.meta).set("metadata.name", meant);
+        Some(finding.help(words::did_you_mean(meant)).with_fix(Fix::new(Safety::Unsafe, [rename])))
     });
     findings.collect()
 }

@@ -1,6 +1,7 @@
 //! `drain-blocked`: a placement's disruption budget allows no eviction.
 
-use super::{Run, scheduled, with_budget};
+use super::{Run, demand, scheduled, target, with_budget};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Severity};
 use crate::fleet::hub::{Blocker, Hub};
 use crate::fleet::model::{ClusterId, DisruptionBudget, DisruptionLimit};
@@ -54,12 +55,16 @@ fn report(hub: &Hub, placement: &HubPlacement, budget: &DisruptionBudget) -> Fin
             ("it has no limit, which allows nothing".to_owned(), "add `minAvailable`".to_owned())
         }
     };
+    let (field, value) = match budget.limit.map(|limit| limit.value) {
+        Some(DisruptionLimit::MaxUnavailable(_)) => {
+            ("spec.maxUnavailable", placement.to_add().len() + 1)
+        }
+        _ => ("spec.minAvailable", count - 1),
+    };
     Finding::new(&DOC, message)
         .subjects([budget.meta.name.to_string(), name.to_string()])
         .label(budget.limit.map_or(budget.meta.span, |limit| limit.span), limit)
-        .label(
-            super::demand(placement).0,
-            format!("and it is on {}", words::count(count, "cluster")),
-        )
+        .label(demand(placement).0, format!("and it is on {}", words::count(count, "cluster")))
         .help(help)
+        .with_fix(Fix::new(Safety::Unsafe, [target(&budget.meta).set(field, value)]))
 }

@@ -1,8 +1,11 @@
 //! `misplaced-field`: a key of a placement that KubeFleet does not know in that place.
 
-use super::Run;
+use super::{Run, target};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
 use crate::fleet::hub::Hub;
+use crate::fleet::model::UnknownField;
+use crate::meta::Metadata;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -51,15 +54,15 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 fn run(hub: &Hub) -> Vec<Finding> {
     // What a dump holds, the hub knew, even if it is newer than this model.
     let written = hub.fleet().input.placements.iter().filter(|placement| !placement.meta.live);
-    let unknown_fields =
-        written.flat_map(|one| one.unknown_fields.iter().map(|unknown| (&one.meta.name, unknown)));
-    unknown_fields
-        .map(|(name, unknown)| {
-            let key = words::excerpt(&unknown.key);
-            Finding::new(&DOC, format!("{name} has `{key}` where KubeFleet knows no such field"))
-                .subject(name.to_string())
-                .label(unknown.key.span, "refused by kubectl, or else dropped")
-                .help(&unknown.help)
-        })
-        .collect()
+    let fields = written.flat_map(|one| one.unknown_fields.iter().map(|field| (&one.meta, field)));
+    let finding = |(meta, field): (&Metadata, &UnknownField)| {
+        let (name, key) = (&meta.name, words::excerpt(&field.key));
+        let edit = field.correction.as_ref().map(|(from, to)| target(meta).move_key(from, to));
+        Finding::new(&DOC, format!("{name} has `{key}` where KubeFleet knows no such field"))
+            .subject(name.to_string())
+            .label(field.key.span, "refused by kubectl, or else dropped")
+            .help(&field.help)
+            .with_fix(edit.map(|edit| Fix::new(Safety::Safe, [edit])))
+    };
+    fields.map(finding).collect()
 }

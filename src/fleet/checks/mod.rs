@@ -10,7 +10,9 @@ mod rollout_deadlock;
 
 use super::hub::Hub;
 use super::state::HubPlacement;
+use crate::edit::Target;
 use crate::finding::{Check, CheckDoc, Finding};
+use crate::meta::Metadata;
 use crate::source::Span;
 
 /// Two member clusters, for the examples.
@@ -73,6 +75,10 @@ pub fn docs() -> Vec<&'static CheckDoc> {
 
 pub fn run(hub: &Hub) -> Vec<Finding> {
     Check::<Run>::all().flat_map(|check| (check.run)(hub)).collect()
+}
+
+fn target(meta: &Metadata) -> Target {
+    Target::object(&meta.name, meta.span)
 }
 
 /// The placements whose cycles ran to their end.

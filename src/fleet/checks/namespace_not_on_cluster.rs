@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Run, demand, scheduled};
+use super::{Run, demand, scheduled, target};
+use crate::edit::{Fix, Safety, Value};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
 use crate::fleet::hub::Hub;
 use crate::fleet::model::{MOST_CLUSTER_NAMES, PlacementType};
@@ -98,10 +99,12 @@ fn report(hub: &Hub, namespace: &Text, affected: &[Affected]) -> Finding {
     let names = hub.cluster_list(missing.iter().map(|member| member.id));
     let effects = words::list(affected.iter().map(|(placement, _)| effect(placement)));
     let message = format!("the namespace `{namespace}` is not on {names}, so {effects}");
+    let beside = target(&affected[0].0.spec.meta);
+    let added = namespace_placements(hub, namespace, &missing).into_iter();
     let mut finding = Finding::new(&DOC, message)
         .subjects(affected.iter().map(|(placement, _)| placement.spec.meta.name.to_string()))
         .help(format!("bring the namespace to {names} with a ClusterResourcePlacement"))
-        .fix(None, namespace_placements(hub, namespace, &missing));
+        .with_fix(Fix::new(Safety::Safe, added.map(|object| beside.add_object(object))));
     for one in affected.iter().take(MOST_LABELLED) {
         let (span, text) = ask(one);
         finding = finding.label(span, text);
@@ -116,7 +119,7 @@ fn report(hub: &Hub, namespace: &Text, affected: &[Affected]) -> Finding {
         finding = finding
             .label(placed_by.span, format!("the namespace is placed, but not on {names}"))
             .help(format!(
-                "widen {} to {names}, or add a placement for the namespace",
+                "extend {} to {names}, or add a placement for the namespace",
                 **placed_by
             ));
     }
@@ -183,37 +186,34 @@ fn ask((placement, missing): &Affected) -> (Span, String) {
 }
 
 /// Placements that take the bare namespace to just these clusters, so none overlaps an existing one.
-fn namespace_placements(hub: &Hub, namespace: &str, clusters: &[&Member]) -> String {
-    // Room is left for a number, within the 63 characters that a name may have.
+fn namespace_placements(hub: &Hub, namespace: &str, clusters: &[&Member]) -> Vec<Value> {
+    // This leaves space for a number, within the 63 characters that a name may have.
     let stem = format!("{}-namespace", namespace.chars().take(48).collect::<String>());
     let is_free = |name: &String| {
         !hub.placements
             .contains_key(&ObjectName::cluster_scoped("clusterresourceplacement", &**name))
     };
     let names = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}-{n}")));
-    let manifest = |(clusters, name): (&[&Member], String)| {
-        let clusters =
-            clusters.iter().map(|member| words::yaml_string(member.spec.name())).join(", ");
-        format!(
-            "\
-apiVersion: placement.kubernetes-fleet.io/v1beta1
-kind: ClusterResourcePlacement
-metadata:
-  name: {}
-spec:
-  resourceSelectors:
-  - group: \"\"
-    version: v1
-    kind: Namespace
-    name: {}
-    selectionScope: NamespaceOnly
-  policy:
-    placementType: PickFixed
-    clusterNames: [{clusters}]
-",
-            words::yaml_string(&name),
-            words::yaml_string(namespace),
-        )
+    let object = |(clusters, name): (&[&Member], String)| {
+        let selector = [
+            ("group", ""),
+            ("version", "v1"),
+            ("kind", "Namespace"),
+            ("name", namespace),
+            ("selectionScope", "NamespaceOnly"),
+        ];
+        let selector = Value::map(selector.map(|(key, text)| (key, text.into())));
+        let names = Value::list(clusters.iter().map(|member| &**member.spec.name()));
+        let policy = Value::map([("placementType", "PickFixed".into()), ("clusterNames", names)]);
+        Value::map([
+            ("apiVersion", "placement.kubernetes-fleet.io/v1beta1".into()),
+            ("kind", "ClusterResourcePlacement".into()),
+            ("metadata", Value::map([("name", name.into())])),
+            (
+                "spec",
+                Value::map([("resourceSelectors", Value::list([selector])), ("policy", policy)]),
+            ),
+        ])
     };
-    clusters.chunks(MOST_CLUSTER_NAMES).zip(names.filter(is_free)).map(manifest).join("---\n")
+    clusters.chunks(MOST_CLUSTER_NAMES).zip(names.filter(is_free)).map(object).collect()
 }

@@ -1,6 +1,7 @@
 //! `placement-unsatisfied`: the hub refuses a placement, or it ends short of clusters.
 
-use super::{Run, demand, scheduled};
+use super::{Run, demand, scheduled, target};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Example, Finding, Severity};
 use crate::fleet::hub::{Blocker, Hub};
 use crate::fleet::model::PlacementType;
@@ -187,8 +188,13 @@ fn too_few_pass(hub: &Hub, placement: &HubPlacement) -> Finding {
             .detail(format!("This may not hold: the input gives no properties for {in_doubt}."))
             .help("add the output of `kubectl get memberclusters.v1beta1.cluster.kubernetes-fleet.io -o yaml` from the hub");
     }
-    finding.help(match placement.held.len() {
-        0 => remedies.join(", or "),
-        held => format!("{}, or lower `numberOfClusters` to {held}", remedies.join(", ")),
-    })
+    match placement.held.len() {
+        0 => finding.help(remedies.join(", or ")),
+        held => {
+            let fewer = target(&placement.spec.meta).set("spec.policy.numberOfClusters", held);
+            finding
+                .help(format!("{}, or lower `numberOfClusters` to {held}", remedies.join(", ")))
+                .with_fix(Fix::new(Safety::Unsafe, [fewer]))
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! `rollout-deadlock`: a placement's rollout limits let nothing move.
 
-use super::{Run, example};
+use super::{Run, example, target};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Severity};
 use crate::fleet::hub::Hub;
 use crate::fleet::shortfall;
@@ -41,7 +42,12 @@ fn check(hub: &Hub, placement: &HubPlacement) -> Option<Finding> {
             let mut finding = Finding::new(&DOC, message)
                 .label(unavailable.span, "no cluster may be removed or updated")
                 .label(surge.span, "and none may be added first")
-                .help("set `maxUnavailable` to 1");
+                .help("set `maxUnavailable` to 1")
+                .with_fix(Fix::new(
+                    Safety::Unsafe,
+                    [target(&placement.spec.meta)
+                        .set("spec.strategy.rollingUpdate.maxUnavailable", 1)],
+                ));
             finding.details.extend(stuck.map(|state| format!("It is stuck now: {state}.")));
             finding
         }

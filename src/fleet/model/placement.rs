@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::policy::{PlacementType, Policy};
 use super::strategy::Strategy;
+use crate::edit::KeyPath;
 use crate::finding::FleetReason;
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::{InputError, Span};
@@ -40,8 +41,9 @@ pub enum NamespaceSelector {
 pub struct UnknownField {
     pub key: Located<Text>,
     pub help: String,
-    /// It is misspelt or at the wrong depth. Any other key may be newer than this model.
-    pub is_mistake: bool,
+    /// Its path, and the one that was meant, if it is misspelt or at the wrong depth. Any other
+    /// key may be newer than this model.
+    pub correction: Option<(KeyPath, KeyPath)>,
 }
 
 /// A cluster that the scheduler chose, or gave up, before the input was taken.
@@ -84,7 +86,8 @@ impl Placement {
     pub fn unchecked(&self) -> Option<Located<FleetReason>> {
         let at = |span: Option<Span>, reason| Some(Located::new(reason, span?));
         // The hub knew every field of a dump.
-        let newer = self.unknown_fields.iter().find(|field| self.meta.live || !field.is_mistake);
+        let newer =
+            self.unknown_fields.iter().find(|field| self.meta.live || field.correction.is_none());
         at(self.strategy.external, FleetReason::ExternalStrategy)
             .or_else(|| at(self.strategy.reports_diff, FleetReason::ReportDiff))
             .or_else(|| newer.map(|it| it.key.with(FleetReason::UnknownField(it.key.to_string()))))

@@ -9,7 +9,7 @@ pub fn read_budget(root: &Node, kind: &str, texts: &mut Interner) -> Result<Disr
     let meta = Metadata::read(root, kind, false, texts)?;
     let spec = root.require("spec")?;
     spec.only_keys(&["minAvailable", "maxUnavailable"])?;
-    let mut validator = Validator::new(texts);
+    let mut validator = Validator::new(spec, texts);
     let least = validator.int_or_percent(spec, "minAvailable")?;
     let most = validator.int_or_percent(spec, "maxUnavailable")?;
     if let (Some(_), Some(both)) = (least, most) {

@@ -17,7 +17,7 @@ pub fn read(root: &Node, kind: &str, texts: &mut Interner) -> Result<Placement> 
     let meta = Metadata::read(root, kind, is_namespaced, texts)?;
     let decisions = root.optional("status", |status| read_decisions(status, texts))?;
     let spec = root.require("spec")?;
-    let validator = &mut Validator::new(texts);
+    let validator = &mut Validator::new(spec, texts);
     validator.known_keys(spec, &KEYS)?;
     if meta.name.name.len() > LONGEST_NAME {
         let message = format!("its name is longer than {LONGEST_NAME} characters");

@@ -3,8 +3,11 @@
 //! A value of the wrong type ends the reading with an error. A value of the right type that the hub
 //! would refuse is kept for a finding, and the reading goes on.
 
+use std::cell::OnceCell;
+
 use itertools::Itertools;
 
+use crate::edit::KeyPath;
 use crate::fleet::model::UnknownField;
 use crate::meta::{IntOrPercent, Interner, Located, Selector, Text, syntax};
 use crate::source::{InputError, Node, Result, Span, Value};
@@ -31,14 +34,15 @@ const HOMES: [(&str, &[&str]); 4] = [
 ];
 
 pub struct Validator<'t> {
+    spec: &'t Node<'t>,
     pub texts: &'t mut Interner,
     pub errors: Vec<InputError>,
     pub unknown_fields: Vec<UnknownField>,
 }
 
 impl<'t> Validator<'t> {
-    pub fn new(texts: &'t mut Interner) -> Self {
-        Self { texts, errors: Vec::new(), unknown_fields: Vec::new() }
+    pub fn new(spec: &'t Node, texts: &'t mut Interner) -> Self {
+        Self { spec, texts, errors: Vec::new(), unknown_fields: Vec::new() }
     }
 
     pub fn refuse(&mut self, error: InputError) {
@@ -162,6 +166,7 @@ impl<'t> Validator<'t> {
 
     /// Notes each key of the mapping that is none of these.
     pub fn known_keys(&mut self, node: &Node, known: &[&str]) -> Result<()> {
+        let path = OnceCell::new();
         for entry in node.entries()?.iter().filter(|entry| !known.contains(&entry.key())) {
             let home = HOMES.iter().find(|(_, keys)| keys.contains(&entry.key()));
             let meant = words::closest(entry.key(), known);
@@ -171,8 +176,15 @@ impl<'t> Validator<'t> {
                 (None, None) => format!("in this place KubeFleet knows {}", words::list(known)),
             };
             let key = Located::new(self.texts.text(entry.key()), entry.key_span());
-            let is_mistake = home.is_some() || meant.is_some();
-            self.unknown_fields.push(UnknownField { key, help, is_mistake });
+            let correction = path
+                .get_or_init(|| path_to(self.spec, node, "spec".into()))
+                .clone()
+                .and_then(|parent| {
+                    let moved = home.map(|(home, _)| KeyPath::from(*home).key(entry.key()));
+                    let meant = moved.or(meant.map(|meant| parent.clone().key(*meant)))?;
+                    Some((parent.key(entry.key()), meant))
+                });
+            self.unknown_fields.push(UnknownField { key, help, correction });
         }
         Ok(())
     }
@@ -181,4 +193,16 @@ impl<'t> Validator<'t> {
 fn all_text(nodes: &[Node]) -> Result<()> {
     let mut written = nodes.iter().filter(|node| !matches!(node.value(), Value::Null));
     written.try_for_each(|node| node.str().map(drop))
+}
+
+/// The path of `wanted`, if it is `node`, which has this path, or lies inside that.
+fn path_to(node: &Node, wanted: &Node, path: KeyPath) -> Option<KeyPath> {
+    if std::ptr::addr_eq(node, wanted) {
+        return Some(path);
+    }
+    let entries =
+        node.entries().unwrap_or_default().iter().map(|it| (it, path.clone().key(it.key())));
+    let items = node.items().unwrap_or_default().iter().enumerate();
+    let mut children = entries.chain(items.map(|(at, it)| (it, path.clone().index(at))));
+    children.find_map(|(child, path)| path_to(child, wanted, path))
 }

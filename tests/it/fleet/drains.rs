@@ -32,7 +32,7 @@ fn lint_reports_exactly_the_budgets_that_block_a_drain() {
     for (limit, blocks) in cases {
         let input = fleet(&pick(2, ""), &disruption_budget("web", limit));
         assert_eq!(outcomes(&simulate(&input, "", &["drain c"])) == ["blocked"], blocks, "{limit}");
-        assert_eq!(codes(&lint(&input)) == ["drain-blocked"], blocks, "{limit}");
+        assert_eq!(lint(&input).codes() == ["drain-blocked"], blocks, "{limit}");
     }
 }
 

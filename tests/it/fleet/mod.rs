@@ -91,11 +91,6 @@ fn outcomes(run: &Value) -> Vec<&str> {
     steps.map(|step| step["outcome"].as_str().unwrap()).collect()
 }
 
-fn codes(ran: &Ran) -> Vec<String> {
-    let findings = ran.json()["findings"].as_array().unwrap().clone();
-    findings.iter().map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
-}
-
 fn disruption_budget(name: &str, spec: &str) -> String {
     placement_object("ClusterResourcePlacementDisruptionBudget", name, &format!("spec: {{{spec}}}"))
 }

@@ -10,7 +10,7 @@ fn collecting(name: &str, succeeded: &str, namespaces: &str) -> String {
 }
 
 #[test]
-fn the_offered_placement_mends_the_finding() {
+fn the_offered_placement_fixes_the_finding() {
     let many: String = (0..120).map(|n| collecting(&format!("'{n}'"), "True", "")).collect();
     for policy in
         [String::new(), pick(2, ""), "placementType: PickFixed, clusterNames: ['7']".into()]

@@ -57,11 +57,11 @@ fn old_clusters_stay_while_the_new_policy_finds_too_few() {
 #[test]
 fn both_limits_at_zero_are_a_deadlock_and_one_is_a_note() {
     assert_eq!(
-        codes(&lint(&on_ring("old", 2, "maxUnavailable: 0, maxSurge: 0"))),
+        lint(&on_ring("old", 2, "maxUnavailable: 0, maxSurge: 0")).codes(),
         ["rollout-deadlock"]
     );
     let surging = lint(&on_ring("old", 2, "maxUnavailable: 0"));
-    assert!(codes(&surging).is_empty() && surging.notes().contains("never reaches"), "{surging:?}");
+    assert!(surging.codes().is_empty() && surging.notes().contains("never reaches"), "{surging:?}");
 }
 
 #[test]

@@ -33,10 +33,10 @@ fn each_spec_that_the_hub_refuses_is_one_error() {
     ];
     for (input, reason) in cases {
         let ran = lint(&input);
-        assert_eq!(codes(&ran), ["placement-unsatisfied"], "{input}");
+        assert_eq!(ran.codes(), ["placement-unsatisfied"], "{input}");
         assert!(ran.json()["findings"][0]["message"].as_str().unwrap().contains(reason), "{ran:?}");
     }
-    assert!(codes(&lint(&cluster_scoped(&format!("{inside}, {DEPLOYMENT}")))).is_empty());
+    assert!(lint(&cluster_scoped(&format!("{inside}, {DEPLOYMENT}"))).codes().is_empty());
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn the_hub_refuses_to_lose_a_policy_or_an_external_strategy() {
     }
     // The hub itself added this policy.
     let dump = placement("web, uid: u", "placementType: PickAll");
-    assert!(codes(&lint(&(dump + &bare))).is_empty());
+    assert!(lint(&(dump + &bare)).codes().is_empty());
 }
 
 #[test]
@@ -64,22 +64,22 @@ fn what_is_not_modelled_is_unchecked() {
     for input in inputs {
         let ran = lint(&(cluster("a", "") + &input));
         assert_eq!(ran.json()["unchecked"].as_array().unwrap().len(), 1, "{input}");
-        assert!(codes(&ran).is_empty(), "{ran:?}");
+        assert!(ran.codes().is_empty(), "{ran:?}");
     }
 }
 
 #[test]
 fn the_v1_api_hides_namespaces_and_proves_nothing() {
     let input = healthy("east", COLLECTS) + &settings(&pick(1, ""));
-    assert_eq!(codes(&lint(&input)), ["namespace-not-on-cluster"]);
+    assert_eq!(lint(&input).codes(), ["namespace-not-on-cluster"]);
     let hidden = lint(&input.replace("/v1beta1", "/v1"));
-    assert!(codes(&hidden).is_empty() && hidden.notes().contains("`v1` API"), "{hidden:?}");
+    assert!(hidden.codes().is_empty() && hidden.notes().contains("`v1` API"), "{hidden:?}");
 }
 
 #[test]
 fn a_pick_all_without_a_cluster_names_the_near_label() {
     let wants = requiring("{labelSelector: {matchLabels: {env: Prod}}}");
     let ran = lint(&(cluster("a, labels: {env: prod}", "") + &placement("web", &wants)));
-    assert_eq!(codes(&ran), ["placement-selects-nothing"]);
+    assert_eq!(ran.codes(), ["placement-selects-nothing"]);
     assert_eq!(ran.json()["findings"][0]["help"], "did you mean `env: prod`?");
 }
