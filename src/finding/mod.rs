@@ -58,6 +58,8 @@ pub struct Finding {
     pub subjects: Vec<String>,
     /// The main place first.
     pub labels: Vec<Label>,
+    /// Those that it was found in. Empty if the input is not divided into environments.
+    pub environments: Vec<String>,
 }
 
 impl Finding {
@@ -72,6 +74,7 @@ impl Finding {
             edits: None,
             subjects: Vec::new(),
             labels: Vec::new(),
+            environments: Vec::new(),
         }
     }
 

@@ -32,8 +32,9 @@ fn place(sources: &Sources, span: Option<Span>) -> String {
     };
     let file = data(&printable(sources.file(span.file).name()));
     let file = file.replace(':', "%3A").replace(',', "%2C");
-    let position = sources.position(span);
-    format!("file={file},line={},col={},", position.line, position.column)
+    let position =
+        sources.known_position(span).map(|at| format!("line={},col={},", at.line, at.column));
+    format!("file={file},{}", position.unwrap_or_default())
 }
 
 fn data(text: &str) -> String {

@@ -31,10 +31,16 @@ fn origin<'a>(sources: &'a Sources, finding: &Finding) -> Option<&'a str> {
     sources.origin(finding.main_span()?)
 }
 
+fn environments(finding: &Finding) -> Option<String> {
+    (!finding.environments.is_empty()).then(|| crate::words::list(&finding.environments))
+}
+
 /// A finding as plain paragraphs, for media that show no source.
 fn paragraphs(sources: &Sources, finding: &Finding) -> String {
     let origin = origin(sources, finding).map(|origin| format!("From {origin}."));
-    let sentences = [&finding.message].into_iter().chain(&finding.details).chain(&origin);
+    let found_in = environments(finding).map(|names| format!("Found in {names}."));
+    let sentences =
+        [&finding.message].into_iter().chain(&finding.details).chain(&origin).chain(&found_in);
     let mut lines: Vec<String> = sentences.map(|line| escape::printable(line).into()).collect();
     lines.push(format!("Help: {}", escape::printable(&finding.help)));
     let fix = fix::shown(finding);

@@ -104,6 +104,11 @@ fn location(sources: &Sources, span: Span) -> Value {
             "endColumn": end.column,
         },
     }});
+    if let (None, Some(physical)) =
+        (sources.known_position(span), location["physicalLocation"].as_object_mut())
+    {
+        physical.remove("region");
+    }
     if let Some(origin) = sources.origin(span) {
         location["logicalLocations"] = json!([{"fullyQualifiedName": origin}]);
     }

@@ -19,7 +19,13 @@ pub(super) struct Cut {
     pub items: Vec<Range<usize>>,
     /// The `kind` and `apiVersion` beside the items.
     pub header: Header,
+    /// Which of [`LIST_KEYS`] it has.
+    keys: [bool; 4],
+    /// It starts at a repeated top-level key, not at a `---`.
+    is_appended: bool,
 }
+
+const LIST_KEYS: [&str; 4] = ["apiVersion:", "kind:", "metadata:", "items:"];
 
 #[derive(Clone, Default)]
 pub(super) struct Header {
@@ -33,7 +39,8 @@ impl Cut {
     }
 
     fn new(start: usize) -> Self {
-        Self { whole: start..start, items: Vec::new(), header: Header::default() }
+        let (items, header, keys, is_appended) = Default::default();
+        Self { whole: start..start, items, header, keys, is_appended }
     }
 }
 
@@ -68,6 +75,13 @@ pub(super) fn cut_yaml(text: &str) -> Vec<Cut> {
             cuts.push(std::mem::replace(&mut current, Cut::new(start)));
             items = Items::Outside;
         }
+        if let Some(key) = LIST_KEYS.iter().position(|key| starts_word(line, key)) {
+            if current.keys[key] {
+                let appended = Cut { is_appended: true, ..Cut::new(start) };
+                cuts.push(std::mem::replace(&mut current, appended));
+            }
+            current.keys[key] = true;
+        }
         current.whole.end = end;
         after_directive |= line.starts_with("%YAML") || line.starts_with("%TAG");
         let is_blank = content.starts_with(['#', '\r', '\n']);
@@ -90,7 +104,24 @@ pub(super) fn cut_yaml(text: &str) -> Vec<Cut> {
         };
     }
     cuts.push(current);
-    cuts
+    join_unless_lists(cuts)
+}
+
+/// `kubectl get ... >> file` appends a List with no `---`. Elsewhere a repeated key is just that.
+fn join_unless_lists(cuts: Vec<Cut>) -> Vec<Cut> {
+    let (mut joined, mut cuts) = (Vec::new(), cuts.into_iter().peekable());
+    while let Some(first) = cuts.next() {
+        let appended: Vec<Cut> =
+            std::iter::from_fn(|| cuts.next_if(|cut| cut.is_appended)).collect();
+        let has_list = appended.iter().chain([&first]).any(|cut| cut.header.kind.ends_with("List"));
+        match appended.last() {
+            Some(last) if !has_list => {
+                joined.push(Cut { whole: first.whole.start..last.whole.end, ..Cut::new(0) });
+            }
+            _ => joined.extend([first].into_iter().chain(appended)),
+        }
+    }
+    joined
 }
 
 fn read_top_level_line(line: &str, cut: &mut Cut) -> Items {
@@ -99,13 +130,7 @@ fn read_top_level_line(line: &str, cut: &mut Cut) -> Items {
     match key {
         "kind" => value.clone_into(&mut cut.header.kind),
         "apiVersion" => value.clone_into(&mut cut.header.api_version),
-        "items" => {
-            // Of two `items`, the last counts.
-            cut.items.clear();
-            if value.is_empty() {
-                return Items::Opened;
-            }
-        }
+        "items" if value.is_empty() => return Items::Opened,
         _ => {}
     }
     Items::Outside
@@ -129,6 +154,7 @@ pub(super) fn cut_json(text: &str) -> Result<Vec<Cut>, serde_json::Error> {
             whole: place(value),
             items: items.into_iter().map(place).collect(),
             header: Header { kind: word("kind"), api_version: word("apiVersion") },
+            ..Cut::new(0)
         }
     };
     values.map(|value| value.map(cut)).collect()

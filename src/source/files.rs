@@ -33,6 +33,14 @@ impl Position {
     }
 }
 
+/// The place in the repository behind one line of rendered text.
+#[derive(Clone, Copy, Debug)]
+pub struct SetBy {
+    pub span: Span,
+    /// It is in a patch or among Helm values, rather than in the manifest or template.
+    pub is_override: bool,
+}
+
 pub struct SourceFile {
     id: FileId,
     name: String,
@@ -44,13 +52,28 @@ pub struct SourceFile {
     pub(super) cuts: OnceLock<(Syntax, Vec<Cut>)>,
     /// Named parts, sorted: a Helm template, or a Terraform resource's address.
     origins: Vec<(Range<usize>, String)>,
+    /// For rendered text, one for each line.
+    set_by: Vec<Option<SetBy>>,
+    has_lines: bool,
     quotable: bool,
 }
 
 impl SourceFile {
     fn new(id: FileId, name: String, real_path: PathBuf, text: String, saved_as: SavedAs) -> Self {
-        let (checkpoints, cuts, origins) = Default::default();
-        Self { id, name, real_path, text, saved_as, checkpoints, cuts, origins, quotable: true }
+        let (checkpoints, cuts, origins, set_by) = Default::default();
+        Self {
+            id,
+            name,
+            real_path,
+            text,
+            saved_as,
+            checkpoints,
+            cuts,
+            origins,
+            set_by,
+            has_lines: true,
+            quotable: true,
+        }
     }
 
     pub fn id(&self) -> FileId {
@@ -155,6 +178,34 @@ impl Sources {
         id
     }
 
+    /// Stands for a file that is known to be the place, though not which line of it.
+    pub fn add_without_lines(&mut self, name: String, real_path: PathBuf) -> Span {
+        let id = self.add(name, real_path, Vec::new().into());
+        let file = self.file_mut(id);
+        (file.has_lines, file.quotable) = (false, false);
+        file.span(0..0)
+    }
+
+    /// Text that is in no file, with the place behind each of its lines. It is never quoted.
+    pub fn add_rendered(
+        &mut self,
+        name: String,
+        text: String,
+        set_by: Vec<Option<SetBy>>,
+    ) -> FileId {
+        let id = self.add(name, PathBuf::new(), text.into_bytes().into());
+        let file = self.file_mut(id);
+        (file.set_by, file.has_lines, file.quotable) = (set_by, false, false);
+        id
+    }
+
+    /// For rendered text, the place in the repository. Any other span stays as it is.
+    pub fn set_by(&self, span: Span) -> SetBy {
+        let lines = &self.file(span.file).set_by;
+        let line = (!lines.is_empty()).then(|| lines.get(self.position(span).line - 1).copied());
+        line.flatten().flatten().unwrap_or(SetBy { span, is_override: false })
+    }
+
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
     }
@@ -167,9 +218,21 @@ impl Sources {
         self.file(span.file).position(span.range().start)
     }
 
+    /// `None` if output must name the file alone.
+    pub fn known_position(&self, span: Span) -> Option<Position> {
+        self.file(span.file).has_lines.then(|| self.position(span))
+    }
+
     /// `rules.cfg:12`
     pub fn file_and_line(&self, span: Span) -> String {
-        format!("{}:{}", self.file(span.file).name, self.position(span).line)
+        let line = self.known_position(span).map(|at| format!(":{}", at.line));
+        self.file(span.file).name.clone() + &line.unwrap_or_default()
+    }
+
+    /// `rules.cfg:12:3`
+    pub fn file_line_and_column(&self, span: Span) -> String {
+        let column = self.known_position(span).map(|at| format!(":{}", at.column));
+        self.file_and_line(span) + &column.unwrap_or_default()
     }
 
     /// What generated the text at `span`: a Helm template, or a Terraform resource.

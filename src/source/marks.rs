@@ -18,7 +18,8 @@ pub fn begins_as_json(text: &str) -> bool {
 
 /// Tells a manifest from a script, a Jenkinsfile or a log that has one inside.
 pub fn begins_as_manifest(text: &str) -> bool {
-    const OPENINGS: [&str; 5] = ["---", "apiVersion:", "kind:", "metadata:", "items:"];
+    // The last is what `helm template` prints first for a chart from a registry.
+    const OPENINGS: [&str; 6] = ["---", "apiVersion:", "kind:", "metadata:", "items:", "Pulled: "];
     let first = text.lines().find(|line| !line.trim().is_empty() && !line.starts_with('#'));
     begins_as_json(text)
         || first.is_some_and(|line| OPENINGS.iter().any(|opening| line.starts_with(opening)))

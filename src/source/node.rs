@@ -66,6 +66,18 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Gives the mapping under `parent` this text, unless it has some under `key`.
+    pub fn set_default(&mut self, parent: &str, key: &'static str, text: &str) {
+        let Value::Map(entries) = &mut self.value else { return };
+        let Some(parent) = entries.iter_mut().find(|entry| entry.key == parent) else { return };
+        let is_set = parent.get(key).is_some_and(|value| value.as_str() != Some(""));
+        if let (false, Value::Map(entries)) = (is_set, &mut parent.value) {
+            entries.retain(|entry| entry.key != key);
+            let (value_span, value) = (parent.value_span, Value::Text(text.to_owned().into()));
+            entries.push(Node { key: key.into(), key_span: None, value_span, value });
+        }
+    }
+
     /// Replaces every span in the tree.
     pub fn map_spans(&mut self, new: &impl Fn(Span) -> Span) {
         (self.key_span, self.value_span) = (self.key_span.map(new), new(self.value_span));

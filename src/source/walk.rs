@@ -34,7 +34,7 @@ fn is_never_entered(path: &Path) -> bool {
 }
 
 /// What output calls a path: with `/` between folders on every system.
-fn path_name(path: &Path) -> String {
+pub fn path_name(path: &Path) -> String {
     path.display().to_string().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
@@ -49,10 +49,6 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn path_name(path: &Path) -> String {
-        path_name(path)
-    }
-
     pub fn name(&self) -> String {
         if self.real_path.as_os_str().is_empty() { "<stdin>".into() } else { path_name(&self.path) }
     }

@@ -47,7 +47,7 @@ impl Workspace {
                 let finding = self.unapplied_patches.qualify(finding, sources);
                 let places = finding.labels.iter().map(|label| label.span).collect_vec();
                 let key = (finding.code, finding.message.clone(), finding.subjects.clone(), places);
-                merged.entry(key).or_insert(finding);
+                merged.entry(key).or_insert(finding).environments.extend(environment.name.clone());
             }
         }
         merged.into_values().chain(self.duplicates.drain(..)).collect()

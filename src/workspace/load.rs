@@ -108,7 +108,7 @@ fn find_files(
     let mut walk = source::walk(request.paths, &excluded);
     errors.append(&mut walk.errors);
     let hidden = walk.git_ignored.iter().filter(|path| path.is_dir() || read::is_opened(path));
-    notes.about(InputNote::HiddenByGitignore, hidden.map(|path| source::Found::path_name(path)));
+    notes.about(InputNote::HiddenByGitignore, hidden.map(|path| source::path_name(path)));
     if let Some(name) = request.stdin_filename {
         walk.files.iter_mut().filter(|found| found.is_stdin).for_each(|found| found.call(name));
     }

@@ -9,6 +9,7 @@ mod kinds;
 mod kustomization;
 mod load;
 mod platforms;
+mod process;
 mod read;
 pub mod stand_in;
 

@@ -1,5 +1,7 @@
 //! Holds the source to the boundaries that `docs/architecture.md` states.
 
+mod circles;
+
 use std::path::Path;
 
 use crate::run::{entries, repository};

@@ -17,4 +17,5 @@ mod samples;
 mod saved_forms;
 mod stories;
 mod triage;
+mod unchecked;
 mod verify;

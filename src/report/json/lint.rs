@@ -32,6 +32,7 @@ struct Finding<'a> {
     fix: Option<Fix>,
     subjects: &'a [String],
     locations: Vec<Location<'a>>,
+    environments: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -68,6 +69,7 @@ fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'
         help: &finding.help,
         fix: fix::shown(finding).map(|fix| Fix { target: fix.target, text: fix.text }),
         subjects: &finding.subjects,
+        environments: &finding.environments,
         locations: finding.labels.iter().map(location).collect(),
     }
 }

@@ -20,7 +20,7 @@ pub use why::why;
 
 use super::escape::is_unprintable;
 use super::notes::{Wording, sentences};
-use crate::finding::Notes;
+use crate::finding::{self, Notes};
 use crate::source::{InputError, Sources, Span};
 
 #[derive(Serialize)]
@@ -42,6 +42,9 @@ struct Note {
 struct Coverage<'a> {
     checked: Checked,
     unchecked: Vec<Unchecked<'a>>,
+    /// What `--allow unchecked` or an ignore took out of `unchecked`.
+    accepted: Vec<Unchecked<'a>>,
+    environments: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -57,11 +60,19 @@ struct Unchecked<'a> {
     help: String,
 }
 
+impl<'a> From<&'a finding::Unchecked> for Unchecked<'a> {
+    fn from(entry: &'a finding::Unchecked) -> Self {
+        let Wording { reason, help } = Wording::from(&entry.reason);
+        Self { id: &entry.id, reason, help }
+    }
+}
+
 #[derive(Serialize)]
 struct Location<'a> {
     file: &'a str,
-    line: usize,
-    column: usize,
+    /// Null under `--render`, where only the file is known.
+    line: Option<usize>,
+    column: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,11 +81,11 @@ struct Location<'a> {
 
 impl<'a> Location<'a> {
     fn new(sources: &'a Sources, span: Span) -> Self {
-        let position = sources.position(span);
+        let position = sources.known_position(span);
         Self {
             file: sources.file(span.file).name(),
-            line: position.line,
-            column: position.column,
+            line: position.map(|at| at.line),
+            column: position.map(|at| at.column),
             label: None,
             origin: sources.origin(span),
         }
@@ -109,13 +120,11 @@ pub fn errors(sources: &Sources, errors: &[InputError], notes: &Notes) -> String
 }
 
 fn document(body: impl Serialize, notes: &Notes) -> String {
-    let unchecked = notes.unchecked().map(|entry| {
-        let Wording { reason, help } = Wording::from(&entry.reason);
-        Unchecked { id: &entry.id, reason, help }
-    });
     let coverage = notes.checked.map(|checked| Coverage {
         checked: Checked { workloads: checked.workloads, nodes: checked.nodes },
-        unchecked: unchecked.collect(),
+        unchecked: notes.unchecked().map(Unchecked::from).collect(),
+        accepted: notes.accepted().map(Unchecked::from).collect(),
+        environments: &notes.environments,
     });
     let notes = sentences(notes).into_iter().map(|message| Note { message }).collect();
     to_text(&Document { version: 1, body, coverage, notes })

@@ -3,7 +3,7 @@
 use super::diagnostic::Diagnostic;
 use super::page::{Look, Page, Tone};
 use crate::finding::{Finding, Label, Severity};
-use crate::report::{LintReport, fix};
+use crate::report::{LintReport, environments, fix};
 use crate::source::{InputError, Sources};
 use crate::words;
 
@@ -24,6 +24,9 @@ pub fn lint(report: &LintReport, look: Look) -> String {
 fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
     let Finding { severity, code, message, labels, .. } = finding;
     Diagnostic { severity: *severity, code: Some(code), message, labels }.draw(page, sources);
+    if let Some(names) = environments(finding) {
+        page.paragraph("  in: ", &names);
+    }
     for detail in &finding.details {
         page.paragraph("  ", detail);
     }

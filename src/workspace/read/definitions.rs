@@ -87,7 +87,7 @@ fn defined_twice(id: &str, spans: &[Span]) -> Finding {
 fn environments(split: &Split, repeats: &[Repeat]) -> Option<Finding> {
     let across = repeats.iter().filter(|it| !split.mistakes.contains_key(&it.spans)).collect_vec();
     let example = across.first().filter(|_| !split.plans.is_empty())?;
-    let sides = split.sides.iter().map(|side| source::Found::path_name(side)).collect_vec();
+    let sides = split.sides.iter().map(|side| source::path_name(side)).collect_vec();
     let what = match across.len() {
         1 => example.id.clone(),
         count => format!("{count} objects or rules"),

@@ -124,7 +124,7 @@ fn set_default_namespace(root: &mut Node, namespace: &str) {
     let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
     let is_ours = root.get("apiVersion").and_then(Node::as_str) == Some("ha-rules/v1");
     if !is_ours && kinds::takes_namespace(kind) {
-        let _ = namespace;
+        root.set_default("metadata", "namespace", namespace);
     }
 }
 

@@ -124,7 +124,7 @@ fn group(sides: &[Vec<PathBuf>]) -> Vec<(String, Vec<PathBuf>)> {
         by_name.entry(side.iter().next_back()).or_default().push(side.to_path_buf());
     }
     let named = by_name.into_iter().map(|(word, sides)| match &sides[..] {
-        [only] => (source::Found::path_name(only), sides),
+        [only] => (source::path_name(only), sides),
         _ => (word.unwrap_or_default().to_string_lossy().into_owned(), sides),
     });
     named.collect()

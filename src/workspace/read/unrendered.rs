@@ -68,7 +68,7 @@ impl Unrendered {
                 None => !path.is_dir(),
             };
             if !reached.iter().all(is_plain) {
-                let id = format!("kustomization/{}", source::Found::path_name(folder));
+                let id = format!("kustomization/{}", source::path_name(folder));
                 notes.not_checked(id, None, InputReason::KustomizationNotRendered);
             }
         }
@@ -140,7 +140,7 @@ fn note_chart(folder: &Path, notes: &mut Notes) {
         is_part |= chart.get("type").and_then(|it| it.as_str()) == Some("library");
     });
     if !is_part {
-        let id = format!("chart/{}", source::Found::path_name(folder));
+        let id = format!("chart/{}", source::path_name(folder));
         notes.not_checked(id, None, InputReason::ChartNotRendered);
     }
 }
