@@ -28,7 +28,7 @@ use self::model::{Flagger, Objects};
 use self::simulation::{Changes, Simulator};
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Checked, Finding, Notes};
+use crate::finding::{Checked, Finding, KubeNote, Notes};
 use crate::meta::TypeMeta;
 use crate::platform::{
     Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
@@ -76,7 +76,7 @@ impl Reader for Input {
     fn finish(
         self: Box<Self>,
         options: &Options,
-        _: &mut Notes,
+        notes: &mut Notes,
     ) -> Result<Option<Box<dyn Platform>>> {
         let Self { mut objects, mut changes, .. } = *self;
         if objects.is_empty() && changes.iter().all(|(_, change)| change.is_empty()) {
@@ -91,13 +91,17 @@ impl Reader for Input {
         objects.link();
         objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());
-        Ok(Some(Box::new(Kubernetes { objects: Arc::new(objects), changes })))
+        assumptions::not_modelled(&objects, &objects, notes);
+        let workloads = assumptions::judged_workloads(&objects, notes);
+        let checked = Checked { workloads, nodes: objects.nodes.len() };
+        Ok(Some(Box::new(Kubernetes { objects: Arc::new(objects), changes, checked })))
     }
 }
 
 struct Kubernetes {
     objects: Arc<Objects>,
     changes: Changes,
+    checked: Checked,
 }
 
 impl Kubernetes {
@@ -113,14 +117,12 @@ impl Platform for Kubernetes {
     }
 
     fn checked(&self) -> Checked {
-        let pods = self.objects.pods.iter().filter(|pod| pod.meta.owner.is_none());
-        let workloads = self.objects.workloads.len() + pods.count();
-        Checked { workloads, nodes: self.objects.nodes.len() }
+        self.checked
     }
 
     fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
         let cluster = self.cluster()?;
-        assumptions::of_placement(&cluster, notes);
+        assumptions::for_placement(&cluster, notes);
         Ok(checks::run(cluster, notes))
     }
 
@@ -130,7 +132,7 @@ impl Platform for Kubernetes {
 
     fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
         let (cluster, mut assumed) = (self.cluster()?, Notes::default());
-        assumptions::of_placement(&cluster, &mut assumed);
+        assumptions::for_placement(&cluster, &mut assumed);
         let why = why::answer(cluster, id, notes)?;
         notes.extend(&assumed);
         Ok(why)
@@ -140,7 +142,7 @@ impl Platform for Kubernetes {
         let all = || self.changes.iter().map(|(_, change)| change).chain([&*self.objects]);
         if all().all(|objects| objects.nodes.is_empty()) {
             if all().any(Objects::has_pods) {
-                notes.add("The Kubernetes objects are not simulated: the input lists no nodes. Add a dump of them, or stand-ins with `--nodes 3`.");
+                notes.add(KubeNote::NoNodesToSimulate);
             }
             return Ok(None);
         }
@@ -154,11 +156,11 @@ impl Platform for Kubernetes {
         notes: &mut Notes,
     ) -> Result<Option<crate::verify::Claim>, LookupError> {
         if self.objects.nodes.is_empty() {
-            if self.objects.has_pods() {
-                notes.add("The Kubernetes objects are not verified: the input lists no nodes. Add a dump of them, or stand-ins with `--nodes 3`.");
-            }
+            assumptions::without_nodes(&self.objects, notes);
             return Ok(None);
         }
-        verify::run(self.cluster()?, question, watcher, notes).map(Some)
+        let cluster = self.cluster()?;
+        assumptions::for_verify(&cluster, question, notes);
+        verify::run(cluster, question, watcher, notes).map(Some)
     }
 }

@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::pod_sets::{Aim, Link, PodRule, PodSets, SetId};
 use super::state::Cluster;
 use crate::answer::{Origin, Rule, RuleKind, RuleSet};
-use crate::finding::Notes;
+use crate::finding::{KubeNote, Notes};
 use crate::source::{Result, limits};
-use crate::words;
 
 /// Terms that match many workloads make a rule for each pair. Past this many, nobody reads them.
 const MOST_RULES: usize = 200_000;
@@ -34,7 +33,7 @@ pub fn in_force(mut cluster: Cluster, notes: &mut Notes) -> Result<RuleSet> {
     book.infer()?;
     if sets.iter().flat_map(|(_, set)| &set.rules).any(|rule| !rule.hard || rule.aim == Aim::Spread)
     {
-        notes.add("Preferred terms and spread constraints keep nothing strictly together or apart, so they are not listed.");
+        notes.add(KubeNote::SoftRulesNotListed);
     }
     let rules = book.rules.iter().map(|((aim, key, members), (origin, sources))| {
         let topology = Some((*key).to_owned());
@@ -109,10 +108,7 @@ impl<'a> Book<'a> {
                 }
             }
         }
-        if !open.is_empty() {
-            let names = words::list(sets.names(open));
-            notes.add(format!("Required affinity that matches several workloads of the input, or none, fixes no group: {names}."));
-        }
+        notes.about(KubeNote::AffinityWithoutGroup, sets.names(open));
     }
 
     /// Sets that all carry one term, and match it, are one rule. Otherwise only pairs are apart.

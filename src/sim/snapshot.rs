@@ -34,7 +34,9 @@ pub struct NodeState {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeStatus {
     Up,
-    /// Cordoned, or in maintenance.
+    /// It takes no new pods, but a drain has not emptied it.
+    Cordoned,
+    /// Cordoned and empty, or in maintenance.
     Drained,
     Failed,
 }
@@ -43,6 +45,7 @@ impl NodeStatus {
     pub fn name(self) -> &'static str {
         match self {
             NodeStatus::Up => "up",
+            NodeStatus::Cordoned => "cordoned",
             NodeStatus::Drained => "drained",
             NodeStatus::Failed => "failed",
         }

@@ -2,6 +2,25 @@
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KubeNote {
+    NoNodesToSimulate,
+    NoNodeSizes,
+    AllNodesScored {
+        sampling_from: usize,
+    },
+    PreferredLabelsUnknown,
+    HookPods,
+    JobsTakeNoRoom,
+    KnownByPods,
+    UnreadyPods,
+    AutoscalerSetsReplicas,
+    AutoscalerLoad,
+    DeadNodeRemoved,
+    GoneForGood,
+    ForcedDrain,
+    /// A manifest changes this field of an object in the dump.
+    ImmutableFieldChanged(&'static str),
+    SoftRulesNotListed,
+    AffinityWithoutGroup,
     UnknownPriorityClass,
     UnknownRuntimeClass,
     UnknownClaim,
@@ -9,6 +28,20 @@ pub enum KubeNote {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KubeReason {
+    MayMakePods,
+    OtherScheduler,
+    SchedulingGates,
+    GangScheduling,
+    ResourceClaims,
+    UnschedulableInDump,
+    NoNodes,
+    NodeNotListed,
+    NodeSizeUnknown,
+    /// Nodes that a kubelet reported came without any pod of `kube-system`.
+    PartialDump,
+    JobNotListed,
+    PartnerNotListed,
+    UnknownLabel(String),
     NumericToleration,
     DeviceResource,
     StatefulSetMaxUnavailable,

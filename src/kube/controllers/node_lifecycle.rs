@@ -72,17 +72,22 @@ pub fn restart_pods(cluster: &mut Cluster, node: NodeId) {
 
 /// Whether such a pod keeps its replacement from running until it is gone: by its name, by its
 /// disk, or by anti-affinity that reaches beyond its node.
-pub fn blocks_while_terminating(cluster: &Cluster, id: ClassId) -> bool {
+fn blocks_while_terminating(cluster: &Cluster, id: ClassId) -> bool {
     let class = cluster.class(id);
-    let pod = &class.admitted_pod;
-
     let repelling = cluster.pod_index().aimed_at(id).filter(|term| term.repels());
     let mut keys = class.anti_affinity.iter().map(|it| it.key).chain(repelling.map(|it| it.key));
+    holds_name_or_disk(cluster, id)
+        || !class.admitted_pod.daemon && keys.any(|key| !cluster.topology().key(key).unique)
+}
+
+/// Whether such a pod belongs to a StatefulSet, or has a disk that only one node or pod can use.
+pub fn holds_name_or_disk(cluster: &Cluster, id: ClassId) -> bool {
+    let class = cluster.class(id);
+    let pod = &class.admitted_pod;
     !pod.daemon
         && (pod.workload.is_some_and(|id| cluster.workload(id).spec.is_stateful_set())
             || class.claims.iter().any(|claim| claim.one_node)
-            || !class.sole_claims.is_empty()
-            || keys.any(|key| !cluster.topology().key(key).unique))
+            || !class.sole_claims.is_empty())
 }
 
 /// Whether some pod may stay on a node that fails, even while the node controller evicts.

@@ -107,7 +107,7 @@ impl Links {
 pub enum Other {
     /// A Pod that Helm or Argo CD runs as a hook.
     Hook,
-    /// It has a number of replicas, so some controller makes pods for it.
+    /// Some controller may make pods for it.
     MakesPods,
     Inert,
 }

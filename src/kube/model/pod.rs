@@ -113,6 +113,8 @@ pub struct PodSpec {
     /// A `schedulerName` other than the default.
     pub other_scheduler: Option<Located<Text>>,
     pub resource_claims: Option<Span>,
+    /// `workloadRef`, which makes it one of a gang.
+    pub gang: Option<Span>,
     pub scheduling_gates: Vec<Located<Text>>,
 }
 

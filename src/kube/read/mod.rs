@@ -9,6 +9,7 @@ mod fields;
 mod job;
 mod kinds;
 mod node;
+mod operators;
 mod pod;
 mod policy;
 mod slips;
@@ -59,6 +60,7 @@ impl Reading<'_> {
     ) -> Result<()> {
         let namespaced = !(CLUSTER_SCOPED.contains(&self.kind)
             || self.kind.starts_with("Cluster")
+                && !self.kind.starts_with("Cluster.")
                 && self.root.at(&["metadata", "namespace"]).is_none());
         let meta = Metadata::read(self.root, self.kind, namespaced, &mut self.context.texts)?;
         // Each object with a `generateName` is a new one.
@@ -138,12 +140,8 @@ pub fn object(
 
 /// Keeps the name of an object of any other kind, if it has a sound one.
 fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) {
-    let counts_pods =
-        |key| reading.root.at(&["spec", key]).is_some_and(|count| count.int::<u32>().is_ok());
-    let other = match (of.group, of.kind) {
-        _ if counts_pods("replicas") || counts_pods("instances") => Other::MakesPods,
-        _ => Other::Inert,
-    };
+    let other =
+        if operators::may_make_pods(reading.root, of) { Other::MakesPods } else { Other::Inert };
     // Custom kinds of different groups may share a name, with one another or with a built-in kind.
     let custom = of.group.contains('.') && !of.group.ends_with(".k8s.io");
     let kind = if custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };

@@ -122,6 +122,7 @@ fn spec(node: &Node, texts: &mut Interner) -> Result<PodSpec> {
             .optional(node, "schedulerName")?
             .filter(|name| &*name.value != "default-scheduler"),
         resource_claims: node.items_of("resourceClaims")?.first().map(Node::span),
+        gang: node.get("workloadRef").map(Node::span),
         scheduling_gates: node
             .items_of("schedulingGates")?
             .iter()

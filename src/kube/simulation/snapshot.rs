@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::waiting;
-use crate::kube::controllers;
+use crate::kube::controllers::{self, events};
 use crate::kube::model::{Amount, UNLIMITED, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo, volume_wait};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
@@ -28,7 +28,8 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
         zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
         status: match (node.is_down(), node.conditions.cordoned) {
             (true, _) => NodeStatus::Failed,
-            (_, true) => NodeStatus::Drained,
+            (_, true) if events::drainable_pods(cluster, &[id]).is_empty() => NodeStatus::Drained,
+            (_, true) => NodeStatus::Cordoned,
             _ => NodeStatus::Up,
         },
         load: sized.then(|| Load {
@@ -45,21 +46,34 @@ fn pods(cluster: &Cluster) -> Vec<UnitState> {
         let pod = cluster.pod(id);
         let pending = pod.place == Place::Pending;
         let reason = pending.then(|| {
+            if pod.held {
+                return pod.input()?.unschedulable.as_ref().map(ToString::to_string);
+            }
             let alike = (pod.class, pod.pinned, pod.nominated.map(|_| id));
             messages
                 .entry(alike)
                 .or_insert_with(|| CycleState::new(cluster, PodInfo::of(cluster, id)).message())
                 .clone()
         });
+        let is_stateful = |id| cluster.workload(id).spec.is_stateful_set();
+        let is_replaced =
+            pod.node_down && pod.terminating && !pod.workload().is_some_and(is_stateful);
         let elsewhere = || Some(pod.input()?.node.as_ref()?.to_string()).filter(|_| !pending);
         UnitState {
             id: cluster.pod_name(id).to_string(),
-            state: if pending || pod.awaits_volume { "pending" } else { "running" },
+            state: match (pod.node_down, pod.terminating) {
+                (true, true) => "terminating",
+                (true, false) => "unknown",
+                _ if pending || pod.awaits_volume => "pending",
+                _ => "running",
+            },
             node: pod.node().map(name).or_else(elsewhere),
-            unplaced: pending || pod.awaits_volume,
+            unplaced: !pod.is_running() && !is_replaced,
             workload: pod.workload().map(|workload| cluster.workload(workload).name().to_string()),
             nominated: pod.nominated.map(name),
-            reason: reason.flatten().or_else(|| Some(volume_wait(cluster, id)?.0)),
+            reason: (reason.flatten())
+                .or_else(|| waiting::why_stranded(cluster, id).map(str::to_owned))
+                .or_else(|| Some(volume_wait(cluster, id)?.0)),
         }
     };
     cluster.pod_ids().map(unit).collect()

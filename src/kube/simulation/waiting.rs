@@ -1,15 +1,15 @@
 //! Says what waits for what in a stuck rollout or a blocked drain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
 use super::releases;
 use crate::kube::controllers;
-use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy};
+use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy, UNREACHABLE};
 use crate::kube::scheduler::{CycleState, PodInfo, tie_in_words, volume_wait};
-use crate::kube::state::{Cluster, PdbId, PodId, WorkloadId};
-use crate::meta::ObjectName;
+use crate::kube::state::{Change, Cluster, PdbId, PodId, WorkloadId};
+use crate::meta::{Effect, ObjectName, Taint};
 use crate::words;
 
 /// "POD is pending: MESSAGE"
@@ -146,30 +146,44 @@ pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
 
 /// Sentences on the pods that a drain could not evict.
 pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
-    let mut by_budgets: BTreeMap<Vec<PdbId>, Vec<PodId>> = BTreeMap::new();
+    let mut by_pdbs: BTreeMap<Vec<PdbId>, Vec<PodId>> = BTreeMap::new();
     let mut by_webhook: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    for &pod in left {
+    let bound = cluster.journal().iter().filter(|(_, change)| matches!(change, Change::Bound(..)));
+    let bound: BTreeSet<_> = bound.map(|&(pod, _)| pod).collect();
+    let (back, left): (Vec<PodId>, Vec<_>) = left.iter().partition(|pod| bound.contains(pod));
+    let (terminating, left): (Vec<PodId>, Vec<_>) =
+        left.into_iter().partition(|&pod| cluster.pod(pod).terminating);
+    for pod in left {
         let class = cluster.pod(pod).class;
         match cluster.refusing(PodRequest::Evict, class) {
             Some(gate) => {
                 by_webhook.entry(releases::closed(gate)).or_default().push(cluster.pod_name(pod))
             }
-            None => by_budgets.entry(cluster.pdbs_of(class)).or_default().push(pod),
+            None => by_pdbs.entry(cluster.pdbs_of(class)).or_default().push(pod),
         }
     }
     let refused =
         |(why, pods)| format!("{} cannot be evicted: {why}.", words::list::<ObjectName>(pods));
     let mut sentences = by_webhook.into_iter().map(refused).collect_vec();
-    for (pdbs, pods) in by_budgets {
+    for (pods, why) in [
+        (back, "A toleration of the cordon lets these pods come to the drained node"),
+        (terminating, "These pods stay Terminating, because their node is dead"),
+    ] {
+        if !pods.is_empty() {
+            let names = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
+            sentences.push(format!("{why}: {names}."));
+        }
+    }
+    for (pdbs, pods) in by_pdbs {
         let pods = words::list(pods.into_iter().map(|pod| cluster.pod_name(pod)));
         if let [pdb] = pdbs[..] {
             sentences.push(format!("{pods} cannot be evicted: {}.", pdb_state(cluster, pdb)));
             sentences.extend(awaited_pod(cluster, pdb).map(|pod| {
-                format!("The budget waits for a replacement, but {}", pending(cluster, pod))
+                format!("The PDB waits for a replacement, but {}", pending(cluster, pod))
             }));
         } else {
             let names = words::list(pdbs.into_iter().map(|pdb| &cluster.pdb(pdb).spec.meta.name));
-            sentences.push(format!("{pods} cannot be evicted: Kubernetes refuses a pod under more than one budget, here {names}."));
+            sentences.push(format!("{pods} cannot be evicted: Kubernetes refuses a pod under more than one PDB, here {names}."));
         }
     }
     sentences
@@ -183,7 +197,7 @@ fn pdb_state(cluster: &Cluster, id: PdbId) -> String {
             format!("{name} has neither minAvailable nor maxUnavailable, so it allows nothing")
         }
         (Some(limit), None | Some(0)) => format!(
-            "{name} allows nothing, as its {} needs pods whose owners have replicas",
+            "{name} allows nothing, as its {} works only for pods whose controllers have `replicas`",
             limit.value
         ),
         (Some(limit), _) => format!(
@@ -200,4 +214,20 @@ pub fn awaited_pod(cluster: &Cluster, id: PdbId) -> Option<PodId> {
     cluster
         .pending_pods()
         .find(|&pod| cluster.pod_index().matches(cluster.pdb(id).query, cluster.pod(pod).class))
+}
+
+/// Why a pod is still on its dead node.
+pub fn why_stranded(cluster: &Cluster, id: PodId) -> Option<&'static str> {
+    let pod = cluster.pod(id);
+    let node = cluster.node(pod.node().filter(|_| pod.node_down)?);
+    let no_execute = [Taint::new(UNREACHABLE, Effect::NoExecute)];
+    Some(if pod.terminating {
+        "Terminating until the dead node is back or removed (see --dead-nodes)"
+    } else if !cluster.class_of(id).nodes.evicted_by(&no_execute) {
+        "not evicted from the dead node, because a toleration has no tolerationSeconds"
+    } else if node.conditions.failed {
+        "not evicted from the dead node, because the node controller stops evictions when so many nodes are down"
+    } else {
+        "not evicted from the dead node, which has no NoExecute taint"
+    })
 }

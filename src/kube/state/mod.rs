@@ -18,7 +18,7 @@ mod made;
 mod matcher;
 mod node_rules;
 mod nodes;
-mod owners;
+pub mod owners;
 mod pdbs;
 mod pod_index;
 mod pods;

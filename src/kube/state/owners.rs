@@ -115,6 +115,13 @@ pub fn hash_of(replica_set: &Workload) -> Text {
     hash_label(&replica_set.template.labels).unwrap_or(&replica_set.meta.name.name).clone()
 }
 
+/// The name under which a pod is judged: that of its workload or controller, or else its own.
+pub fn workload_name(pod: &Pod, objects: &Objects) -> ObjectName {
+    let owner = || pod.meta.owner.clone().filter(|owner| &*owner.kind != "node");
+    let workload = revision_of(pod, objects).map(|(workload, _)| workload);
+    workload.or_else(owner).unwrap_or_else(|| pod.meta.name.clone())
+}
+
 fn revision_of(pod: &Pod, objects: &Objects) -> Option<(ObjectName, Text)> {
     let label = |key| pod.meta.labels.get(key).cloned().unwrap_or_default();
     let Some(owner) = &pod.meta.owner else {

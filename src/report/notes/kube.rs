@@ -4,7 +4,56 @@ use super::Wording;
 use crate::finding::{KubeNote, KubeReason};
 
 pub fn note(note: &KubeNote) -> String {
-    match note {
+    let text = match note {
+        KubeNote::NoNodesToSimulate => {
+            "The Kubernetes objects are not simulated: the input lists no nodes. Add a dump of the nodes, or use `--nodes 3`"
+        }
+        KubeNote::NoNodeSizes => {
+            "No node has `status.allocatable`, so CPU and memory are not checked"
+        }
+        KubeNote::AllNodesScored { sampling_from } => {
+            return format!(
+                "From {sampling_from} nodes up, the real scheduler scores only some of the nodes that fit, so it may pick another. Here all are scored"
+            );
+        }
+        KubeNote::PreferredLabelsUnknown => {
+            "Preferred rules on these labels are ignored, because the nodes from `--nodes` may or may not have them"
+        }
+        KubeNote::HookPods => {
+            "Pods that run only as a hook, such as the test of a chart, are left out"
+        }
+        KubeNote::JobsTakeNoRoom => "These Jobs have no pods in the input, so they use no capacity",
+        KubeNote::KnownByPods => {
+            "The input has only the pods of these controllers. Each is assumed to replace a pod that it loses"
+        }
+        KubeNote::UnreadyPods => {
+            "These pods are not ready. They are assumed to stay unready, and their replacements to become ready"
+        }
+        KubeNote::AutoscalerSetsReplicas => {
+            "`replicas` is outside the autoscaler's range, so the autoscaler's minimum or maximum is used for"
+        }
+        KubeNote::AutoscalerLoad => {
+            "An autoscaler keeps `replicas` within its range. Scaling by load is not simulated for"
+        }
+        KubeNote::DeadNodeRemoved => {
+            "A failed node is assumed to be removed, as on a managed cloud. On your own hardware (`--dead-nodes stay`), pods of these workloads stay down until the node is back"
+        }
+        KubeNote::GoneForGood => "No controller in the input replaces these pods",
+        KubeNote::ForcedDrain => {
+            "The drain is assumed to run with `--force`. Without it, kubectl refuses to evict a pod that has no controller"
+        }
+        KubeNote::ImmutableFieldChanged(field) => {
+            return format!(
+                "The API server would refuse these manifests, because their {field} differs from the dump's. They are simulated anyway"
+            );
+        }
+        KubeNote::SoftRulesNotListed => {
+            "Preferred terms and spread constraints keep nothing strictly together or apart, so they are not listed"
+        }
+        KubeNote::AffinityWithoutGroup => {
+            "Required affinity that matches several workloads of the input, or none, is not listed as a group"
+        }
+
         KubeNote::UnknownPriorityClass => {
             "PriorityClasses that are not in the input count as priority 0"
         }
@@ -14,23 +63,81 @@ pub fn note(note: &KubeNote) -> String {
         KubeNote::UnknownClaim => {
             "PersistentVolumeClaims that are not in the input are assumed to work on any node"
         }
-    }
-    .to_owned()
+    };
+    text.to_owned()
 }
 
 pub fn reason(reason: &KubeReason) -> Wording {
-    const ACCEPT: &str = "test it on a cluster, and then ignore it in .ha-rules.yaml";
+    const BY_HAND: &str = "try it on a test cluster, and accept it here with `--allow unchecked`";
+    const ALL_NODES: &str = "add a dump of the nodes: `kubectl get nodes -o yaml`";
+    const ALL_PODS: &str = "add the pods of all namespaces: `kubectl get pods -A -o yaml`";
     let (reason, help) = match reason {
+        KubeReason::MayMakePods => (
+            "An operator may create pods for these objects, and the input has none of them",
+            "add a dump of their pods: `kubectl get deploy,rs,sts,ds,pods,pdb -A -o yaml`",
+        ),
+        KubeReason::OtherScheduler => (
+            "These pods have another `schedulerName`, and only the default scheduler is modelled",
+            BY_HAND,
+        ),
+        KubeReason::SchedulingGates => (
+            "These pods have scheduling gates, so they stay pending here",
+            "give them without `schedulingGates`",
+        ),
+        KubeReason::GangScheduling => {
+            ("Gang scheduling is not modelled, so these pods are scheduled one by one", BY_HAND)
+        }
+        KubeReason::ResourceClaims => (
+            "Dynamic resource allocation is not modelled, so `resourceClaims` are assumed to be met",
+            BY_HAND,
+        ),
+        KubeReason::UnschedulableInDump => (
+            "The dump shows a pod as Unschedulable, but nothing in the input explains it",
+            "read the scheduler's message with `ha-rules why`, and add the objects that it names",
+        ),
+        KubeReason::NoNodes => {
+            ("The input lists no Kubernetes nodes", "add a dump of the nodes, or use `--nodes 3`")
+        }
+        KubeReason::NodeNotListed => (
+            "Pods run on nodes that the input does not list, so no failure or drain reaches them",
+            ALL_NODES,
+        ),
+        KubeReason::NodeSizeUnknown => {
+            ("Nodes without `status.allocatable` are assumed to have unlimited capacity", ALL_NODES)
+        }
+        KubeReason::PartialDump => (
+            "The nodes may have less free capacity than it seems, because the dump has no pods of",
+            ALL_PODS,
+        ),
+        KubeReason::JobNotListed => (
+            "The input has pods of these Jobs but not the Jobs, so the pods are not replaced",
+            "add the Jobs: `kubectl get jobs -A -o yaml`",
+        ),
+        KubeReason::PartnerNotListed => (
+            "Required pod affinity matches no pod of the input",
+            "add the workload that it selects",
+        ),
+        KubeReason::UnknownLabel(label) => {
+            let zones =
+                if label == "topology.kubernetes.io/zone" { ", or use `--zones 3`" } else { "" };
+            return Wording {
+                reason: format!(
+                    "A required rule on the label `{label}` is assumed to be met, because the nodes from `--nodes` may or may not have it"
+                ),
+                help: format!("add a dump of the nodes{zones}"),
+            };
+        }
+
         KubeReason::NumericToleration => (
             "A toleration with `Gt` or `Lt` needs Kubernetes 1.35, and is treated as `Exists`",
-            ACCEPT,
+            BY_HAND,
         ),
         KubeReason::DeviceResource => {
-            ("Requests for the devices of a DeviceClass are assumed to be met", ACCEPT)
+            ("Requests for the devices of a DeviceClass are assumed to be met", BY_HAND)
         }
         KubeReason::StatefulSetMaxUnavailable => (
             "A StatefulSet's `maxUnavailable` is ignored, as Kubernetes 1.34 does by default",
-            ACCEPT,
+            BY_HAND,
         ),
         KubeReason::UnknownStorageClass => (
             "The StorageClass or its provisioner is unknown, so volumes are assumed to stay in their zone",

@@ -96,12 +96,12 @@ fn a_node_that_is_down_in_the_dump_has_failed() {
     let ran = simulate(&dump, &[]);
     assert_eq!(ran.json()["nodes"]["down"]["status"], "failed");
     assert_eq!(ran.json()["units"]["pod/default/db-0"]["node"], "n1");
-    assert!(ran.notes().contains("force-deleted"));
+    assert!(ran.notes().contains("assumed to be removed"));
 }
 
 #[test]
 fn pods_without_their_owners_are_still_replaced() {
     let ran = simulate(&(nodes(2) + &web_pod("old", 1, "nodeName: n1")), &["fail n1"]);
     assert_eq!(counts(&ran, "web-old"), [1, 1, 0]);
-    assert!(ran.notes().contains("Owners that the input lacks"));
+    assert!(ran.notes().contains("only the pods of these controllers"));
 }

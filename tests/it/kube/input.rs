@@ -76,7 +76,7 @@ fn stand_in_zones_may_have_any_real_name() {
     };
     let real = placed("eu-west-1a");
     assert_eq!(counts(&real, "web"), [1, 1, 0]);
-    assert!(real.notes().contains("taken as met: topology.kubernetes.io/zone"));
+    assert!(real.notes().contains("`topology.kubernetes.io/zone` is assumed to be met"));
     assert_eq!(placed("zone3").json()["units"]["pod/default/web-1"]["node"], "node3");
 }
 
@@ -130,7 +130,7 @@ fn stand_ins_have_the_size_and_zones_that_are_asked_for() {
     assert_eq!(counts(&on(&apart, "simulate --nodes 4 --zones 2"), "web"), [3, 2, 1]);
     let unzoned = on(&apart, "simulate --nodes 2");
     assert_eq!(counts(&unzoned, "web"), [3, 3, 0]);
-    assert!(unzoned.notes().contains("taken as met: topology.kubernetes.io/zone"));
+    assert!(unzoned.notes().contains("`topology.kubernetes.io/zone` is assumed to be met"));
 }
 
 #[test]

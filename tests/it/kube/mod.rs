@@ -1,10 +1,12 @@
 //! `why` and `simulate` on Kubernetes clusters of a few lines each.
 
 mod changes;
+
 mod dumps;
 mod input;
 mod nominations;
 mod notes;
+
 mod why;
 
 use serde_json::Value;

@@ -6,24 +6,23 @@ use super::*;
 fn each_thing_left_out_is_noted() {
     let with = |fields| deployment("web", "", fields);
     let cases = [
-        (with("schedulerName: volcano"), "another schedulerName"),
-        (with("resourceClaims: [{name: gpu}]"), "Resource claims"),
-        (with("volumes: [{persistentVolumeClaim: {claimName: data}}]"), "not bound"),
+        (
+            with("volumes: [{persistentVolumeClaim: {claimName: data}}]"),
+            "PersistentVolumeClaim is not in the input",
+        ),
         (with("priorityClassName: gold"), "PriorityClasses that are not in the input"),
         (with("runtimeClassName: kata"), "RuntimeClasses that are not in the input"),
-        (with("schedulingGates: [{name: quota}]"), "scheduling gates"),
-        (
-            object("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {instances: 3}"),
-            "an operator creates",
-        ),
         (nodes(99).replace("name: n", "name: m"), "From 100 nodes up"),
-        (workload("StatefulSet", "db", "", "1", ""), "force-deleted"),
-        (pod("lone", "1", ""), "Gone for good"),
+        (workload("StatefulSet", "db", "", "1", ""), "assumed to be removed"),
+        (pod("lone", "1", ""), "No controller in the input replaces"),
         (pod("far", "1", "nodeName: elsewhere"), "nodes that the input does not list"),
-        (deployment("web", "replicas: 1", "") + &autoscaler("web", 3), "its own range"),
+        (
+            deployment("web", "replicas: 1", "") + &autoscaler("web", 3),
+            "outside the autoscaler's range",
+        ),
     ];
     for (input, note) in cases {
-        let notes = simulate(&(nodes(1) + &input), &["fail n1"]).notes();
+        let notes = simulate(&(nodes(2) + &input), &["fail n1", "recover n1", "fail n2"]).notes();
         assert!(notes.contains(note) && notes.lines().count() == 1, "{note}: {notes}");
     }
     assert_eq!(simulate(&(nodes(1) + &with("")), &["fail n1"]).notes(), "");
