@@ -47,5 +47,5 @@ fn it_is_replaced_where_another_node_can_be_freed() {
     let hosts = pod("top", "3", "nodeName: n1, priority: 1000") + &pod("low", "3", "nodeName: n2");
     let ran = simulate(&(nodes(2) + &hosts + &ghost("priority: 100")), &[]);
     assert_eq!(unit(&ran)["node"], "n2");
-    assert!(ran.notes().contains("makes a replacement: pod/default/low."), "{ran:?}");
+    assert!(ran.notes().contains("replaces these pods: pod/default/low."), "{ran:?}");
 }
