@@ -10,6 +10,11 @@ pub enum PlatformKind {
 }
 
 impl PlatformKind {
+    /// What it places things on.
+    pub fn node_noun(self) -> &'static str {
+        if self == PlatformKind::KubeFleet { "member cluster" } else { "node" }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             PlatformKind::Proxmox => "Proxmox",

@@ -12,7 +12,7 @@ use super::session::Session;
 use super::unchecked::{self, UncheckedFlags};
 use crate::finding::{InputNote, Notes};
 use crate::report::{html, json, text};
-use crate::sim::{self, Event, Keep, Replay, Run, Scenario, ScenarioEvent};
+use crate::sim::{self, Event, Keep, Replay, Run, ScenarioEvent, ScenarioFile};
 use crate::source::{InputError, Result};
 use crate::workspace::{self, Change, Environment};
 
@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 
 pub(super) fn play(
     input: &Environment,
-    scenario: &Scenario,
+    scenario: &ScenarioFile,
     keep: Keep,
     notes: &mut Notes,
 ) -> Result<Run> {
@@ -107,11 +107,11 @@ pub(super) fn no_nodes() -> InputError {
 }
 
 impl Arguments {
-    fn scenario(&self, session: &mut Session) -> Result<Scenario> {
-        let mut scenario = Scenario::default();
+    fn scenario(&self, session: &mut Session) -> Result<ScenarioFile> {
+        let mut scenario = ScenarioFile::default();
         if let Some(path) = &self.scenario {
             let id = workspace::open(path, &mut session.sources)?;
-            scenario = Scenario::read(session.sources.file(id))?;
+            scenario = ScenarioFile::read(session.sources.file(id))?;
         }
         for text in &self.events {
             scenario.events.push(ScenarioEvent { event: text.parse()?, span: None });
@@ -121,7 +121,7 @@ impl Arguments {
     }
 
     /// The files to `apply`. A scenario's are looked for beside it, then in the working folder.
-    fn changes(&self, scenario: &Scenario) -> Vec<Change> {
+    fn changes(&self, scenario: &ScenarioFile) -> Vec<Change> {
         let folder = self.scenario.as_deref().and_then(Path::parent);
         let changes = scenario.events.iter().filter_map(|ScenarioEvent { event, span }| {
             let Event::Apply(name) = event else { return None };

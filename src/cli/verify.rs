@@ -1,6 +1,7 @@
 //! `ha-rules verify`
 
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
 
 use super::flags::InputFlags;
 use super::output::{CommandResult, Output, Status};
@@ -8,14 +9,14 @@ use super::progress::ProgressLine;
 use super::rules;
 use super::session::Session;
 use super::simulate::{no_nodes, play};
-use crate::finding::Notes;
+use crate::finding::{Notes, VerifyNote};
 use crate::report::{html, json, text};
-use crate::sim::{Keep, LookupError, Run, Scenario, ScenarioEvent};
+use crate::sim::{Choice, Event, Keep, LookupError, Outcome, Run, ScenarioEvent, ScenarioFile};
 use crate::source::{InputError, Result};
 use crate::verify::{
-    Counterexample, DEFAULT_BUDGET, Question, Require, Ties, Verdict, Verification,
+    Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Require, Ties, Verdict, Verification,
 };
-use crate::workspace::Environment;
+use crate::workspace::{Change, Environment};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -24,6 +25,7 @@ With none of --failures, --drains and --rollouts, all three are checked, with on
 Examples:
   ha-rules verify /etc/pve --failures 2
   ha-rules verify dump.yaml --domain topology.kubernetes.io/zone --require uptime
+  ha-rules verify dump.yaml --event 'drain node1' --failures 1 --require available
   helm template ./chart | ha-rules verify - --nodes 3 --drains --rollouts")]
 pub struct Arguments {
     /// Check every failure of up to K nodes at once
@@ -38,7 +40,10 @@ pub struct Arguments {
     /// Check that each workload can roll out
     #[arg(long)]
     rollouts: bool,
-    /// What must be true after a failure
+    /// Play this event first, such as 'drain node1'; the scenarios start from there. Repeatable
+    #[arg(long = "event", value_name = "EVENT")]
+    events: Vec<String>,
+    /// What must be true of every service
     #[arg(long, value_enum, value_name = "WHAT", default_value_t)]
     require: RequireFlag,
     /// Which ways of settling ties, and the order of pods, the verdict covers
@@ -47,6 +52,9 @@ pub struct Arguments {
     /// Picks the ties that are tried first, and the only ones under --ties seeded
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// How many random ways of settling ties to try before searching, or under --ties sampled
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SAMPLES)]
+    samples: u64,
     /// How many steps to search before the answer is `unknown`
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_BUDGET)]
     budget: u64,
@@ -58,19 +66,24 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum RequireFlag {
-    /// Once the cluster settles, all that ran before runs again
+    /// After a failure, all that ran before runs again
     #[default]
     Recovery,
-    /// At the instant of failure, all that has several replicas keeps one
+    /// After a failure, no service stays down
+    Available,
+    /// A service with several replicas serves at the instant of a failure, and at every step of a
+    /// drain or rollout
     Uptime,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum TiesFlag {
-    /// Every way, in the first settling too
+    /// Every way, also as the pods of the input are first scheduled
     #[default]
     All,
-    /// Only the way that --seed picks
+    /// Only the way that --seed picks, and --samples random ones. No proof
+    Sampled,
+    /// Only the way that --seed picks. No proof
     Seeded,
 }
 
@@ -86,7 +99,7 @@ enum Format {
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
     let question = arguments.question()?;
-    let input = arguments.input.load(&[], session)?;
+    let input = arguments.input.load(&changes(&question.events), session)?;
     let verification = verify(&input, question, &mut session.notes)?;
     let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
@@ -94,7 +107,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::verify(&verification, sources, notes),
         Format::Html => {
             let rules = rules::beside_a_run(&input, &mut session.notes);
-            let replay = |example: &Counterexample| replay(&input, example, arguments.seed);
+            let replay = |example: &Counterexample| {
+                replay(&input, &example.events, &example.choices, arguments.seed, Keep::Every)
+            };
             html::verify(&verification, &replay, &rules, session.page(arguments.input.paths()))?
         }
     };
@@ -107,12 +122,14 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 }
 
 fn verify(input: &Environment, question: Question, notes: &mut Notes) -> Result<Verification> {
+    check_events(input, &question, notes)?;
     let line = ProgressLine::new();
     let mut results = Vec::new();
     for platform in &input.platforms {
         let result = platform.verify(&question, &|progress| line.show(progress), notes);
         if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
-            notes.add(format!("{} was not verified: {}.", platform.kind(), error.message));
+            let (platform, error) = (platform.kind().name(), error.message.clone());
+            notes.add(VerifyNote::PlatformLeftOut { platform, error });
         }
         results.extend(result.transpose());
     }
@@ -124,12 +141,40 @@ fn verify(input: &Environment, question: Question, notes: &mut Notes) -> Result<
     Ok(Verification { question, claims, unchecked: notes.unchecked().len() })
 }
 
+/// The files that the events apply.
+fn changes(events: &[Event]) -> Vec<Change> {
+    let names =
+        events.iter().filter_map(|it| if let Event::Apply(name) = it { Some(name) } else { None });
+    names.unique().map(|name| Change { name: name.clone(), path: name.into() }).collect()
+}
+
+/// Refuses an event that no platform knows, and notes each that does not finish.
+fn check_events(input: &Environment, question: &Question, notes: &mut Notes) -> Result<()> {
+    if question.events.is_empty() {
+        return Ok(());
+    }
+    let run = replay(input, &question.events, &[], question.seed, Keep::Last)?;
+    for stage in run.stages.iter().skip(1).filter(|stage| stage.step.outcome != Outcome::Done) {
+        notes.add(VerifyNote::EventNotDone {
+            event: stage.title(),
+            outcome: stage.step.outcome.name(),
+        });
+    }
+    Ok(())
+}
+
 /// Its notes would only repeat those of the verification.
-fn replay(input: &Environment, example: &Counterexample, seed: u64) -> Result<Run> {
-    let events = example.events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
-    let scenario =
-        Scenario { events: events.collect(), choices: example.choices.clone(), seed: Some(seed) };
-    play(input, &scenario, Keep::Every, &mut Notes::default())
+fn replay(
+    input: &Environment,
+    events: &[Event],
+    choices: &[Choice],
+    seed: u64,
+    keep: Keep,
+) -> Result<Run> {
+    let events = events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
+    let file =
+        ScenarioFile { events: events.collect(), choices: choices.to_vec(), seed: Some(seed) };
+    play(input, &file, keep, &mut Notes::default())
 }
 
 impl Arguments {
@@ -140,20 +185,25 @@ impl Arguments {
         }
         let everything = self.failures.is_none() && !self.drains && !self.rollouts;
         Ok(Question {
+            events: self.events.iter().map(|text| text.parse()).try_collect()?,
             failures: self.failures.unwrap_or(usize::from(everything || self.domain.is_some())),
             domain: self.domain.clone(),
             drains: self.drains || everything,
             rollouts: self.rollouts || everything,
             require: match self.require {
                 RequireFlag::Recovery => Require::Recovery,
+                RequireFlag::Available => Require::Available,
                 RequireFlag::Uptime => Require::Uptime,
             },
             ties: match self.ties {
                 TiesFlag::All => Ties::All,
+                TiesFlag::Sampled => Ties::Sampled,
                 TiesFlag::Seeded => Ties::Seeded,
             },
             seed: self.seed,
+            samples: self.samples,
             budget: self.budget,
+            ..Question::default()
         })
     }
 }

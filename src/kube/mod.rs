@@ -4,6 +4,7 @@
 //! act on that cluster as `events` happen to it, and `simulation` and `why` put the result into words.
 
 mod admission_notes;
+mod analysis;
 mod assumptions;
 mod checks;
 mod controllers;
@@ -18,14 +19,17 @@ mod scheduler;
 mod simulation;
 mod state;
 #[cfg(test)]
+mod testing;
+#[cfg(test)]
 mod tests;
 mod verify;
 mod why;
 
 use std::sync::Arc;
 
+use self::analysis::Changes;
 use self::model::{Flagger, Objects};
-use self::simulation::{Changes, Simulator};
+use self::simulation::Simulator;
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, KubeNote, Notes};
@@ -78,10 +82,16 @@ impl Reader for Input {
         options: &Options,
         notes: &mut Notes,
     ) -> Result<Option<Box<dyn Platform>>> {
-        let Self { mut objects, mut changes, .. } = *self;
-        if objects.is_empty() && changes.iter().all(|(_, change)| change.is_empty()) {
+        if self.objects.is_empty() && self.changes.iter().all(|(_, change)| change.is_empty()) {
             return Ok(None);
         }
+        Ok(Some(Box::new(self.into_platform(options, notes))))
+    }
+}
+
+impl Input {
+    fn into_platform(self, options: &Options, notes: &mut Notes) -> Kubernetes {
+        let Self { mut objects, mut changes, .. } = self;
         if let Some(stand_in) = options.stand_in.as_ref().filter(|_| objects.nodes.is_empty()) {
             objects.add_stand_ins(stand_in);
         }
@@ -94,7 +104,7 @@ impl Reader for Input {
         assumptions::not_modelled(&objects, &objects, notes);
         let workloads = assumptions::judged_workloads(&objects, notes);
         let checked = Checked { workloads, nodes: objects.nodes.len() };
-        Ok(Some(Box::new(Kubernetes { objects: Arc::new(objects), changes, checked })))
+        Kubernetes { objects: Arc::new(objects), changes, checked }
     }
 }
 
@@ -154,13 +164,13 @@ impl Platform for Kubernetes {
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,
-    ) -> Result<Option<crate::verify::Claim>, LookupError> {
+    ) -> Result<Option<crate::verify::PlatformResult>, LookupError> {
         if self.objects.nodes.is_empty() {
             assumptions::without_nodes(&self.objects, notes);
             return Ok(None);
         }
         let cluster = self.cluster()?;
         assumptions::for_verify(&cluster, question, notes);
-        verify::run(cluster, question, watcher, notes).map(Some)
+        verify::run(cluster, &self.changes, question, watcher, notes).map(Some)
     }
 }

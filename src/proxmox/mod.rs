@@ -36,7 +36,7 @@ use crate::finding::{Checked, Finding, Notes, ProxmoxReason};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::Result;
-use crate::verify::{Claim, Question, Watcher};
+use crate::verify::{PlatformResult, Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Proxmox,
@@ -93,9 +93,11 @@ impl Platform for Proxmox {
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,
-    ) -> Result<Option<Claim>, LookupError> {
+    ) -> Result<Option<PlatformResult>, LookupError> {
         let has_nodes = self.has_nodes(notes);
-        has_nodes.then(|| verify::run(&self.cluster, question, watcher, notes)).transpose()
+        has_nodes
+            .then(|| verify::run(&self.cluster, &self.changes, question, watcher, notes))
+            .transpose()
     }
 }
 

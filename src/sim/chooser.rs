@@ -14,11 +14,22 @@ pub enum TieKind {
     Order,
     /// Which of the equally ranked pods is removed or evicted next.
     Victim,
+    /// Who acts next: the scheduler, or one of the controllers that have work. With option 0 the
+    /// controllers finish theirs, and then the scheduler tries all pods of one priority.
+    Turn,
 }
 
 impl TieKind {
-    pub const NAMES: [(&str, TieKind); 3] =
-        [("node", TieKind::Node), ("order", TieKind::Order), ("victim", TieKind::Victim)];
+    pub const NAMES: [(&str, TieKind); 4] = [
+        ("node", TieKind::Node),
+        ("order", TieKind::Order),
+        ("victim", TieKind::Victim),
+        ("turn", TieKind::Turn),
+    ];
+
+    pub fn is_about_order(self) -> bool {
+        matches!(self, TieKind::Order | TieKind::Turn)
+    }
 
     pub fn name(self) -> &'static str {
         Self::NAMES[self as usize].0
@@ -59,7 +70,7 @@ pub struct Seeded(pub u64);
 
 impl Chooser for Seeded {
     fn pick(&mut self, tie: &Tie) -> usize {
-        if tie.kind == TieKind::Order {
+        if tie.kind.is_about_order() {
             return 0;
         }
         let hash = stable_hash::hash(self.0.to_le_bytes().into_iter().chain(tie.subject.bytes()));
@@ -82,6 +93,7 @@ impl fmt::Display for Choice {
             TieKind::Node => write!(f, "{} goes to {}", self.subject, self.pick),
             TieKind::Order => write!(f, "{} is scheduled early", self.pick),
             TieKind::Victim => write!(f, "{} is removed first", self.pick),
+            TieKind::Turn => write!(f, "{} acts early", self.pick),
         }
     }
 }

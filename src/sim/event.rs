@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::NodeSelection;
+use super::lookup::LookupError;
+use super::selection::NodeSelection;
 use crate::source::{InputError, Result};
 use crate::words;
 
@@ -96,6 +97,13 @@ impl Event {
             Event::Start(id) | Event::Stop(id) | Event::Rollout(id) | Event::Delete(id) => Some(id),
             _ => None,
         }
+    }
+}
+
+impl LookupError {
+    pub fn unsupported(event: &Event, platform: impl fmt::Display) -> Self {
+        let message = format!("{platform} has no `{}` event", event.verb());
+        LookupError::Unsupported(InputError::new(message))
     }
 }
 

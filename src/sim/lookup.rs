@@ -1,8 +1,5 @@
 //! Which platform of an input answers for an event or an id, and what to say if none does.
 
-use std::fmt;
-
-use super::Event;
 use crate::source::{InputError, Result};
 use crate::words;
 
@@ -32,11 +29,6 @@ impl LookupError {
     ) -> Self {
         let message = format!("there is no {noun} `{}`", words::excerpt(typed));
         LookupError::Unknown(InputError::new(message).help(words::suggest(typed, known)))
-    }
-
-    pub fn unsupported(event: &Event, platform: impl fmt::Display) -> Self {
-        let message = format!("{platform} has no `{}` event", event.verb());
-        LookupError::Unsupported(InputError::new(message))
     }
 
     /// The answers of the platforms that have one; if none has, the most telling error.

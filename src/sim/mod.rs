@@ -13,7 +13,7 @@ pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKi
 pub use event::{DisarmMode, Event};
 pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Run, Simulation, Stage, run};
-pub use scenario::{Scenario, ScenarioEvent};
+pub use scenario::{Scenario, ScenarioEvent, ScenarioFile};
 pub use selection::NodeSelection;
 pub use snapshot::{
     Load, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,

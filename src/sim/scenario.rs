@@ -1,13 +1,26 @@
-//! Scenario files: events, and the choices that settle their ties.
+//! Scenarios, and the files that give one together with the choices that settle its ties.
 
-use super::{Choice, Event, TieKind};
+use super::chooser::{Choice, TieKind};
+use super::event::Event;
 use crate::source::{InputError, Node, Result, SourceFile, Span, single_document};
 use crate::words;
 
 const KEYS: [&str; 3] = ["events", "choices", "seed"];
 
-#[derive(Debug, Default)]
+/// What happens to a settled cluster. Each event runs until the cluster has settled again.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Scenario {
+    pub events: Vec<Event>,
+}
+
+impl FromIterator<Event> for Scenario {
+    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
+        Self { events: events.into_iter().collect() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct ScenarioFile {
     pub events: Vec<ScenarioEvent>,
     pub choices: Vec<Choice>,
     pub seed: Option<u64>,
@@ -20,13 +33,13 @@ pub struct ScenarioEvent {
     pub span: Option<Span>,
 }
 
-impl Scenario {
-    pub fn read(file: &SourceFile) -> Result<Scenario> {
+impl ScenarioFile {
+    pub fn read(file: &SourceFile) -> Result<Self> {
         let empty = || InputError::at(file.span(0..0), "a scenario needs a list `events`");
         let root = single_document(file)?.ok_or_else(empty)?;
         refuse_misspelt_keys(&root)?;
         let events = root.require("events")?.items()?;
-        Ok(Scenario {
+        Ok(Self {
             events: events.iter().map(read_event).collect::<Result<_>>()?,
             choices: root.items_of("choices")?.iter().map(read_choice).collect::<Result<_>>()?,
             seed: root.optional("seed", Node::int)?,

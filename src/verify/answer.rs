@@ -1,9 +1,13 @@
 //! What `verify` found, as plain data.
 
+use std::collections::BTreeSet;
+
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{Counterexample, Group, Question};
+use super::counterexample::{Counterexample, Group};
+use super::kind::ScenarioKind;
+use super::question::Question;
 use crate::answer::PlatformKind;
 use crate::source::Span;
 
@@ -20,7 +24,7 @@ pub enum Verdict {
 
 impl Verdict {
     /// The worst of the rows.
-    pub fn of(coverage: &[Coverage]) -> Self {
+    pub fn worst(coverage: &[Coverage]) -> Self {
         coverage.iter().map(Coverage::verdict).max().unwrap_or(Verdict::Holds)
     }
 
@@ -38,7 +42,7 @@ impl Verdict {
 pub struct Verification {
     pub question: Question,
     /// One for each platform that has nodes.
-    pub claims: Vec<Claim>,
+    pub claims: Vec<PlatformResult>,
     /// How many things were not checked, and not accepted either.
     pub unchecked: usize,
 }
@@ -46,7 +50,7 @@ pub struct Verification {
 impl Verification {
     pub fn verdict(&self) -> Verdict {
         let at_best = if self.unchecked == 0 { Verdict::Holds } else { Verdict::Unknown };
-        self.claims.iter().map(Claim::verdict).fold(at_best, Verdict::max)
+        self.claims.iter().map(PlatformResult::verdict).fold(at_best, Verdict::max)
     }
 
     /// Those of all platforms, smallest first.
@@ -56,30 +60,49 @@ impl Verification {
     }
 
     pub fn scenarios(&self) -> u64 {
-        self.claims.iter().map(Claim::scenarios).fold(0, u64::saturating_add)
+        self.claims.iter().map(PlatformResult::scenarios).fold(0, u64::saturating_add)
     }
 }
 
 /// The answer for one platform's cluster.
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub struct PlatformResult {
     pub platform: PlatformKind,
-    /// A sentence on what was checked: the scenarios, what must hold, and for which ties.
-    pub statement: String,
+    /// Whether the platform leaves anything to chance.
+    pub has_ties: bool,
+    /// False if the verdict is about rules alone.
+    pub has_sizes: bool,
     /// The first settling, then each kind of scenario that was asked for.
     pub coverage: Vec<Coverage>,
     /// Smallest first. A failure that contains a smaller one in the list is left out.
     pub counterexamples: Vec<Counterexample>,
-    /// Sentences on what was left open and which flag would go further. Empty if nothing was.
-    pub open: Vec<String>,
+    /// Why scenarios were left open. Empty if none was.
+    pub undecided: Vec<Undecided>,
     /// Changes that were verified to help, best first.
     pub remedies: Vec<Remedy>,
+    /// With how many random ways of settling ties the open scenarios were played.
+    pub samples: u64,
     pub steps: u64,
 }
 
-impl Claim {
+/// Why a scenario has neither a proof nor a counterexample.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Undecided {
+    TooManyCounterexamples,
+    /// The steps ran out before this many scenarios were played at all.
+    Untried(u64),
+    /// They hold with the seeded ties and in this many samples.
+    Sampled(u64),
+    /// Counting does not show that the pods of this workload find nodes.
+    NotCounted(String),
+    /// They hold if every pod gets a best node, which is not certain in a cluster this large.
+    PartialScoring,
+    OutOfSteps,
+}
+
+impl PlatformResult {
     pub fn verdict(&self) -> Verdict {
-        Verdict::of(&self.coverage)
+        Verdict::worst(&self.coverage)
     }
 
     /// The first settling is not counted.
@@ -87,7 +110,7 @@ impl Claim {
         self.total(|row| row.scenarios)
     }
 
-    /// How many of those scenarios were proved to lose nothing.
+    /// How many of those scenarios hold.
     pub fn holding(&self) -> u64 {
         self.total(|row| row.hold)
     }
@@ -118,51 +141,14 @@ impl Claim {
     }
 }
 
-/// Ordered from smallest to largest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum ScenarioKind {
-    /// No event: the input as given.
-    Settling,
-    /// One node or domain fails.
-    Failure,
-    Drain,
-    Rollout,
-    /// This many, two or more, fail at once.
-    Failures(usize),
-}
-
-impl ScenarioKind {
-    pub fn failing(at_once: usize) -> Self {
-        if at_once == 1 { ScenarioKind::Failure } else { ScenarioKind::Failures(at_once) }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            ScenarioKind::Settling => "settling",
-            ScenarioKind::Failure | ScenarioKind::Failures(_) => "failure",
-            ScenarioKind::Drain => "drain",
-            ScenarioKind::Rollout => "rollout",
-        }
-    }
-
-    /// How many nodes or domains fail.
-    pub fn failures(self) -> usize {
-        match self {
-            ScenarioKind::Failure => 1,
-            ScenarioKind::Failures(at_once) => at_once,
-            _ => 0,
-        }
-    }
-}
-
 /// How the scenarios of one kind came out.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Coverage {
     pub kind: ScenarioKind,
-    /// Such as `2 nodes fail` or `a node is drained`.
-    pub title: String,
+    /// How many nodes, domains or workloads its scenarios pick from.
+    pub candidates: usize,
     pub scenarios: u64,
-    /// Proved to lose nothing.
+    /// Shown to meet the requirement, for all the ties that the verdict covers.
     pub hold: u64,
     pub fail: u64,
     /// Not tried, because they contain a smaller failure that already loses something.
@@ -193,8 +179,12 @@ pub struct Remedy {
     pub place: Option<Span>,
     /// The verdict on the changed input.
     pub verdict: Verdict,
-    /// The counterexamples that then lose nothing, by their places in the claim's list.
-    pub mended: Vec<usize>,
-    /// A sentence that says so: whether it mends all, or which part.
-    pub result: String,
+    /// Whether every scenario of the changed input was decided.
+    pub is_decided: bool,
+    /// The counterexamples that then hold, by their positions in the platform's list.
+    pub fixed_examples: Vec<usize>,
+    /// The ids of what no longer breaks the requirement, each after its kind of scenario.
+    pub fixed: BTreeSet<(ScenarioKind, String)>,
+    /// Likewise, of what still does.
+    pub remaining: BTreeSet<(ScenarioKind, String)>,
 }

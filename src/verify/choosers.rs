@@ -104,7 +104,7 @@ impl<I: Iterator<Item = usize>> Chooser for Script<I> {
 /// Ways of settling ties that tend to do harm.
 #[derive(Clone, Copy)]
 pub enum Aim<'a> {
-    /// Crowds the first nodes, which uses up their room and puts replicas together.
+    /// Crowds the first nodes, which uses up their capacity and puts replicas together.
     First,
     /// Crowds the last nodes, and lets the pods that came last go first.
     Last,
@@ -114,9 +114,17 @@ pub enum Aim<'a> {
     Anywhere(u64),
 }
 
+impl Aim<'_> {
+    /// The random way with this number, among those that a seed gives.
+    pub fn random(seed: u64, number: u64) -> Self {
+        Aim::Anywhere(stable_hash::hash(seed.to_le_bytes().into_iter().chain(number.to_le_bytes())))
+    }
+}
+
 impl Chooser for Aim<'_> {
     fn pick(&mut self, tie: &Tie) -> usize {
         match self {
+            Aim::Last if tie.kind == TieKind::Turn => 0,
             Aim::Last => tie.options - 1,
             Aim::At(nodes) if tie.kind == TieKind::Node => {
                 (0..tie.options).find(|&option| nodes.contains(&(tie.name)(option))).unwrap_or(0)

@@ -1,8 +1,10 @@
 //! A scenario that loses something, and why, as plain data.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
-use super::ScenarioKind;
+use super::kind::ScenarioKind;
+use super::result::Grade;
 use crate::sim::{Choice, Event};
 use crate::solve::Answer;
 use crate::source::Span;
@@ -11,12 +13,14 @@ use crate::source::Span;
 #[derive(Clone, Debug)]
 pub struct Counterexample {
     pub kind: ScenarioKind,
-    /// Empty if the input does not settle whole.
+    /// Those of the question, and then the scenario's.
     pub events: Vec<Event>,
     /// The ties that must fall otherwise than the question's seed has them.
     pub choices: Vec<Choice>,
     /// At least one.
     pub losses: Vec<Loss>,
+    /// The grade of each loss, in the same order.
+    pub impacts: Vec<Grade>,
 }
 
 impl Counterexample {
@@ -24,9 +28,17 @@ impl Counterexample {
         self.losses.iter().map(|loss| loss.id.as_str())
     }
 
+    pub fn graded(&self) -> impl Iterator<Item = (&Loss, Grade)> {
+        self.losses.iter().zip(self.impacts.iter().copied())
+    }
+
     /// Such as `fail n1,n2`, or `settle`.
     pub fn title(&self) -> String {
-        self.events.first().map_or("settle".to_owned(), Event::to_string)
+        if self.events.is_empty() {
+            "settle".to_owned()
+        } else {
+            self.events.iter().join(", then ")
+        }
     }
 }
 

@@ -1,74 +1,95 @@
 //! Proves that a cluster survives every scenario, or finds the smallest that it does not.
 //!
-//! A platform is a [`World`]. Each scenario is first put to its counting [`Proof`], then played
-//! with the seeded ties (`inquiry`). What is still open is played with ties aimed to do harm
-//! (`refute`), and last with all of them (`search`). What none of these settles is unknown.
+//! A platform is a [`World`], on which any scenario can be played. That gives a [`ServiceResult`]
+//! for each service that it touches, and [`Require`] says which results are losses. `stages` has
+//! the order of the work: prove, sample, search.
 
 mod answer;
+mod budget;
 mod choosers;
-mod claim;
 mod counterexample;
-mod inquiry;
-mod meter;
+mod kind;
 mod pool;
+mod prove;
 mod question;
-mod refute;
 mod remedy;
+mod requirement;
+mod result;
+mod sample;
 mod scenarios;
 mod search;
+mod stages;
+mod summary;
 #[cfg(test)]
 pub mod tests;
 mod transcript;
+mod verifier;
+mod witness;
 mod world;
 
 pub use answer::{
-    Claim, Coverage, MOST_COUNTEREXAMPLES, Remedy, ScenarioKind, Verdict, Verification,
+    Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Remedy, Undecided, Verdict, Verification,
 };
+pub use budget::{Progress, Watcher};
 pub use counterexample::{Cause, Counterexample, Group, Loss, Placement};
-pub use meter::{Progress, Watcher};
-pub use question::{DEFAULT_BUDGET, Question, Require, Ties};
+pub use kind::ScenarioKind;
+pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
 pub use remedy::fresh_name;
-pub use world::{Fidelity, Outline, Played, Proof, Proposal, Search, Site, Trial, World};
+pub use requirement::{Require, Violation};
+pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
+pub use world::{Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World};
 
-use self::inquiry::Inquiry;
-use self::scenarios::Scenarios;
-use crate::finding::Notes;
+// TRANSITION: goes when the platforms have taken the new name.
+pub type Claim = PlatformResult;
+
+// TRANSITION: goes when the causes of Kubernetes take a scenario.
+#[derive(PartialEq)]
+pub enum Trial {
+    Settle,
+    Fail(Vec<usize>),
+    Drain(usize),
+    Rollout(usize),
+}
+
+use self::verifier::Verifier;
+use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
-use crate::words;
 
+/// What `notes` lists as not checked is not judged.
 pub fn verify<W: World>(
     world: &W,
     question: &Question,
     watcher: Watcher,
     notes: &mut Notes,
-) -> Result<Claim, LookupError> {
-    let scenarios = Scenarios::new(world.outline(question), question);
-    scenarios.check()?;
-    note_bystanders(&scenarios.outline, question, notes);
-    let mut inquiry = Inquiry::run(world, scenarios, watcher);
-    let coverage = inquiry.coverage();
-    let counterexamples = inquiry.counterexamples();
-    Ok(Claim {
-        platform: inquiry.scenarios.outline.platform,
-        statement: inquiry.statement(Verdict::of(&coverage)),
-        open: inquiry.shortfalls(&coverage),
-        remedies: remedy::remedies(&mut inquiry, &counterexamples),
-        steps: inquiry.meter.spent(),
+) -> Result<PlatformResult, LookupError> {
+    let mut question = question.clone();
+    question.ignored.extend(notes.unchecked().map(|entry| entry.id.clone()));
+    let mut verifier = Verifier::new(world, &question, watcher);
+    verifier.scenarios.check()?;
+    note_nodes_left_out(&verifier.scenarios.outline, &question, notes);
+    stages::run(&mut verifier)?;
+    verifier.budget.begin("explaining", 1);
+    let (coverage, outline) = (summary::coverage(&verifier), &verifier.scenarios.outline);
+    let counterexamples = summary::counterexamples(&verifier)?;
+    Ok(PlatformResult {
+        platform: outline.platform,
+        has_ties: outline.has_ties,
+        has_sizes: outline.has_sizes,
+        undecided: summary::undecided(&verifier, &coverage),
+        remedies: remedy::remedies(&mut verifier, &counterexamples),
+        samples: verifier.samples,
+        steps: verifier.budget.spent(),
         coverage,
         counterexamples,
     })
 }
 
-/// Says which nodes take no part in the scenarios.
-fn note_bystanders(outline: &Outline, question: &Question, notes: &mut Notes) {
-    let names = |wanted: fn(&Site) -> bool| {
-        words::list(outline.nodes.iter().filter(|site| wanted(site)).map(|site| &site.name))
+fn note_nodes_left_out(outline: &Outline, question: &Question, notes: &mut Notes) {
+    let names = |is_meant: fn(&NodeOutline) -> bool| {
+        outline.nodes.iter().filter(move |node| is_meant(node)).map(|node| &node.name)
     };
-    let (down, unlabelled) = (names(|site| !site.is_up), names(|site| site.domain.is_none()));
-    if !down.is_empty() {
-        notes.add(format!("Down already, and so in every scenario: {down}."));
-    }
-    if let Some(label) = question.domain.as_ref().filter(|_| !unlabelled.is_empty()) {
-        notes.add(format!("Without the label {label}, and so in no failure: {unlabelled}."));
+    notes.about(VerifyNote::AlreadyDown, names(|node| !node.is_up));
+    if let Some(label) = question.domain.clone() {
+        notes.about(VerifyNote::InNoDomain { label }, names(|node| node.domain.is_none()));
     }
 }

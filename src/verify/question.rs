@@ -1,10 +1,20 @@
 //! What `verify` is asked.
 
+use std::collections::BTreeSet;
+
+use super::kind::ScenarioKind;
+use super::requirement::{Require, Violation};
+use super::result::{Role, ScenarioResult, ServiceResult};
+use crate::sim::Event;
+
 /// Enough for some seconds of searching.
 pub const DEFAULT_BUDGET: u64 = 20_000_000;
+pub const DEFAULT_SAMPLES: u64 = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Question {
+    /// Played once the input has settled. The scenarios start from there.
+    pub events: Vec<Event>,
     /// The most nodes, or values of `domain`, that fail at once. 0 if failures are not checked.
     pub failures: usize,
     /// The label whose values fail together. `None` for single nodes.
@@ -12,36 +22,59 @@ pub struct Question {
     pub drains: bool,
     pub rollouts: bool,
     pub require: Require,
+    /// The ids of the services that are not judged.
+    pub ignored: BTreeSet<String>,
     pub ties: Ties,
     pub seed: u64,
+    /// How many random ways of settling ties are tried.
+    pub samples: u64,
     /// In steps, for each platform. A step is about one look at one node or unit.
     pub budget: u64,
 }
 
-/// What must be true after a failure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Require {
-    /// Once the cluster settles, all that ran before runs again.
-    #[default]
-    Recovery,
-    /// At the instant of failure, all that has several replicas keeps one.
-    Uptime,
-}
-
-impl Require {
-    pub fn name(self) -> &'static str {
-        match self {
-            Require::Recovery => "recovery",
-            Require::Uptime => "uptime",
+/// What `verify` asks without any flag.
+impl Default for Question {
+    fn default() -> Self {
+        Self {
+            events: Vec::new(),
+            failures: 1,
+            domain: None,
+            drains: true,
+            rollouts: true,
+            require: Require::default(),
+            ignored: BTreeSet::new(),
+            ties: Ties::default(),
+            seed: 0,
+            samples: DEFAULT_SAMPLES,
+            budget: DEFAULT_BUDGET,
         }
     }
 }
 
-/// Which ways of settling ties the claim covers.
+impl Question {
+    pub fn violation(&self, kind: ScenarioKind, service: &ServiceResult) -> Option<Violation> {
+        self.require.violation(kind, service).filter(|_| !self.ignored.contains(&service.id))
+    }
+
+    /// The ids of what breaks the requirement.
+    pub fn lost(&self, kind: ScenarioKind, result: ScenarioResult) -> Vec<String> {
+        let judged = result.set_aside(&self.ignored).services.into_iter();
+        let lost = judged.filter(|service| self.require.violation(kind, service).is_some());
+        let ids = lost.flat_map(|service| match service.role {
+            Role::KeptApart(members) => members,
+            _ => vec![service.id],
+        });
+        ids.filter(|id| !self.ignored.contains(id)).collect()
+    }
+}
+
+/// Which ways of settling ties the verdict covers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ties {
     #[default]
     All,
+    /// The seeded way, and as many random ones as there are samples.
+    Sampled,
     Seeded,
 }
 
@@ -49,6 +82,7 @@ impl Ties {
     pub fn name(self) -> &'static str {
         match self {
             Ties::All => "all",
+            Ties::Sampled => "sampled",
             Ties::Seeded => "seeded",
         }
     }

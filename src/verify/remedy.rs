@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::inquiry::Inquiry;
-use super::scenarios::Scenarios;
-use super::{Counterexample, Proposal, Question, Remedy, ScenarioKind, Verdict, World};
-use crate::words;
+use super::answer::{Remedy, Verdict};
+use super::counterexample::Counterexample;
+use super::kind::ScenarioKind;
+use super::question::Question;
+use super::verifier::Verifier;
+use super::world::{Proposal, World};
+use super::{stages, summary};
 
 /// Each proposal costs a verification, so only the likeliest are tried.
 const MOST_TRIED: usize = 8;
@@ -18,116 +20,99 @@ const MOST_TRIED: usize = 8;
 /// Something that is lost, and the kind of scenario that loses it.
 type Harm = (ScenarioKind, String);
 
-struct Trialled<'a, C> {
+struct Tried<'a, C> {
     proposals: Vec<&'a Proposal<C>>,
-    mended: BTreeSet<Harm>,
+    fixed: BTreeSet<Harm>,
     verdict: Verdict,
     /// Whether every scenario of the changed input was decided.
     is_decided: bool,
     remaining: BTreeSet<Harm>,
 }
 
-/// Those that mend everything, if any one does; or else each that mends a part, and all of
+/// Those that fix everything, if any one does; or else each that fixes a part, and all of
 /// them together.
-pub fn remedies<W: World>(inquiry: &mut Inquiry<W>, examples: &[Counterexample]) -> Vec<Remedy> {
+pub fn remedies<W: World>(verifier: &mut Verifier<W>, examples: &[Counterexample]) -> Vec<Remedy> {
     // A run that large has used up its user's patience, and the list is too short to compare.
-    if examples.is_empty() || inquiry.is_full() {
+    if examples.is_empty() || verifier.is_full() {
         return Vec::new();
     }
-    inquiry.meter.begin("trying remedies", 1);
-    let inquiry = &*inquiry;
-    let affordable = inquiry.question().budget / inquiry.settling_steps.max(1);
-    let mut proposals = inquiry.start.proposals(inquiry.question(), examples);
+    verifier.budget.begin("trying remedies", 1);
+    let verifier = &*verifier;
+    let affordable = verifier.question().budget / verifier.settling_steps.max(1);
+    let mut proposals = verifier.input.proposals(verifier.question(), examples);
     proposals
         .truncate(usize::try_from(affordable).map_or(MOST_TRIED, |it| it.clamp(1, MOST_TRIED)));
-    let tried: Vec<_> = proposals.par_iter().filter_map(|it| attempt(inquiry, vec![it])).collect();
+    let tried: Vec<_> = proposals.par_iter().filter_map(|it| attempt(verifier, vec![it])).collect();
     let (whole, parts): (Vec<_>, Vec<_>) =
         tried.into_iter().partition(|it| it.remaining.is_empty());
     let mut kept = whole;
     if kept.is_empty() {
         let mut covered = BTreeSet::new();
-        let mut adds = |part: &Trialled<_>| {
-            part.mended.iter().filter(|&harm| covered.insert(harm.clone())).count() > 0
+        let mut adds = |part: &Tried<_>| {
+            part.fixed.iter().filter(|&harm| covered.insert(harm.clone())).count() > 0
         };
-        let widest_first = parts.into_iter().sorted_by_key(|part| Reverse(part.mended.len()));
+        let widest_first = parts.into_iter().sorted_by_key(|part| Reverse(part.fixed.len()));
         kept.extend(widest_first.filter(&mut adds));
         let all = kept.iter().flat_map(|part| part.proposals.clone()).collect_vec();
-        let together = (all.len() > 1).then(|| attempt(inquiry, all)).flatten();
+        let together = (all.len() > 1).then(|| attempt(verifier, all)).flatten();
         kept.extend(together.filter(|it| it.remaining.is_empty()));
     }
-    kept.iter().map(|trialled| remedy(trialled, examples)).collect()
+    kept.iter().map(|tried| remedy(tried, examples)).collect()
 }
 
-fn harms<W>(inquiry: &Inquiry<W>) -> BTreeSet<Harm> {
-    let witnesses = inquiry.witnesses.iter();
-    witnesses.flat_map(|(case, it)| it.lost.iter().map(|id| (case.kind, id.clone()))).collect()
+fn harms<W>(verifier: &Verifier<W>) -> BTreeSet<Harm> {
+    let witnesses = verifier.witnesses.iter();
+    witnesses
+        .flat_map(|(scenario, it)| it.lost.iter().map(|id| (scenario.kind, id.clone())))
+        .collect()
 }
 
-/// `None` if the changes mend nothing, or lose something that was safe.
+/// `None` if the changes fix nothing, or lose something that was safe.
 fn attempt<'a, W: World>(
-    before: &Inquiry<W>,
+    before: &Verifier<W>,
     proposals: Vec<&'a Proposal<W::Change>>,
-) -> Option<Trialled<'a, W::Change>> {
-    let world = before.start.changed(&proposals.iter().map(|it| &it.change).collect_vec())?;
+) -> Option<Tried<'a, W::Change>> {
+    let world = before.input.changed(&proposals.iter().map(|it| &it.change).collect_vec())?;
     let budget = before.question().budget / MOST_TRIED as u64;
     let question = Question { budget, ..before.question().clone() };
-    let after = Inquiry::run(&world, Scenarios::new(world.outline(&question), &question), &|_| ());
+    let mut after = Verifier::new(&world, &question, &|_| ());
+    stages::run(&mut after).ok()?;
     let (was, is) = (harms(before), harms(&after));
     let was_lost: BTreeSet<&String> = was.iter().map(|(_, id)| id).collect();
-    let mended: BTreeSet<Harm> = was.difference(&is).cloned().collect();
+    let fixed: BTreeSet<Harm> = was.difference(&is).cloned().collect();
     let is_tried = after.tallies.values().all(|tally| tally.untried == 0);
-    let helps = is_tried && !mended.is_empty() && is.iter().all(|(_, id)| was_lost.contains(id));
-    let coverage = after.coverage();
-    helps.then(|| Trialled {
+    let helps = is_tried && !fixed.is_empty() && is.iter().all(|(_, id)| was_lost.contains(id));
+    let coverage = summary::coverage(&after);
+    helps.then(|| Tried {
         proposals,
-        mended,
-        verdict: Verdict::of(&coverage),
+        fixed,
+        verdict: Verdict::worst(&coverage),
         is_decided: coverage.iter().all(|row| row.open() == 0),
         remaining: is,
     })
 }
 
-fn remedy<C>(trialled: &Trialled<C>, examples: &[Counterexample]) -> Remedy {
-    let is_mended = |example: &Counterexample| {
+fn remedy<C>(tried: &Tried<C>, examples: &[Counterexample]) -> Remedy {
+    let is_fixed = |example: &Counterexample| {
         let mut harms = example.losses.iter().map(|loss| (example.kind, loss.id.clone()));
-        harms.all(|harm| trialled.mended.contains(&harm))
+        harms.all(|harm| tried.fixed.contains(&harm))
     };
-    let (change, place) = match trialled.proposals[..] {
+    let (change, place) = match tried.proposals[..] {
         [only] => (only.text.clone(), only.place),
         _ => {
-            let changes = trialled.proposals.iter().map(|it| &it.text).join("; ");
+            let changes = tried.proposals.iter().map(|it| &it.text).join("; ");
             (format!("do all of these: {changes}"), None)
         }
     };
-    let mended = examples.iter().positions(is_mended).collect();
-    Remedy { change, place, verdict: trialled.verdict, mended, result: result(trialled) }
-}
-
-fn result<C>(trialled: &Trialled<C>) -> String {
-    match trialled.verdict {
-        Verdict::Holds => "Verified: with that, everything holds.".to_owned(),
-        Verdict::Unknown => {
-            "With that no counterexample is found, but the proof is not complete.".to_owned()
-        }
-        Verdict::Fails => {
-            let saves = if trialled.is_decided { "saves" } else { "seems to save" };
-            let (saved, lost) = (describe(&trialled.mended), describe(&trialled.remaining));
-            format!("Mends only part: it {saves} {saved}. Still lost: {lost}.")
-        }
+    Remedy {
+        change,
+        place,
+        verdict: tried.verdict,
+        is_decided: tried.is_decided,
+        fixed_examples: examples.iter().positions(is_fixed).collect(),
+        fixed: tried.fixed.clone(),
+        remaining: tried.remaining.clone(),
     }
-}
-
-/// `a and b in a failure or a drain; c in a rollout`
-fn describe(harms: &BTreeSet<Harm>) -> String {
-    let mut by_ids = IndexMap::<String, Vec<String>>::new();
-    for (kind, harms) in &harms.iter().chunk_by(|(kind, _)| *kind) {
-        by_ids.entry(words::list(harms.map(|(_, id)| id))).or_default().push(match kind {
-            ScenarioKind::Settling => "the first settling".to_owned(),
-            ScenarioKind::Failures(at_once) => format!("{at_once} failures at once"),
-            kind => format!("a {}", kind.name()),
-        });
-    }
-    by_ids.iter().map(|(ids, kinds)| format!("{ids} in {}", kinds.join(" or "))).join("; ")
 }
 
 /// A name for a node that a remedy adds.

@@ -4,8 +4,10 @@ use indexmap::IndexMap;
 use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
 
-use super::{Outline, Question, ScenarioKind, Trial};
-use crate::sim::{Event, LookupError, NodeSelection};
+use super::kind::ScenarioKind;
+use super::question::Question;
+use super::world::{Outline, World};
+use crate::sim::{Chooser, Event, LookupError, NodeSelection, Scenario};
 use crate::source::InputError;
 use crate::words;
 
@@ -15,17 +17,17 @@ struct Domain {
     nodes: Vec<usize>,
 }
 
-/// A scenario, as positions in the list of domains, drains or rollouts.
+/// Which scenario of a question is meant, by positions in the list of domains, drains or rollouts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Case {
+pub struct ScenarioId {
     pub kind: ScenarioKind,
     /// Sorted.
     pub subjects: Vec<usize>,
 }
 
-impl Case {
+impl ScenarioId {
     /// Whether both are failures, and all that fails in `other` fails here too, with more.
-    pub fn contains(&self, other: &Case) -> bool {
+    pub fn contains(&self, other: &ScenarioId) -> bool {
         (1..self.kind.failures()).contains(&other.kind.failures())
             && other.subjects.iter().all(|subject| self.subjects.contains(subject))
     }
@@ -53,10 +55,11 @@ pub struct Scenarios<'a> {
 
 impl<'a> Scenarios<'a> {
     pub fn new(outline: Outline, question: &'a Question) -> Self {
-        let up = || outline.nodes.iter().enumerate().filter(|(_, site)| site.is_up);
+        let up = || outline.nodes.iter().enumerate().filter(|(_, outlined)| outlined.is_up);
         let mut domains: IndexMap<&String, Vec<usize>> = IndexMap::new();
-        for (node, site) in up() {
-            let name = question.domain.as_ref().map_or(Some(&site.name), |_| site.domain.as_ref());
+        for (node, outlined) in up() {
+            let name =
+                question.domain.as_ref().map_or(Some(&outlined.name), |_| outlined.domain.as_ref());
             if let Some(name) = name {
                 domains.entry(name).or_default().push(node);
             }
@@ -68,13 +71,14 @@ impl<'a> Scenarios<'a> {
 
     /// Refuses a question that does not fit the cluster.
     pub fn check(&self) -> Result<(), LookupError> {
-        let Outline { platform, noun, nodes, .. } = &self.outline;
-        let values = nodes.iter().filter_map(|site| site.domain.as_ref()).unique().count();
+        let Outline { platform, nodes, .. } = &self.outline;
+        let noun = platform.node_noun();
+        let values = nodes.iter().filter_map(|outlined| outlined.domain.as_ref()).unique().count();
         let (most, them) = match &self.question.domain {
             None => (nodes.len(), words::count(nodes.len(), noun)),
             Some(label) if values == 0 => {
                 let message = format!("no {platform} {noun} has the label `{label}`");
-                let help = "name a label that they have; stand-in nodes get \
+                let help = "name a label that they have; the nodes from --nodes get \
                             topology.kubernetes.io/zone from --zones";
                 return Err(LookupError::Unknown(InputError::new(message).help(help)));
             }
@@ -110,7 +114,8 @@ impl<'a> Scenarios<'a> {
         }
     }
 
-    pub fn pool_size(&self, kind: ScenarioKind) -> usize {
+    /// How many nodes, domains or workloads a scenario of this kind picks from.
+    pub fn candidates(&self, kind: ScenarioKind) -> usize {
         self.choice(kind).0
     }
 
@@ -124,70 +129,79 @@ impl<'a> Scenarios<'a> {
         ways.unwrap_or(u64::MAX)
     }
 
-    pub fn cases(&self, kind: ScenarioKind) -> impl Iterator<Item = Case> + use<> {
+    pub fn ids(&self, kind: ScenarioKind) -> impl Iterator<Item = ScenarioId> + use<> {
         let (from, picked) = self.choice(kind);
-        (0..from).combinations(picked).map(move |subjects| Case { kind, subjects })
+        (0..from).combinations(picked).map(move |subjects| ScenarioId { kind, subjects })
     }
 
-    pub fn trial(&self, case: &Case) -> Trial {
-        match case.kind {
-            ScenarioKind::Settling => Trial::Settle,
-            ScenarioKind::Rollout => Trial::Rollout(case.subjects[0]),
-            ScenarioKind::Drain => Trial::Drain(self.drains[case.subjects[0]]),
-            _ => Trial::Fail(self.nodes(case).sorted().collect()),
-        }
+    pub fn scenario(&self, id: &ScenarioId) -> Scenario {
+        let nodes = || NodeSelection::Named(self.node_names(id));
+        Scenario::from_iter(match id.kind {
+            ScenarioKind::Settling => None,
+            ScenarioKind::Failure | ScenarioKind::Failures(_) => Some(Event::Fail(nodes())),
+            ScenarioKind::Drain => Some(Event::Drain(nodes())),
+            ScenarioKind::Rollout => {
+                Some(Event::Rollout(self.outline.rollouts[id.subjects[0]].clone()))
+            }
+        })
+    }
+
+    /// Plays the scenario, and gives the ids of what breaks the requirement, and the steps.
+    pub fn lost<W: World>(
+        &self,
+        world: &mut W,
+        id: &ScenarioId,
+        chooser: &mut dyn Chooser,
+    ) -> (Vec<String>, u64) {
+        // Only a part of a cluster can lack what a scenario names, and then nothing happens to it.
+        let result = world.play(&self.scenario(id), chooser).unwrap_or_default();
+        let steps = result.steps;
+        (self.question.lost(id.kind, result), steps)
     }
 
     /// The nodes that fail or are drained.
-    pub fn nodes(&self, case: &Case) -> impl Iterator<Item = usize> {
-        case.subjects.iter().flat_map(|&subject| match case.kind {
+    pub fn nodes(&self, id: &ScenarioId) -> impl Iterator<Item = usize> {
+        id.subjects.iter().flat_map(|&subject| match id.kind {
             ScenarioKind::Drain => Either::Left(Some(self.drains[subject]).into_iter()),
             ScenarioKind::Rollout => Either::Left(None.into_iter()),
             _ => Either::Right(self.domains[subject].nodes.iter().copied()),
         })
     }
 
-    pub fn node_names(&self, case: &Case) -> Vec<String> {
-        self.nodes(case).sorted().map(|node| self.outline.nodes[node].name.clone()).collect()
+    pub fn node_names(&self, id: &ScenarioId) -> Vec<String> {
+        self.nodes(id).sorted().map(|node| self.outline.nodes[node].name.clone()).collect()
     }
 
-    fn subjects(&self, case: &Case) -> Vec<String> {
-        let name = |&subject: &usize| match case.kind {
-            ScenarioKind::Drain => self.outline.nodes[self.drains[subject]].name.clone(),
-            ScenarioKind::Rollout => self.outline.rollouts[subject].clone(),
-            _ => self.domains[subject].name.clone(),
-        };
-        case.subjects.iter().map(name).collect()
-    }
-
-    pub fn event(&self, case: &Case) -> Option<Event> {
-        let named = || NodeSelection::Named(self.node_names(case));
-        let subject = || self.subjects(case).concat();
-        Some(match (case.kind, &self.question.domain) {
-            (ScenarioKind::Settling, _) => return None,
-            (ScenarioKind::Drain, _) => Event::Drain(named()),
-            (ScenarioKind::Rollout, _) => Event::Rollout(subject()),
+    /// The scenario's event as a user would write it: one domain goes by its label.
+    pub fn short_event(&self, id: &ScenarioId) -> Option<Event> {
+        match (id.kind, self.question.domain.clone()) {
             (ScenarioKind::Failure, Some(key)) => {
-                Event::Fail(NodeSelection::Labelled { key: key.clone(), value: subject() })
+                let value = self.domains[id.subjects[0]].name.clone();
+                Some(Event::Fail(NodeSelection::Labelled { key, value }))
             }
-            _ => Event::Fail(named()),
-        })
+            _ => self.scenario(id).events.pop(),
+        }
     }
 
-    pub fn likeness(&self, case: &Case, nodes: &[usize]) -> Likeness {
-        if case.kind == ScenarioKind::Rollout {
-            return Likeness(case.kind, case.subjects.clone());
+    pub fn likeness(&self, id: &ScenarioId, nodes: &[usize]) -> Likeness {
+        if id.kind == ScenarioKind::Rollout {
+            return Likeness(id.kind, id.subjects.clone());
         }
-        Likeness(case.kind, self.nodes(case).map(|node| nodes[node]).sorted().collect())
+        Likeness(id.kind, self.nodes(id).map(|node| nodes[node]).sorted().collect())
     }
 
     /// The renaming of nodes that turns one scenario into an alike one, and back.
-    pub fn mirror(&self, case: &Case, other: &Case, nodes: &[usize]) -> FxHashMap<String, String> {
-        let only_in = |one: &Case, other: &Case| {
+    pub fn mirror(
+        &self,
+        id: &ScenarioId,
+        other: &ScenarioId,
+        nodes: &[usize],
+    ) -> FxHashMap<String, String> {
+        let only_in = |one: &ScenarioId, other: &ScenarioId| {
             let own = self.nodes(one).filter(|node| !self.nodes(other).contains(node));
             own.sorted_by_key(|&node| nodes[node]).map(|node| self.outline.nodes[node].name.clone())
         };
-        let pairs = only_in(case, other).zip(only_in(other, case));
+        let pairs = only_in(id, other).zip(only_in(other, id));
         pairs.flat_map(|(one, other)| [(one.clone(), other.clone()), (other, one)]).collect()
     }
 }

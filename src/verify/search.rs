@@ -1,207 +1,223 @@
-//! Tries every way that ties can fall, in the first settling and in each scenario still open.
+//! The last stage: tries every way that ties can fall, as the input settles and in each scenario.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::choosers::{Explorer, Script, Visited};
-use super::inquiry::Inquiry;
 use super::pool::Pool;
-use super::scenarios::Case;
+use super::scenarios::{ScenarioId, Scenarios};
 use super::transcript::Transcript;
-use super::{Fidelity, Require, Search, Trial, World};
+use super::verifier::Verifier;
+use super::witness;
+use super::world::{Fidelity, Search, World, starting_state};
 use crate::sim::{Chooser, Replay};
 
-/// How many scenarios are searched at once, each with that share of the steps that are left.
+/// How many scenarios are searched at once.
 const BATCH: usize = 4;
 
-/// What trying every tie of one scenario, from one settled state, gave.
+/// What trying the ties of one scenario, from one settled state, gave.
 enum Searched {
-    Clean,
+    Holds,
     /// The picks that lead to a loss.
     Loses(Vec<usize>),
-    RanOut,
+    /// Its share of the steps ran out.
+    Paused,
 }
 
-impl<W: World> Inquiry<'_, W> {
-    pub fn search_all(&mut self) {
-        self.meter.begin("searching ties", self.thrift());
-        if self.open.is_empty() || self.start.least_search_steps() >= self.meter.left() {
-            return;
-        }
-        let searches = self.start.searches(self.question());
-        self.searched_all = true;
-        for (left, search) in (1..=searches.len() as u64).rev().zip(searches) {
-            let likeness = search.likeness.clone();
-            self.meter.begin("searching ties", self.thrift() * left);
-            self.search(search);
-            self.meter.begin("searching ties", self.thrift() * left);
-            self.mirror(&likeness);
-        }
+pub fn search<W: World>(verifier: &mut Verifier<W>) {
+    verifier.budget.begin("searching ties", verifier.shares());
+    if verifier.open.is_empty() || verifier.input.least_search_steps() >= verifier.budget.left() {
+        return;
     }
-
-    /// A search meets only one of several alike counterexamples. This finds the others.
-    fn mirror(&mut self, nodes: &[usize]) {
-        let like = |case: &Case| self.scenarios.likeness(case, nodes);
-        let mut open = self.open.iter().cloned().into_group_map_by(like);
-        let models =
-            self.witnesses.keys().filter_map(|it| Some((it.clone(), open.remove(&like(it))?)));
-        for (model, alike) in models.collect_vec() {
-            if !self.can_settle_again() {
-                return;
-            }
-            let mut replay = Replay::new(self.question().seed, &self.witnesses[&model].choices);
-            let transcript = self.transcribe(self.start, &model, &mut replay);
-            for case in &alike {
-                if self.can_settle_again() {
-                    let names = self.scenarios.mirror(&model, case, nodes);
-                    self.record(case, &mut transcript.renamed(&names));
-                }
-            }
-        }
-    }
-
-    fn transcribe(&mut self, start: &W, case: &Case, chooser: &mut dyn Chooser) -> Transcript {
-        let (question, mut world) = (self.question(), start.clone());
-        Transcript::of(question.seed, chooser, |chooser| {
-            let steps = world.settle(chooser);
-            let played = world.play(&self.scenarios.trial(case), question.require, chooser);
-            self.meter.spend(steps + played.steps);
-        })
-    }
-
-    fn search(&mut self, Search { mut parts, fidelity, likeness }: Search<W>) {
-        let tried = self.open.iter().filter(|case| !self.is_implied(case)).cloned().collect_vec();
-        let mut clean = tried.clone();
-        while !clean.is_empty()
-            && let Some(part) = parts.next()
-        {
-            self.meter.spend(self.settling_steps);
-            self.search_part(&part, fidelity, &mut clean);
-        }
-        if fidelity == Fidelity::Narrower {
-            return;
-        }
-        // A settled state stood in for its mirror images, in which the scenarios trade places.
-        let unproved = tried.iter().filter(|case| clean.binary_search(case).is_err());
-        let like = |case: &Case| self.scenarios.likeness(case, &likeness);
-        let failing = self.witnesses.keys().map(like).unique().collect_vec();
-        let unproved: FxHashSet<_> = unproved.map(like).chain(failing.iter().cloned()).collect();
-        let is_in_doubt = |case: &Case| {
-            let own = like(case);
-            unproved.contains(&own) || failing.iter().any(|smaller| own.contains(smaller))
-        };
-        let is_whole_list = self.open.len() as u64 == self.left_open();
-        clean.retain(|case| is_whole_list && !is_in_doubt(case));
-        self.open.retain(|case| clean.binary_search(case).is_err());
-        clean.iter().for_each(|case| self.tally(case.kind).hold += 1);
-    }
-
-    /// How many scenarios are undecided, listed or not.
-    fn left_open(&self) -> u64 {
-        let undecided = self
-            .tallies
-            .iter()
-            .map(|(&kind, tally)| self.scenarios.count(kind) - tally.hold - tally.implied);
-        undecided.fold(0, u64::saturating_add) - self.witnesses.len() as u64
-    }
-
-    /// Keeps in `clean` the scenarios that lose nothing, however the part settles.
-    fn search_part(&mut self, part: &W, fidelity: Fidelity, clean: &mut Vec<Case>) {
-        let (mut explorer, mut visited) = (Explorer::default(), Visited::default());
-        if !self.can_settle_again() {
-            self.searched_all = false;
-            return clean.clear();
-        }
-        let mut cases = self.unproved(part, clean);
-        while !cases.is_empty() {
-            if !self.can_settle_again() {
-                self.searched_all = false;
-                return clean.retain(|case| cases.binary_search(case).is_err());
-            }
-            let mut world = part.clone();
-            self.meter.spend(world.settle(&mut explorer));
-            if !explorer.has_merged() && visited.is_new(world.fingerprint()) {
-                let dropped = self.search_from(&world, (part, &explorer.picks()), fidelity, &cases);
-                cases.retain(|case| dropped.binary_search(case).is_err());
-                clean.retain(|case| dropped.binary_search(case).is_err());
-            }
-            if !explorer.advance() {
-                return;
-            }
-        }
-    }
-
-    fn unproved(&mut self, world: &W, cases: &[Case]) -> Vec<Case> {
-        let proof = world.proof(self.question());
-        let mut steps = proof.steps();
-        let mut unproved = Vec::new();
-        for of_a_kind in cases.chunk_by(|a, b| a.kind == b.kind) {
-            if !proof.covers_all(of_a_kind[0].kind) {
-                let mut is_open = |case: &&Case| {
-                    steps > self.meter.left()
-                        || !proof.covers(&self.scenarios.trial(case), &mut steps)
-                };
-                unproved.extend(of_a_kind.iter().filter(&mut is_open).cloned());
-            }
-        }
-        self.meter.spend(steps);
-        unproved
-    }
-
-    /// Searches the scenarios from the state that a part settled in by these picks, and returns
-    /// those that were not clean.
-    fn search_from(
-        &mut self,
-        world: &W,
-        (part, settling): (&W, &[usize]),
-        fidelity: Fidelity,
-        cases: &[Case],
-    ) -> Vec<Case> {
-        let (pool, require) = (Pool::new(world), self.question().require);
-        let mut dropped = Vec::new();
-        for batch in self.unproved(world, cases).chunks(BATCH) {
-            let allowance = self.meter.left() / batch.len() as u64;
-            let search = |case: &Case| {
-                let trial = self.scenarios.trial(case);
-                pool.lend(|world| search_trial(world, &trial, require, allowance))
-            };
-            let results: Vec<_> = batch.par_iter().map(search).collect();
-            for (case, (searched, steps)) in batch.iter().zip(results) {
-                self.meter.spend(steps);
-                match searched {
-                    Searched::Clean => continue,
-                    Searched::RanOut => self.searched_all = false,
-                    Searched::Loses(_) if fidelity == Fidelity::Wider => {}
-                    Searched::Loses(picks) => {
-                        let mut script = Script(settling.iter().copied().chain(picks));
-                        let mut transcript = self.transcribe(part, case, &mut script);
-                        self.record(case, &mut transcript);
-                    }
-                }
-                dropped.push(case.clone());
-            }
-        }
-        dropped
+    let searches = verifier.input.searches(verifier.question());
+    verifier.searched_all = true;
+    for (left, search) in (1..=searches.len() as u64).rev().zip(searches) {
+        let likeness = search.likeness.clone();
+        verifier.budget.begin("searching ties", verifier.shares() * left);
+        run(verifier, search);
+        verifier.budget.begin("searching ties", verifier.shares() * left);
+        mirror(verifier, &likeness);
     }
 }
 
-fn search_trial<W: World>(
-    world: &mut W,
-    trial: &Trial,
-    require: Require,
-    allowance: u64,
-) -> (Searched, u64) {
-    let (mut explorer, mut steps) = (Explorer::default(), 0);
-    while steps < allowance {
-        let played = world.play(trial, require, &mut explorer);
-        steps += played.steps;
-        if !played.lost.is_empty() {
-            return (Searched::Loses(explorer.picks()), steps);
+/// A search meets only one of several alike counterexamples. This finds the others.
+fn mirror<W: World>(verifier: &mut Verifier<W>, nodes: &[usize]) {
+    let like = |id: &ScenarioId| verifier.scenarios.likeness(id, nodes);
+    let mut open = verifier.open.iter().cloned().into_group_map_by(like);
+    let models =
+        verifier.witnesses.keys().filter_map(|it| Some((it.clone(), open.remove(&like(it))?)));
+    for (model, alike) in models.collect_vec() {
+        if !verifier.can_settle_again() {
+            return;
+        }
+        let mut replay = Replay::new(verifier.question().seed, &verifier.witnesses[&model].choices);
+        let transcript = transcribe(verifier, verifier.input, &model, &mut replay);
+        for id in &alike {
+            if verifier.can_settle_again() {
+                let names = verifier.scenarios.mirror(&model, id, nodes);
+                witness::record(verifier, id, &mut transcript.renamed(&names));
+            }
+        }
+    }
+}
+
+fn transcribe<W: World>(
+    verifier: &mut Verifier<W>,
+    input: &W,
+    id: &ScenarioId,
+    chooser: &mut dyn Chooser,
+) -> Transcript {
+    let question = verifier.question();
+    Transcript::record(question.seed, chooser, |chooser| {
+        let (mut world, settling) = starting_state(input, question, chooser);
+        let (_, steps) = verifier.scenarios.lost(&mut world, id, chooser);
+        verifier.budget.spend(settling + steps);
+    })
+}
+
+fn run<W: World>(verifier: &mut Verifier<W>, Search { mut parts, fidelity, likeness }: Search<W>) {
+    let tried = verifier.open.iter().filter(|id| !verifier.is_implied(id)).cloned().collect_vec();
+    let mut holding = tried.clone();
+    while !holding.is_empty()
+        && let Some(part) = parts.next()
+    {
+        verifier.budget.spend(verifier.settling_steps);
+        search_part(verifier, &part, fidelity, &mut holding);
+    }
+    if fidelity == Fidelity::Narrower {
+        return;
+    }
+    // A settled state stood in for its mirror images, in which the scenarios trade places.
+    let unproved = tried.iter().filter(|id| holding.binary_search(id).is_err());
+    let like = |id: &ScenarioId| verifier.scenarios.likeness(id, &likeness);
+    let failing = verifier.witnesses.keys().map(like).unique().collect_vec();
+    let unproved: FxHashSet<_> = unproved.map(like).chain(failing.iter().cloned()).collect();
+    let is_in_doubt = |id: &ScenarioId| {
+        let own = like(id);
+        unproved.contains(&own) || failing.iter().any(|smaller| own.contains(smaller))
+    };
+    let is_whole_list = verifier.open.len() as u64 == undecided(verifier);
+    holding.retain(|id| is_whole_list && !is_in_doubt(id));
+    verifier.close(&holding);
+}
+
+/// How many scenarios are undecided, listed or not.
+fn undecided<W: World>(verifier: &Verifier<W>) -> u64 {
+    let tallies = verifier.tallies.iter();
+    let left = tallies.map(|(&kind, it)| verifier.scenarios.count(kind) - it.hold - it.implied);
+    left.fold(0, u64::saturating_add) - verifier.witnesses.len() as u64
+}
+
+/// Keeps in `holding` the scenarios that hold however the part settles.
+fn search_part<W: World>(
+    verifier: &mut Verifier<W>,
+    part: &W,
+    fidelity: Fidelity,
+    holding: &mut Vec<ScenarioId>,
+) {
+    let (mut explorer, mut visited) = (Explorer::default(), Visited::default());
+    let question = verifier.question();
+    let has_proof = question.events.is_empty() && verifier.can_settle_again();
+    let mut ids = if has_proof { unproved(verifier, part, holding) } else { holding.clone() };
+    while !ids.is_empty() {
+        if !verifier.can_settle_again() {
+            verifier.searched_all = false;
+            return holding.retain(|id| ids.binary_search(id).is_err());
+        }
+        let (world, steps) = starting_state(part, question, &mut explorer);
+        verifier.budget.spend(steps);
+        if !explorer.has_merged() && visited.is_new(world.fingerprint()) {
+            let dropped = search_from(verifier, &world, (part, &explorer.picks()), fidelity, &ids);
+            ids.retain(|id| dropped.binary_search(id).is_err());
+            holding.retain(|id| dropped.binary_search(id).is_err());
         }
         if !explorer.advance() {
-            return (Searched::Clean, steps);
+            return;
         }
     }
-    (Searched::RanOut, steps)
+}
+
+fn unproved<W: World>(
+    verifier: &mut Verifier<W>,
+    world: &W,
+    ids: &[ScenarioId],
+) -> Vec<ScenarioId> {
+    let proof = world.proof(verifier.question());
+    let mut steps = proof.steps();
+    let mut unproved = Vec::new();
+    for same_kind in ids.chunk_by(|a, b| a.kind == b.kind) {
+        if !proof.covers_all(same_kind[0].kind) {
+            let mut is_open = |id: &&ScenarioId| {
+                steps > verifier.budget.left()
+                    || !proof.covers(&verifier.scenarios.scenario(id), &mut steps)
+            };
+            unproved.extend(same_kind.iter().filter(&mut is_open).cloned());
+        }
+    }
+    verifier.budget.spend(steps);
+    unproved
+}
+
+/// Searches the scenarios from the state that a part settled in by these picks, and returns those
+/// that were not shown to hold, sorted. Each gets a share of the steps; what some leave goes to
+/// the others.
+fn search_from<W: World>(
+    verifier: &mut Verifier<W>,
+    world: &W,
+    (part, settling): (&W, &[usize]),
+    fidelity: Fidelity,
+    ids: &[ScenarioId],
+) -> Vec<ScenarioId> {
+    let (pool, mut dropped) = (Pool::new(world), Vec::new());
+    let start = |id| (id, Explorer::default());
+    let mut waiting = unproved(verifier, world, ids).into_iter().map(start).collect_vec();
+    while !waiting.is_empty() && verifier.budget.left() > 0 {
+        let share = verifier.budget.left().div_ceil(waiting.len() as u64);
+        for batch in &std::mem::take(&mut waiting).into_iter().chunks(BATCH) {
+            let (mut batch, allowance) = (batch.collect_vec(), share.min(verifier.budget.left()));
+            let resume = |(id, explorer): &mut (ScenarioId, Explorer)| {
+                pool.lend(|world| resume(&verifier.scenarios, world, id, explorer, allowance))
+            };
+            let results: Vec<_> = batch.par_iter_mut().map(resume).collect();
+            for ((id, explorer), (searched, steps)) in batch.into_iter().zip(results) {
+                verifier.budget.spend(steps);
+                match searched {
+                    Searched::Holds => {}
+                    Searched::Paused => waiting.push((id, explorer)),
+                    Searched::Loses(_) if fidelity == Fidelity::Wider => dropped.push(id),
+                    Searched::Loses(picks) => {
+                        let mut script = Script(settling.iter().copied().chain(picks));
+                        let mut transcript = transcribe(verifier, part, &id, &mut script);
+                        witness::record(verifier, &id, &mut transcript);
+                        dropped.push(id);
+                    }
+                }
+            }
+        }
+    }
+    verifier.searched_all &= waiting.is_empty();
+    dropped.into_iter().chain(waiting.into_iter().map(|(id, _)| id)).sorted().collect()
+}
+
+/// Also gives the steps that it took.
+fn resume<W: World>(
+    scenarios: &Scenarios,
+    world: &mut W,
+    id: &ScenarioId,
+    explorer: &mut Explorer,
+    allowance: u64,
+) -> (Searched, u64) {
+    let mut spent = 0;
+    while spent < allowance {
+        let (lost, steps) = scenarios.lost(world, id, explorer);
+        spent += steps.max(1);
+        if !lost.is_empty() {
+            return (Searched::Loses(explorer.picks()), spent);
+        }
+        if !explorer.advance() {
+            return (Searched::Holds, spent);
+        }
+    }
+    (Searched::Paused, spent)
 }

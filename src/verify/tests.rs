@@ -8,12 +8,12 @@ use fastrand::Rng;
 use itertools::Itertools;
 use rayon::ThreadPoolBuilder;
 
-use super::{Claim, DEFAULT_BUDGET, Question, Require, ScenarioKind, Ties, Verdict};
+use super::{PlatformResult, Question, Require, ScenarioKind, Ties, Verdict};
 use crate::answer::{Origin, RuleKind};
 use crate::finding::Notes;
 use crate::platform::{Options, Platform, ReadContext, Recognised, Registration};
 use crate::sim::{
-    Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Tie, UnitState,
+    Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Tie, UnitState,
 };
 use crate::source::{Sources, for_each_document};
 
@@ -58,10 +58,16 @@ pub fn question(rng: &mut Rng, has_zones: bool) -> Question {
         domain: (has_zones && failures > 0 && rng.u8(..4) == 0).then(|| ZONE.to_owned()),
         drains,
         rollouts,
-        require: if rng.u8(..4) == 0 { Require::Uptime } else { Require::Recovery },
+        require: match rng.u8(..6) {
+            0 | 1 => Require::Uptime,
+            2 => Require::Available,
+            _ => Require::Recovery,
+        },
         ties: if rng.u8(..8) == 0 { Ties::Seeded } else { Ties::All },
         seed: rng.u64(..3),
-        budget: DEFAULT_BUDGET,
+        // With few samples, the search has losses left to find.
+        samples: rng.u64(..3),
+        ..Question::default()
     }
 }
 
@@ -137,7 +143,7 @@ impl Subject<'_> {
         Some(truth)
     }
 
-    fn verify(&self, threads: usize) -> Claim {
+    fn verify(&self, threads: usize) -> PlatformResult {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let verify = || self.platform.verify(self.question, &|_| (), &mut Notes::default()).ok();
         pool.install(verify).flatten().expect(self.input)
@@ -193,10 +199,15 @@ impl Subject<'_> {
         let Some(event) = event else { return anything(!before.is_whole()) };
         let Event::Fail(selection) = event else {
             let step = simulation.apply(event, chooser).expect(self.input);
-            return anything(step.outcome > Outcome::Refused);
+            let only_down = matches!(event, Event::Drain(_));
+            return anything(
+                step.outcome > Outcome::Refused
+                    || !shrunk(&before, &simulation.snapshot(), &step, only_down).is_empty()
+                    || self.question.require == Require::Uptime && has_outage(&before, &step),
+            );
         };
         if self.question.require == Require::Uptime || !before.placements.is_empty() {
-            return self.dark(&before, |node| match selection {
+            return self.out_at_failure(&before, |node| match selection {
                 NodeSelection::All => true,
                 NodeSelection::Named(names) => names.iter().any(|name| name == node),
                 NodeSelection::Labelled { value, .. } => {
@@ -204,17 +215,11 @@ impl Subject<'_> {
                 }
             });
         }
-        simulation.apply(event, chooser).expect(self.input);
-        let after = simulation.snapshot();
-        let workloads = before.workloads.iter().zip(&after.workloads);
-        let fewer = workloads
-            .filter(|(was, is)| is.running < was.running && !is.id.starts_with("daemonset/"));
-        let units = before.units.iter().zip(&after.units);
-        let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
-        fewer.map(|(was, _)| was.id.clone()).chain(down.map(|(was, _)| was.id.clone())).collect()
+        let step = simulation.apply(event, chooser).expect(self.input);
+        shrunk(&before, &simulation.snapshot(), &step, self.question.require == Require::Available)
     }
 
-    fn dark(&self, before: &Snapshot, fails: impl Fn(&str) -> bool) -> BTreeSet<String> {
+    fn out_at_failure(&self, before: &Snapshot, fails: impl Fn(&str) -> bool) -> BTreeSet<String> {
         let running = |is_meant: &dyn Fn(&UnitState) -> bool| {
             let units = before.units.iter().filter(|it| matches!(it.state, "started" | "running"));
             units.filter(|unit| is_meant(unit)).collect_vec()
@@ -244,6 +249,40 @@ impl Subject<'_> {
         );
         dark
     }
+}
+
+/// What runs less than it did, or with `only_down` not at all.
+fn shrunk(before: &Snapshot, after: &Snapshot, step: &Step, only_down: bool) -> BTreeSet<String> {
+    let actions = |verb| step.actions.iter().filter(move |it| it.verb == verb);
+    let workloads = before.workloads.iter().zip(&after.workloads).filter(|(was, is)| {
+        let own = actions("lose").filter(|it| it.workload.as_ref() == Some(&is.id));
+        let excused = if is.id.starts_with("daemonset/") { own.count() as u32 } else { 0 };
+        let least = was.running.saturating_sub(excused).min(is.desired);
+        is.running < if only_down { least.min(1) } else { least }
+    });
+    let units = before.units.iter().zip(&after.units);
+    let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
+    let ran = |id: &&String| before.units.iter().any(|it| it.id == **id && it.state == "running");
+    let bare = actions("preempt").filter(|it| it.workload.is_none()).map(|it| &it.id).filter(ran);
+    let ids = workloads.map(|(was, _)| &was.id).chain(down.map(|(was, _)| &was.id));
+    ids.chain(bare).cloned().collect()
+}
+
+/// Whether a workload with several replicas has no pod at some point of the step.
+fn has_outage(before: &Snapshot, step: &Step) -> bool {
+    let replicated = before.workloads.iter().filter(|it| it.desired > 1 && it.running > 0);
+    replicated.filter(|it| !it.id.starts_with("daemonset/")).any(|workload| {
+        let mut running = workload.running;
+        let mut own = step.actions.iter().filter(|it| it.workload.as_ref() == Some(&workload.id));
+        own.any(|action| {
+            match action.verb {
+                "bind" => running += 1,
+                "evict" | "delete" | "preempt" if action.from.is_some() => running -= 1,
+                _ => {}
+            }
+            running == 0
+        })
+    })
 }
 
 /// A test that sees only one verdict shows little.

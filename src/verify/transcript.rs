@@ -6,22 +6,27 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::sim::{Chooser, Seeded, Tie, TieKind};
 
-/// As a chooser it repeats the run. Pods that the run did not know go first, as the seed has it.
+/// As a chooser it repeats the run. What the run did not know goes first.
 #[derive(Clone)]
 pub struct Transcript {
     seeded: Seeded,
     /// By kind and subject, in order.
     picks: FxHashMap<(TieKind, String), VecDeque<String>>,
-    /// The pods that were ever in a tie of order.
+    /// The pods and controllers that were ever in a tie of order.
     queued: FxHashSet<String>,
 }
 
 impl Transcript {
-    pub fn of(seed: u64, chooser: &mut dyn Chooser, run: impl FnOnce(&mut dyn Chooser)) -> Self {
+    pub fn record(
+        seed: u64,
+        chooser: &mut dyn Chooser,
+        run: impl FnOnce(&mut dyn Chooser),
+    ) -> Self {
         let (picks, queued) = Default::default();
-        let mut clerk = Clerk { chooser, transcript: Self { seeded: Seeded(seed), picks, queued } };
-        run(&mut clerk);
-        clerk.transcript
+        let mut transcriber =
+            Transcriber { chooser, transcript: Self { seeded: Seeded(seed), picks, queued } };
+        run(&mut transcriber);
+        transcriber.transcript
     }
 
     pub fn renamed(&self, nodes: &FxHashMap<String, String>) -> Self {
@@ -39,10 +44,10 @@ impl Transcript {
         let find = |is_meant: &dyn Fn(&String) -> bool| {
             (0..tie.options).find(|&at| is_meant(&(tie.name)(at)))
         };
-        if tie.kind == TieKind::Order
-            && let Some(stranger) = find(&|pod| !self.queued.contains(pod))
+        if tie.kind.is_about_order()
+            && let Some(unknown) = find(&|pod| !self.queued.contains(pod))
         {
-            return Some(stranger);
+            return Some(unknown);
         }
         let picks = self.picks.get_mut(&(tie.kind, tie.subject.to_owned()))?;
         let option = find(&|name| Some(name) == picks.front())?;
@@ -57,17 +62,17 @@ impl Chooser for Transcript {
     }
 }
 
-struct Clerk<'a> {
+struct Transcriber<'a> {
     chooser: &'a mut dyn Chooser,
     transcript: Transcript,
 }
 
-impl Chooser for Clerk<'_> {
+impl Chooser for Transcriber<'_> {
     fn pick(&mut self, tie: &Tie) -> usize {
         let picked = self.chooser.pick(tie);
         let picks = self.transcript.picks.entry((tie.kind, tie.subject.to_owned())).or_default();
         picks.push_back((tie.name)(picked));
-        if tie.kind == TieKind::Order {
+        if tie.kind.is_about_order() {
             self.transcript.queued.extend((0..tie.options).map(tie.name));
         }
         picked

@@ -2,66 +2,66 @@
 
 use std::sync::Arc;
 
-use super::{Counterexample, Loss, Question, Require, ScenarioKind};
+use super::counterexample::{Counterexample, Loss};
+use super::kind::ScenarioKind;
+use super::question::Question;
+use super::requirement::Violation;
+use super::result::{ScenarioResult, ServiceResult};
 use crate::answer::PlatformKind;
-use crate::sim::Chooser;
+use crate::sim::{Chooser, Event, LookupError, Scenario};
 use crate::source::Span;
-
-/// One scenario, by positions in the lists of the [`Outline`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Trial {
-    /// Nothing happens. It loses whatever the settled input leaves unplaced.
-    Settle,
-    /// These nodes fail at once.
-    Fail(Vec<usize>),
-    Drain(usize),
-    Rollout(usize),
-}
 
 /// What can happen to a cluster.
 pub struct Outline {
     pub platform: PlatformKind,
-    /// `node` or `member cluster`.
-    pub noun: &'static str,
-    pub nodes: Vec<Site>,
+    pub nodes: Vec<NodeOutline>,
     pub has_drains: bool,
     /// The ids of what can be rolled out.
     pub rollouts: Vec<String>,
     /// Whether the platform leaves anything to chance.
     pub has_ties: bool,
-    /// What must be true after a failure, as a clause.
-    pub requirement: &'static str,
+    /// False if the input gives no sizes at all, so that the verdict is about rules alone.
+    pub has_sizes: bool,
 }
 
-pub struct Site {
+/// A node, or a member cluster.
+pub struct NodeOutline {
     pub name: String,
     /// Its value of the question's domain label.
     pub domain: Option<String>,
     pub is_up: bool,
 }
 
-/// What playing one scenario in one way gave.
-#[derive(Debug, Default)]
-pub struct Played {
-    /// The ids of what is lost.
-    pub lost: Vec<String>,
-    pub steps: u64,
-}
+/// Tells whether a service breaks the requirement, and how.
+pub type Judge<'a> = &'a dyn Fn(&ServiceResult) -> Option<Violation>;
 
 /// A cluster that scenarios are played on. It starts as the input gives it, not yet settled.
 pub trait World: Clone + Send + Sync {
     type Change: Send + Sync;
 
+    /// Asked of the settled cluster. Nodes keep their positions from one run to the next.
     fn outline(&self, question: &Question) -> Outline;
 
     /// Lets the input settle, and returns the steps that it took.
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64;
 
-    /// Plays a scenario on the settled cluster, and leaves the cluster as it was.
-    fn play(&mut self, trial: &Trial, require: Require, chooser: &mut dyn Chooser) -> Played;
+    /// Plays an event on the settled cluster, which stays changed. Returns the steps.
+    fn advance(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<u64, LookupError>;
 
-    /// Plays it likewise, and gives the cause of each loss.
-    fn explain(&mut self, trial: &Trial, require: Require, chooser: &mut dyn Chooser) -> Vec<Loss>;
+    /// Plays a scenario on the settled cluster, and leaves the cluster as it was.
+    fn play(
+        &mut self,
+        scenario: &Scenario,
+        chooser: &mut dyn Chooser,
+    ) -> Result<ScenarioResult, LookupError>;
+
+    /// Plays it likewise, and gives the cause for each service that the judge finds fault with.
+    fn explain(
+        &mut self,
+        scenario: &Scenario,
+        judge: Judge,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Vec<Loss>, LookupError>;
 
     /// Counting arguments about this state, settled or not, that hold however ties fall.
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a>;
@@ -81,7 +81,7 @@ pub trait World: Clone + Send + Sync {
         0
     }
 
-    /// Small changes to the input that may mend these counterexamples, likeliest first.
+    /// Small changes to the input that may fix these counterexamples, likeliest first.
     fn proposals(
         &self,
         question: &Question,
@@ -92,16 +92,31 @@ pub trait World: Clone + Send + Sync {
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self>;
 }
 
+/// The state that the question's scenarios start from, and the steps that it took to get there.
+pub fn starting_state<W: World>(
+    input: &W,
+    question: &Question,
+    chooser: &mut dyn Chooser,
+) -> (W, u64) {
+    let mut world = input.clone();
+    let mut steps = world.settle(chooser);
+    for event in &question.events {
+        // An event that names nothing here is meant for another platform of the input.
+        steps += world.advance(event, chooser).unwrap_or(0);
+    }
+    (world, steps)
+}
+
 /// A `false` says nothing: the scenario may hold all the same.
 pub trait Proof: Send + Sync {
-    /// Whether no scenario of this kind can lose anything, nor any smaller failure.
+    /// Whether no scenario of this kind can break the requirement, nor any smaller failure.
     fn covers_all(&self, kind: ScenarioKind) -> bool;
 
-    /// Whether this scenario cannot lose anything. Adds what it took to `steps`.
-    fn covers(&self, trial: &Trial, steps: &mut u64) -> bool;
+    /// Whether this scenario cannot break it. Adds what it took to `steps`.
+    fn covers(&self, scenario: &Scenario, steps: &mut u64) -> bool;
 
-    /// A sentence on what keeps it from proving anything at all, if something does.
-    fn doubt(&self) -> Option<String> {
+    /// The service that keeps it from proving anything at all, if one does.
+    fn obstacle(&self) -> Option<String> {
         None
     }
 

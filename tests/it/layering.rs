@@ -39,7 +39,7 @@ const RESERVED: &[(&str, &[&str])] = &[
 /// Each file's top-level module, path, and code without its tests.
 fn sources(path: &Path, found: &mut Vec<(String, String, String)>) {
     let inside = path.strip_prefix(repository().join("src")).unwrap().with_extension("");
-    if inside.iter().any(|part| part == "tests") {
+    if inside.iter().any(|part| part == "tests" || part == "testing") {
         return;
     }
     if path.is_dir() {

@@ -6,16 +6,17 @@ mod remedy;
 mod tests;
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hub::Hub;
 use super::shortfall;
 use super::state::{HubPlacement, Member};
 use crate::finding::{FleetNote, Notes};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, LookupError};
+use crate::sim::{Chooser, Event, LookupError, NodeSelection, Scenario, Simulation};
 use crate::verify::{
-    self, Cause, Claim, Counterexample, Loss, Outline, Played, Proof, Proposal, Question, Require,
-    ScenarioKind, Site, Trial, Watcher, World,
+    self, Cause, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof,
+    Proposal, Question, Require, ScenarioKind, ScenarioResult, ServiceResult, Watcher, World,
 };
 
 pub fn run(
@@ -23,8 +24,9 @@ pub fn run(
     question: &Question,
     watcher: Watcher,
     notes: &mut Notes,
-) -> Result<Claim, LookupError> {
-    let claim = verify::verify(&hub, question, watcher, notes)?;
+) -> Result<PlatformResult, LookupError> {
+    let by_uptime = Question { require: Require::Uptime, ..question.clone() };
+    let result = verify::verify(&hub, &by_uptime, watcher, notes)?;
     hub.schedule_all();
     hub.note_assumptions(notes);
     if question.failures > 0 {
@@ -32,7 +34,7 @@ pub fn run(
         let alone = hub.placements.iter().filter(|(_, placement)| placement.clusters().len() == 1);
         notes.about(FleetNote::OnOneCluster, alone.map(|(name, _)| name));
     }
-    Ok(claim)
+    Ok(result)
 }
 
 impl Hub<'_> {
@@ -48,16 +50,53 @@ impl Hub<'_> {
         healthy.filter(|(_, healthy)| !healthy.is_empty())
     }
 
-    fn lost(&self, trial: &Trial) -> Vec<&HubPlacement> {
-        let Trial::Fail(failed) = trial else {
-            return self
-                .placements
-                .values()
-                .filter(|placement| !placement.is_satisfied())
-                .collect();
-        };
-        let dark = self.healthy_clusters().filter(|(_, healthy)| all_among(healthy, failed));
-        dark.map(|(placement, _)| placement).collect()
+    /// Its healthy clusters against those that it wants.
+    fn as_it_stands(&self, placement: &HubPlacement) -> ServiceResult {
+        let clusters = placement.clusters();
+        let is_healthy =
+            |&&id: &&_| self.members.get(id).is_some_and(|it| it.ineligible().is_none());
+        let healthy = clusters.iter().filter(is_healthy).count();
+        let (id, wanted) =
+            (placement.spec.meta.name.to_string(), clusters.len() + placement.missing());
+        ServiceResult::untouched(id, healthy as u32, wanted as u32)
+    }
+
+    /// The placements that are not satisfied, or have no healthy cluster.
+    fn unplaced(&self) -> Vec<ServiceResult> {
+        let results = self.placements.values().filter_map(|placement| {
+            let result = self.as_it_stands(placement);
+            let is_invalid = !placement.is_satisfied() && result.end >= result.wanted;
+            (!placement.is_satisfied() || result.end < result.needed())
+                .then_some(ServiceResult { blocks: is_invalid, ..result })
+        });
+        results.collect()
+    }
+
+    /// The hub that the scenario ends in, and the placements that it touches.
+    fn after(
+        &self,
+        scenario: &Scenario,
+        chooser: &mut dyn Chooser,
+    ) -> Result<(Self, Vec<ServiceResult>), LookupError> {
+        let mut after = self.clone();
+        if scenario.events.is_empty() {
+            return Ok((after, self.unplaced()));
+        }
+        let before = self.placements.iter().map(|(name, it)| (name, self.as_it_stands(it)));
+        let mut results = before.collect_vec();
+        for event in &scenario.events {
+            after.apply(event, chooser)?;
+            for (name, result) in &mut results {
+                let now = after.placements.get(*name).map(|it| after.as_it_stands(it));
+                (result.end, result.wanted) = now.map_or((0, 0), |it| (it.end, it.wanted));
+                result.worst = result.worst.min(result.end);
+                if let Event::Fail(_) = event {
+                    result.at_failure = result.at_failure.min(result.end);
+                }
+            }
+        }
+        let results = results.into_iter().map(|(_, result)| result);
+        Ok((after, results.filter(|it| it.worst < it.before || it.end < it.wanted).collect()))
     }
 
     fn steps(&self) -> u64 {
@@ -74,7 +113,7 @@ impl World for Hub<'_> {
     type Change = remedy::Resize;
 
     fn outline(&self, question: &Question) -> Outline {
-        let site = |member: &Member| Site {
+        let outline = |member: &Member| NodeOutline {
             name: member.spec.name().to_string(),
             domain: (question.domain.as_ref())
                 .and_then(|key| member.spec.meta.labels.get(key))
@@ -83,12 +122,11 @@ impl World for Hub<'_> {
         };
         Outline {
             platform: PlatformKind::KubeFleet,
-            noun: "member cluster",
-            nodes: self.members.iter().map(site).collect(),
+            nodes: self.members.iter().map(outline).collect(),
             has_drains: false,
             rollouts: Vec::new(),
             has_ties: false,
-            requirement: "every placement on several clusters keeps one",
+            has_sizes: true,
         }
     }
 
@@ -97,21 +135,36 @@ impl World for Hub<'_> {
         (self.members.iter().count() * self.placements.len()) as u64
     }
 
-    fn play(&mut self, trial: &Trial, _: Require, _: &mut dyn Chooser) -> Played {
-        let lost =
-            self.lost(trial).into_iter().map(|placement| placement.spec.meta.name.to_string());
-        Played { lost: lost.collect(), steps: self.steps() }
+    fn advance(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<u64, LookupError> {
+        self.apply(event, chooser).map(|_| self.steps())
     }
 
-    fn explain(&mut self, trial: &Trial, _: Require, _: &mut dyn Chooser) -> Vec<Loss> {
+    fn play(
+        &mut self,
+        scenario: &Scenario,
+        chooser: &mut dyn Chooser,
+    ) -> Result<ScenarioResult, LookupError> {
+        let (_, services) = self.after(scenario, chooser)?;
+        Ok(ScenarioResult { services, not_judged: Vec::new(), steps: self.steps() })
+    }
+
+    fn explain(
+        &mut self,
+        scenario: &Scenario,
+        judge: Judge,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Vec<Loss>, LookupError> {
+        let (after, results) = self.after(scenario, chooser)?;
+        let lost = results.into_iter().filter(|it| judge(it).is_some());
+        let lost: FxHashSet<_> = lost.map(|it| it.id).collect();
         let loss = |placement: &HubPlacement| {
-            let (effect, summary) = match shortfall::summary(self, placement) {
-                Some(summary) if *trial == Trial::Settle => ("is not satisfied", summary),
+            let (effect, summary) = match shortfall::summary(&after, placement) {
+                Some(summary) if scenario.events.is_empty() => ("is not satisfied", summary),
                 _ => (
                     "has no cluster left",
                     format!(
                         "it is only on {}, and KubeFleet does not fail over",
-                        self.cluster_list(placement.clusters())
+                        after.cluster_list(placement.clusters())
                     ),
                 ),
             };
@@ -124,23 +177,26 @@ impl World for Hub<'_> {
                 placement: None,
             }
         };
-        self.lost(trial).into_iter().map(loss).collect()
+        let placements =
+            after.placements.iter().filter(|(name, _)| lost.contains(&name.to_string()));
+        Ok(placements.map(|(_, placement)| loss(placement)).collect())
     }
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {
-        let sites = self.outline(question).nodes;
+        let members = self.outline(question).nodes;
         let healthy_clusters =
             self.healthy_clusters().map(|(_, healthy)| healthy).unique().collect_vec();
         let domains = |healthy: &Vec<usize>| match question.domain {
             None => Some(healthy.len()),
             Some(_) => {
                 let values: Option<Vec<_>> =
-                    healthy.iter().map(|&at| sites[at].domain.as_ref()).collect();
+                    healthy.iter().map(|&at| members[at].domain.as_ref()).collect();
                 Some(values?.into_iter().unique().count())
             }
         };
         let fatal = healthy_clusters.iter().filter_map(domains).min().unwrap_or(usize::MAX);
-        Box::new(HealthyClusters { healthy_clusters, fatal })
+        let positions = members.into_iter().enumerate().map(|(at, it)| (it.name, at)).collect();
+        Box::new(HealthyClusters { positions, healthy_clusters, fatal })
     }
 
     fn proposals(&self, _: &Question, found: &[Counterexample]) -> Vec<Proposal<Self::Change>> {
@@ -157,6 +213,8 @@ impl World for Hub<'_> {
 }
 
 struct HealthyClusters {
+    /// Of the members, by name.
+    positions: FxHashMap<String, usize>,
     healthy_clusters: Vec<Vec<usize>>,
     /// The fewest failures that leave some placement with nothing.
     fatal: usize,
@@ -167,8 +225,14 @@ impl Proof for HealthyClusters {
         (1..self.fatal).contains(&kind.failures())
     }
 
-    fn covers(&self, trial: &Trial, steps: &mut u64) -> bool {
+    fn covers(&self, scenario: &Scenario, steps: &mut u64) -> bool {
         *steps += self.healthy_clusters.len() as u64 / 16;
-        matches!(trial, Trial::Fail(failed) if !self.healthy_clusters.iter().any(|it| all_among(it, failed)))
+        let [Event::Fail(NodeSelection::Named(names))] = &scenario.events[..] else { return false };
+        let failed: Option<Vec<_>> =
+            names.iter().map(|it| self.positions.get(it).copied()).collect();
+        failed.is_some_and(|mut failed| {
+            failed.sort_unstable();
+            !self.healthy_clusters.iter().any(|it| all_among(it, &failed))
+        })
     }
 }

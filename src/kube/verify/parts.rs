@@ -32,16 +32,21 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
     cluster.node_ids().map(first).collect()
 }
 
-/// Copies of the cluster, each with some of the workloads, none of which the others can affect.
-/// Wherever room can run out, or even sway a score, all pods affect one another.
-pub fn of(given: &Cluster) -> impl Iterator<Item = Cluster> {
+/// The positions of the workloads, in groups that cannot affect one another. Empty if there is
+/// only one: wherever capacity can run out, or even change a score, all pods affect one another.
+pub fn unrelated_groups(given: &Cluster) -> Vec<Vec<usize>> {
     let unlimited = Allocatable::unlimited();
     let is_separable = given.node_ids().all(|node| given.node(node).spec.room == unlimited)
         && given.pod_ids().next().is_none();
-    let rehearsed = is_separable.then(|| proof::with_every_class(given)).flatten();
-    let Some(groups) = rehearsed.as_ref().and_then(related).filter(|all| all.len() > 1) else {
-        return Either::Left([given.clone()].into_iter());
-    };
+    let settled = is_separable.then(|| proof::with_every_class(given)).flatten();
+    settled.as_ref().and_then(related).filter(|all| all.len() > 1).unwrap_or_default()
+}
+
+/// A copy of the cluster for each group, with only its workloads. Without groups, one whole copy.
+pub fn split(given: &Cluster, groups: Vec<Vec<usize>>) -> impl Iterator<Item = Cluster> {
+    if groups.is_empty() {
+        return Either::Left(std::iter::once_with(|| given.clone()));
+    }
     Either::Right(groups.into_iter().map(|group| {
         let others = given.workload_ids().filter(|id| !group.contains(&id.index()));
         let others: FxHashSet<_> = others.map(|id| given.workload(id).name()).collect();
@@ -53,7 +58,7 @@ pub fn of(given: &Cluster) -> impl Iterator<Item = Cluster> {
 
 /// What pods of different workloads can have in common.
 #[derive(PartialEq, Eq, Hash)]
-enum Bond<'a> {
+enum Shared<'a> {
     Query(QueryId),
     Port(u16, Protocol),
     Claim(&'a ObjectName),
@@ -67,7 +72,7 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
     let owner = |class: ClassId| cluster.class(class).admitted_pod.workload.map(WorkloadId::index);
     let matched =
         |query| cluster.pod_index().query(query).classes.iter().copied().filter_map(owner);
-    let mut bonds = FxHashMap::<Bond, Vec<usize>>::default();
+    let mut sharers = FxHashMap::<Shared, Vec<usize>>::default();
     for id in cluster.class_ids() {
         let class = cluster.class(id);
         let spread = class.hard_spread.iter().chain(&class.soft_spread).map(|it| &it.term);
@@ -81,14 +86,14 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
         let queries =
             terms.chain(carried).chain(pdbs).chain(class.affinity.iter().map(|it| it.query));
         for query in queries {
-            bonds
-                .entry(Bond::Query(query))
+            sharers
+                .entry(Shared::Query(query))
                 .or_insert_with(|| matched(query).collect())
                 .extend(owner(id));
         }
-        let ports = class.spec().host_ports.iter().map(|it| Bond::Port(it.port, it.protocol));
-        for bond in ports.chain(class.sole_claims.iter().map(|claim| Bond::Claim(claim))) {
-            bonds.entry(bond).or_default().extend(owner(id));
+        let ports = class.spec().host_ports.iter().map(|it| Shared::Port(it.port, it.protocol));
+        for shared in ports.chain(class.sole_claims.iter().map(|claim| Shared::Claim(claim))) {
+            sharers.entry(shared).or_default().extend(owner(id));
         }
     }
     let released = cluster.workload_ids().map(|id| {
@@ -98,7 +103,7 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
             .map(WorkloadId::index)
             .collect_vec()
     });
-    let groups = Groups::new(bonds.into_values().chain(released));
+    let groups = Groups::new(sharers.into_values().chain(released));
     let groups = groups.all().iter().map(|group| group.members.iter().copied().sorted().collect());
     Some(groups.sorted().collect())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use crate::kube::controllers::{self, events};
+use crate::kube::controllers::events;
 use crate::kube::state::{Change, Cluster, NodeId, Place, PodId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::Chooser;
@@ -63,28 +63,6 @@ pub fn trial<R>(
     let result = judge(cluster, &lost);
     cluster.rollback(&before);
     result
-}
-
-/// What has a pending pod, or fewer pods than it wants.
-pub(super) fn unplaced(cluster: &Cluster) -> Vec<Lost> {
-    let short = cluster
-        .workload_ids()
-        .filter(|&id| cluster.headcount(id).running < controllers::desired(cluster, id));
-    let pending = cluster.pending_pods().map(|pod| Lost::of(cluster, pod));
-    short.map(Lost::Workload).chain(pending).sorted().dedup().collect()
-}
-
-/// The workloads with several replicas that run only on these nodes, DaemonSets aside.
-pub(super) fn only_on(cluster: &Cluster, nodes: &[NodeId]) -> Vec<Lost> {
-    let pods = nodes.iter().flat_map(|&node| &cluster.node(node).pods);
-    let struck = pods.filter_map(|&pod| cluster.pod(pod).workload()).sorted().dedup_with_count();
-    let dark = struck.filter(|&(pods, id)| {
-        let state = cluster.workload(id);
-        state.replicas > 1
-            && !state.spec.is_daemon_set()
-            && pods == cluster.headcount(id).running as usize
-    });
-    dark.map(|(_, id)| Lost::Workload(id)).collect()
 }
 
 /// The workloads, DaemonSets aside, that run fewer pods than before the latest event.

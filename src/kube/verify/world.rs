@@ -2,22 +2,19 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
+use super::loss::{self, Violator};
 use super::proof::Counting;
-use super::{Lost, Upset, cause, parts, remedy};
+use super::{parts, remedy};
+use crate::kube::analysis::{self, Changes, Service};
 use crate::kube::controllers::{self, events};
-use crate::kube::scheduler::SAMPLING_FROM;
-use crate::kube::scheduler::symmetry;
-use crate::kube::state::Scheduling;
-use crate::kube::state::{Cluster, NodeId, WorkloadId};
-use crate::kube::verify::trial::only_on;
-use crate::kube::verify::trial::unplaced;
+use crate::kube::model::Allocatable;
+use crate::kube::scheduler::{SAMPLING_FROM, symmetry};
+use crate::kube::state::{Cluster, Scheduling};
 use crate::platform::PlatformKind;
-use crate::sim::Chooser;
+use crate::sim::{Chooser, Event, LookupError, Scenario};
 use crate::verify::{
-    Counterexample, Fidelity, Loss, Outline, Played, Proof, Proposal, Question, Require, Search,
-    Site, Trial, World,
+    Counterexample, Fidelity, Judge, Loss, NodeOutline, Outline, Proof, Proposal, Question,
+    ScenarioResult, Search, ServiceResult, World,
 };
 
 /// About what playing an event costs, and what one change to a pod does on a small cluster.
@@ -25,86 +22,38 @@ const STEPS_PER_EVENT: u64 = 20;
 const STEPS_PER_CHANGE: u64 = 8;
 
 #[derive(Clone)]
-pub struct KubeWorld {
+pub struct KubeWorld<'a> {
     pub cluster: Cluster,
-    /// What can be rolled out, if the question asks, and under which names.
-    rollouts: Arc<[WorkloadId]>,
-    rollout_names: Arc<[String]>,
-    has_rollouts: bool,
+    pub changes: &'a Changes,
 }
 
-impl KubeWorld {
-    pub fn new(cluster: Cluster, question: &Question) -> Self {
-        Self::with_rollouts(cluster, question.rollouts)
-    }
-
-    fn with_rollouts(cluster: Cluster, has_rollouts: bool) -> Self {
-        let subjects =
-            if has_rollouts { controllers::rollout_subjects(&cluster) } else { Vec::new() };
-        Self {
-            rollouts: subjects.iter().map(|&(_, id)| id).collect(),
-            rollout_names: subjects.iter().map(|(name, _)| name.to_string()).collect(),
-            has_rollouts,
-            cluster,
-        }
-    }
-
-    /// Shows `judge` the state that the scenario ends in, and what it loses under which names.
-    fn judge<R>(
-        &mut self,
-        trial: &Trial,
-        require: Require,
-        chooser: &mut dyn Chooser,
-        judge: impl FnOnce(&Cluster, Vec<(Lost, String)>) -> R,
-    ) -> R {
-        let named = |cluster: &Cluster, lost: &[Lost]| {
-            let name = |lost: Lost| match trial {
-                Trial::Rollout(at) => self.rollout_names[*at].clone(),
-                _ => lost.name(cluster).to_string(),
-            };
-            lost.iter().map(|&lost| (lost, name(lost))).collect()
-        };
-        let (cluster, failed) = (&mut self.cluster, failed_nodes(trial));
-        let upset = match (trial, require) {
-            (Trial::Settle, _) => return judge(cluster, named(cluster, &unplaced(cluster))),
-            (Trial::Fail(_), Require::Uptime) => {
-                return judge(cluster, named(cluster, &only_on(cluster, &failed)));
-            }
-            (Trial::Rollout(at), _) if cluster.workload(self.rollouts[*at]).deleted => {
-                return judge(cluster, Vec::new());
-            }
-            (Trial::Fail(_), Require::Recovery) => Upset::Fail(&failed),
-            (Trial::Drain(node), _) => Upset::Drain(NodeId::at(*node)),
-            (Trial::Rollout(at), _) => Upset::Rollout(self.rollouts[*at]),
-        };
-        super::trial::trial(cluster, upset, chooser, |after, lost| judge(after, named(after, lost)))
-    }
-
-    fn search(&self, fidelity: Fidelity, likeness: &Arc<[usize]>) -> Search<'_, Self> {
-        let parts = parts::of(&self.cluster).map(move |mut cluster| {
+impl KubeWorld<'_> {
+    fn search<'s>(
+        &'s self,
+        parts: impl Iterator<Item = Cluster> + 's,
+        fidelity: Fidelity,
+        likeness: &Arc<[usize]>,
+    ) -> Search<'s, Self> {
+        let shared = likeness.clone();
+        let parts = parts.map(move |mut cluster| {
             if fidelity == Fidelity::Wider {
                 cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
             }
-            cluster
+            cluster.scheduler_mode.likeness = shared.clone();
+            Self { cluster, changes: self.changes }
         });
-        let likeness = likeness.clone();
-        Search {
-            likeness: likeness.clone(),
-            parts: Box::new(parts.map(move |mut cluster| {
-                cluster.scheduler_mode.likeness = likeness.clone();
-                let (rollouts, rollout_names) = (self.rollouts.clone(), self.rollout_names.clone());
-                Self { cluster, rollouts, rollout_names, has_rollouts: self.has_rollouts }
-            })),
-            fidelity,
-        }
+        Search { parts: Box::new(parts), fidelity, likeness: likeness.clone() }
     }
 }
 
-pub fn failed_nodes(trial: &Trial) -> Vec<NodeId> {
-    match trial {
-        Trial::Fail(nodes) => nodes.iter().copied().map(NodeId::at).collect(),
-        _ => Vec::new(),
-    }
+/// A stuck release goes by the name of its Canary.
+fn named(after: &Cluster, scenario: &Scenario, result: &ServiceResult<Service>) -> ServiceResult {
+    let pair = match (result.id, scenario.events.last()) {
+        (Service::Workload(id), Some(Event::Rollout(_))) if result.blocks => after.pair(id),
+        _ => None,
+    };
+    let canary = pair.map(|pair| pair.release.canary.meta.name.clone());
+    result.with_id(canary.unwrap_or_else(|| result.id.name(after)).to_string())
 }
 
 /// Its nodes, and the pods that it has or wants.
@@ -123,30 +72,28 @@ fn steps(cluster: &Cluster) -> u64 {
     STEPS_PER_EVENT + changes * (STEPS_PER_CHANGE + nodes / 256 + looking)
 }
 
-impl World for KubeWorld {
+impl World for KubeWorld<'_> {
     type Change = remedy::Change;
 
     fn outline(&self, question: &Question) -> Outline {
-        let site = |id| {
-            let node = self.cluster.node(id);
+        let nodes = || self.cluster.node_ids().map(|id| self.cluster.node(id));
+        let outlines = nodes().map(|node| {
             let domain = question.domain.as_ref().and_then(|key| node.spec.labels.get(key));
-            Site {
+            NodeOutline {
                 name: node.name().to_string(),
                 domain: domain.map(ToString::to_string),
-                is_up: true,
+                is_up: !node.conditions.failed,
             }
-        };
+        });
+        let rollouts = controllers::rollout_subjects(&self.cluster);
+        let unlimited = Allocatable::unlimited();
         Outline {
             platform: PlatformKind::Kubernetes,
-            noun: "node",
-            nodes: self.cluster.node_ids().map(site).collect(),
+            nodes: outlines.collect(),
             has_drains: true,
-            rollouts: self.rollout_names.to_vec(),
+            rollouts: rollouts.iter().map(|(name, _)| name.to_string()).collect(),
             has_ties: true,
-            requirement: match question.require {
-                Require::Recovery => "every workload gets all its pods back",
-                Require::Uptime => "every workload with several replicas keeps one",
-            },
+            has_sizes: nodes().any(|node| node.spec.room != unlimited),
         }
     }
 
@@ -158,21 +105,41 @@ impl World for KubeWorld {
         steps
     }
 
-    fn play(&mut self, trial: &Trial, require: Require, chooser: &mut dyn Chooser) -> Played {
-        self.judge(trial, require, chooser, |after, lost| Played {
-            lost: lost.into_iter().map(|(_, name)| name).collect(),
-            steps: steps(after),
+    fn advance(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<u64, LookupError> {
+        analysis::apply(&mut self.cluster, self.changes, event, chooser)?;
+        let steps = steps(&self.cluster);
+        self.cluster.forget_journal();
+        Ok(steps)
+    }
+
+    fn play(
+        &mut self,
+        scenario: &Scenario,
+        chooser: &mut dyn Chooser,
+    ) -> Result<ScenarioResult, LookupError> {
+        analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, |after, results| {
+            let services = results.iter().map(|it| named(after, scenario, it)).collect();
+            ScenarioResult { services, not_judged: Vec::new(), steps: steps(after) }
         })
     }
 
-    fn explain(&mut self, trial: &Trial, require: Require, chooser: &mut dyn Chooser) -> Vec<Loss> {
-        self.judge(trial, require, chooser, |after, lost| {
-            cause::losses(after, trial, require, lost)
+    fn explain(
+        &mut self,
+        scenario: &Scenario,
+        judge: Judge,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Vec<Loss>, LookupError> {
+        analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, |after, results| {
+            let violators = results.iter().filter_map(|result| {
+                let named = named(after, scenario, result);
+                Some(Violator { violation: judge(&named)?, id: named.id, result })
+            });
+            loss::losses(after, scenario, violators.collect())
         })
     }
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {
-        Box::new(Counting::new(&self.cluster, question, &self.rollouts))
+        Box::new(Counting::new(&self.cluster, question))
     }
 
     fn fingerprint(&self) -> Option<u128> {
@@ -180,12 +147,21 @@ impl World for KubeWorld {
     }
 
     fn searches(&self, question: &Question) -> Vec<Search<'_, Self>> {
-        let likeness = parts::likeness(&self.cluster, question.domain.as_deref());
-        let fidelities: &[_] = match self.cluster.node_slots() {
+        let cluster = &self.cluster;
+        // An event singles out the nodes and workloads that it names.
+        let has_events = !question.events.is_empty();
+        let likeness = match has_events {
+            true => (0..cluster.node_slots()).collect(),
+            false => parts::likeness(cluster, question.domain.as_deref()),
+        };
+        let groups = if has_events { Vec::new() } else { parts::unrelated_groups(cluster) };
+        let fidelities: &[_] = match cluster.node_slots() {
             ..SAMPLING_FROM => &[Fidelity::Exact],
             _ => &[Fidelity::Wider, Fidelity::Narrower],
         };
-        fidelities.iter().map(|&fidelity| self.search(fidelity, &likeness)).collect_vec()
+        let search =
+            |&fidelity| self.search(parts::split(cluster, groups.clone()), fidelity, &likeness);
+        fidelities.iter().map(search).collect()
     }
 
     fn least_search_steps(&self) -> u64 {
@@ -205,6 +181,6 @@ impl World for KubeWorld {
 
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self> {
         let cluster = remedy::apply(self.cluster.objects(), changes)?;
-        Some(Self::with_rollouts(cluster, self.has_rollouts))
+        Some(Self { cluster, changes: self.changes })
     }
 }

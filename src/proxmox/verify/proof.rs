@@ -2,14 +2,19 @@
 
 use itertools::Itertools;
 
-use super::ProxmoxWorld;
-use crate::proxmox::ids::{NodeId, ResourceId};
+use super::play::kept_apart;
+use crate::proxmox::cluster::Cluster;
+use crate::proxmox::ids::ResourceId;
+use crate::proxmox::lookup;
 use crate::proxmox::manager::Service;
-use crate::verify::{Proof, Question, Require, ScenarioKind, Trial};
+use crate::proxmox::simulation::ProxmoxSimulation;
+use crate::sim::{Event, Scenario, Simulation};
+use crate::verify::{Proof, Question, Require, ScenarioKind};
 
 /// How many failures the settled cluster can surely take.
 pub struct Margins<'a> {
     question: &'a Question,
+    cluster: &'a Cluster,
     /// For each node: all that runs there is safe if fewer nodes than this fail, itself included.
     fatal: Vec<usize>,
     votes: Vec<u64>,
@@ -18,9 +23,10 @@ pub struct Margins<'a> {
 }
 
 impl<'a> Margins<'a> {
-    pub fn new(world: &ProxmoxWorld, question: &'a Question) -> Self {
-        let (manager, cluster) = (&world.manager, world.cluster());
-        let mut fatal = vec![if world.is_restless { 0 } else { usize::MAX }; cluster.nodes.len()];
+    pub fn new(simulation: &'a ProxmoxSimulation, question: &'a Question) -> Self {
+        let (manager, cluster) = (simulation.manager(), &**simulation.manager().cluster());
+        let mut fatal =
+            vec![if simulation.is_held_up() { 0 } else { usize::MAX }; cluster.nodes.len()];
         let mut limit = |resource: ResourceId, failures: usize| {
             if let Some(node) = manager.service(resource).node {
                 fatal[node] = fatal[node].min(failures);
@@ -30,7 +36,7 @@ impl<'a> Margins<'a> {
             cluster.node_ids().map(|it| cluster.nodes[it].votes * u32::from(manager.node(it).up));
         let votes = votes.map(u64::from).collect_vec();
         let fatal_votes = match question.require {
-            Require::Recovery => {
+            Require::Recovery | Require::Available => {
                 let selector = manager.selector();
                 for resource in manager.resources_where(Service::should_run) {
                     let partners =
@@ -50,14 +56,14 @@ impl<'a> Margins<'a> {
                 spare.min(votes.iter().sum())
             }
             Require::Uptime => {
-                for (_, set) in world.kept_apart() {
+                for (_, set) in kept_apart(manager) {
                     let nodes = set.iter().map(|&it| manager.service(it).node).unique().count();
                     set.into_iter().for_each(|resource| limit(resource, nodes));
                 }
                 u64::MAX
             }
         };
-        Self { question, fatal, votes, fatal_votes }
+        Self { question, cluster, fatal, votes, fatal_votes }
     }
 }
 
@@ -70,10 +76,11 @@ impl Proof for Margins<'_> {
             && self.votes.iter().k_largest(failures).sum::<u64>() < self.fatal_votes
     }
 
-    fn covers(&self, trial: &Trial, steps: &mut u64) -> bool {
-        let Trial::Fail(nodes) = trial else { return false };
+    fn covers(&self, scenario: &Scenario, steps: &mut u64) -> bool {
+        let [Event::Fail(nodes)] = &scenario.events[..] else { return false };
+        let Ok(nodes) = lookup::nodes(self.cluster, nodes) else { return false };
         *steps += nodes.len() as u64;
-        let failed = || nodes.iter().copied().map(NodeId::new);
+        let failed = || nodes.iter().copied();
         failed().all(|node| nodes.len() < self.fatal[node])
             && failed().map(|node| self.votes[node]).sum::<u64>() < self.fatal_votes
     }

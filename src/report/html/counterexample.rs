@@ -11,7 +11,7 @@ use super::player::{PAGE_BUDGET, Player};
 use crate::report::verdict;
 use crate::sim::{Run, Snapshot};
 use crate::source::Result;
-use crate::verify::{Claim, Counterexample, Loss, Remedy};
+use crate::verify::{Counterexample, Loss, PlatformResult, Remedy};
 
 /// Each replay settles the whole cluster anew. They stop after this many nodes and units in all.
 const MOST_REPLAYED_UNITS: usize = 50_000;
@@ -30,7 +30,12 @@ pub struct Replays(BTreeMap<Position, Run>);
 
 impl Replays {
     /// Of each claim's first `listed`, as many as fit, starting with one for each cause.
-    pub fn new(claims: &[Claim], listed: usize, replay: Replay, context: Context) -> Result<Self> {
+    pub fn new(
+        claims: &[PlatformResult],
+        listed: usize,
+        replay: Replay,
+        context: Context,
+    ) -> Result<Self> {
         let wanted = claims.iter().enumerate().flat_map(|(number, claim)| {
             let groups = claim.groups();
             let examples = claim.counterexamples.iter().take(listed).enumerate();
@@ -80,7 +85,7 @@ pub struct SameCause<'a> {
 
 impl<'a> Shown<'a> {
     pub fn new(
-        claim: &'a Claim,
+        claim: &'a PlatformResult,
         position @ (number, index): Position,
         replays: &'a Replays,
         palette: &Palette,
@@ -101,7 +106,11 @@ impl<'a> Shown<'a> {
             anchor: format!("c{number}-{index}"),
             heading: verdict::heading(example),
             causes: Capped::of(causes, context.limit(MOST_CAUSES)),
-            remedies: claim.remedies.iter().filter(|it| it.mended.contains(&index)).collect(),
+            remedies: claim
+                .remedies
+                .iter()
+                .filter(|it| it.fixed_examples.contains(&index))
+                .collect(),
             player: replays.0.get(&position).map(|run| Player::new(run, palette, budget)),
         }
     }

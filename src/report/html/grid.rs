@@ -7,7 +7,7 @@ use super::chip::{Chip, Palette};
 use super::counterexample::Shown;
 use super::frame::{Capped, Context};
 use crate::report::verdict;
-use crate::verify::Claim;
+use crate::verify::PlatformResult;
 
 const MOST_COLUMNS: usize = 20;
 
@@ -28,7 +28,12 @@ pub struct Row<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn new(claim: &Claim, shown: &[Shown<'a>], palette: &Palette, context: Context) -> Self {
+    pub fn new(
+        claim: &PlatformResult,
+        shown: &[Shown<'a>],
+        palette: &Palette,
+        context: Context,
+    ) -> Self {
         let losses = shown.iter().flat_map(|it| &it.example.losses);
         let lost: IndexSet<&str> = losses.map(|loss| &loss.id[..]).collect();
         let chips = lost.into_iter().map(|id| palette.chip(id, None));

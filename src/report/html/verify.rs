@@ -11,7 +11,7 @@ use super::rule_list::{self, RuleItem};
 use crate::answer::RuleSet;
 use crate::report::verdict;
 use crate::source::{Result, Span};
-use crate::verify::{Claim, Verdict, Verification};
+use crate::verify::{PlatformResult, Question, Verdict, Verification};
 
 /// How many counterexamples of one platform the page lists.
 const MOST_LISTED: usize = 100;
@@ -20,12 +20,13 @@ const MOST_LISTED: usize = 100;
 #[template(path = "verify.html")]
 struct Page<'a> {
     frame: Frame<'a>,
+    question: &'a Question,
     claims: Vec<Section<'a>>,
     rules: Capped<RuleItem<'a>>,
 }
 
 struct Section<'a> {
-    claim: &'a Claim,
+    claim: &'a PlatformResult,
     tone: Tone,
     grid: Grid<'a>,
     examples: Capped<Shown<'a>>,
@@ -76,6 +77,7 @@ pub fn verify(
     let summary = verdict::summary(verification).replacen('`', "“", 1).replacen('`', "”", 1);
     frame::render(&Page {
         frame: Frame::new("verify", tone(verdict), format!("{opening}: {summary}"), context),
+        question: &verification.question,
         claims: claims.collect(),
         rules: rule_list::under_runs(set, &runs, &palette, context),
     })

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Location, document};
 use crate::finding::Notes;
+use crate::report::verdict;
 use crate::sim;
 use crate::source::Sources;
 use crate::verify::{self, MOST_COUNTEREXAMPLES, Verification};
@@ -20,6 +21,7 @@ struct Body<'a> {
 
 #[derive(Serialize)]
 struct Question<'a> {
+    events: Vec<String>,
     failures: usize,
     domain: Option<&'a str>,
     drains: bool,
@@ -27,6 +29,7 @@ struct Question<'a> {
     require: &'static str,
     ties: &'static str,
     seed: u64,
+    samples: u64,
     budget: u64,
 }
 
@@ -34,10 +37,11 @@ struct Question<'a> {
 struct Claim<'a> {
     platform: String,
     verdict: &'static str,
-    statement: &'a str,
+    statement: String,
     coverage: Vec<Coverage>,
-    open: &'a [String],
+    open: Vec<String>,
     remedies: Vec<Remedy<'a>>,
+    samples: u64,
     steps: u64,
 }
 
@@ -58,7 +62,7 @@ struct Remedy<'a> {
     location: Option<Location<'a>>,
     verdict: &'static str,
     mends: usize,
-    result: &'a str,
+    result: String,
 }
 
 #[derive(Serialize)]
@@ -82,6 +86,7 @@ struct Choice<'a> {
 #[derive(Serialize)]
 struct Loss<'a> {
     id: &'a str,
+    impact: &'static str,
     effect: &'a str,
     cause: &'a str,
     detail: Option<&'a str>,
@@ -95,6 +100,7 @@ pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> 
         verdict: verification.verdict().name(),
         scenarios: verification.scenarios(),
         question: Question {
+            events: question.events.iter().map(ToString::to_string).collect(),
             failures: question.failures,
             domain: question.domain.as_deref(),
             drains: question.drains,
@@ -102,9 +108,10 @@ pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> 
             require: question.require.name(),
             ties: question.ties.name(),
             seed: question.seed,
+            samples: question.samples,
             budget: question.budget,
         },
-        claims: verification.claims.iter().map(|it| claim(it, sources)).collect(),
+        claims: verification.claims.iter().map(|it| claim(it, question, sources)).collect(),
         counterexamples: (verification.counterexamples().into_iter())
             .map(|example| counterexample(example, question.seed, sources))
             .collect(),
@@ -113,7 +120,11 @@ pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> 
     document(body, notes)
 }
 
-fn claim<'a>(claim: &'a verify::Claim, sources: &'a Sources) -> Claim<'a> {
+fn claim<'a>(
+    claim: &'a verify::PlatformResult,
+    question: &verify::Question,
+    sources: &'a Sources,
+) -> Claim<'a> {
     let coverage = claim.coverage.iter().map(|row| Coverage {
         kind: row.kind.name(),
         failures: row.kind.failures(),
@@ -127,16 +138,17 @@ fn claim<'a>(claim: &'a verify::Claim, sources: &'a Sources) -> Claim<'a> {
         change: &remedy.change,
         location: remedy.place.map(|span| Location::new(sources, span)),
         verdict: remedy.verdict.name(),
-        mends: remedy.mended.len(),
-        result: &remedy.result,
+        mends: remedy.fixed_examples.len(),
+        result: verdict::remedy_result(remedy),
     });
     Claim {
         platform: claim.platform.name().to_lowercase(),
         verdict: claim.verdict().name(),
-        statement: &claim.statement,
+        statement: verdict::statement(claim, question),
         coverage: coverage.collect(),
-        open: &claim.open,
+        open: verdict::undecided(claim, question),
         remedies: remedies.collect(),
+        samples: claim.samples,
         steps: claim.steps,
     }
 }
@@ -152,8 +164,9 @@ fn counterexample<'a>(
         nth: *nth,
         pick,
     });
-    let losses = example.losses.iter().map(|loss| Loss {
+    let losses = example.graded().map(|(loss, grade)| Loss {
         id: &loss.id,
+        impact: grade.name(),
         effect: &loss.effect,
         cause: &loss.cause.summary,
         detail: loss.detail.as_deref(),

@@ -1,7 +1,33 @@
 //! The words for notes about scenarios and proofs.
 
 use crate::finding::VerifyNote;
+use crate::words;
 
 pub fn note(note: &VerifyNote) -> String {
-    match *note {}
+    match note {
+        VerifyNote::AlreadyDown => "These are down already, and stay down in every scenario".into(),
+        VerifyNote::InNoDomain { label } => {
+            format!("These lack the label {label}, so they fail in no scenario")
+        }
+        VerifyNote::GoesWithItsNode => {
+            "A pod of a DaemonSet, or of no controller, is no loss when its own node fails".into()
+        }
+        VerifyNote::NotRolledOut => {
+            "A workload that is paused, partitioned or updated OnDelete is not rolled out".into()
+        }
+        VerifyNote::UptimeIgnoresQuorum => "--require uptime judges the instant of failure. A \
+            Proxmox cluster that loses quorum stops a minute later, which the other values of \
+            --require check"
+            .into(),
+        VerifyNote::EventNotDone { event, outcome } => {
+            format!("`{event}` is {outcome}, and the scenarios start from the state that it leaves")
+        }
+        VerifyNote::PlatformLeftOut { platform, error } => {
+            format!("{platform} was not verified: {error}")
+        }
+        VerifyNote::UnusedChoices(count) => format!(
+            "{} of the scenario met no such tie; it may be for other input",
+            words::count(*count, "choice")
+        ),
+    }
 }

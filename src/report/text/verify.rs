@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
-use crate::report::verdict::{counts, heading, summary};
+use crate::report::verdict::{self, counts, heading, summary};
+use crate::sim::Event;
 use crate::source::{Sources, Span};
-use crate::verify::{Claim, Counterexample, Group, ScenarioKind, Verdict, Verification};
+use crate::verify::{Counterexample, Group, PlatformResult, Question, Verdict, Verification};
 use crate::words;
 
 /// How many causes are shown unless `--full` is given.
@@ -17,7 +18,7 @@ struct Drawing<'a> {
     sources: &'a Sources,
     /// The paths and flags that name the input, ready for a shell.
     input: &'a str,
-    seed: u64,
+    question: &'a Question,
     /// Every counterexample, in the order of the JSON document.
     listed: Vec<&'a Counterexample>,
 }
@@ -29,9 +30,9 @@ pub fn verify(
     notes: &Notes,
     look: Look,
 ) -> String {
-    let (page, seed) = (Page::new(look), verification.question.seed);
+    let (page, question) = (Page::new(look), &verification.question);
     let mut drawing =
-        Drawing { page, sources, input, seed, listed: verification.counterexamples() };
+        Drawing { page, sources, input, question, listed: verification.counterexamples() };
     for claim in &verification.claims {
         drawing.claim(claim);
     }
@@ -51,16 +52,20 @@ fn tone(verdict: Verdict) -> Tone {
 }
 
 impl Drawing<'_> {
-    fn claim(&mut self, claim: &Claim) {
+    fn claim(&mut self, claim: &PlatformResult) {
         let verdict = claim.verdict();
         self.page.heading(tone(verdict), &format!("{}: {}", claim.platform, verdict.name()));
-        self.page.paragraph("  ", &claim.statement);
+        self.page.paragraph("  ", &verdict::statement(claim, self.question));
         self.page.gap();
         let rows = claim.coverage.iter().map(|row| {
-            [row.title.clone()].into_iter().chain(counts(row)).map(Cell::from).collect()
+            [verdict::row_title(row, claim, self.question)]
+                .into_iter()
+                .chain(counts(row))
+                .map(Cell::from)
+                .collect()
         });
         self.page.table(&["WHEN", "SCENARIOS", "HOLD", "FAIL", "CONTAIN A SMALLER", "OPEN"], rows);
-        for sentence in &claim.open {
+        for sentence in &verdict::undecided(claim, self.question) {
             self.page.gap();
             self.page.paragraph("  ", sentence);
         }
@@ -79,8 +84,12 @@ impl Drawing<'_> {
         let Group { first: loss, examples, lost } = group;
         let Some(example) = examples.first() else { return };
         let heading = heading(example);
-        let subject = if example.kind == ScenarioKind::Rollout { "it" } else { &loss.id };
+        let is_named = matches!(example.events.last(), Some(Event::Rollout(id)) if *id == loss.id);
+        let subject = if is_named { "it" } else { &loss.id };
         self.page.heading(Tone::Bad, &format!("{heading}: {subject} {}", loss.effect));
+        if let Some((_, grade)) = example.graded().find(|(it, _)| it.id == loss.id) {
+            self.page.paragraph("  impact: ", grade.name());
+        }
         self.page.paragraph("  cause:  ", &loss.cause.summary);
         for (span, label) in &loss.cause.places {
             self.page.paragraph("          ", &format!("{}: {label}", self.place(*span)));
@@ -92,7 +101,7 @@ impl Drawing<'_> {
         }
         if lost.len() > 1 {
             let others = self.list(lost.iter().skip(1).map(|id| id.to_string()));
-            self.page.paragraph("  also:   ", &format!("the same befalls {others}"));
+            self.page.paragraph("  also:   ", &format!("the same happens to {others}"));
         }
         if examples.len() > 1 {
             let others = self.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
@@ -106,20 +115,23 @@ impl Drawing<'_> {
         if example.choices.is_empty() {
             let events = example.events.iter().map(ToString::to_string);
             let events = events.map(|it| format!(" --event {}", words::shell_word(&it))).join("");
-            let seed =
-                if self.seed == 0 { String::new() } else { format!(" --seed {}", self.seed) };
+            let seed = if self.question.seed == 0 {
+                String::new()
+            } else {
+                format!(" --seed {}", self.question.seed)
+            };
             return self.page.verbatim("  replay: ", &format!("{command}{events}{seed}"));
         }
         let ties = self.list(example.choices.iter().map(ToString::to_string));
         self.page.paragraph("  ties:   ", &format!("it takes bad luck: {ties}"));
         let index = self.listed.iter().position(|it| std::ptr::eq(*it, example)).unwrap_or(0);
         let saving =
-            format!("save `.counterexamples[{index}]` of --format json as lost.json, then");
+            format!("save `.counterexamples[{index}]` of --format json as scenario.json, then");
         self.page.paragraph("  replay: ", &saving);
-        self.page.verbatim("          ", &format!("{command} --scenario lost.json"));
+        self.page.verbatim("          ", &format!("{command} --scenario scenario.json"));
     }
 
-    fn remedies(&mut self, claim: &Claim) {
+    fn remedies(&mut self, claim: &PlatformResult) {
         if !claim.remedies.is_empty() {
             let heading = if claim.remedies.len() == 1 { "Remedy" } else { "Remedies" };
             self.page.heading(Tone::Plain, heading);
@@ -127,7 +139,7 @@ impl Drawing<'_> {
         for remedy in &claim.remedies {
             let place = remedy.place.map(|span| format!(" ({})", self.place(span)));
             self.page.paragraph("  - ", &format!("{}{}", remedy.change, place.unwrap_or_default()));
-            self.page.paragraph("    ", &remedy.result);
+            self.page.paragraph("    ", &verdict::remedy_result(remedy));
         }
     }
 

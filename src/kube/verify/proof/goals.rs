@@ -1,46 +1,93 @@
-//! What else a flock needs, beside nodes for its new pods: budgets that let it go, a pod that
+//! What else a group needs, beside nodes for its new pods: PDBs that let it go, a pod that
 //! stays up, and webhooks that answer.
 
 use itertools::Itertools;
 
-use super::flock::FlockId;
-use super::scene::{Plot, Scene};
-use crate::kube::model::PodRequest;
+use super::groups::GroupId;
+use super::state::{Disruption, ProofState};
+use crate::kube::analysis;
+use crate::kube::model::{Controller, PodRequest, Strategy};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, FailClosedWebhook, PdbId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Goal {
     Recovery,
+    Available,
     Uptime,
-    Eviction,
+    Drain { with_uptime: bool },
 }
 
-impl Scene<'_> {
-    /// It may lean on the other flocks meeting the same goal.
-    pub fn meets(&self, goal: Goal, at: FlockId) -> bool {
+impl ProofState<'_> {
+    /// It may lean on the other groups meeting the same goal.
+    pub fn meets(&self, goal: Goal, at: GroupId) -> bool {
         match goal {
             Goal::Recovery => self.places(at),
             Goal::Uptime => self.stays_up(at),
-            Goal::Eviction => {
+            Goal::Available => self.is_available(at),
+            Goal::Drain { with_uptime } => {
                 self.can_be_evicted(at)
-                    && (!self.flocks.may_preempt(self.arrivals(at)) || self.places(at))
+                    && self.is_available(at)
+                    && (!with_uptime || self.stays_up(at) || self.is_protected(at))
             }
         }
     }
 
-    fn stays_up(&self, at: FlockId) -> bool {
-        let flock = self.flock(at);
-        let is_exempt = flock.workload.is_none() || flock.is_pinned || flock.size < 2;
-        is_exempt || self.has_survivor(at) || self.is_spread_wider(at)
+    fn stays_up(&self, at: GroupId) -> bool {
+        let group = self.group(at);
+        let is_exempt = group.workload.is_none() || group.is_pinned || group.size < 2;
+        is_exempt || self.keeps_its_need(at) || self.needed(at) == 1 && self.is_spread_wider(at)
+    }
+
+    /// How many pods it needs in order to serve. None for pods that go with their nodes.
+    fn needed(&self, at: GroupId) -> u32 {
+        let group = self.group(at);
+        let workload = group.workload.filter(|_| !group.is_pinned);
+        workload.map_or(0, |id| analysis::need(&self.groups.cluster, id).members(group.size))
+    }
+
+    fn keeps_its_need(&self, at: GroupId) -> bool {
+        self.group(at).size.saturating_sub(self.most_struck(at)) >= self.needed(at)
+    }
+
+    /// Whether it ends with the pods that it needs, and takes no other's.
+    fn is_available(&self, at: GroupId) -> bool {
+        self.keeps_its_need(at) && !self.groups.may_preempt(self.arrivals(at)) || self.places(at)
+    }
+
+    /// Whether a PDB of its own allows no eviction that would take it below its need.
+    fn is_protected(&self, at: GroupId) -> bool {
+        let (group, cluster) = (self.group(at), &self.groups.cluster);
+        group.lasting.iter().take(1).flat_map(|&class| cluster.pdbs_of(class)).any(|pdb| {
+            let query = cluster.pdb(pdb).query;
+            self.groups.matched(query) == [at]
+                && self.groups.matches_all(query, &group.lasting)
+                && cluster.pdb_status(pdb).needed >= self.needed(at)
+        })
+    }
+
+    /// Whether its controller leaves it the pods that it needs at every step of a rollout.
+    pub fn serves_while_rolled(&self, at: GroupId) -> bool {
+        let group = self.group(at);
+        let Some(id) = group.workload.filter(|_| group.size > 1) else { return true };
+        let most_unavailable = match &self.groups.cluster.workload(id).spec.controller {
+            Controller::Deployment { strategy, .. } => match &strategy.value {
+                Strategy::Rolling(rolling) => rolling.deployment_limits(group.size).unavailable,
+                _ => group.size,
+            },
+            Controller::StatefulSet(_) => 1,
+            Controller::DaemonSet { .. } | Controller::ReplicaSet => 0,
+            Controller::Rollout(_) => group.size,
+        };
+        group.size.saturating_sub(most_unavailable) >= self.needed(at)
     }
 
     /// Were all its pods on the nodes that go, a domain elsewhere would be empty, and then a
     /// spread constraint that counts only them lets no other domain have more than `maxSkew`.
-    fn is_spread_wider(&self, at: FlockId) -> bool {
-        let (flock, cluster) = (self.flock(at), &self.flocks.cluster);
-        let [class] = flock.lasting[..] else { return false };
-        if flock.is_restless || flock.loose < flock.size {
+    fn is_spread_wider(&self, at: GroupId) -> bool {
+        let (group, cluster) = (self.group(at), &self.groups.cluster);
+        let [class] = group.lasting[..] else { return false };
+        if group.is_shrinking || group.loose < group.size {
             return false;
         }
         let cycle_state = CycleState::new(cluster, PodInfo::new(class));
@@ -49,21 +96,21 @@ impl Scene<'_> {
         constraints.any(|(constraint, domains)| {
             let query = constraint.term.query;
             constraint.counts_pods
-                && self.flocks.matched(query) == [at]
-                && self.flocks.matches_all(query, &[class])
+                && self.groups.matched(query) == [at]
+                && self.groups.matches_all(query, &[class])
                 && self.domains_struck(constraint.term.key).is_some_and(|struck| {
                     (struck as usize) < domains
-                        && struck.saturating_mul(constraint.max_skew) < flock.size
+                        && struck.saturating_mul(constraint.max_skew) < group.size
                 })
         })
     }
 
-    fn can_be_evicted(&self, at: FlockId) -> bool {
-        let (flock, cluster) = (self.flock(at), &self.flocks.cluster);
-        if flock.is_pinned && flock.workload.is_some() || self.most_struck(at) == 0 {
+    fn can_be_evicted(&self, at: GroupId) -> bool {
+        let (group, cluster) = (self.group(at), &self.groups.cluster);
+        if group.is_pinned && group.workload.is_some() || self.most_struck(at) == 0 {
             return true;
         }
-        let pdbs = flock.lasting.iter().map(|&class| cluster.pdbs_of(class)).unique();
+        let pdbs = group.lasting.iter().map(|&class| cluster.pdbs_of(class)).unique();
         pdbs.into_iter().all(|pdbs| match pdbs[..] {
             [] => true,
             [pdb] => self.lets_all_go(pdb),
@@ -73,19 +120,19 @@ impl Scene<'_> {
 
     /// Either it allows them all at once, or it allows some and each is replaced.
     fn lets_all_go(&self, pdb: PdbId) -> bool {
-        let cluster = &self.flocks.cluster;
+        let cluster = &self.groups.cluster;
         let (allowed, query) = (cluster.pdb_status(pdb).allowed(), cluster.pdb(pdb).query);
-        let mut guarded = self.flocks.matched(query);
+        let mut guarded = self.groups.matched(query);
         self.spend(guarded.len());
         // Which pods the first settling removes is a tie, which must not change the count.
         let is_counted_alike =
-            |&at: &FlockId| self.flocks.matches_all(query, &self.flock(at).lasting);
-        if !guarded.iter().all(|at| !self.flock(*at).is_restless || is_counted_alike(at)) {
+            |&at: &GroupId| self.groups.matches_all(query, &self.group(at).lasting);
+        if !guarded.iter().all(|at| !self.group(*at).is_shrinking || is_counted_alike(at)) {
             return false;
         }
         guarded.retain(|&at| self.most_struck(at) > 0);
-        let is_renewed = |at: &FlockId| {
-            self.flock(*at).is_replaced() && is_counted_alike(at) && self.places(*at)
+        let is_renewed = |at: &GroupId| {
+            self.group(*at).is_replaced() && is_counted_alike(at) && self.places(*at)
         };
         guarded.iter().map(|&at| self.most_struck(at)).sum::<u32>() <= allowed
             || allowed > 0 && guarded.iter().all(is_renewed)
@@ -93,24 +140,24 @@ impl Scene<'_> {
 
     /// Whether each webhook that guards a pod keeps a backend, or after a failure gets one back.
     pub fn webhooks_answer(&self) -> bool {
-        let cluster = &self.flocks.cluster;
+        let cluster = &self.groups.cluster;
         let is_unguarded = |classes: &[ClassId]| {
             let guards =
                 |gate| classes.iter().any(|&it| cluster.guards(gate, PodRequest::Create, it));
             !cluster.gates().iter().any(guards)
         };
-        let serves = |gate: &FailClosedWebhook, at: FlockId| {
-            let flock = self.flock(at);
-            self.flocks.matches_all(gate.backends, &flock.lasting)
+        let serves = |gate: &FailClosedWebhook, at: GroupId| {
+            let group = self.group(at);
+            self.groups.matches_all(gate.backends, &group.lasting)
                 && (self.has_survivor(at)
-                    || matches!(self.plot, Plot::Failure(_))
-                        && flock.is_replaced()
-                        && is_unguarded(&flock.replacements)
-                        && !self.flocks.have_affinity(&flock.replacements))
+                    || matches!(self.disruption, Disruption::Failure(_))
+                        && group.is_replaced()
+                        && is_unguarded(&group.replacements)
+                        && !self.groups.have_affinity(&group.replacements))
         };
-        self.flocks
-            .biting_gates
+        self.groups
+            .active_webhooks
             .iter()
-            .all(|gate| self.flocks.matched(gate.backends).into_iter().any(|at| serves(gate, at)))
+            .all(|gate| self.groups.matched(gate.backends).into_iter().any(|at| serves(gate, at)))
     }
 }

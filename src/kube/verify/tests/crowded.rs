@@ -1,17 +1,14 @@
 //! Clusters whose zones a failure can just about fill, where the proof must bound who comes to one.
 
 use fastrand::Rng;
-use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::sketch::{REQUIRED, object};
-use super::{Dice, covered, world};
+use super::{Dice, covered, lost, world};
 use crate::kube::model::{HOSTNAME, ZONE};
 use crate::kube::state::Scheduling;
+use crate::kube::testing::{PREFERRED, REQUIRED, file, object};
 use crate::verify::tests::{question, seeds};
 use crate::verify::{Question, Require, World};
-
-const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 fn pod_spec(rng: &mut Rng, own: usize) -> Value {
     let requests = json!({"cpu": rng.u8(1..=2), "memory": format!("{}Gi", rng.u8(..=2))});
@@ -86,7 +83,7 @@ fn cluster(rng: &mut Rng, is_dump: bool) -> String {
         }
         objects.push(node);
     }
-    objects.iter().map(|object| format!("---\n{object}\n")).join("")
+    file(&objects)
 }
 
 /// Plays the scenarios with many ties, and gives the number that only scores prove.
@@ -95,20 +92,20 @@ fn check(seed: u64, is_dump: bool) -> usize {
     let text = cluster(&mut rng, is_dump);
     let question =
         Question { rollouts: !is_dump, require: Require::Recovery, ..question(&mut rng, false) };
-    let scored = world(&text, &question);
+    let scored = world(&text);
     let mut unscored = scored.clone();
     unscored.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
     let always = covered(&unscored, &question);
     let mut by_scores = covered(&scored, &question);
-    by_scores.retain(|trial| !always.contains(trial));
-    for (given, trials) in [(&unscored, &always), (&scored, &by_scores)] {
-        for run in (0..18).filter(|_| !trials.is_empty()) {
+    by_scores.retain(|scenario| !always.contains(scenario));
+    for (given, scenarios) in [(&unscored, &always), (&scored, &by_scores)] {
+        for run in (0..18).filter(|_| !scenarios.is_empty()) {
             let dice = &mut Dice { rng: rng.fork(), bias: [0.0, 0.8, 1.0][run % 3], last: run / 3 };
             let mut settled = given.clone();
             settled.settle(dice);
-            for trial in trials {
-                let lost = settled.play(trial, question.require, dice).lost;
-                assert!(lost.is_empty(), "seed {seed}: {trial:?} loses {lost:?}\n{text}");
+            for scenario in scenarios {
+                let lost = lost(&mut settled, scenario, &question, dice);
+                assert!(lost.is_empty(), "seed {seed}: {scenario:?} loses {lost:?}\n{text}");
             }
         }
     }

@@ -1,35 +1,33 @@
 mod crowded;
-mod sketch;
-
-use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
 
-use self::sketch::Sketch;
 use super::parts;
 use super::world::KubeWorld;
-use crate::kube::model::Flagger;
-use crate::kube::state::Cluster;
-use crate::kube::state::Scheduling;
-use crate::kube::{Input, PLATFORM};
-use crate::platform::{Options, ReadContext, Reader};
-use crate::sim::{Chooser, Seeded, Tie};
-use crate::source::{Sources, for_each_document};
+use crate::kube::PLATFORM;
+use crate::kube::analysis::{Changes, scenario};
+use crate::kube::controllers;
+use crate::kube::state::{NodeId, Scheduling};
+use crate::kube::testing::{self, RandomCluster};
+use crate::platform::Options;
+use crate::sim::{Chooser, Scenario, Seeded, Tie};
 use crate::verify::tests::{Subject, assert_varied, question, read, seeds};
-use crate::verify::{Question, ScenarioKind, Trial, World};
+use crate::verify::{Question, ScenarioKind, World};
+
+static NO_CHANGES: Changes = Vec::new();
 
 #[test]
 fn the_verdict_is_that_of_brute_force() {
     let verdicts = seeds(60).map(|seed| {
-        let sketch = Sketch::new(seed, 2);
-        let input = sketch.text();
+        let random = RandomCluster::new(seed, 2);
+        let input = random.text();
         let subject = Subject {
             platform: &*read(&PLATFORM, &[("cluster.yaml", input.clone())], &Options::default()),
             question: &question(&mut Rng::with_seed(!seed), true),
-            nodes: &sketch.nodes,
+            nodes: &random.nodes,
             has_drains: true,
-            rollouts: &sketch.rollouts,
+            rollouts: &random.rollouts,
             input: &input,
         };
         subject.check(if seeds(0).is_empty() { 200 } else { 3000 })
@@ -53,34 +51,31 @@ impl Chooser for Dice {
     }
 }
 
-fn world(text: &str, question: &Question) -> KubeWorld {
-    let (sources, file) = Sources::of("cluster.yaml", text);
-    let (file, mut input) = (sources.file(file), Input::default());
-    let read = for_each_document(file, |document| {
-        input.read_document(&document.root, file, &mut ReadContext::default()).map(drop)
-    });
-    read.expect(text);
-    input.objects.flagger = Flagger::new(&[]);
-    input.objects.link();
-    input.objects.derive_workloads(|_| true);
-    KubeWorld::new(Cluster::new(Arc::new(input.objects)).unwrap(), question)
+fn world(text: &str) -> KubeWorld<'static> {
+    KubeWorld { cluster: testing::cluster(text), changes: &NO_CHANGES }
 }
 
 /// The scenarios that the proof covers, one by one or with all of their kind.
-fn covered(world: &KubeWorld, question: &Question) -> Vec<Trial> {
-    let (outline, proof) = (world.outline(question), world.proof(question));
-    let nodes = 0..outline.nodes.len();
-    let failures = (1..=2).flat_map(|count| {
-        let sets = nodes.clone().combinations(count);
-        sets.map(move |set| (ScenarioKind::failing(count), Trial::Fail(set)))
-    });
+fn covered(world: &KubeWorld, question: &Question) -> Vec<(ScenarioKind, Scenario)> {
+    let (cluster, proof) = (&world.cluster, world.proof(question));
+    let failures = (1..=2).flat_map(|count| cluster.node_ids().combinations(count));
+    let rollouts = controllers::rollout_subjects(cluster).into_iter().filter(|_| question.rollouts);
     let all = failures
-        .chain(nodes.clone().map(|node| (ScenarioKind::Drain, Trial::Drain(node))))
-        .chain((0..outline.rollouts.len()).map(|at| (ScenarioKind::Rollout, Trial::Rollout(at))))
-        .chain([(ScenarioKind::Settling, Trial::Settle)]);
-    let covered =
-        all.filter(|(kind, trial)| proof.covers_all(*kind) || proof.covers(trial, &mut 0));
-    covered.map(|(_, trial)| trial).collect()
+        .map(|set| (ScenarioKind::failing(set.len()), scenario::failure(cluster, &set)))
+        .chain(cluster.node_ids().map(|it| (ScenarioKind::Drain, scenario::drain(cluster, it))))
+        .chain(rollouts.map(|(_, id)| (ScenarioKind::Rollout, scenario::rollout(cluster, id))))
+        .chain([(ScenarioKind::Settling, Scenario::default())]);
+    all.filter(|(kind, scenario)| proof.covers_all(*kind) || proof.covers(scenario, &mut 0))
+        .collect()
+}
+
+fn lost(
+    world: &mut KubeWorld,
+    (kind, scenario): &(ScenarioKind, Scenario),
+    question: &Question,
+    chooser: &mut dyn Chooser,
+) -> Vec<String> {
+    question.lost(*kind, world.play(scenario, chooser).unwrap())
 }
 
 /// Brute force cannot go this far, and scores would hide most of what a wrong proof allows.
@@ -88,9 +83,9 @@ fn covered(world: &KubeWorld, question: &Question) -> Vec<Trial> {
 fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
     let mut proved = 0;
     for seed in seeds(250) {
-        let (text, mut rng) = (Sketch::new(seed, 3).text(), Rng::with_seed(!seed));
+        let (text, mut rng) = (RandomCluster::new(seed, 3).text(), Rng::with_seed(!seed));
         let question = Question { rollouts: true, ..question(&mut rng, false) };
-        let mut given = world(&text, &question);
+        let mut given = world(&text);
         given.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
         let always = covered(&given, &question);
         proved += always.len() as u64;
@@ -99,11 +94,11 @@ fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
             let mut settled = given.clone();
             settled.settle(dice);
             let from_here = if run < 2 { covered(&settled, &question) } else { Vec::new() };
-            for trial in always.iter().chain(&from_here).chain(&from_here) {
-                let lost = settled.play(trial, question.require, dice).lost;
+            for scenario in always.iter().chain(&from_here).chain(&from_here) {
+                let lost = lost(&mut settled, scenario, &question, dice);
                 assert!(
                     lost.is_empty(),
-                    "seed {seed}: {trial:?} loses {lost:?}\n{question:?}\n{text}"
+                    "seed {seed}: {scenario:?} loses {lost:?}\n{question:?}\n{text}"
                 );
             }
         }
@@ -111,7 +106,7 @@ fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
     assert!(proved > seeds(250).end, "only {proved} scenarios were proved");
 }
 
-/// Too rare for the sketches: evicting `urgent` costs the budget a pod that nothing replaces.
+/// Too rare for the random clusters: evicting `urgent` costs the budget a pod that nothing replaces.
 #[test]
 fn a_drain_is_not_proved_while_an_evicted_pod_may_preempt() {
     let text = "
@@ -138,12 +133,13 @@ fn a_drain_is_not_proved_while_an_evicted_pod_may_preempt() {
         pod("bare", "shop", "", "b", 4, 0),
     ];
     let question = question(&mut Rng::with_seed(0), false);
-    let mut world = world(&(text.to_owned() + &pods.concat()), &question);
+    let mut world = world(&(text.to_owned() + &pods.concat()));
     let covered = covered(&world, &question);
-    assert!(covered.contains(&Trial::Settle) && !covered.contains(&Trial::Drain(0)));
+    let drain = (ScenarioKind::Drain, scenario::drain(&world.cluster, NodeId::at(0)));
+    assert!(!covered.is_empty() && !covered.contains(&drain));
     world.settle(&mut Seeded(0));
-    let lost = world.play(&Trial::Drain(0), question.require, &mut Seeded(0)).lost;
-    assert_eq!(lost, ["replicaset/default/web"]);
+    let lost = lost(&mut world, &drain, &question, &mut Seeded(0));
+    assert_eq!(lost, ["replicaset/default/web", "pod/default/bare"]);
 }
 
 /// Aimed ties find most losses before a search starts, so brute force seldom shows these rules.
@@ -162,9 +158,11 @@ fn room_tells_nodes_apart_and_ties_workloads_together() {
     let cluster = |last: &str| {
         let objects =
             [node("a", ""), node("b", ""), node("c", last), workload("web"), workload("db")];
-        world(&objects.concat(), &question(&mut Rng::with_seed(0), false)).cluster
+        testing::cluster(&objects.concat())
     };
-    let shape = |cluster| (parts::likeness(&cluster, None).to_vec(), parts::of(&cluster).count());
+    let shape = |cluster| {
+        (parts::likeness(&cluster, None).to_vec(), parts::unrelated_groups(&cluster).len())
+    };
     assert_eq!(shape(cluster("")), (vec![0, 0, 0], 2));
-    assert_eq!(shape(cluster("status: {allocatable: {cpu: 4}}")), (vec![0, 0, 2], 1));
+    assert_eq!(shape(cluster("status: {allocatable: {cpu: 4}}")), (vec![0, 0, 2], 0));
 }

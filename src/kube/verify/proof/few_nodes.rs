@@ -4,76 +4,76 @@
 use itertools::Itertools;
 
 use super::MOST_STEPS;
-use super::flock::FlockId;
-use super::limits::Berth;
-use super::mass::{Mass, Weight, outweighs};
-use super::place::Quest;
-use super::scene::Scene;
+use super::demand::{Demand, Weight, outweighs};
+use super::fit::FitProof;
+use super::groups::GroupId;
+use super::limits::Candidate;
+use super::state::ProofState;
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Constraint, KeyId, NodeId};
 
-/// Every flock is looked at anew for each pod, which pays only up to these sizes.
-const MOST_BERTHS: usize = 24;
-const MOST_FLOCKS: usize = 500;
+/// Every group is looked at anew for each pod, which pays only up to these sizes.
+const MOST_CANDIDATES: usize = 24;
+const MOST_GROUPS: usize = 500;
 const MOST_CLASSES: usize = 16;
 
-impl Quest<'_, '_> {
-    /// Whether the pods that can get to the berths weigh less than the cost of shutting them.
-    pub fn too_few_come(&self, berths: &[Berth], cost: Weight) -> bool {
-        let (scene, all) = (self.scene, &self.scene.flocks.all);
+impl FitProof<'_, '_> {
+    /// Whether the pods that can get to the candidates weigh less than the cost of shutting them.
+    pub fn too_few_come(&self, candidates: &[Candidate], cost: Weight) -> bool {
+        let (state, all) = (self.state, &self.state.groups.all);
         let is_worth_it = outweighs(cost, Weight::default())
-            && scene.wild_nodes() == 0
-            && berths.len() <= MOST_BERTHS
-            && all.len() <= MOST_FLOCKS
-            && scene.steps.get() < MOST_STEPS;
+            && state.unknown_nodes() == 0
+            && candidates.len() <= MOST_CANDIDATES
+            && all.len() <= MOST_GROUPS
+            && state.steps.get() < MOST_STEPS;
         if !is_worth_it {
             return false;
         }
-        scene.spend(all.len() / 4);
-        let nodes = berths.iter().map(|berth| berth.node).collect_vec();
+        state.spend(all.len() / 4);
+        let nodes = candidates.iter().map(|candidate| candidate.node).collect_vec();
         let floating = (0..all.len())
-            .map(|at| (at, scene.floating(at).saturating_sub((at == self.pod.flock).into())))
+            .map(|at| (at, state.floating(at).saturating_sub((at == self.pod.group).into())))
             .filter(|&(_, pods)| pods > 0);
         let floating = floating.collect_vec();
-        let capped = floating.iter().map(|&(at, pods)| (at, scene.most_on(at, &nodes, pods)));
+        let capped = floating.iter().map(|&(at, pods)| (at, state.most_on(at, &nodes, pods)));
         let mut crowd = capped.filter(|&(_, pods)| pods > 0).collect_vec();
-        let is_too_light = |crowd: &[(FlockId, u32)]| {
-            let mut mass = Mass::default();
-            crowd.iter().for_each(|&(at, pods)| mass.add(&all[at].mass, pods.into()));
-            outweighs(cost, mass.weight())
+        let is_too_light = |crowd: &[(GroupId, u32)]| {
+            let mut demand = Demand::default();
+            crowd.iter().for_each(|&(at, pods)| demand.add(&all[at].demand, pods.into()));
+            outweighs(cost, demand.weight())
         };
         if is_too_light(&crowd) {
             return true;
         }
-        let Some(lure) = self.lure(&nodes, cost, &floating) else { return false };
-        crowd.retain(|&(at, _)| !(scene.is_orderly(at) && lure.draws_away(at)));
+        let Some(scores) = self.score_argument(&nodes, cost, &floating) else { return false };
+        crowd.retain(|&(at, _)| !(state.is_orderly(at) && scores.draws_away(at)));
         is_too_light(&crowd)
     }
 }
 
-impl Scene<'_> {
+impl ProofState<'_> {
     /// Whether each of its floating pods is of a lasting class, and is placed by that one's rules.
-    fn is_orderly(&self, at: FlockId) -> bool {
+    fn is_orderly(&self, at: GroupId) -> bool {
         self.is_steady(at)
-            && !self.flocks.has_nominees
-            && (1..=MOST_CLASSES).contains(&self.flock(at).lasting.len())
+            && !self.groups.has_nominees
+            && (1..=MOST_CLASSES).contains(&self.group(at).lasting.len())
     }
 
     /// Whether it never has more pods than its size, and loses none but on the nodes that go.
-    pub fn is_steady(&self, at: FlockId) -> bool {
-        !self.flock(at).is_restless && !self.is_rolled(at)
+    pub fn is_steady(&self, at: GroupId) -> bool {
+        !self.group(at).is_shrinking && !self.is_rolled(at)
     }
 
-    /// How many of that many floating pods of the flock can be on these nodes at one time.
-    fn most_on(&self, at: FlockId, nodes: &[NodeId], pods: u32) -> u32 {
+    /// How many of that many floating pods of the group can be on these nodes at one time.
+    fn most_on(&self, at: GroupId, nodes: &[NodeId], pods: u32) -> u32 {
         if !self.is_orderly(at) {
             return pods;
         }
-        let flock = self.flock(at);
-        self.spend(4 * flock.lasting.len());
+        let group = self.group(at);
+        self.spend(4 * group.lasting.len());
         // The rules of whichever pod came last bound them all.
-        let by_class = flock.lasting.iter().map(|&class| {
-            let cycle_state = CycleState::new(&self.flocks.cluster, PodInfo::new(class));
+        let by_class = group.lasting.iter().map(|&class| {
+            let cycle_state = CycleState::new(&self.groups.cluster, PodInfo::new(class));
             if !nodes.iter().any(|&node| cycle_state.filter_alone(node).is_ok()) {
                 return 0;
             }
@@ -81,7 +81,7 @@ impl Scene<'_> {
             let caps = spreads.filter_map(|(constraint, domains)| {
                 let key = constraint.term.key;
                 // Another class may come last in another domain, or be where this one does not look.
-                let is_binding = flock.lasting.len() == 1
+                let is_binding = group.lasting.len() == 1
                     || self.domains_among(key, nodes)? == 1
                         && nodes.iter().all(|&node| cycle_state.is_eligible(constraint, node));
                 let each = self.most_in_a_domain(at, &cycle_state, constraint, domains)?;
@@ -89,42 +89,42 @@ impl Scene<'_> {
             });
             caps.fold(pods, u32::min)
         });
-        let apart = self.self_repelling_keys(flock).filter_map(|it| self.domains_among(it, nodes));
+        let apart = self.self_repelling_keys(group).filter_map(|it| self.domains_among(it, nodes));
         apart.chain(by_class.max()).fold(pods, u32::min)
     }
 
     /// When a pod enters a domain, every other has at most `maxSkew` fewer than that one then has.
     fn most_in_a_domain(
         &self,
-        at: FlockId,
+        at: GroupId,
         cycle_state: &CycleState,
         constraint: &Constraint,
         mut domains: usize,
     ) -> Option<u32> {
-        let (flocks, query) = (self.flocks, constraint.term.query);
-        let counted = flocks.matched(query);
+        let (groups, query) = (self.groups, constraint.term.query);
+        let counted = groups.matched(query);
         self.spend(counted.len());
         if !constraint.counts_pods
-            || !flocks.matches_all(query, &self.flock(at).lasting)
+            || !groups.matches_all(query, &self.group(at).lasting)
             || !counted.iter().all(|&it| self.is_steady(it))
         {
             return None;
         }
         if constraint.honors_taints && !self.outage().is_empty() {
-            self.spend(flocks.nodes.len());
+            self.spend(groups.nodes.len());
             let stays =
                 |&node: &NodeId| !self.is_out(node) && cycle_state.is_eligible(constraint, node);
-            let staying = flocks.nodes.iter().copied().filter(stays).collect_vec();
+            let staying = groups.nodes.iter().copied().filter(stays).collect_vec();
             domains = self.domains_among(constraint.term.key, &staying)? as usize;
         }
-        let pods: u64 = counted.iter().map(|&it| u64::from(self.flock(it).size)).sum();
+        let pods: u64 = counted.iter().map(|&it| u64::from(self.group(it).size)).sum();
         let others = (domains as u64).checked_sub(1)?;
         u32::try_from((pods + others * u64::from(constraint.max_skew)) / (others + 1)).ok()
     }
 
     /// `None` if a node lacks the key.
     pub fn domains_among(&self, key: KeyId, nodes: &[NodeId]) -> Option<u32> {
-        let key = self.flocks.cluster.topology().key(key);
+        let key = self.groups.cluster.topology().key(key);
         let domains: Option<Vec<_>> = nodes.iter().map(|&node| key.domain(node)).collect();
         Some(domains?.into_iter().unique().count() as u32)
     }

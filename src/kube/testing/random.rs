@@ -4,11 +4,10 @@ use fastrand::Rng;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::{REQUIRED, file, object};
 use crate::kube::model::{HOSTNAME, ZONE};
 
-pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-
-pub struct Sketch {
+pub struct RandomCluster {
     rng: Rng,
     objects: Vec<Value>,
     workloads: usize,
@@ -17,31 +16,27 @@ pub struct Sketch {
     pub rollouts: Vec<String>,
 }
 
-pub fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
-    json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec})
-}
-
-impl Sketch {
+impl RandomCluster {
     /// `size` is the most workloads and replicas; there are up to twice as many nodes.
     pub fn new(seed: u64, size: usize) -> Self {
         let mut rng = Rng::with_seed(seed);
         let (workloads, nodes) = (rng.usize(1..=size), rng.usize(2..=2 * size));
         let (objects, rollouts) = Default::default();
-        let mut sketch = Self { rng, objects, workloads, nodes: Vec::new(), rollouts };
-        let (zones, cpu) = (sketch.rng.usize(2..=3), sketch.pick([0, 2, 3, 4, 6]));
-        (0..nodes).for_each(|at| sketch.node(at, zones, cpu));
-        (0..workloads).for_each(|at| sketch.workload(&format!("w{at}"), size));
-        if sketch.one_in(8) {
-            sketch.bare_pod();
+        let mut cluster = Self { rng, objects, workloads, nodes: Vec::new(), rollouts };
+        let (zones, cpu) = (cluster.rng.usize(2..=3), cluster.pick([0, 2, 3, 4, 6]));
+        (0..nodes).for_each(|at| cluster.node(at, zones, cpu));
+        (0..workloads).for_each(|at| cluster.workload(&format!("w{at}"), size));
+        if cluster.one_in(8) {
+            cluster.bare_pod();
         }
-        if sketch.one_in(8) {
-            sketch.webhook();
+        if cluster.one_in(8) {
+            cluster.webhook();
         }
-        sketch
+        cluster
     }
 
     pub fn text(&self) -> String {
-        self.objects.iter().map(|object| format!("---\n{object}\n")).join("")
+        file(&self.objects)
     }
 
     fn one_in(&mut self, times: u8) -> bool {

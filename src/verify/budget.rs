@@ -1,4 +1,4 @@
-//! Counts the steps of a verification, and tells whoever watches.
+//! Counts the steps of a verification against `--budget`, and reports progress.
 
 /// How far a run has got.
 #[derive(Clone, Copy, Debug)]
@@ -12,14 +12,14 @@ pub struct Progress {
 /// Called often. It cannot change the answer.
 pub type Watcher<'a> = &'a (dyn Fn(Progress) + Sync);
 
-pub struct Meter<'a> {
+pub struct StepBudget<'a> {
     progress: Progress,
     /// The number of steps at which the present stage ends.
     stage_end: u64,
     watcher: Watcher<'a>,
 }
 
-impl<'a> Meter<'a> {
+impl<'a> StepBudget<'a> {
     pub fn new(budget: u64, watcher: Watcher<'a>) -> Self {
         Self { progress: Progress { stage: "", steps: 0, budget }, stage_end: budget, watcher }
     }
@@ -33,7 +33,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Leaves the present stage one in `shares` of what it had left.
-    pub fn curtail(&mut self, shares: u64) {
+    pub fn shorten(&mut self, shares: u64) {
         self.stage_end -= self.left() - self.left() / shares;
     }
 

@@ -9,19 +9,48 @@ use crate::sim::{LookupError, NodeSelection};
 use crate::source::InputError;
 
 pub fn nodes(cluster: &Cluster, which: &NodeSelection) -> Result<Vec<NodeId>, LookupError> {
+    // Scenarios name nodes and workloads in full, and must not cost a look at every other.
+    if let NodeSelection::Named(names) = which
+        && let Some(found) =
+            names.iter().map(|name| existing_node(cluster, name)).collect::<Option<Vec<_>>>()
+    {
+        return Ok(found.into_iter().sorted().dedup().collect());
+    }
     let nodes = cluster.node_ids().map(|id| (id, &**cluster.node(id).name()));
     which.resolve("node", nodes, |id, key| {
         cluster.node(id).spec.labels.get(key).map(|value| &**value)
     })
 }
 
+fn existing_node(cluster: &Cluster, name: &str) -> Option<NodeId> {
+    cluster.node_named(name).filter(|&node| cluster.node(node).exists())
+}
+
+/// `None` for a short form.
+fn full_name(typed: &str) -> Option<ObjectName> {
+    let (kind, namespace, name) = typed.splitn(3, '/').collect_tuple()?;
+    Some(ObjectName::namespaced(kind, namespace, name))
+}
+
 pub fn workload(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
+    if let Some(id) = full_name(typed).and_then(|name| cluster.workload_named(&name)) {
+        return Ok(id);
+    }
     let workloads = cluster.workload_ids().map(|id| (cluster.workload(id).name().clone(), id));
     ObjectName::resolve(typed, "workload", workloads)
 }
 
 /// A workload, or for a Canary its target.
 pub fn releasable(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
+    let known = full_name(typed).and_then(|name| match cluster.objects().canaries.get(&name) {
+        Some(canary) => {
+            cluster.workload_named(&canary.target).filter(|&it| cluster.pair(it).is_some())
+        }
+        None => cluster.workload_named(&name),
+    });
+    if let Some(id) = known {
+        return Ok(controllers::release_lead(cluster, id));
+    }
     let canaries = cluster.objects().canaries.iter();
     let canaries = canaries.map(|canary| (canary.meta.name.clone(), &canary.target));
     match (workload(cluster, typed), ObjectName::resolve(typed, "Canary", canaries)) {

@@ -1,20 +1,20 @@
-//! The cluster as the proof sees it: flocks of pods, some at known places and some anywhere.
+//! The cluster as the proof sees it: groups of pods, some at known places and some anywhere.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::mass::{Mass, Scale};
+use super::demand::{Demand, Units};
 use crate::kube::model::{Amount, PodRequest};
 use crate::kube::state::{
     CarriedId, ClassId, Cluster, FailClosedWebhook, NodeId, QueryId, WorkloadId,
 };
 use crate::stable_hash;
 
-pub type FlockId = usize;
+pub type GroupId = usize;
 
 /// The pods of one workload, or alike pods that have none.
 #[derive(Default)]
-pub struct Flock {
+pub struct PodGroup {
     pub workload: Option<WorkloadId>,
     /// Every class that its pods have in any scenario.
     pub classes: Vec<ClassId>,
@@ -27,20 +27,20 @@ pub struct Flock {
     /// Whether its pods are each made for one node, as a DaemonSet's are.
     pub is_pinned: bool,
     /// Whether the first settling takes some of its pods away.
-    pub is_restless: bool,
+    pub is_shrinking: bool,
     /// What the first settling places.
-    pub settling: Stir,
+    pub settling: NewPods,
     /// How many of its pods may be anywhere once the input has settled.
     pub loose: u32,
     /// How many pods it has then.
     pub size: u32,
     /// At least that of any one pod.
-    pub mass: Mass,
+    pub demand: Demand,
 }
 
-/// What one event has a flock's controller do, if every pod that it makes finds a node.
+/// What one event has a group's controller do, if every pod that it makes finds a node.
 #[derive(Clone, Default)]
-pub struct Stir {
+pub struct NewPods {
     /// The classes of the pods to be placed.
     pub classes: Vec<ClassId>,
     /// The most pods that may be anywhere at one time.
@@ -51,7 +51,7 @@ pub struct Stir {
     pub surges: bool,
 }
 
-impl Flock {
+impl PodGroup {
     pub fn anchored_on(&self, node: NodeId) -> &[(NodeId, ClassId)] {
         let start = self.anchored.partition_point(|&(other, _)| other < node);
         let count = self.anchored[start..].partition_point(|&(other, _)| other == node);
@@ -68,43 +68,43 @@ impl Flock {
     }
 }
 
-pub struct Flocks {
+pub struct PodGroups {
     /// As it would settle if every pod found a place, which is then on no node. It has every class.
     pub cluster: Cluster,
-    pub all: Vec<Flock>,
-    /// What the rollout of each workload stirs up, if it can finish at all.
-    pub rollouts: FxHashMap<WorkloadId, Vec<(FlockId, Stir)>>,
-    pub scale: Scale,
+    pub all: Vec<PodGroup>,
+    /// What the rollout of each workload changes, if it can finish at all.
+    pub rollouts: FxHashMap<WorkloadId, Vec<(GroupId, NewPods)>>,
+    pub units: Units,
     /// By node and resource: what the pods that are on it, or made for it, leave.
     pub free: Vec<Vec<Amount>>,
-    /// By node: the flock of each such pod.
-    pub residents: Vec<Vec<FlockId>>,
+    /// By node: the group of each such pod.
+    pub residents: Vec<Vec<GroupId>>,
     /// Shuffled, so that the first few are a fair sample.
     pub nodes: Vec<NodeId>,
-    pub by_class: FxHashMap<ClassId, Vec<FlockId>>,
-    /// The flocks with a pod that carries an affinity or anti-affinity term.
-    pub by_term: FxHashMap<CarriedId, Vec<FlockId>>,
+    pub by_class: FxHashMap<ClassId, Vec<GroupId>>,
+    /// The groups with a pod that carries an affinity or anti-affinity term.
+    pub by_term: FxHashMap<CarriedId, Vec<GroupId>>,
     /// Those that have a host port, or a volume that only one pod can mount.
-    pub exclusive: Vec<FlockId>,
+    pub exclusive: Vec<GroupId>,
     pub lowest_priority: i32,
     pub has_nominees: bool,
     /// Whether a pod is sure to get one of the best of all the nodes that fit.
-    pub heeds_scores: bool,
+    pub uses_scores: bool,
     /// The webhooks that have backends and guard some pod.
-    pub biting_gates: Vec<FailClosedWebhook>,
+    pub active_webhooks: Vec<FailClosedWebhook>,
 }
 
-impl Flocks {
+impl PodGroups {
     /// Without rollouts, nominees or scores.
-    pub fn index(cluster: Cluster, mut all: Vec<Flock>) -> Self {
-        for flock in &mut all {
-            let Flock { classes, lasting, replacements, settling, anchored, .. } = flock;
+    pub fn index(cluster: Cluster, mut all: Vec<PodGroup>) -> Self {
+        for group in &mut all {
+            let PodGroup { classes, lasting, replacements, settling, anchored, .. } = group;
             [classes, lasting, replacements, &mut settling.classes].into_iter().for_each(tidy);
             tidy(&mut settling.sites);
             anchored.sort_unstable();
         }
-        let classes = || all.iter().flat_map(|flock| flock.classes.iter().copied());
-        let scale = Scale::new(&cluster, classes());
+        let classes = || all.iter().flat_map(|group| group.classes.iter().copied());
+        let units = Units::new(&cluster, classes());
         let lowest_priority =
             classes().map(|class| cluster.class(class).priority).min().unwrap_or(0);
         let guards = |gate, class| {
@@ -112,27 +112,27 @@ impl Flocks {
                 .into_iter()
                 .any(|it| cluster.guards(gate, it, class))
         };
-        let biting = cluster.gates().iter().filter(|&gate| {
+        let active = cluster.gates().iter().filter(|&gate| {
             !cluster.pod_index().query(gate.backends).classes.is_empty()
                 && classes().any(|class| guards(gate, class))
         });
-        let biting_gates = biting.cloned().collect();
+        let active_webhooks = active.cloned().collect();
         let slots = (0..cluster.node_slots()).map(NodeId::at);
-        let mut free = slots.map(|node| scale.room(&cluster, node)).collect_vec();
+        let mut free = slots.map(|node| units.room(&cluster, node)).collect_vec();
         let mut residents = vec![Vec::new(); free.len()];
         let (mut by_class, mut by_term) = (FxHashMap::default(), FxHashMap::default());
         let mut exclusive = Vec::new();
-        for (at, flock) in all.iter_mut().enumerate() {
-            flock.mass = scale.mass(&cluster, &flock.classes);
+        for (at, group) in all.iter_mut().enumerate() {
+            group.demand = units.demand(&cluster, &group.classes);
             let bound =
-                flock.anchored.iter().map(|&(node, class)| (node, scale.needs(&cluster, class)));
+                group.anchored.iter().map(|&(node, class)| (node, units.needs(&cluster, class)));
             let awaited =
-                flock.settling.sites.iter().map(|&node| (node, flock.mass.totals().collect()));
+                group.settling.sites.iter().map(|&node| (node, group.demand.totals().collect()));
             for (node, needs) in bound.chain(awaited) {
                 free[node.index()].iter_mut().zip(needs).for_each(|(free, need)| *free -= need);
                 residents[node.index()].push(at);
             }
-            for &id in &flock.classes {
+            for &id in &group.classes {
                 let class = cluster.class(id);
                 by_class.entry(id).or_insert_with(Vec::new).push(at);
                 let carries = cluster.pod_index().members(id).carries.iter();
@@ -152,9 +152,9 @@ impl Flocks {
             all,
             rollouts: FxHashMap::default(),
             has_nominees: false,
-            heeds_scores: false,
-            biting_gates,
-            scale,
+            uses_scores: false,
+            active_webhooks,
+            units,
             free,
             residents,
             nodes,
@@ -165,8 +165,8 @@ impl Flocks {
         }
     }
 
-    /// The flocks of which the query may match a pod, sorted.
-    pub fn matched(&self, query: QueryId) -> Vec<FlockId> {
+    /// The groups of which the query may match a pod, sorted.
+    pub fn matched(&self, query: QueryId) -> Vec<GroupId> {
         let classes = self.cluster.pod_index().query(query).classes.iter();
         let mut found: Vec<_> =
             classes.filter_map(|class| self.by_class.get(class)).flatten().copied().collect();

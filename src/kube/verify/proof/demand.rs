@@ -15,27 +15,27 @@ pub fn outweighs(one: Weight, other: Weight) -> bool {
 
 /// The resources that count. Amounts are listed in this order, with pods first.
 #[derive(Default)]
-pub struct Scale {
+pub struct Units {
     names: Vec<String>,
     /// What the nodes have together.
     totals: Vec<f64>,
 }
 
-impl Scale {
+impl Units {
     pub fn new(cluster: &Cluster, classes: impl Iterator<Item = ClassId>) -> Self {
         let requested = classes.flat_map(|class| cluster.class(class).usage.requests.iter());
         let names = [Resources::PODS].into_iter().chain(requested.map(|(name, _)| name));
-        let mut scale = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
-        let mut totals = vec![1.0; scale.names.len()];
+        let mut units = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
+        let mut totals = vec![1.0; units.names.len()];
         for node in cluster.node_ids() {
-            let room = scale.room(cluster, node).into_iter();
+            let room = units.room(cluster, node).into_iter();
             totals
                 .iter_mut()
                 .zip(room)
                 .for_each(|(total, room)| *total += room.min(UNLIMITED) as f64);
         }
-        scale.totals = totals;
-        scale
+        units.totals = totals;
+        units
     }
 
     pub fn room(&self, cluster: &Cluster, node: NodeId) -> Vec<Amount> {
@@ -49,24 +49,25 @@ impl Scale {
     }
 
     /// That of one pod, which may be of any of these classes.
-    pub fn mass(&self, cluster: &Cluster, classes: &[ClassId]) -> Mass {
-        let mut mass = Mass::default();
+    pub fn demand(&self, cluster: &Cluster, classes: &[ClassId]) -> Demand {
+        let mut demand = Demand::default();
         for &class in classes {
             let needs = self.needs(cluster, class);
             let shares = needs.iter().zip(&self.totals).map(|(&need, total)| need as f64 / total);
             let share = shares.fold(0.0, f64::max);
-            let heaps = needs.into_iter().map(|it| Heap { total: it, largest: it, grain: it });
-            mass.raise_to(&Mass { heaps: heaps.collect(), share });
+            let bounds =
+                needs.into_iter().map(|it| DemandBound { total: it, largest: it, grain: it });
+            demand.raise_to(&Demand { bounds: bounds.collect(), share });
         }
-        mass
+        demand
     }
 
-    /// The most that pods from `mass` ask for, if together they have at most this weight.
-    pub fn most_asked(&self, mass: &Mass, [pods, share]: Weight) -> Vec<Amount> {
+    /// The most that pods from `demand` ask for, if together they have at most this weight.
+    pub fn most_asked(&self, demand: &Demand, [pods, share]: Weight) -> Vec<Amount> {
         let most = self.totals.iter().enumerate().map(|(at, total)| {
-            let heap = mass.heaps.get(at).copied().unwrap_or_default();
-            let by_number = heap.largest.saturating_mul(pods as Amount);
-            heap.total.min(by_number).min((share * total) as Amount).max(0)
+            let bound = demand.bounds.get(at).copied().unwrap_or_default();
+            let by_number = bound.largest.saturating_mul(pods as Amount);
+            bound.total.min(by_number).min((share * total) as Amount).max(0)
         });
         most.collect()
     }
@@ -75,18 +76,23 @@ impl Scale {
         self.names.iter().position(|it| it == name).map_or(0, |at| amounts[at])
     }
 
-    /// The least weight of pods from `mass` that shuts a pod out of a node: infinite if all of
+    /// The least weight of pods from `demand` that shuts a pod out of a node: infinite if all of
     /// them cannot, and `None` if it does not fit anyway.
-    pub fn cost_to_fill(&self, free: &[Amount], needs: &[Amount], mass: &Mass) -> Option<Weight> {
+    pub fn cost_to_fill(
+        &self,
+        free: &[Amount],
+        needs: &[Amount],
+        demand: &Demand,
+    ) -> Option<Weight> {
         let mut cost = [f64::INFINITY; 2];
         for (at, (&free, &need)) in free.iter().zip(needs).enumerate().filter(|(_, it)| *it.1 > 0) {
             let gap = free - need + 1;
             if gap <= 0 {
                 return None;
             }
-            if let Some(heap) = mass.heaps.get(at).filter(|heap| heap.total >= gap) {
-                let pods = (gap - 1) / heap.largest + 1;
-                let taken = ((gap - 1) / heap.grain + 1) * heap.grain;
+            if let Some(bound) = demand.bounds.get(at).filter(|bound| bound.total >= gap) {
+                let pods = (gap - 1) / bound.largest + 1;
+                let taken = ((gap - 1) / bound.grain + 1) * bound.grain;
                 cost = [cost[0].min(pods as f64), cost[1].min(taken as f64 / self.totals[at])];
             }
         }
@@ -96,7 +102,7 @@ impl Scale {
 
 /// What some pods ask for of one resource.
 #[derive(Clone, Copy, Default)]
-struct Heap {
+struct DemandBound {
     total: Amount,
     largest: Amount,
     /// Every request is a multiple of it.
@@ -105,19 +111,19 @@ struct Heap {
 
 /// Upper bounds on some pods.
 #[derive(Clone, Default)]
-pub struct Mass {
-    /// In the order of the [`Scale`], or empty.
-    heaps: Vec<Heap>,
+pub struct Demand {
+    /// In the order of the [`Units`], or empty.
+    bounds: Vec<DemandBound>,
     share: f64,
 }
 
-impl Mass {
+impl Demand {
     pub fn weight(&self) -> Weight {
-        [self.heaps.first().map_or(0.0, |pods| pods.total as f64), self.share.max(0.0)]
+        [self.bounds.first().map_or(0.0, |pods| pods.total as f64), self.share.max(0.0)]
     }
 
     pub fn totals(&self) -> impl Iterator<Item = Amount> {
-        self.heaps.iter().map(|heap| heap.total)
+        self.bounds.iter().map(|bound| bound.total)
     }
 
     /// A negative number of times takes away what was added.
@@ -134,9 +140,9 @@ impl Mass {
     }
 
     fn merge(&mut self, other: &Self, total: impl Fn(Amount, Amount) -> Amount) {
-        self.heaps.resize(self.heaps.len().max(other.heaps.len()), Heap::default());
-        for (own, theirs) in self.heaps.iter_mut().zip(&other.heaps) {
-            *own = Heap {
+        self.bounds.resize(self.bounds.len().max(other.bounds.len()), DemandBound::default());
+        for (own, theirs) in self.bounds.iter_mut().zip(&other.bounds) {
+            *own = DemandBound {
                 total: total(own.total, theirs.total),
                 largest: own.largest.max(theirs.largest),
                 grain: common_divisor(own.grain, theirs.grain),

@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::flock::{FlockId, Stir};
-use super::limits::{Arrival, Berth, Ceiling, Limit};
-use super::mass::{Mass, Weight, outweighs};
-use super::scene::{Plot, Scene};
+use super::demand::{Demand, Weight, outweighs};
+use super::groups::{GroupId, NewPods};
+use super::limits::{Arrival, Candidate, Ceiling, Limit};
+use super::state::{Disruption, ProofState};
 use crate::kube::controllers;
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{CycleState, PodInfo};
@@ -23,14 +23,14 @@ const FIRST_LOOK: usize = 12;
 pub const ROUNDING: f64 = 1e-9;
 
 /// One pod's search for a node.
-pub struct Quest<'s, 'a> {
-    pub scene: &'s Scene<'a>,
+pub struct FitProof<'s, 'a> {
+    pub state: &'s ProofState<'a>,
     pub pod: Arrival,
     pub cycle_state: CycleState<'a>,
     limits: Vec<Limit<'a>>,
     needs: Vec<Amount>,
     /// Of the other pods that may be anywhere.
-    pub mass: Mass,
+    pub demand: Demand,
 }
 
 /// The nodes that the pod is sent to.
@@ -41,32 +41,32 @@ pub enum Target<'t> {
     Each { key: KeyId, domains: Vec<Domain>, spread: Option<usize> },
 }
 
-impl<'a> Scene<'a> {
-    /// Whether every pod of the flock that needs a node finds one.
-    pub fn places(&self, flock: FlockId) -> bool {
-        self.arrivals(flock).iter().all(|&class| {
-            let quest = Quest::new(self, Arrival { flock, class });
-            quest.is_some_and(|mut quest| match self.stir(flock) {
-                Some(stir) if self.flock(flock).is_pinned => quest.fits_each_site(stir),
-                _ => quest.succeeds() || quest.leave_out_strangers() && quest.succeeds(),
+impl<'a> ProofState<'a> {
+    /// Whether every pod of the group that needs a node finds one.
+    pub fn places(&self, group: GroupId) -> bool {
+        self.arrivals(group).iter().all(|&class| {
+            let proof = FitProof::new(self, Arrival { group, class });
+            proof.is_some_and(|mut proof| match self.new_pods(group) {
+                Some(new_pods) if self.group(group).is_pinned => proof.fits_each_site(new_pods),
+                _ => proof.succeeds() || proof.count_only_rivals() && proof.succeeds(),
             })
         })
     }
 }
 
-impl<'s, 'a> Quest<'s, 'a> {
-    fn new(scene: &'s Scene<'a>, pod: Arrival) -> Option<Self> {
-        let (flocks, flock) = (scene.flocks, scene.flock(pod.flock));
-        scene.spend(8);
-        let mut mass = scene.mass.clone();
-        mass.add(&flock.mass, -i64::from(!flock.is_pinned));
+impl<'s, 'a> FitProof<'s, 'a> {
+    fn new(state: &'s ProofState<'a>, pod: Arrival) -> Option<Self> {
+        let (groups, group) = (state.groups, state.group(pod.group));
+        state.spend(8);
+        let mut demand = state.demand.clone();
+        demand.add(&group.demand, -i64::from(!group.is_pinned));
         Some(Self {
-            cycle_state: CycleState::new(&flocks.cluster, PodInfo::new(pod.class)),
-            limits: scene.limits(pod)?,
-            needs: flocks.scale.needs(&flocks.cluster, pod.class),
-            scene,
+            cycle_state: CycleState::new(&groups.cluster, PodInfo::new(pod.class)),
+            limits: state.limits(pod)?,
+            needs: groups.units.needs(&groups.cluster, pod.class),
+            state,
             pod,
-            mass,
+            demand,
         })
     }
 
@@ -81,25 +81,25 @@ impl<'s, 'a> Quest<'s, 'a> {
 
     /// Counts only the pods that can get to a node of this one's, as with a pool of its own.
     /// False if that is all of them.
-    fn leave_out_strangers(&mut self) -> bool {
-        let (scene, cluster) = (self.scene, self.cycle_state.cluster);
+    fn count_only_rivals(&mut self) -> bool {
+        let (state, cluster) = (self.state, self.cycle_state.cluster);
         let own = cluster.node_ids().filter(|&it| self.cycle_state.filter_alone(it).is_ok());
         let own = own.collect_vec();
-        scene.spend(cluster.node_slots());
+        state.spend(cluster.node_slots());
         if own.len() == cluster.node_slots() {
             return false;
         }
         let intrudes = |&class: &ClassId| {
             let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-            own.iter().inspect(|_| scene.spend(1)).any(|&it| cycle_state.filter_alone(it).is_ok())
+            own.iter().inspect(|_| state.spend(1)).any(|&it| cycle_state.filter_alone(it).is_ok())
         };
-        self.mass = Mass::default();
-        for (at, flock) in scene.flocks.all.iter().enumerate() {
-            let pods = scene.floating(at).saturating_sub((at == self.pod.flock).into());
+        self.demand = Demand::default();
+        for (at, group) in state.groups.all.iter().enumerate() {
+            let pods = state.floating(at).saturating_sub((at == self.pod.group).into());
             // Pods that the input places may be where their rules would not let them.
-            let is_uprooted = flock.is_restless || scene.is_rolled(at);
-            if pods > 0 && (is_uprooted || flock.classes.iter().any(intrudes)) {
-                self.mass.add(&flock.mass, pods.into());
+            let is_moved = group.is_shrinking || state.is_rolled(at);
+            if pods > 0 && (is_moved || group.classes.iter().any(intrudes)) {
+                self.demand.add(&group.demand, pods.into());
             }
         }
         true
@@ -109,38 +109,38 @@ impl<'s, 'a> Quest<'s, 'a> {
         let spread = if let Target::Each { spread, .. } = target { *spread } else { None };
         let (waived, limits): (Vec<_>, Vec<_>) =
             self.limits.iter().partition(|limit| spread.is_some() && limit.spread == spread);
-        let (mut berths, mut rest) = (Vec::new(), &self.scene.flocks.nodes[..]);
+        let (mut candidates, mut rest) = (Vec::new(), &self.state.groups.nodes[..]);
         let mut look = FIRST_LOOK;
         loop {
             let nodes;
             (nodes, rest) = rest.split_at(look.min(rest.len()));
             look *= 4;
-            self.scene.spend(nodes.len());
+            self.state.spend(nodes.len());
             let wanted = nodes.iter().filter(|&&node| match target {
                 Target::Any(is_wanted) => is_wanted(node),
                 Target::Each { .. } => true,
             });
-            berths.extend(wanted.filter_map(|&node| self.berth(node, &limits)));
-            let one_stays_open = |berths: &[Berth], ceiling| {
-                let cost = self.cost_to_shut(berths, &limits, ceiling);
-                outweighs(cost, self.mass.weight())
-                    || rest.is_empty() && self.too_few_come(berths, cost)
+            candidates.extend(wanted.filter_map(|&node| self.candidate(node, &limits)));
+            let one_stays_open = |candidates: &[Candidate], ceiling| {
+                let cost = self.cost_to_shut(candidates, &limits, ceiling);
+                outweighs(cost, self.demand.weight())
+                    || rest.is_empty() && self.too_few_come(candidates, cost)
             };
             let is_reached = match target {
-                Target::Any(_) => one_stays_open(&berths, None),
+                Target::Any(_) => one_stays_open(&candidates, None),
                 Target::Each { key, domains, .. } => {
                     let ceiling = spread.zip(waived.first()).map(|(at, limit)| Ceiling {
                         query: self.cycle_state.class.hard_spread[at].term.query,
                         pods: limit.pods() / domains.len().max(1) as u32,
                     });
                     let key = self.cycle_state.cluster.topology().key(*key);
-                    let mut grouped = FxHashMap::<_, Vec<Berth>>::default();
-                    berths
+                    let mut grouped = FxHashMap::<_, Vec<Candidate>>::default();
+                    candidates
                         .iter()
                         .for_each(|it| grouped.entry(key.domain(it.node)).or_default().push(*it));
                     domains.iter().all(|&domain| {
-                        let berths = grouped.get(&Some(domain));
-                        berths.is_some_and(|berths| one_stays_open(berths, ceiling))
+                        let candidates = grouped.get(&Some(domain));
+                        candidates.is_some_and(|candidates| one_stays_open(candidates, ceiling))
                     })
                 }
             };
@@ -150,51 +150,56 @@ impl<'s, 'a> Quest<'s, 'a> {
         }
     }
 
-    fn berth(&self, node: NodeId, limits: &[&Limit]) -> Option<Berth> {
-        let (scene, flocks) = (self.scene, self.scene.flocks);
-        if scene.is_out(node)
+    fn candidate(&self, node: NodeId, limits: &[&Limit]) -> Option<Candidate> {
+        let (state, groups) = (self.state, self.state.groups);
+        if state.is_out(node)
             || limits.iter().any(|limit| limit.bars(node))
             || self.cycle_state.filter_alone(node).is_err()
         {
             return None;
         }
-        let mut free = Cow::from(&flocks.free[node.index()][..]);
+        let mut free = Cow::from(&groups.free[node.index()][..]);
         let mut give_back = |needs: Vec<Amount>| {
             free.to_mut().iter_mut().zip(needs).for_each(|(free, need)| *free += need);
         };
-        let rolled = if let Plot::Rollout(stirs) = scene.plot { stirs } else { &[] };
-        let others = rolled.iter().map(|&(at, _)| at).filter(|&at| !scene.flock(at).is_pinned);
-        let own = scene.is_alone_on_its_node(self.pod.flock).then_some(self.pod.flock);
-        for flock in others.chain(own).map(|at| scene.flock(at)) {
-            for &(_, class) in flock.anchored_on(node) {
-                give_back(flocks.scale.needs(&flocks.cluster, class));
+        let rolled =
+            if let Disruption::Rollout(changed) = state.disruption { changed } else { &[] };
+        let others = rolled.iter().map(|&(at, _)| at).filter(|&at| !state.group(at).is_pinned);
+        let own = state.is_alone_on_its_node(self.pod.group).then_some(self.pod.group);
+        for group in others.chain(own).map(|at| state.group(at)) {
+            for &(_, class) in group.anchored_on(node) {
+                give_back(groups.units.needs(&groups.cluster, class));
             }
-            if flock.settling.sites.binary_search(&node).is_ok() {
-                give_back(flock.mass.totals().collect());
+            if group.settling.sites.binary_search(&node).is_ok() {
+                give_back(group.demand.totals().collect());
             }
         }
-        Some(Berth { node, cost: flocks.scale.cost_to_fill(&free, &self.needs, &self.mass)? })
+        Some(Candidate { node, cost: groups.units.cost_to_fill(&free, &self.needs, &self.demand)? })
     }
 
-    /// The least weight that it takes to fill the berths that no limit can close.
+    /// The least weight that it takes to fill the candidates that no limit can close.
     fn cost_to_shut(
         &self,
-        berths: &[Berth],
+        candidates: &[Candidate],
         limits: &[&Limit],
         ceiling: Option<Ceiling>,
     ) -> Weight {
         let closed =
-            limits.iter().map(|it| it.most_closed(self.scene, berths, ceiling)).collect_vec();
+            limits.iter().map(|it| it.most_closed(self.state, candidates, ceiling)).collect_vec();
         std::array::from_fn(|measure| {
-            let weight = self.mass.weight()[measure];
+            let weight = self.demand.weight()[measure];
             // More than all the weight is as good as any more.
             let most = if weight > 0.0 { weight * 1.01 } else { 1.0 };
-            let costs = || berths.iter().map(|berth| (berth.node, berth.cost[measure].min(most)));
+            let costs = || {
+                candidates
+                    .iter()
+                    .map(|candidate| (candidate.node, candidate.cost[measure].min(most)))
+            };
             let dearest = |costs: Vec<f64>, count| -> f64 {
                 costs.into_iter().k_largest_by(count, f64::total_cmp).sum()
             };
             let total: f64 = costs().map(|(_, cost)| cost).sum();
-            let (mut left, mut nodes) = (total, self.scene.wild_nodes() as usize);
+            let (mut left, mut nodes) = (total, self.state.unknown_nodes() as usize);
             for (limit, &domains) in limits.iter().zip(&closed) {
                 if limit.is_by_node() {
                     nodes += domains;
@@ -202,46 +207,49 @@ impl<'s, 'a> Quest<'s, 'a> {
                     left -= dearest(limit.by_domain(costs()), domains);
                 }
             }
-            left -= dearest(costs().map(|(_, cost)| cost).collect(), nodes.min(berths.len()));
+            left -= dearest(costs().map(|(_, cost)| cost).collect(), nodes.min(candidates.len()));
             left - total * ROUNDING
         })
     }
 
     /// A pinned pod has no choice, so nothing may be able to take its node.
-    fn fits_each_site(&mut self, stir: &Stir) -> bool {
-        let (scene, class) = (self.scene, self.cycle_state.class);
-        let flock = scene.flock(self.pod.flock);
-        let is_plain = flock
+    fn fits_each_site(&mut self, new_pods: &NewPods) -> bool {
+        let (state, class) = (self.state, self.cycle_state.class);
+        let group = state.group(self.pod.group);
+        let is_plain = group
             .workload
             .is_none_or(|id| controllers::rolls_plainly(self.cycle_state.cluster, id));
-        // Two pinned flocks that roll together could each take the room that the other frees.
-        let is_only_one = !matches!(scene.plot, Plot::Rollout([_, _, ..]));
+        // Two pinned groups that roll together could each take the room that the other frees.
+        let is_only_one = !matches!(state.disruption, Disruption::Rollout([_, _, ..]));
         if !class.affinity.is_empty() || !class.hard_spread.is_empty() || !is_only_one {
             return false;
         }
-        match scene.plot {
+        match state.disruption {
             // It is there from the start, and so is scheduled before all of lower priority.
-            Plot::Settling if !flock.is_restless && is_plain => {
-                self.mass = Mass::default();
-                scene.spend(scene.flocks.all.len() / 4);
-                for other in &scene.flocks.all {
+            Disruption::Settling if !group.is_shrinking && is_plain => {
+                self.demand = Demand::default();
+                state.spend(state.groups.all.len() / 4);
+                for other in &state.groups.all {
                     let priority = |&it| self.cycle_state.cluster.class(it).priority;
                     if other.classes.iter().any(|it| priority(it) >= class.priority) {
-                        self.mass.add(&other.mass, other.settling.pods.into());
+                        self.demand.add(&other.demand, other.settling.pods.into());
                     }
                 }
             }
             // It takes the room of a pod of the same template, around which the others were placed.
-            Plot::Rollout(_) if !stir.surges && flock.anchored.is_empty() && !flock.is_restless => {
-                self.mass = Mass::default();
+            Disruption::Rollout(_)
+                if !new_pods.surges && group.anchored.is_empty() && !group.is_shrinking =>
+            {
+                self.demand = Demand::default();
             }
             _ => {}
         }
-        scene.spend(stir.sites.len());
+        state.spend(new_pods.sites.len());
         let limits = self.limits.iter().collect_vec();
-        stir.sites.iter().all(|&node| {
-            let cost = self.berth(node, &limits).map(|it| self.cost_to_shut(&[it], &limits, None));
-            cost.is_some_and(|cost| outweighs(cost, self.mass.weight()))
+        new_pods.sites.iter().all(|&node| {
+            let cost =
+                self.candidate(node, &limits).map(|it| self.cost_to_shut(&[it], &limits, None));
+            cost.is_some_and(|cost| outweighs(cost, self.demand.weight()))
         })
     }
 }

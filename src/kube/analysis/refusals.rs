@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::releases;
 use crate::kube::model::{Controller, Objects, Pod, PodRequest, PodSpec, Workload};
-use crate::kube::state::Cluster;
+use crate::kube::state::{Cluster, FailClosedWebhook};
 use crate::meta::{ObjectName, Selector};
 
 /// Each object of the change that is refused, with a sentence on why.
@@ -52,8 +51,7 @@ fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> 
         let gate =
             cluster.refusing_labels(PodRequest::Create, &name.namespace(), &pod.meta.labels)?;
         let is_new = cluster.pod_ids().all(|id| cluster.pod_name(id) != *name);
-        is_new
-            .then(|| (name.clone(), format!("{name} is not created: {}.", releases::closed(gate))))
+        is_new.then(|| (name.clone(), format!("{name} is not created: {}.", closed(gate))))
     };
     change.pods.iter().filter_map(refusal).collect()
 }
@@ -118,4 +116,13 @@ fn moves_pod(old: &PodSpec, given: Option<&Pod>, new: &Pod) -> bool {
             &new.host_ports,
             &new.requests.total,
         )
+}
+
+/// Why a webhook turns requests away, as a clause.
+pub fn closed(gate: &FailClosedWebhook) -> String {
+    format!(
+        "webhook {} of {} fails closed and has no backend",
+        gate.hook().name.value,
+        gate.configuration.meta.name
+    )
 }

@@ -1,0 +1,171 @@
+//! Applies an event as users write it: looks up its names, and refuses what the API server would.
+
+use itertools::Itertools;
+
+use super::{lookup, refusals};
+use crate::kube::controllers::{self, events};
+use crate::kube::limits;
+use crate::kube::model::{Controller, Objects};
+use crate::kube::state::{Cluster, NodeId, PodId, WorkloadId};
+use crate::platform::PlatformKind;
+use crate::sim::{Chooser, Event, LookupError, Outcome};
+use crate::source::InputError;
+
+/// What each `apply FILE` brings, by the file's name.
+pub type Changes = Vec<(String, Objects)>;
+
+/// What an event did, beside the changes to pods, which are in the cluster's journal.
+#[derive(Default)]
+pub struct Applied {
+    /// A sentence for each thing that was refused.
+    pub refusals: Vec<String>,
+    /// Sorted.
+    pub drained: Vec<NodeId>,
+    /// The pods that block the drain.
+    pub unevicted: Vec<PodId>,
+    /// The workloads whose rollout is stuck. For a Canary, its target.
+    pub stuck: Vec<WorkloadId>,
+    pub scaled: Option<WorkloadId>,
+    /// The objects that were created or updated.
+    pub objects: Option<Box<Objects>>,
+}
+
+impl Applied {
+    pub fn outcome(&self) -> Outcome {
+        if !self.stuck.is_empty() {
+            Outcome::Stuck
+        } else if !self.unevicted.is_empty() {
+            Outcome::Blocked
+        } else if !self.refusals.is_empty() {
+            Outcome::Refused
+        } else {
+            Outcome::Done
+        }
+    }
+}
+
+/// Runs until the cluster settles. An error leaves the cluster as it was.
+pub fn apply(
+    cluster: &mut Cluster,
+    changes: &Changes,
+    event: &Event,
+    chooser: &mut dyn Chooser,
+) -> Result<Applied, LookupError> {
+    match event {
+        Event::Fail(which) => {
+            let nodes = lookup::nodes(cluster, which)?;
+            events::fail(cluster, &nodes, chooser);
+        }
+        Event::Recover(which) => {
+            let nodes = lookup::nodes(cluster, which)?;
+            events::recover(cluster, &nodes, chooser);
+        }
+        Event::Drain(which) => {
+            let drained = lookup::nodes(cluster, which)?;
+            let unevicted = events::drain(cluster, &drained, chooser);
+            return Ok(Applied { drained, unevicted, ..Applied::default() });
+        }
+        Event::Undrain(which) => {
+            let nodes = lookup::nodes(cluster, which)?;
+            events::undrain(cluster, &nodes, chooser);
+        }
+        Event::Scale { id, count } => {
+            let id = lookup::workload(cluster, id)?;
+            return scale(cluster, id, *count, chooser);
+        }
+        Event::Rollout(id) => {
+            let id = lookup::releasable(cluster, id)?;
+            return Ok(rollout(cluster, id, chooser));
+        }
+        Event::Delete(id) => {
+            let name = lookup::object(cluster, id)?;
+            if let Some(why) = refusals::of_deletion(&name) {
+                return Ok(refuse(cluster, &why));
+            }
+            events::delete(cluster, &name, chooser);
+        }
+        Event::Apply(file) => return apply_file(cluster, changes, file, chooser),
+        _ => return Err(LookupError::unsupported(event, PlatformKind::Kubernetes)),
+    }
+    Ok(Applied::default())
+}
+
+/// Those of the workloads whose rollout has not finished. For a Canary, its target.
+pub fn stuck_among(cluster: &Cluster, workloads: impl IntoIterator<Item = WorkloadId>) -> Applied {
+    let leads = workloads.into_iter().map(|id| controllers::release_lead(cluster, id)).unique();
+    let stuck = leads.filter(|&id| !controllers::is_rolled_out(cluster, id)).collect();
+    Applied { stuck, ..Applied::default() }
+}
+
+fn refuse(cluster: &mut Cluster, why: &str) -> Applied {
+    cluster.begin_event();
+    Applied { refusals: vec![why.to_owned()], ..Applied::default() }
+}
+
+fn scale(
+    cluster: &mut Cluster,
+    id: WorkloadId,
+    count: u64,
+    chooser: &mut dyn Chooser,
+) -> Result<Applied, LookupError> {
+    let state = cluster.workload(id);
+    if state.spec.is_daemon_set() {
+        let why = "A DaemonSet has no replicas to scale: it runs one pod on each node.";
+        return Ok(refuse(cluster, why));
+    }
+    let replicas = u32::try_from(count)
+        .ok()
+        .filter(|&count| count <= limits::REPLICAS)
+        .ok_or_else(|| limits::too_many_replicas(count))?;
+    limits::check_effort(&state.spec, replicas, cluster.node_slots())?;
+    cluster.check_size(&Objects::default(), replicas.saturating_sub(state.replicas).into())?;
+    events::scale(cluster, id, replicas, chooser);
+    Ok(Applied { scaled: Some(id), ..Applied::default() })
+}
+
+fn rollout(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) -> Applied {
+    let refusal = match cluster.workload(id).spec.controller {
+        Controller::ReplicaSet => {
+            "A ReplicaSet has no rollouts: it keeps its pods when its template changes."
+        }
+        Controller::Deployment { paused: Some(_), .. } => "The Deployment is paused.",
+        Controller::Rollout(ref rollout) if rollout.paused.is_some() => "The Rollout is paused.",
+        _ => {
+            events::rollout(cluster, id, chooser);
+            return stuck_among(cluster, controllers::rolled_with(cluster, id));
+        }
+    };
+    refuse(cluster, refusal)
+}
+
+fn apply_file(
+    cluster: &mut Cluster,
+    changes: &Changes,
+    file: &str,
+    chooser: &mut dyn Chooser,
+) -> Result<Applied, LookupError> {
+    let change = changes.iter().find(|(name, change)| name == file && !change.is_empty());
+    let Some((_, change)) = change else {
+        let message = format!("`{file}` holds no Kubernetes object");
+        return Err(LookupError::Unsupported(InputError::new(message)));
+    };
+    cluster.check_size(change, 0)?;
+    let refusals = refusals::of_change(cluster, change);
+    let mut change = change.clone();
+    change.retain(|name| !refusals.contains_key(name));
+    // Lifting a pause starts the rollout of a template that was changed earlier.
+    let revision = |cluster: &Cluster, id| {
+        let state = cluster.workload(id);
+        (state.current.number, state.spec.rolls_by_itself() || state.old.is_empty())
+    };
+    let before = cluster.workload_ids().map(|id| (id, revision(cluster, id))).collect_vec();
+    events::apply(cluster, &change, chooser);
+    let rolling = before.into_iter().filter(|&(id, was)| {
+        revision(cluster, id) != was && cluster.workload(id).spec.rolls_by_itself()
+    });
+    Ok(Applied {
+        refusals: refusals.into_values().collect(),
+        objects: Some(Box::new(change)),
+        ..stuck_among(cluster, rolling.map(|(id, _)| id))
+    })
+}

@@ -1,0 +1,165 @@
+//! The first stage: each scenario is put to the counting proof, and played with the seeded ties.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+
+use super::kind::ScenarioKind;
+use super::pool::Pool;
+use super::question::Ties;
+use super::scenarios::{ScenarioId, Scenarios};
+use super::verifier::{Verifier, Witness};
+use super::world::{Proof, World};
+use crate::sim::{LookupError, Seeded};
+
+/// How many scenarios are handed to the cores at once. The budget is checked between batches.
+const BATCH: usize = 32;
+/// The most scenarios that are kept for other ties.
+const MOST_OPEN: usize = 100_000;
+/// What listing one scenario costs.
+const STEPS_PER_SCENARIO: u64 = 4;
+
+/// A proof, and the kinds of scenario that it covers without listing them.
+struct Covering<'a> {
+    proof: Box<dyn Proof + 'a>,
+    kinds: BTreeSet<ScenarioKind>,
+}
+
+impl<'a> Covering<'a> {
+    /// K may be in the thousands, so it is bisected.
+    fn new(proof: Box<dyn Proof + 'a>, kinds: &[ScenarioKind]) -> Self {
+        let (mut failures, mut others): (Vec<_>, Vec<_>) =
+            kinds.iter().copied().partition(|kind| kind.failures() > 0);
+        failures.truncate(failures.partition_point(|&kind| proof.covers_all(kind)));
+        others.retain(|&kind| proof.covers_all(kind));
+        Self { proof, kinds: failures.into_iter().chain(others).collect() }
+    }
+
+    fn covers(&self, scenarios: &Scenarios, id: &ScenarioId, steps: &mut u64) -> bool {
+        self.kinds.contains(&id.kind) || self.proof.covers(&scenarios.scenario(id), steps)
+    }
+}
+
+struct FirstStage<'a, W> {
+    pool: Pool<'a, W>,
+    /// About the state that the seeded ties lead to.
+    seeded: Covering<'a>,
+    /// About every state that the input can settle in.
+    general: Option<Covering<'a>>,
+    /// Whether the verdict is about more than the seeded ties.
+    covers_ties: bool,
+}
+
+#[derive(Default)]
+struct Judged {
+    /// Whether it holds for all the ties that the verdict is about, if it holds for the seeded.
+    is_decided: bool,
+    lost: Vec<String>,
+    steps: u64,
+    /// Those spent on playing a scenario that was proved already.
+    checking_steps: u64,
+}
+
+pub fn prove<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
+    verifier.budget.begin("proving", 1);
+    let (question, input, state) = (verifier.question(), verifier.input, verifier.seeded.clone());
+    let kinds = verifier.scenarios.kinds();
+    let covers_ties = verifier.scenarios.outline.has_ties && question.ties != Ties::Seeded;
+    // A proof about the input as given knows nothing of events that come before the scenarios.
+    let has_general = covers_ties && question.events.is_empty();
+    let (seeded, general) = rayon::join(
+        || Covering::new(state.proof(question), &kinds),
+        || has_general.then(|| Covering::new(input.proof(question), &kinds)),
+    );
+    verifier.obstacle = general.as_ref().and_then(|it| it.proof.obstacle());
+    let stage = FirstStage { pool: Pool::new(&*state), seeded, general, covers_ties };
+    // Checking proofs has steps of its own, so that it never turns `holds` into `unknown`.
+    let mut checking_steps = question.budget;
+    kinds.into_iter().try_for_each(|kind| stage.go_through(verifier, kind, &mut checking_steps))
+}
+
+impl<W: World> FirstStage<'_, W> {
+    fn go_through(
+        &self,
+        verifier: &mut Verifier<W>,
+        kind: ScenarioKind,
+        checking_steps: &mut u64,
+    ) -> Result<(), LookupError> {
+        let deciding = if self.covers_ties { self.general.as_ref() } else { Some(&self.seeded) };
+        let is_proved = deciding.is_some_and(|it| it.kinds.contains(&kind));
+        let (mut ids, mut left) = (verifier.scenarios.ids(kind), verifier.scenarios.count(kind));
+        let mut has_clash = false;
+        // The starting state is known already, so that scenario is never left untried.
+        while kind == ScenarioKind::Settling
+            || !verifier.is_full()
+                && (if is_proved { *checking_steps } else { verifier.budget.left() }) > 0
+        {
+            let (implied, batch): (Vec<_>, Vec<_>) =
+                ids.by_ref().take(BATCH).partition(|id| verifier.is_implied(id));
+            let taken = (implied.len() + batch.len()) as u64;
+            if taken == 0 {
+                break;
+            }
+            left -= taken;
+            verifier.tally(kind).implied += implied.len() as u64;
+            let comparisons = (kind.failures() * verifier.witnesses.len() / 64) as u64;
+            match taken * (STEPS_PER_SCENARIO + comparisons) {
+                steps if is_proved => *checking_steps = checking_steps.saturating_sub(steps),
+                steps => verifier.budget.spend(steps),
+            }
+            let checks = *checking_steps > 0 || is_proved || kind == ScenarioKind::Settling;
+            let judged = batch.par_iter().map(|id| self.judge(&verifier.scenarios, id, checks));
+            let judged: Vec<_> = judged.collect();
+            for (id, judged) in batch.into_iter().zip(judged) {
+                let judged = judged?;
+                verifier.budget.spend(judged.steps);
+                *checking_steps = checking_steps.saturating_sub(judged.checking_steps);
+                match judged.lost {
+                    lost if lost.is_empty() && judged.is_decided => verifier.tally(kind).hold += 1,
+                    lost if lost.is_empty() => {
+                        verifier.open.extend((verifier.open.len() < MOST_OPEN).then_some(id));
+                    }
+                    _ if verifier.is_full() => left += 1,
+                    lost => {
+                        has_clash |= is_proved;
+                        verifier.witnesses.insert(id, Witness { choices: Vec::new(), lost });
+                    }
+                }
+            }
+        }
+        let tally = verifier.tally(kind);
+        if is_proved && !has_clash {
+            tally.hold += left;
+        } else if !self.seeded.kinds.contains(&kind) {
+            tally.untried = left;
+        }
+        Ok(())
+    }
+
+    /// With `checks`, the scenario is played even if it is proved, and the run has the last word.
+    fn judge(
+        &self,
+        scenarios: &Scenarios,
+        id: &ScenarioId,
+        checks: bool,
+    ) -> Result<Judged, LookupError> {
+        let mut steps = 0;
+        let always = self.general.as_ref().is_some_and(|it| it.covers(scenarios, id, &mut steps));
+        let is_proved = always || self.seeded.covers(scenarios, id, &mut steps);
+        let mut judged =
+            Judged { is_decided: always || !self.covers_ties, steps, ..Judged::default() };
+        if checks || !is_proved {
+            let (scenario, question) = (scenarios.scenario(id), scenarios.question);
+            let result = self.pool.lend(|it| it.play(&scenario, &mut Seeded(question.seed)))?;
+            *(if is_proved { &mut judged.checking_steps } else { &mut judged.steps }) +=
+                result.steps;
+            judged.lost = question.lost(id.kind, result);
+            debug_assert!(
+                !is_proved || judged.lost.is_empty(),
+                "{scenario:?} was proved to hold, but the seeded run loses {:?}",
+                judged.lost
+            );
+        }
+        Ok(judged)
+    }
+}

@@ -1,0 +1,168 @@
+//! What playing a scenario returns: the worst moment and the end state of each service.
+
+use std::collections::BTreeSet;
+
+/// How many of its members a service needs in order to serve.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Need {
+    #[default]
+    One,
+}
+
+impl Need {
+    /// A service that wants no members needs none.
+    pub fn members(self, wanted: u32) -> u32 {
+        match self {
+            Need::One => wanted.min(1),
+        }
+    }
+}
+
+/// What a scenario does to a service, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Grade {
+    /// It serves throughout, and ends with all its members.
+    #[default]
+    Ok,
+    /// It serves throughout, but ends with fewer members than it wants.
+    Degraded,
+    /// It is below its need for a while, and comes back by itself.
+    Interrupted,
+    /// It keeps a drain from finishing, or its rollout is stuck.
+    Blocked,
+    /// It is below its need once the cluster has settled.
+    Down,
+}
+
+impl Grade {
+    pub fn name(self) -> &'static str {
+        match self {
+            Grade::Ok => "ok",
+            Grade::Degraded => "degraded",
+            Grade::Interrupted => "interrupted",
+            Grade::Blocked => "blocked",
+            Grade::Down => "down",
+        }
+    }
+}
+
+/// What sort of thing a result is about. It decides which requirements apply.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    /// A workload, a Proxmox resource or a placement.
+    #[default]
+    Service,
+    /// A DaemonSet. Its pods on nodes that go are not counted.
+    PerNode,
+    /// A pod of no controller that went with its node. It is gone for good, and no loss.
+    Unmanaged,
+    /// Proxmox resources that a rule keeps apart. Only `uptime` judges them together.
+    KeptApart(Vec<String>),
+}
+
+/// The counts are of running members: pods, resources or member clusters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServiceResult<Id = String> {
+    pub id: Id,
+    pub role: Role,
+    pub need: Need,
+    /// How many members it should have at the end.
+    pub wanted: u32,
+    pub before: u32,
+    /// The fewest at an instant at which nodes failed. The same as `before` if none did.
+    pub at_failure: u32,
+    /// The fewest at any step.
+    pub worst: u32,
+    pub end: u32,
+    /// It keeps a drain from finishing, or its rollout is stuck.
+    pub blocks: bool,
+}
+
+impl<Id> ServiceResult<Id> {
+    /// For a service to which nothing has happened yet.
+    pub fn untouched(id: Id, running: u32, wanted: u32) -> Self {
+        Self {
+            id,
+            role: Role::Service,
+            need: Need::default(),
+            wanted,
+            before: running,
+            at_failure: running,
+            worst: running,
+            end: running,
+            blocks: false,
+        }
+    }
+
+    pub fn needed(&self) -> u32 {
+        self.need.members(self.wanted)
+    }
+
+    pub fn grade(&self) -> Grade {
+        if self.end < self.needed() {
+            Grade::Down
+        } else if self.blocks {
+            Grade::Blocked
+        } else if self.falls_below_need(self.worst) {
+            Grade::Interrupted
+        } else if self.end < self.wanted {
+            Grade::Degraded
+        } else {
+            Grade::Ok
+        }
+    }
+
+    /// Whether it ends with fewer members than it had, and than it wants.
+    pub fn is_short(&self) -> bool {
+        self.role != Role::Unmanaged && self.end < self.before.min(self.wanted)
+    }
+
+    /// Whether `running` is below its need, and is less than it had before.
+    pub fn falls_below_need(&self, running: u32) -> bool {
+        running < self.before.min(self.needed())
+    }
+
+    pub fn with_id<New>(&self, id: New) -> ServiceResult<New> {
+        let Self { need, wanted, before, at_failure, worst, end, blocks, .. } = *self;
+        let role = self.role.clone();
+        ServiceResult { id, role, need, wanted, before, at_failure, worst, end, blocks }
+    }
+}
+
+/// One scenario, played with one way of settling ties.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ScenarioResult {
+    /// The services that the events touch; every other is as it was. For a scenario without
+    /// events, the services that lack members already.
+    pub services: Vec<ServiceResult>,
+    /// Touched too, but the input does not show what becomes of them, or the user ignores them.
+    pub not_judged: Vec<String>,
+    pub steps: u64,
+}
+
+impl ScenarioResult {
+    /// Moves these services to `not_judged`.
+    pub fn set_aside(mut self, ids: &BTreeSet<String>) -> Self {
+        let aside = self.services.extract_if(.., |service| ids.contains(&service.id));
+        self.not_judged.extend(aside.map(|service| service.id));
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_grade_that_applies_counts() {
+        let grade = |worst, end, blocks| {
+            ServiceResult { worst, end, blocks, ..ServiceResult::untouched((), 3, 3) }.grade()
+        };
+        assert_eq!(grade(0, 0, true), Grade::Down);
+        assert_eq!(grade(0, 2, true), Grade::Blocked);
+        assert_eq!(grade(0, 2, false), Grade::Interrupted);
+        assert_eq!(grade(1, 2, false), Grade::Degraded);
+        assert_eq!(grade(1, 3, false), Grade::Ok);
+        assert_eq!(ServiceResult::untouched((), 0, 0).grade(), Grade::Ok);
+    }
+}

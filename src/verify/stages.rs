@@ -1,0 +1,33 @@
+//! Proves, then samples, then searches. What none of them decides stays open.
+
+use super::question::Ties;
+use super::verifier::Verifier;
+use super::world::World;
+use super::{prove, sample, search};
+use crate::sim::LookupError;
+
+pub fn run<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
+    prove::prove(verifier)?;
+    let question = verifier.question();
+    match question.ties {
+        Ties::Seeded => verifier.keep_smallest(),
+        Ties::Sampled => {
+            sample::sample(verifier, question.samples, verifier.shares());
+            verifier.keep_smallest();
+            if verifier.samples == question.samples {
+                verifier.close(&verifier.open.clone());
+            }
+        }
+        Ties::All => {
+            sample::aim(verifier);
+            sample::sample(verifier, question.samples, verifier.shares() * 2);
+            search::search(verifier);
+            // The cluster was too large to search, or the search was not exact.
+            if verifier.witnesses.is_empty() {
+                sample::sample(verifier, u64::MAX, 1);
+            }
+            verifier.keep_smallest();
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! The state of one verification, which each stage takes further.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::answer::MOST_COUNTEREXAMPLES;
+use super::budget::{StepBudget, Watcher};
+use super::kind::ScenarioKind;
+use super::question::Question;
+use super::scenarios::{ScenarioId, Scenarios};
+use super::world::{World, starting_state};
+use crate::sim::{Choice, Seeded};
+
+/// The ties with which a scenario breaks the requirement, and the ids of what does.
+pub struct Witness {
+    pub choices: Vec<Choice>,
+    pub lost: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub hold: u64,
+    pub implied: u64,
+    /// Not reached even with the seeded ties.
+    pub untried: u64,
+}
+
+pub struct Verifier<'a, W> {
+    /// The input as given.
+    pub input: &'a W,
+    /// The state that scenarios start from with the seeded ties.
+    pub seeded: Arc<W>,
+    pub settling_steps: u64,
+    pub scenarios: Scenarios<'a>,
+    pub budget: StepBudget<'a>,
+    pub tallies: BTreeMap<ScenarioKind, Tally>,
+    pub witnesses: BTreeMap<ScenarioId, Witness>,
+    /// The scenarios that hold with the seeded ties, and are not proved for the others. Sorted.
+    pub open: Vec<ScenarioId>,
+    /// With how many random ways of settling ties all of those were played.
+    pub samples: u64,
+    /// Whether every search over ties finished, so that more steps would not help.
+    pub searched_all: bool,
+    /// The service that keeps counting from proving anything.
+    pub obstacle: Option<String>,
+}
+
+impl<'a, W: World> Verifier<'a, W> {
+    pub fn new(input: &'a W, question: &'a Question, watcher: Watcher<'a>) -> Self {
+        let mut budget = StepBudget::new(question.budget, watcher);
+        budget.begin("settling", 1);
+        let (seeded, settling_steps) = starting_state(input, question, &mut Seeded(question.seed));
+        Self {
+            input,
+            scenarios: Scenarios::new(seeded.outline(question), question),
+            seeded: Arc::new(seeded),
+            settling_steps,
+            budget,
+            tallies: BTreeMap::new(),
+            witnesses: BTreeMap::new(),
+            open: Vec::new(),
+            samples: 0,
+            searched_all: false,
+            obstacle: None,
+        }
+    }
+
+    pub fn question(&self) -> &'a Question {
+        self.scenarios.question
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.witnesses.len() >= MOST_COUNTEREXAMPLES
+    }
+
+    /// A stage gets one in this many of the steps that are left: once the verdict is known, more
+    /// counterexamples are not worth the whole budget.
+    pub fn shares(&self) -> u64 {
+        if self.witnesses.is_empty() { 1 } else { 16 }
+    }
+
+    pub fn can_settle_again(&self) -> bool {
+        !self.is_full() && self.budget.left() > self.settling_steps
+    }
+
+    pub fn tally(&mut self, kind: ScenarioKind) -> &mut Tally {
+        self.tallies.entry(kind).or_default()
+    }
+
+    /// Whether it contains a smaller failure that is a counterexample already.
+    pub fn is_implied(&self, id: &ScenarioId) -> bool {
+        id.kind.failures() > 1 && self.witnesses.keys().any(|smaller| id.contains(smaller))
+    }
+
+    /// Counts these open scenarios as holding. They must be sorted.
+    pub fn close(&mut self, holding: &[ScenarioId]) {
+        self.open.retain(|id| holding.binary_search(id).is_err());
+        holding.iter().for_each(|id| self.tally(id.kind).hold += 1);
+    }
+
+    /// Other ties may have shown that part of a failure is enough.
+    pub fn keep_smallest(&mut self) {
+        let known = self.witnesses.keys().chain(&self.open);
+        let implied: Vec<_> = known.filter(|id| self.is_implied(id)).cloned().collect();
+        self.open.retain(|id| !self.witnesses.keys().any(|smaller| id.contains(smaller)));
+        for id in implied {
+            self.witnesses.remove(&id);
+            self.tally(id.kind).implied += 1;
+        }
+    }
+}
