@@ -47,6 +47,9 @@ pub struct InputFlags {
     /// [default: by its providerID]
     #[arg(long, value_name = "WHAT", value_parser = one_of(DeadNodes::NAMES))]
     dead_nodes: Option<DeadNodes>,
+    /// How many times a Proxmox node's memory its guests may take, such as 1.5 [default: 1]
+    #[arg(long, value_name = "RATIO", value_parser = stand_in::parse_ratio)]
+    overcommit: Option<f64>,
     /// The configuration file [default: .ha-rules.yaml, from the working folder upward]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -73,6 +76,7 @@ impl InputFlags {
         set(&mut config.node_size, &self.node_size);
         set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
         set(&mut config.options.dead_nodes, &self.dead_nodes);
+        set(&mut config.options.overcommit, &self.overcommit);
         set(&mut config.options.namespace, &self.namespace);
         Ok(config)
     }

@@ -110,10 +110,12 @@ pub enum Safety {
 pub struct Fix {
     pub edits: Vec<Edit>,
     pub safety: Safety,
+    /// A command that makes the same change on the cluster.
+    pub command: Option<String>,
 }
 
 impl Fix {
     pub fn new(safety: Safety, edits: impl IntoIterator<Item = Edit>) -> Self {
-        Self { edits: edits.into_iter().collect(), safety }
+        Self { edits: edits.into_iter().collect(), safety, command: None }
     }
 }

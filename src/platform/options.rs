@@ -10,6 +10,8 @@ pub struct Options {
     pub flagger_selector_labels: Vec<String>,
     /// `None` leaves it to each node's `providerID`.
     pub dead_nodes: Option<DeadNodes>,
+    /// How many times a Proxmox node's memory its guests may take. `None` is 1.
+    pub overcommit: Option<f64>,
 }
 
 /// What becomes of a Kubernetes Node object once its machine has failed.

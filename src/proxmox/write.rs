@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use super::declared::{ListedNode, Rule, RuleKind};
+use super::declared::{Rule, RuleKind};
 
 const ENCODED_IN_COMMENTS: &AsciiSet = &CONTROLS.add(b'%').add(b':');
 
@@ -22,19 +22,11 @@ fn section(rule: &Rule) -> String {
         ("affinity", affinity.map(String::from)),
         ("comment", comment.map(|it| utf8_percent_encode(it, ENCODED_IN_COMMENTS).to_string())),
         ("disable", rule.disabled.then(|| "1".to_owned())),
-        ("nodes", nodes.map(|rule| rule.nodes.iter().map(listed_node).join(","))),
+        ("nodes", nodes.map(|rule| rule.nodes.iter().join(","))),
         ("resources", Some(rule.resources.iter().map(|resource| &resource.text).join(","))),
         ("strict", nodes.filter(|rule| rule.strict).map(|_| "1".to_owned())),
     ];
-    let kind = if nodes.is_some() { "node-affinity" } else { "resource-affinity" };
     let mut lines =
         properties.into_iter().filter_map(|(key, value)| Some(format!("\t{key} {}\n", value?)));
-    format!("{kind}: {}\n{}", rule.name.text, lines.join(""))
-}
-
-fn listed_node(node: &ListedNode) -> String {
-    match node.priority {
-        0 => node.name.text.clone(),
-        priority => format!("{}:{priority}", node.name.text),
-    }
+    format!("{}: {}\n{}", rule.type_name(), rule.name.text, lines.join(""))
 }

@@ -45,7 +45,12 @@ pub(super) fn text(fix: &Fix) -> String {
         _ => section_lines(edit).join("\n"),
     });
     let in_sections = fix.edits.iter().all(|edit| edit.target.format == Format::Section);
-    changed.chain(added).join(if in_sections { "\n\n" } else { "\n---\n" })
+    let edits = changed.chain(added).join(if in_sections { "\n\n" } else { "\n---\n" });
+    match &fix.command {
+        None => edits,
+        Some(command) if edits.is_empty() => command.clone(),
+        Some(command) => format!("{edits}\n# or run: {command}"),
+    }
 }
 
 fn section_lines(edit: &Edit) -> Vec<String> {

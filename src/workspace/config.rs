@@ -35,6 +35,9 @@ const KEYS: &[(&str, ReadKey)] = &[
     ("dead-nodes", |config, node| {
         set(&mut config.options.dead_nodes, node.one_of(DeadNodes::NAMES)?)
     }),
+    ("overcommit", |config, node| {
+        set(&mut config.options.overcommit, read_as_flag(node, stand_in::parse_ratio)?)
+    }),
     ("exclude", |config, node| set(&mut config.exclude, read_exclude(node, &config.folder)?)),
     ("levels", |config, node| set(&mut config.levels, read_levels(node)?)),
     ("ignore", |config, node| set(&mut config.ignores, read_ignores(node)?)),

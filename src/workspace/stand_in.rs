@@ -59,6 +59,11 @@ pub fn parse_zones(text: &str) -> Result<usize, String> {
     zones.ok_or_else(|| "the number of zones must be a whole number from 1".to_owned())
 }
 
+pub fn parse_ratio(text: &str) -> Result<f64, String> {
+    let ratio = text.parse().ok().filter(|&ratio: &f64| ratio > 0.0 && ratio.is_finite());
+    ratio.ok_or_else(|| "the ratio must be a number above 0, such as 1.5".to_owned())
+}
+
 /// `cpu=4,memory=16Gi`
 pub fn parse_size(text: &str) -> Result<NodeSize, String> {
     let amount = |pair: &str| {

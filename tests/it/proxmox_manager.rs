@@ -137,7 +137,7 @@ fn a_violation_that_failback_holds_in_place_is_said_to_stay() {
         ("resources.cfg", "vm: 1\n\tfailback 0\n\nvm: 2\n\tfailback 0\n".to_owned()),
         ("manager_status", status("online", json!({"vm:1": on("a"), "vm:2": on("b")}))),
     ]);
-    assert!(scratch.run("lint .").stdout.contains("The manager will not mend this"));
+    assert!(scratch.run("lint .").stdout.contains("The manager will not fix this"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ mod kube_lint;
 mod proxmox;
 mod verify;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use indexmap::IndexMap;
@@ -114,6 +114,8 @@ pub struct Notes {
     pub checked: Option<Checked>,
     /// The names of those that were judged, if the input has any.
     pub environments: Vec<String>,
+    /// By id, the names that output shows beside the ids.
+    pub names: BTreeMap<String, String>,
     /// The entries that this covers are left out of [`Self::unchecked`].
     pub accept: Accepted,
 }
@@ -158,6 +160,12 @@ impl Notes {
             self.unchecked.entry(id.clone()).or_insert_with(|| entry.clone());
         }
         self.guesses.extend(other.guesses.clone());
+        self.names.extend(other.names.clone());
+    }
+
+    /// `vm:101 (mail)`, or just the id.
+    pub fn titled(&self, id: &str) -> String {
+        self.names.get(id).map_or(id.to_owned(), |name| format!("{id} ({name})"))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Note, &BTreeSet<String>)> {

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::shared::{on_given_nodes, what_proxmox_does};
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
 use crate::proxmox::rules::Fault;
 use crate::words;
@@ -68,5 +70,15 @@ fn finding(cluster: &Cluster, id: RuleId) -> Option<Finding> {
         .label(avoided.span, "Proxmox counts no node as left")
         .detail(what_proxmox_does(cluster, &[id], None))
         .help(help);
-    Some(on_given_nodes(finding, cluster))
+    let real: Vec<_> = avoided
+        .nodes
+        .iter()
+        .filter(|it| cluster.find_node(&it.name.text).is_some())
+        .cloned()
+        .collect();
+    // A name that is no node may be a mistyped one, which the rule would then stop avoiding.
+    let fix = (1..all)
+        .contains(&real.len())
+        .then(|| RuleChange::Nodes(real).fix(cluster.rules.enabled.get(id), Safety::Unsafe));
+    Some(on_given_nodes(finding.with_fix(fix.flatten()), cluster))
 }

@@ -7,9 +7,10 @@ use itertools::Itertools;
 
 use super::Run;
 use super::shared::MOST_LABELS;
+use crate::edit::{Fix, Safety, Target};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::{Declared, LegacyGroup};
+use crate::proxmox::declared::{Declared, LegacyGroup, WrittenIn};
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -55,7 +56,8 @@ fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
         let finding = Finding::new(&DOC, &misreading.message)
             .subject(&misreading.subject)
             .label(misreading.label.span, &misreading.label.text)
-            .help(&misreading.help);
+            .help(&misreading.help)
+            .with_fix(misreading.fix.clone());
         misreading.consequence.iter().fold(finding, Finding::detail)
     });
     findings.chain(missing_groups(cluster)).collect()
@@ -110,7 +112,16 @@ fn missing_groups(cluster: &Cluster) -> Vec<Finding> {
                     "Because of that rule it drops {dropped}, and the GUI shows no error."
                 ));
             }
-            let help = words::closest(group, known).map(words::did_you_mean);
+            let meant = words::closest(group, known);
+            let edits = members.iter().filter(|(it, _)| it.written_in == WrittenIn::Section).map(
+                |(it, _)| {
+                    let target = Target::section(&it.id.text, it.id.span);
+                    meant.map_or(target.remove("group"), |meant| target.set("group", meant))
+                },
+            );
+            let fix = Some(Fix::new(Safety::Unsafe, edits))
+                .filter(|it| declared.lists_groups && !it.edits.is_empty());
+            let (finding, help) = (finding.with_fix(fix), meant.map(words::did_you_mean));
             Some(finding.help(help.unwrap_or("remove the `group` line".to_owned())))
         });
     findings.collect()

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::shared::{MOST_LABELS, names, resource_list};
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::rules::Group;
 
 static DOC: CheckDoc = CheckDoc {
@@ -79,6 +81,6 @@ fn finding(cluster: &Cluster, group: &Group, parts: &[&Group]) -> Finding {
         .detail(shown.collect::<Vec<_>>().join(" "))
         .detail("Proxmox moves and checks each group on its own, so it can split them and miss conflicts.")
         .help(format!("list all these resources in {name}, and remove the other rules"));
-    finding
-        .fix(Some(name.to_owned()), format!("resources {}", resource_list(cluster, &group.members)))
+    let members = RuleChange::Resources(resource_list(cluster, group.members.iter().copied()));
+    finding.with_fix(members.fix(enabled.get(group.rules[0]), Safety::Safe))
 }

@@ -68,14 +68,14 @@ fn finding(cluster: &Cluster, group: &Group, node_rules: &[RuleId]) -> Finding {
     let enabled = &cluster.rules.enabled;
     let members = cluster.resource_names(group.members.iter().copied());
     let message = format!(
-        "{} node rules hold the group of {members}, and Proxmox allows one",
+        "{} node rules apply to the group of {members}, and Proxmox allows one",
         node_rules.len()
     );
     let mut finding = with_rules(Finding::new(&DOC, message), cluster, &group.rules);
     for &rule in node_rules.iter().take(MOST_LABELS) {
         let held = named_by(cluster, rule, &group.members);
         let label = format!(
-            "the node rule {} holds {}",
+            "the node rule {} names {}",
             enabled.name(rule),
             cluster.resource_names(held.iter().copied())
         );

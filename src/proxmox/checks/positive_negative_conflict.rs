@@ -5,9 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Run;
-use super::shared::{MOST_LABELS, names, what_proxmox_does};
+use super::shared::{MOST_LABELS, names, resource_list, what_proxmox_does};
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::{ResourceId, RuleId};
 use crate::proxmox::rules::{Fault, Group};
 use crate::solve::{Groups, Link};
@@ -118,7 +120,13 @@ fn finding(
         [only] if chain.is_some() => format!("out of {}", enabled.name(only)),
         _ => "break the chain".to_owned(),
     };
+    let rest = enabled.members(negative).iter().copied().filter(|it| !shared[1..].contains(it));
+    let change = match resource_list(cluster, rest) {
+        rest if rest.len() < 2 => RuleChange::Remove,
+        rest => RuleChange::Resources(rest),
+    };
     finding
+        .with_fix(change.fix(enabled.get(negative), Safety::Unsafe))
         .subjects(names(cluster, &rules))
         .detail(what_proxmox_does(cluster, &rules, Some(group)))
         .help(format!(

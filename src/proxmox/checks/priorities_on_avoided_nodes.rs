@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::shared::what_proxmox_does;
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
 use crate::proxmox::rules::Fault;
 
@@ -58,5 +60,6 @@ fn finding(cluster: &Cluster, id: RuleId) -> Option<Finding> {
         .label(avoided.span, "a negative rule takes names only")
         .detail(what_proxmox_does(cluster, &[id], None))
         .help("remove the priorities");
-    Some(finding)
+    let plain = RuleChange::Nodes(avoided.without_priorities());
+    Some(finding.with_fix(plain.fix(cluster.rules.enabled.get(id), Safety::Safe)))
 }

@@ -6,8 +6,10 @@ use itertools::Itertools;
 
 use super::Run;
 use super::shared::{MOST_LABELS, named_by, names, what_proxmox_does, with_rules};
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
 use crate::proxmox::rules::Fault;
 
@@ -75,15 +77,17 @@ fn finding(cluster: &Cluster, rule: RuleId, node_rules: &[RuleId]) -> Finding {
             true => {
                 finding.label(nodes.span, format!("{} ranks these for {shared}", enabled.name(id)))
             }
-            false => finding
-                .label(nodes.span, format!("{} goes too, for holding {shared}", enabled.name(id))),
+            false => finding.label(
+                nodes.span,
+                format!("{} is dropped too, since it names {shared}", enabled.name(id)),
+            ),
         };
     }
     if let Ok(only) = node_rules.iter().copied().filter(ranks).exactly_one()
         && let Some(nodes) = enabled.node_rule(only)
     {
-        let level = nodes.nodes.iter().map(|node| &node.name.text).join(",");
-        finding = finding.fix(Some(enabled.name(only).to_owned()), format!("nodes {level}"));
+        let level = RuleChange::Nodes(nodes.without_priorities());
+        finding = finding.with_fix(level.fix(enabled.get(only), Safety::Unsafe));
     }
     finding
         .subjects(names(cluster, node_rules))

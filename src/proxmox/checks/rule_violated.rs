@@ -153,9 +153,9 @@ fn finding(given: &Manager, settled: &Manager, violation: &Violation) -> Finding
     let moves = words::list(moves);
     if moves.is_empty() || !offenders(settled, violation).is_empty() {
         return finding
-            .detail("The manager will not mend this: it finds no better node, or failback is off.")
+            .detail("The manager will not fix this: it finds no better node, or failback is off.")
             .help(format!(
-                "`ha-rules why {}` shows what holds it; or migrate it by hand",
+                "`ha-rules why {}` shows what keeps it there; or migrate it by hand",
                 words::shell_word(cluster.resource_name(resources[0]))
             ));
     }

@@ -1,7 +1,5 @@
 //! Wording that several checks share.
 
-use itertools::Itertools;
-
 use crate::finding::Finding;
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::describe;
@@ -59,7 +57,7 @@ pub fn what_proxmox_does(cluster: &Cluster, rules: &[RuleId], group: Option<&Gro
     }
 }
 
-/// Says so if the nodes that a finding counts on are only stand-ins.
+/// Says so if the nodes that a finding counts on come from `--nodes`.
 pub fn on_given_nodes(finding: Finding, cluster: &Cluster) -> Finding {
     if !cluster.declared.has_stand_ins() {
         return finding;
@@ -70,7 +68,9 @@ pub fn on_given_nodes(finding: Finding, cluster: &Cluster) -> Finding {
     ))
 }
 
-/// The value of a `resources` line.
-pub fn resource_list(cluster: &Cluster, resources: &[ResourceId]) -> String {
-    resources.iter().map(|&resource| cluster.resource_name(resource)).join(",")
+pub fn resource_list(
+    cluster: &Cluster,
+    resources: impl Iterator<Item = ResourceId>,
+) -> Vec<String> {
+    resources.map(|resource| cluster.resource_name(resource).to_owned()).collect()
 }

@@ -64,6 +64,6 @@ fn finding(cluster: &Cluster, id: RuleId) -> Finding {
         .subject(name)
         .label(rule.resources_span, format!("these need {needed} nodes"))
         .detail(what_proxmox_does(cluster, &[id], None))
-        .help(format!("add {missing}, or split it into rules of at most {most}; to survive a failure, a node must be spare"));
+        .help(format!("add {missing}, or split it into rules of at most {most}; to survive a failure, you need one node more"));
     on_given_nodes(finding, cluster)
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::shared::what_proxmox_does;
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
 use crate::proxmox::rules::Fault;
 
@@ -59,4 +61,5 @@ fn finding(cluster: &Cluster, id: RuleId) -> Finding {
         .label(rule.resources_span, "fewer than two different resources")
         .detail(what_proxmox_does(cluster, &[id], None))
         .help("add another resource, or remove the rule")
+        .with_fix(RuleChange::Remove.fix(rule, Safety::Unsafe))
 }

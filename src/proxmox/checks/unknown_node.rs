@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::Run;
 use super::shared::{MOST_LABELS, on_given_nodes};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
 use crate::proxmox::placement::strict_nodes;
 use crate::source::Span;
@@ -78,5 +80,19 @@ fn finding(cluster: &Cluster, node: &str, mentions: &[(RuleId, Span)]) -> Findin
             "That leaves no node at all under {stranding}, so nothing there can be recovered."
         ),
     });
-    on_given_nodes(finding, cluster)
+    on_given_nodes(finding.with_fix(renaming(cluster, node, mentions)), cluster)
+}
+
+/// Writes the most similar node in its place, if one rule names it and lacks that node.
+fn renaming(cluster: &Cluster, node: &str, mentions: &[(RuleId, Span)]) -> Option<Fix> {
+    let &[(rule, _)] = mentions else { return None };
+    let listed = cluster.rules.enabled.node_rule(rule)?;
+    let meant = words::closest(node, cluster.nodes.iter().map(|it| &it.name));
+    let meant = meant.filter(|it| listed.listed(it).is_none())?;
+    let mut nodes = listed.nodes.clone();
+    nodes
+        .iter_mut()
+        .filter(|it| it.name.text == node)
+        .for_each(|it| it.name.text.clone_from(meant));
+    RuleChange::Nodes(nodes).fix(cluster.rules.enabled.get(rule), Safety::Unsafe)
 }

@@ -6,8 +6,10 @@ use itertools::Itertools;
 
 use super::Run;
 use super::shared::{MOST_LABELS, names};
+use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::ResourceId;
 use crate::words;
 
@@ -79,6 +81,16 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
         .map(|kind| format!("{kind}:{vmid}"))
         .into_iter()
         .find(|it| it != id && is_known(it));
+    // No two guests share a VMID, so the other kind is surely the one that was meant.
+    let fix = twin.as_ref().zip(rules.iter().exactly_one().ok()).and_then(|(twin, &rule)| {
+        let written = enabled
+            .get(rule)
+            .resources
+            .iter()
+            .map(|it| if it.text == id { twin } else { &it.text });
+        RuleChange::Resources(written.unique().cloned().collect())
+            .fix(enabled.get(rule), Safety::Safe)
+    });
     let help = match twin {
         Some(twin) => format!("did you mean `{twin}`?"),
         None if is_no_guest => "correct the id, or take it out of the rule".to_owned(),
@@ -86,12 +98,13 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
             format!("run `ha-manager add {}`, or take it out of the rule", words::shell_word(id))
         }
     };
-    let what = if is_no_guest { "no guest of this cluster" } else { "no HA resource" };
+    let what = if is_no_guest { "not a guest of this cluster" } else { "not an HA resource" };
     let finding = Finding::new(&DOC, format!("{id} is {what}"))
         .subjects(names(cluster, &rules))
         .subject(id)
         .detail("Proxmox keeps it in the rule, but the manager skips it.")
-        .help(help);
+        .help(help)
+        .with_fix(fix);
     Some(rules.iter().take(MOST_LABELS).fold(finding, |finding, &rule| {
         finding.label(enabled.span_of(rule, resource), format!("named by {}", enabled.name(rule)))
     }))

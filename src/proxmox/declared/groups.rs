@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Declared, HaResource, LegacyGroup, NodeRule, Rule, RuleKind, Text};
+use super::{Declared, HaResource, LegacyGroup, NodeRule, Rule, RuleKind, Text, WrittenIn};
 
 impl Declared {
     /// While groups are being migrated both forms exist, and the group still counts.
@@ -31,7 +31,13 @@ impl Declared {
         let span = group.map_or(nodes.span, |group| group.name.span);
         let rule_name = Text::new(LegacyGroup::rule_name(name), span);
         let comment = group.and_then(|group| group.comment.clone());
-        Some(Rule { comment, ..Rule::new(rule_name, RuleKind::Nodes(nodes), members, span) })
+        let written_in = group.map_or(WrittenIn::Export, |group| group.written_in);
+        Some(Rule {
+            comment,
+            written_in,
+            group: Some(name.to_owned()),
+            ..Rule::new(rule_name, RuleKind::Nodes(nodes), members, span)
+        })
     }
 
     /// A group overrides the resource's own setting, even a group that does not exist.

@@ -1,5 +1,6 @@
 //! What the input says, by name and with spans, before anything is judged or assumed.
 
+mod fixes;
 mod groups;
 mod guest;
 mod options;
@@ -9,11 +10,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
+pub use self::fixes::RuleChange;
 pub use self::guest::{
     Attachment, AttachmentKind, Guest, Mapping, MappingId, MappingKind, Size, Storage,
 };
 pub use self::options::{RebalanceMethod, Scheduler, Scheduling, ShutdownPolicy};
-pub use self::rule::{LegacyGroup, ListedNode, NodeRule, Rule, RuleKind};
+pub use self::rule::{LegacyGroup, ListedNode, NodeRule, Rule, RuleKind, WrittenIn};
+use crate::edit::Fix;
 use crate::sim::DisarmMode;
 use crate::source::Span;
 
@@ -77,11 +80,13 @@ pub struct Misreading {
     pub label: Text,
     pub consequence: Option<String>,
     pub help: String,
+    pub fix: Option<Fix>,
 }
 
 #[derive(Clone, Debug)]
 pub struct HaResource {
     pub id: Text,
+    pub written_in: WrittenIn,
     pub request: Request,
     pub failback: bool,
     /// How many other nodes are tried after a failed start.
@@ -97,6 +102,7 @@ impl HaResource {
         let request = Request::Started;
         Self {
             id,
+            written_in: WrittenIn::Export,
             request,
             failback: true,
             max_relocate: Self::MAX_RELOCATE,

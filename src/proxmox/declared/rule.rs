@@ -1,5 +1,7 @@
 //! Rules and legacy groups, as written.
 
+use std::fmt;
+
 use super::Text;
 use crate::source::Span;
 
@@ -11,7 +13,19 @@ pub struct Rule {
     pub resources: Vec<Text>,
     pub resources_span: Span,
     pub disabled: bool,
+    pub written_in: WrittenIn,
+    /// The legacy group that it stands for.
+    pub group: Option<String>,
     pub comment: Option<String>,
+}
+
+/// The kind of file, which decides how a fix is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WrittenIn {
+    Section,
+    Plan,
+    /// The output of `pvesh` or Terraform.
+    Export,
 }
 
 #[derive(Clone, Debug)]
@@ -37,12 +51,34 @@ pub struct ListedNode {
     pub priority: u32,
 }
 
+impl fmt::Display for ListedNode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.priority {
+            0 => f.write_str(&self.name.text),
+            priority => write!(f, "{}:{priority}", self.name.text),
+        }
+    }
+}
+
 impl Rule {
     /// An enabled rule without a comment. Repeated resources collapse.
     pub fn new(name: Text, kind: RuleKind, mut resources: Vec<Text>, resources_span: Span) -> Self {
         resources.sort_by(|a, b| a.text.cmp(&b.text));
         resources.dedup_by(|a, b| a.text == b.text);
-        Self { name, kind, resources, resources_span, disabled: false, comment: None }
+        Self {
+            name,
+            kind,
+            resources,
+            resources_span,
+            written_in: WrittenIn::Export,
+            group: None,
+            disabled: false,
+            comment: None,
+        }
+    }
+
+    pub fn type_name(&self) -> &'static str {
+        if self.node_rule().is_some() { "node-affinity" } else { "resource-affinity" }
     }
 
     pub fn node_rule(&self) -> Option<&NodeRule> {
@@ -74,6 +110,10 @@ impl NodeRule {
         self.nodes.iter().map(|node| (node.name.text.as_str(), node.priority)).collect()
     }
 
+    pub fn without_priorities(&self) -> Vec<ListedNode> {
+        self.nodes.iter().map(|node| ListedNode { priority: 0, ..node.clone() }).collect()
+    }
+
     pub fn listed(&self, node: &str) -> Option<&ListedNode> {
         let found = self.nodes.binary_search_by(|listed| listed.name.text.as_str().cmp(node));
         found.ok().map(|index| &self.nodes[index])
@@ -86,6 +126,7 @@ pub struct LegacyGroup {
     pub name: Text,
     pub nodes: NodeRule,
     pub failback: bool,
+    pub written_in: WrittenIn,
     pub comment: Option<String>,
 }
 

@@ -2,7 +2,7 @@
 //! line if one of its options is unknown or wrong.
 
 use super::reading::Reading;
-use super::values::{Invalid, count, word};
+use super::values::{Invalid, count, switch, word};
 use crate::proxmox::declared::{
     Misreading, RebalanceMethod, Scheduler, Scheduling, ShutdownPolicy, Text,
 };
@@ -56,6 +56,7 @@ fn line<T: Default>(
             label: Text::new(invalid.what, reading.file.span_of(invalid.part)),
             consequence: Some(otherwise.to_owned()),
             help: invalid.help,
+            fix: None,
         });
     });
     Some(read.unwrap_or_default())
@@ -74,14 +75,6 @@ fn options<'a, T: Default>(
         set(&mut read, value)?;
     }
     Ok(read)
-}
-
-fn switch(value: &str) -> Result<bool, Invalid<'_>> {
-    match value.to_ascii_lowercase().as_str() {
-        "1" | "yes" | "on" | "true" => Ok(true),
-        "0" | "no" | "off" | "false" => Ok(false),
-        _ => Err(Invalid::new(value, "neither 0 nor 1", "write 1 for yes and 0 for no")),
-    }
 }
 
 fn percent(value: &str) -> Result<f64, Invalid<'_>> {

@@ -1,10 +1,12 @@
 //! The properties of one section, read as Proxmox reads them: it discards whatever it does not
 //! understand, and carries on.
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
 use super::sections::{Property, Section};
 use super::values::Invalid;
+use crate::edit::{Fix, KeyPath, Safety, Target};
 use crate::proxmox::declared::{Misreading, Text};
 use crate::source::{SourceFile, Span};
 use crate::words;
@@ -22,7 +24,15 @@ impl<'a, 's> Fields<'a, 's> {
         for property in section.properties.iter().filter(|it| !known.contains(&it.key)) {
             let meant = words::closest(property.key, known).copied().unwrap_or_default();
             let help = words::suggest(property.key, known);
-            fields.discard(meant, property, Invalid::new(property.key, "an unknown key", help));
+            let is_free = !meant.is_empty() && section.value(meant).is_none();
+            let rename = || fields.target().move_key(KeyPath::from("").key(property.key), meant);
+            let fix = is_free.then(|| Fix::new(Safety::Safe, [rename()]));
+            fields.discard(
+                meant,
+                property,
+                Invalid::new(property.key, "an unknown key", help),
+                fix,
+            );
         }
         fields
     }
@@ -37,12 +47,20 @@ impl<'a, 's> Fields<'a, 's> {
         for property in self.section.properties.iter().filter(|it| it.key == key) {
             if first.is_some() {
                 let help = "Proxmox keeps the first value: merge the lines, or remove one";
-                self.discard("", property, Invalid::new(property.line, "a repeated key", help));
+                self.discard(
+                    "",
+                    property,
+                    Invalid::new(property.line, "a repeated key", help),
+                    None,
+                );
                 continue;
             }
             match read(property.value) {
                 Ok(value) => first = Some((value, self.file.span_of(property.line))),
-                Err(invalid) => self.discard(key, property, invalid),
+                Err(invalid) => {
+                    let fix = self.correction(property, &invalid, |value| read(value).is_ok());
+                    self.discard(key, property, invalid, fix);
+                }
             }
         }
         first
@@ -61,7 +79,7 @@ impl<'a, 's> Fields<'a, 's> {
             let message = format!("Proxmox will discard {subject}: it lacks `{key}`");
             let label =
                 Text::new(format!("has no `{key}`"), self.file.span_of(self.section.header));
-            self.misread(message, label, format!("add an indented `{key}` line"));
+            self.misread(message, label, format!("add an indented `{key}` line"), None);
         }
         value
     }
@@ -88,9 +106,35 @@ impl<'a, 's> Fields<'a, 's> {
     }
 
     /// Reports a line that Proxmox reads, but not as it seems.
-    pub fn misread(&mut self, message: String, label: Text, help: impl Into<String>) {
+    pub fn misread(
+        &mut self,
+        message: String,
+        label: Text,
+        help: impl Into<String>,
+        fix: Option<Fix>,
+    ) {
         let (subject, help) = (self.section.subject(), help.into());
-        self.discarded.push(("", Misreading { subject, message, label, consequence: None, help }));
+        self.discarded
+            .push(("", Misreading { subject, message, label, consequence: None, help, fix }));
+    }
+
+    pub fn target(&self) -> Target {
+        Target::section(self.section.subject(), self.file.span_of(self.section.header))
+    }
+
+    /// Writes the value as it was meant. Cutting off a comment loses the comment, so that is unsafe.
+    fn correction(
+        &self,
+        property: &Property<'a>,
+        invalid: &Invalid,
+        is_valid: impl Fn(&'a str) -> bool,
+    ) -> Option<Fix> {
+        self.section.properties.iter().filter(|it| it.key == property.key).exactly_one().ok()?;
+        let (value, safety) = match property.value.split_once(" #") {
+            Some((value, _)) => (Some(value.trim_end()).filter(|it| is_valid(it))?, Safety::Unsafe),
+            None => (invalid.meant.as_deref()?, Safety::Safe),
+        };
+        Some(Fix::new(safety, [self.target().set(property.key, value)]))
     }
 
     pub fn into_misreadings(self) -> impl Iterator<Item = Misreading> + use<> {
@@ -103,13 +147,19 @@ impl<'a, 's> Fields<'a, 's> {
         found.map(|(_, misreading)| misreading.consequence = Some(consequence())).is_some()
     }
 
-    fn discard(&mut self, meant: &'static str, property: &Property, invalid: Invalid) {
+    fn discard(
+        &mut self,
+        meant: &'static str,
+        property: &Property,
+        invalid: Invalid,
+        fix: Option<Fix>,
+    ) {
         let (line, subject) = (words::excerpt(property.line), self.section.subject());
         let message = format!("Proxmox will discard `{line}` in {subject}");
         let part = if invalid.part.is_empty() { property.line } else { invalid.part };
         let label = Text::new(invalid.what, self.file.span_of(part));
         let misreading =
-            Misreading { subject, message, label, consequence: None, help: invalid.help };
+            Misreading { subject, message, label, consequence: None, help: invalid.help, fix };
         self.discarded.push((meant, misreading));
     }
 }

@@ -6,8 +6,9 @@ use super::fields::Fields;
 use super::reading::Reading;
 use super::sections::{self, Section};
 use super::values::{self, Invalid, boolean, node_list, resource_list, word};
+use crate::edit::{Fix, Safety};
 use crate::proxmox::declared::{
-    HaResource, LegacyGroup, Misreading, NodeRule, Request, Rule, RuleKind, Text,
+    HaResource, LegacyGroup, Misreading, NodeRule, Request, Rule, RuleKind, Text, WrittenIn,
 };
 use crate::words;
 
@@ -46,7 +47,7 @@ fn read_sections(
     check_id: fn(&str) -> Result<&str, Invalid>,
     read: fn(&mut Reading, &Section),
 ) {
-    let (sections, layout_faults) = sections::parse(reading.file, reading.content, types);
+    let (sections, layout_mistakes) = sections::parse(reading.file, reading.content, types);
     let start = reading.declared.misreadings.len();
     for section in &sections {
         let checked = if types.iter().any(|kind| kind.eq_ignore_ascii_case(section.kind)) {
@@ -67,6 +68,7 @@ fn read_sections(
                     label: Text::new(invalid.what, reading.file.span_of(part)),
                     consequence: None,
                     help: invalid.help,
+                    fix: None,
                 });
             }
         }
@@ -75,7 +77,7 @@ fn read_sections(
     let misreadings = &mut reading.declared.misreadings;
     let start_of = |misreading: &Misreading| misreading.label.span.range().start;
     let told: FxHashSet<usize> = misreadings[start..].iter().map(start_of).collect();
-    misreadings.extend(layout_faults.into_iter().filter(|fault| !told.contains(&start_of(fault))));
+    misreadings.extend(layout_mistakes.into_iter().filter(|it| !told.contains(&start_of(it))));
 }
 
 fn read_rule(reading: &mut Reading, section: &Section) {
@@ -94,7 +96,11 @@ fn read_rule(reading: &mut Reading, section: &Section) {
     let comment = fields.comment();
     reading.declared.misreadings.extend(fields.into_misreadings());
     if let (Some(kind), Some((resources, span))) = (kind, resources) {
-        let rule = Rule { disabled, ..Rule::new(reading.text(section.id), kind, resources, span) };
+        let rule = Rule {
+            disabled,
+            written_in: WrittenIn::Section,
+            ..Rule::new(reading.text(section.id), kind, resources, span)
+        };
         reading.add_rule(rule, comment);
     }
 }
@@ -133,7 +139,8 @@ fn is_disabled(reading: &Reading, section: &Section, fields: &mut Fields) -> boo
         let message = format!("`disable 0` disables {}", section.id);
         let label =
             Text::new("Proxmox looks only at whether the key is there", reading.file.span_of(zero));
-        fields.misread(message, label, "remove the line to enable the rule");
+        let fix = Fix::new(Safety::Safe, [fields.target().remove("disable")]);
+        fields.misread(message, label, "remove the line to enable the rule", Some(fix));
     }
     written.is_some()
 }
@@ -145,6 +152,7 @@ fn read_resource(reading: &mut Reading, section: &Section) {
     let started = (Request::Started, "The resource counts as `started`.");
     let resource = HaResource {
         id: Text::new(section.subject(), reading.file.span_of(section.header)),
+        written_in: WrittenIn::Section,
         request: fields.or_default("state", |it| word(it, &Request::WORDS), started),
         failback: fields.or_default("failback", boolean, (true, "Failback stays on.")),
         max_relocate: fields
@@ -175,6 +183,9 @@ fn read_group(reading: &mut Reading, section: &Section) {
     reading.declared.misreadings.extend(fields.into_misreadings());
     if let Some(nodes) = nodes {
         let name = reading.text(section.id);
-        reading.add_group(LegacyGroup { name, nodes, failback, comment: None }, comment);
+        reading.add_group(
+            LegacyGroup { name, nodes, failback, written_in: WrittenIn::Section, comment: None },
+            comment,
+        );
     }
 }

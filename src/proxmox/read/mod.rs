@@ -121,6 +121,7 @@ impl Reader for ProxmoxReader {
         if !took_any {
             return Ok(None);
         }
+        input.overcommit = options.overcommit;
         // The manager's own file comes only with a copy of the whole folder.
         input.lists_groups |= input.in_ha_folder && !input.services.is_empty();
         if let Some(stand_in) = &options.stand_in {

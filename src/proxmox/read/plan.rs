@@ -5,7 +5,7 @@ use super::objects;
 use super::reading::Reading;
 use super::values::{self, checked, number};
 use crate::proxmox::declared::{
-    HaResource, NodeList, Request, Scheduler, ShutdownPolicy, Size, Voting,
+    HaResource, NodeList, Request, Scheduler, ShutdownPolicy, Size, Voting, WrittenIn,
 };
 use crate::source::{Node, Result, Value};
 
@@ -113,7 +113,7 @@ fn read_rule(reading: &mut Reading, rule: &Node) -> Result<()> {
     if resources.items().is_ok_and(<[Node]>::is_empty) {
         return Err(resources.error("`resources` must name at least one resource"));
     }
-    objects::read_rule(reading, rule, "id")
+    objects::read_rule(reading, rule, "id", WrittenIn::Plan)
 }
 
 /// A bare number is MiB, as everywhere in Proxmox.

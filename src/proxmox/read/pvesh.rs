@@ -6,7 +6,7 @@ use super::objects;
 use super::reading::{ReadDocument, Reading};
 use super::status::resource_type;
 use super::values::{number, text};
-use crate::proxmox::declared::{NodeList, Size};
+use crate::proxmox::declared::{NodeList, Size, WrittenIn};
 use crate::source::{Node, Result};
 
 /// A call for one object prints it without a list around it.
@@ -38,7 +38,9 @@ pub fn recognise(root: &Node) -> Option<ReadDocument> {
 }
 
 fn read_rules(reading: &mut Reading, root: &Node) -> Result<()> {
-    objects_in(root).iter().try_for_each(|rule| objects::read_rule(reading, rule, "rule"))
+    objects_in(root)
+        .iter()
+        .try_for_each(|rule| objects::read_rule(reading, rule, "rule", WrittenIn::Export))
 }
 
 fn read_ha_resources(reading: &mut Reading, root: &Node) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Proxmox's section files. Faults of layout are read as the author meant, and noted where Proxmox
+//! Proxmox's section files. Mistakes of layout are read as the author meant, and noted where Proxmox
 //! would lose something by them.
 
 use crate::proxmox::declared::{Misreading, Text};
@@ -86,7 +86,7 @@ pub fn parse<'a>(
     types: &[&str],
 ) -> (Vec<Section<'a>>, Vec<Misreading>) {
     let mut parser =
-        Parser { file, sections: Vec::new(), faults: Vec::new(), told_line_endings: false };
+        Parser { file, sections: Vec::new(), mistakes: Vec::new(), told_line_endings: false };
     let mut gap = Gap::Empty;
     for line in text.split('\n') {
         match classify(line, types) {
@@ -105,13 +105,13 @@ pub fn parse<'a>(
         gap = Gap::Missing;
     }
     parser.check_encoding();
-    (parser.sections, parser.faults)
+    (parser.sections, parser.mistakes)
 }
 
 struct Parser<'a> {
     file: &'a SourceFile,
     sections: Vec<Section<'a>>,
-    faults: Vec<Misreading>,
+    mistakes: Vec<Misreading>,
     told_line_endings: bool,
 }
 
@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
         let (message, label, help) = match gap {
             _ if is_indented(line) => {
                 let message = lost("its header is indented");
-                return self.fault(
+                return self.mistake(
                     &subject,
                     header,
                     message,
@@ -156,9 +156,9 @@ impl<'a> Parser<'a> {
             ),
         };
         let subject = if gap == Gap::CarriageReturn { self.file.name() } else { &subject };
-        self.fault(subject, header, message, label, help);
-        if let Some(fault) = self.faults.last_mut() {
-            fault.consequence = Some(SWALLOWED.to_owned());
+        self.mistake(subject, header, message, label, help);
+        if let Some(mistake) = self.mistakes.last_mut() {
+            mistake.consequence = Some(SWALLOWED.to_owned());
         }
     }
 
@@ -167,7 +167,7 @@ impl<'a> Parser<'a> {
         let Some(section) = self.sections.last_mut() else {
             let message = "Proxmox will ignore a line that belongs to no section".to_owned();
             let help = "put it under a header, or start it with `#`";
-            return self.fault(
+            return self.mistake(
                 self.file.name(),
                 property.line,
                 message,
@@ -191,7 +191,7 @@ impl<'a> Parser<'a> {
         let subject = section.subject();
         let message =
             format!("Proxmox will ignore `{}` of {subject}: {cause}", words::excerpt(key));
-        self.fault(&subject, property.line, message, label, help);
+        self.mistake(&subject, property.line, message, label, help);
     }
 
     fn check_encoding(&mut self) {
@@ -210,12 +210,19 @@ impl<'a> Parser<'a> {
             _ => return,
         };
         let help = "save the file as UTF-8 without a byte-order mark";
-        self.fault(name, header, message, "not taken for a header", help);
+        self.mistake(name, header, message, "not taken for a header", help);
     }
 
-    fn fault(&mut self, subject: &str, at: &str, message: String, label: &str, help: &str) {
+    fn mistake(&mut self, subject: &str, at: &str, message: String, label: &str, help: &str) {
         let label = Text::new(label, self.file.span_of(at));
         let (subject, help) = (subject.to_owned(), help.to_owned());
-        self.faults.push(Misreading { subject, message, label, consequence: None, help });
+        self.mistakes.push(Misreading {
+            subject,
+            message,
+            label,
+            consequence: None,
+            help,
+            fix: None,
+        });
     }
 }

@@ -7,7 +7,7 @@ use super::objects;
 use super::reading::Reading;
 use super::values::{flag, number, text};
 use crate::finding::ProxmoxReason;
-use crate::proxmox::declared::{Attachment, AttachmentKind, MappingKind, Size, Text};
+use crate::proxmox::declared::{Attachment, AttachmentKind, MappingKind, Size, Text, WrittenIn};
 use crate::source::{Node, Result, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +84,7 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
                 let reason = ProxmoxReason::UnknownUntilApply;
                 reading.read_context.notes.not_checked(address, Some(values.span()), reason);
             }
-            Kind::Rule => objects::read_rule(reading, values, "rule")?,
+            Kind::Rule => objects::read_rule(reading, values, "rule", WrittenIn::Export)?,
             Kind::HaResource => objects::read_resource(reading, values, "resource_id")?,
             Kind::Group => objects::read_group(reading, values, "no_failback")?,
             Kind::Guest(kind) => read_guest(reading, kind, values)?,

@@ -11,6 +11,8 @@ pub struct Invalid<'a> {
     /// What that part is: "an unknown key", "not a resource".
     pub what: &'static str,
     pub help: String,
+    /// The value that was surely meant.
+    pub meant: Option<String>,
 }
 
 impl<'a> Invalid<'a> {
@@ -18,7 +20,7 @@ impl<'a> Invalid<'a> {
         let is_comment = part.starts_with('#') || part.contains(" #");
         let help =
             if is_comment { "move the comment to a line of its own".into() } else { help.into() };
-        Self { part, what, help }
+        Self { part, what, help, meant: None }
     }
 
     /// In a format that is not Proxmox's own, nothing is discarded silently.
@@ -34,8 +36,24 @@ pub fn boolean(value: &str) -> Parsed<'_, bool> {
     match value {
         "" | "1" => Ok(true),
         "0" => Ok(false),
-        _ => Err(Invalid::new(value, "neither 0 nor 1", "write 1 for yes and 0 for no")),
+        _ => Err(Invalid {
+            meant: switch(value).ok().map(|on| u8::from(on).to_string()),
+            ..not_boolean(value)
+        }),
     }
+}
+
+/// A boolean inside a list of options, where Proxmox takes words too.
+pub fn switch(value: &str) -> Parsed<'_, bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "1" | "yes" | "on" | "true" => Ok(true),
+        "0" | "no" | "off" | "false" => Ok(false),
+        _ => Err(not_boolean(value)),
+    }
+}
+
+fn not_boolean(value: &str) -> Invalid<'_> {
+    Invalid::new(value, "neither 0 nor 1", "write 1 for yes and 0 for no")
 }
 
 pub fn count(value: &str) -> Parsed<'_, u32> {
@@ -46,8 +64,11 @@ pub fn count(value: &str) -> Parsed<'_, u32> {
 
 pub fn word<'a, T: Copy>(value: &'a str, choices: &[(&str, T)]) -> Parsed<'a, T> {
     let chosen = choices.iter().find(|(name, _)| *name == value).map(|(_, meaning)| *meaning);
-    let help = || words::suggest(value, choices.iter().map(|(name, _)| name));
-    chosen.ok_or_else(|| Invalid::new(value, "not a value of this key", help()))
+    let names = || choices.iter().map(|(name, _)| *name);
+    chosen.ok_or_else(|| Invalid {
+        meant: words::closest(value, names()).map(String::from),
+        ..Invalid::new(value, "not a value of this key", words::suggest(value, names()))
+    })
 }
 
 /// The name of a rule or group.

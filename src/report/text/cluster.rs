@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::page::{Cell, Page};
+use crate::finding::Notes;
 use crate::sim::{NodeState, NodeStatus, Snapshot};
 use crate::words;
 
@@ -16,8 +17,8 @@ const FEW_HOLDINGS: usize = 120;
 type Holding<'a> = (&'a str, Option<&'a str>);
 type Holdings<'a> = IndexMap<Holding<'a>, i64>;
 
-pub(super) fn draw(page: &mut Page, now: &Snapshot, before: Option<&Snapshot>) {
-    let names = ShortNames::new([now].into_iter().chain(before));
+pub(super) fn draw(page: &mut Page, now: &Snapshot, before: Option<&Snapshot>, notes: &Notes) {
+    let names = ShortNames::new([now].into_iter().chain(before), notes);
     let listed = (page.look.full || now.nodes.len() <= FEW_NODES).then(|| holdings(now, None));
     let is_short =
         |held: &FxHashMap<_, _>| held.values().map(Holdings::len).sum::<usize>() <= FEW_HOLDINGS;
@@ -108,10 +109,10 @@ fn draw_changes(page: &mut Page, now: &Snapshot, before: &Snapshot, names: &Shor
 }
 
 /// The last part of an id, where no other id has it.
-struct ShortNames<'a>(FxHashMap<&'a str, Option<&'a str>>);
+struct ShortNames<'a>(FxHashMap<&'a str, Option<&'a str>>, &'a Notes);
 
 impl<'a> ShortNames<'a> {
-    fn new(snapshots: impl Iterator<Item = &'a Snapshot>) -> Self {
+    fn new(snapshots: impl Iterator<Item = &'a Snapshot>, notes: &'a Notes) -> Self {
         let mut owners = FxHashMap::default();
         for snapshot in snapshots {
             let units =
@@ -121,7 +122,7 @@ impl<'a> ShortNames<'a> {
                 *owner = owner.filter(|owner| owner == id);
             }
         }
-        Self(owners)
+        Self(owners, notes)
     }
 
     fn last_part(id: &str) -> &str {
@@ -130,14 +131,15 @@ impl<'a> ShortNames<'a> {
 
     fn counted(&self, (id, state): &Holding, count: i64) -> String {
         let short = Self::last_part(id);
-        let mut text = if self.0.get(short) == Some(&Some(*id)) { short } else { id }.to_owned();
+        let mut text =
+            self.1.titled(if self.0.get(short) == Some(&Some(*id)) { short } else { id });
         text.extend((count > 1).then(|| format!(" ×{count}")));
         text.extend(state.map(|state| format!(" ({state})")));
         text
     }
 }
 
-pub(super) fn draw_unplaced(page: &mut Page, snapshots: &[Snapshot]) {
+pub(super) fn draw_unplaced(page: &mut Page, snapshots: &[Snapshot], notes: &Notes) {
     let mut rows: IndexMap<&str, (String, Vec<&str>)> = IndexMap::new();
     for snapshot in snapshots {
         let short = snapshot.workloads.iter().filter(|w| w.running < w.desired || w.pending > 0);
@@ -159,7 +161,7 @@ pub(super) fn draw_unplaced(page: &mut Page, snapshots: &[Snapshot]) {
     }
     let rows = rows.into_iter().map(|(id, (state, reasons))| {
         let reasons = reasons.into_iter().unique().take(3).map(str::to_owned).collect();
-        vec![id.into(), state.into(), Cell(reasons)]
+        vec![notes.titled(id).into(), state.into(), Cell(reasons)]
     });
     page.table(&["WHAT", "STATE", "WHY"], rows);
 }

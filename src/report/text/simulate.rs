@@ -13,18 +13,18 @@ use crate::words;
 pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     let mut page = Page::new(look);
     let Some((settling, events)) = run.stages.split_first() else { return String::new() };
-    draw_settling(&mut page, settling);
+    draw_settling(&mut page, settling, notes);
     page.heading(Tone::Plain, if events.is_empty() { "Settled" } else { "Before" });
     for snapshot in &settling.state {
-        cluster::draw(&mut page, snapshot, None);
+        cluster::draw(&mut page, snapshot, None, notes);
     }
     for stage in events {
-        draw_step(&mut page, stage);
+        draw_step(&mut page, stage, notes);
     }
     if !events.is_empty() {
         page.heading(Tone::Plain, "After");
         for (before, after) in settling.state.iter().zip(run.end_state()) {
-            cluster::draw(&mut page, after, Some(before));
+            cluster::draw(&mut page, after, Some(before), notes);
         }
     }
     if run.end_state().iter().all(Snapshot::is_whole) {
@@ -38,26 +38,26 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
         }
     } else {
         page.heading(Tone::Bad, "Not placed");
-        cluster::draw_unplaced(&mut page, run.end_state());
+        cluster::draw_unplaced(&mut page, run.end_state(), notes);
     }
     page.notes(notes);
     page.finish()
 }
 
 /// Placing what had no place yet shows in the state, so only a settling that moves things is told.
-fn draw_settling(page: &mut Page, stage: &Stage) {
+fn draw_settling(page: &mut Page, stage: &Stage, notes: &Notes) {
     let actions = stage.step.actions.iter();
     let moved: FxHashSet<_> = actions.clone().filter(|it| it.from.is_some()).map(subject).collect();
     if !moved.is_empty() || !stage.step.details.is_empty() {
         page.heading(Tone::Plain, "The input settles");
         // What moved comes first, each with all its actions in their order.
         let actions = actions.filter(|_| !moved.is_empty());
-        draw_actions(page, actions.sorted_by_key(|action| !moved.contains(subject(action))));
+        draw_actions(page, notes, actions.sorted_by_key(|action| !moved.contains(subject(action))));
         stage.step.details.iter().for_each(|detail| page.paragraph("  ", detail));
     }
 }
 
-fn draw_step(page: &mut Page, stage: &Stage) {
+fn draw_step(page: &mut Page, stage: &Stage, notes: &Notes) {
     let step = &stage.step;
     let tone = match step.outcome {
         Outcome::Done => Tone::Plain,
@@ -65,7 +65,7 @@ fn draw_step(page: &mut Page, stage: &Stage) {
         Outcome::Blocked | Outcome::Stuck => Tone::Bad,
     };
     page.heading(tone, &format!("{}: {}", stage.title(), step.outcome.name()));
-    draw_actions(page, step.actions.iter());
+    draw_actions(page, notes, step.actions.iter());
     if step.actions.is_empty() && step.details.is_empty() {
         page.paragraph("  ", "Nothing moves.");
     }
@@ -77,7 +77,7 @@ fn subject(action: &Action) -> &String {
 }
 
 /// Alike actions of one workload or placement share a row.
-fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) {
+fn draw_actions<'a>(page: &mut Page, notes: &Notes, actions: impl Iterator<Item = &'a Action>) {
     let mut rows: IndexMap<_, Vec<&Action>> = IndexMap::new();
     for (index, action) in actions.enumerate() {
         let is_move = action.from.is_some() && action.to.is_some();
@@ -102,7 +102,7 @@ fn draw_actions<'a>(page: &mut Page, actions: impl Iterator<Item = &'a Action>) 
             if joined { ("replace", actions.len() / 2) } else { (first.verb, actions.len()) };
         let what = match &first.workload {
             Some(workload) if count > 1 => format!("{workload} ×{count}"),
-            workload => workload.as_ref().unwrap_or(&first.id).clone(),
+            workload => notes.titled(workload.as_ref().unwrap_or(&first.id)),
         };
         let (from, to) = (nodes(|action| &action.from), nodes(|action| &action.to));
         let is_shared = joined || actions.iter().all(|action| action.reason == first.reason);
