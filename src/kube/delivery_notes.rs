@@ -1,12 +1,18 @@
 //! Notes on what is assumed about Canaries, Rollouts and admission webhooks.
 
-use super::model::{Objects, PodRequest, Truth, Webhook};
-use super::state::Cluster;
+use super::model::{
+    ArgoRollout, Canary, Objects, PodRequest, PodSource, ScaleDown, Truth, Webhook,
+};
+use super::state::{Cluster, Phase, Progress};
 use crate::finding::{DeliveryNote, DeliveryReason, Notes};
+use crate::meta::Located;
 
 /// For any answer: the Canaries and Rollouts of `objects` that make no pods here.
 pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
-    let idle = objects.canaries.iter().filter(|canary| all.release_of(&canary.target).is_none());
+    let idle = objects
+        .canaries
+        .iter()
+        .filter(|canary| !canary.suspended && all.release_of(&canary.target).is_none());
     // A Canary of a Service only shifts traffic.
     for canary in idle.filter(|canary| &*canary.target.kind != "service") {
         let reason = match all.workloads.get(&canary.target) {
@@ -23,6 +29,65 @@ pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         let reason = DeliveryReason::WorkloadRefNotInInput;
         notes.not_checked(&rollout.meta.name, Some(rollout.meta.span), reason);
     }
+    objects.canaries.iter().for_each(|canary| note_canary(canary, all, notes));
+    objects.rollouts.iter().for_each(|rollout| note_rollout(rollout, all, notes));
+}
+
+fn note_canary(canary: &Canary, all: &Objects, notes: &mut Notes) {
+    let name = &canary.meta.name;
+    if canary.suspended {
+        return notes.about(DeliveryNote::Suspended, [name]);
+    }
+    if let Some(reason) = canary.unmodelled.clone() {
+        notes.not_checked(name, Some(reason.span), reason.value);
+    }
+    match &canary.autoscaler {
+        Some(scaler) if all.autoscalers.get(scaler).is_none() => {
+            notes.guess(name, Some(canary.meta.span), DeliveryReason::AutoscalerNotInInput);
+        }
+        Some(_) => {}
+        None => notes.about(
+            DeliveryNote::PromotionResetsReplicas,
+            all.autoscaler(&canary.primary()).map(|_| name),
+        ),
+    }
+}
+
+fn note_rollout(rollout: &ArgoRollout, all: &Objects, notes: &mut Notes) {
+    let name = &rollout.meta.name;
+    let mut unmodelled =
+        [rollout, rollout.running()].into_iter().filter_map(|it| it.unmodelled.clone());
+    match unmodelled.next().filter(|_| rollout.invalid.is_none()) {
+        Some(Located { value: reason @ DeliveryReason::UnknownField(_), span }) => {
+            notes.not_checked(name, Some(span), reason)
+        }
+        Some(reason) => notes.guess(name, Some(reason.span), reason.value),
+        None => {}
+    }
+    let scaler = rollout.lender().and_then(|workload| all.autoscaler(workload));
+    notes.about(DeliveryNote::AutoscalerOnReferencedWorkload, scaler.map(|it| &it.meta.name));
+}
+
+/// The workloads that run although a release controller is meant to keep them at 0.
+fn note_extra_pods(cluster: &Cluster, notes: &mut Notes) {
+    for id in cluster.workload_ids() {
+        let state = cluster.workload(id);
+        match (state.progress, state.spec.argo().map(|rollout| &rollout.pods)) {
+            (Progress::Target(Phase::Idle(_)), _)
+                if state.replicas > 0 && cluster.pair(id).is_some() =>
+            {
+                notes.about(DeliveryNote::TargetKeepsPods, [state.name()]);
+            }
+            (Progress::Argo(update), Some(PodSource::WorkloadRef { from, scale_down }))
+                if !update.taking_over
+                    && *scale_down != ScaleDown::Never
+                    && cluster.lender(id).is_some_and(|it| cluster.workload(it).replicas > 0) =>
+            {
+                notes.about(DeliveryNote::ReferencedWorkloadStays, [&from.value]);
+            }
+            _ => {}
+        }
+    }
 }
 
 /// For any answer that simulates events.
@@ -31,6 +96,7 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
     let canaries = objects.all_releases().map(|release| &release.canary.meta.name);
     let rollouts = objects.rollouts.names().filter(|name| objects.workloads.get(name).is_some());
     notes.about(DeliveryNote::AnalysisPasses, canaries.chain(rollouts));
+    note_extra_pods(cluster, notes);
     let closed = objects.fail_closed_webhooks().filter(|(_, hook)| !hook.pod_requests.is_empty());
     for (configuration, hook) in closed {
         if hook.service.is_none() {

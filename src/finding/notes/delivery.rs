@@ -4,6 +4,11 @@
 pub enum DeliveryNote {
     AnalysisPasses,
     WebhookByUrl,
+    Suspended,
+    TargetKeepsPods,
+    PromotionResetsReplicas,
+    AutoscalerOnReferencedWorkload,
+    ReferencedWorkloadStays,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -12,6 +17,10 @@ pub enum DeliveryReason {
     NoSelectorLabel(Vec<String>),
     TargetNotInInput,
     WorkloadRefNotInInput,
+    AutoscalerNotInInput,
+    UnknownField(String),
+    StepPlugin,
+    Aborted,
     BackendsNotInInput,
     MatchConditions,
     NamespaceLabelsUnknown,

@@ -5,8 +5,10 @@ use itertools::Itertools;
 use super::deployment::{Set, take, total};
 use super::replica_set;
 use super::status;
-use crate::kube::model::{ArgoRollout, Delivery, PodSource, RolloutLimits, ScaleDown, Split};
-use crate::kube::state::{Cluster, Progress, Update, WorkloadId};
+use crate::kube::model::{
+    ArgoRollout, Delivery, ExperimentTemplate, PodSource, RolloutLimits, ScaleDown, Split,
+};
+use crate::kube::state::{Cluster, Progress, Update, WorkloadId, WorkloadState};
 use crate::sim::Chooser;
 
 pub fn sync(
@@ -16,49 +18,98 @@ pub fn sync(
     chooser: &mut dyn Chooser,
 ) {
     follow_template(cluster, id, rollout);
+    cluster.label_by_role(id);
     replica_set::sync_revisions(cluster, id, chooser);
     let state = cluster.workload(id);
     let Progress::Argo(update) = state.progress else { return };
-    let (replicas, before) = (state.replicas, Set::all_of(cluster, id));
-    let stable_at = state.old.iter().position(|old| old.number == update.stable);
-
-    let mut others = before.clone();
-    let mut new = others.pop().unwrap_or_default();
-    let mut stable = stable_at.map(|at| others.remove(at)).unwrap_or_default();
-    let halted = rollout.paused.is_some() && stable_at.is_some();
-    let (wanted, is_last) = match stable_at {
-        Some(_) => rollout.strategy.split_at(replicas, update.step),
-        None => (Split { stable: 0, new: replicas }, true),
+    let has_stable = state.old.iter().any(|old| old.number == update.stable);
+    let (wanted, is_last) = match has_stable {
+        true => rollout.strategy.split_at(state.replicas, update.step),
+        false => (Split::new(0, state.replicas), true),
     };
-    match &rollout.strategy.value {
-        _ if halted && new.size == 0 => stable.size = replicas.into(),
-        _ if halted => {}
-        Delivery::Canary { rolling, .. } => {
-            let pace = rolling.deployment_limits(replicas);
-            trade(&mut stable, &mut new, &mut others, wanted, replicas.into(), pace);
-        }
-        Delivery::Routed { .. } | Delivery::BlueGreen { .. } => {
-            (stable.size, new.size) = (wanted.stable.into(), wanted.new.into());
-            others.iter_mut().for_each(|set| set.size = 0);
-        }
-    }
-    let mut sets = others;
-    stable_at.into_iter().for_each(|at| sets.insert(at, stable));
-    sets.push(new);
-
-    let reached = !halted && sets == before && new.available >= new.size;
-    let next = if reached && !is_last {
+    let before = Set::all_of(cluster, id);
+    let is_paused = rollout.paused.is_some() && has_stable;
+    let sets = resized(state, rollout, &before, update.stable, (!is_paused).then_some(wanted));
+    let ready = cluster.revision_headcount(id, &state.current).ready;
+    let is_reached = !is_paused
+        && sets == before
+        && match rollout.strategy.experiment_at(wanted) {
+            Some(templates) => run_experiment(cluster, id, update.stable, templates),
+            None => ready >= rollout.ready_needed(wanted.new) && state.current.size == wanted.new,
+        };
+    let next = if is_reached && !is_last {
         Update { step: update.step + 1, ..update }
-    } else if reached && new.available >= replicas.into() || stable_at.is_none() {
+    } else if is_reached || !has_stable {
         Update { stable: update.new, step: 0, ..update }
     } else {
         update
     };
     if sets != before || next != update {
         cluster.update_workload(id, |state| {
-            state.progress = Progress::Argo(next);
             Set::resize(state, &sets);
+            set_update(state, next);
         });
+    }
+}
+
+/// The ReplicaSets after one move towards the split, or as they stay while the Rollout is paused.
+fn resized(
+    state: &WorkloadState,
+    rollout: &ArgoRollout,
+    before: &[Set],
+    stable: u32,
+    wanted: Option<Split>,
+) -> Vec<Set> {
+    let (replicas, mut sets) = (state.replicas, before.to_vec());
+    let stable_at = state.old.iter().position(|old| old.number == stable);
+    let is_abandoned = |at: &usize| Some(*at) != stable_at && !state.old[*at].is_experiment;
+    let abandoned = (0..state.old.len()).filter(is_abandoned).collect_vec();
+    let mut others = abandoned.iter().map(|&at| sets[at]).collect_vec();
+    let (mut stable, mut new) =
+        (stable_at.map(|at| sets[at]).unwrap_or_default(), sets[state.old.len()]);
+    match (wanted, &rollout.strategy.value) {
+        (None, _) if new.size == 0 => stable.size = replicas.into(),
+        (None, _) => {}
+        (Some(wanted), Delivery::Canary { rolling, .. }) => {
+            let limits = rolling.deployment_limits(replicas);
+            scale_within(limits, &mut stable, &mut new, &mut others, wanted, replicas.into());
+        }
+        (Some(wanted), Delivery::Routed { .. } | Delivery::BlueGreen { .. }) => {
+            (stable.size, new.size) = (wanted.stable.into(), wanted.new.into());
+            others.iter_mut().for_each(|set| set.size = 0);
+        }
+    }
+    let changed = abandoned.into_iter().zip(others).chain(stable_at.map(|at| (at, stable)));
+    changed.chain([(state.old.len(), new)]).for_each(|(at, set)| sets[at] = set);
+    sets
+}
+
+/// Starts the step's experiment, if it has not yet. True once all its pods are ready.
+fn run_experiment(
+    cluster: &mut Cluster,
+    id: WorkloadId,
+    stable: u32,
+    templates: &[ExperimentTemplate],
+) -> bool {
+    let state = cluster.workload(id);
+    let mut running = state.old.iter().filter(|old| old.is_experiment && old.size > 0).peekable();
+    if running.peek().is_some() || templates.iter().all(|template| template.replicas == 0) {
+        return running.all(|set| cluster.revision_headcount(id, set).ready >= set.size);
+    }
+    cluster.update_workload(id, |state| {
+        for template in templates {
+            let stable = state.old.iter().find(|old| template.is_stable && old.number == stable);
+            let original = stable.unwrap_or(&state.current).clone();
+            state.start_experiment(&original, template);
+        }
+    });
+    false
+}
+
+/// An experiment ends with its step.
+fn set_update(state: &mut WorkloadState, next: Update) {
+    if std::mem::replace(&mut state.progress, Progress::Argo(next)) != Progress::Argo(next) {
+        state.old.iter_mut().filter(|old| old.is_experiment).for_each(|set| set.size = 0);
     }
 }
 
@@ -70,31 +121,35 @@ fn follow_template(cluster: &mut Cluster, id: WorkloadId, rollout: &ArgoRollout)
     let avoids = stable.zip(rollout.anti_affinity).map(|(stable, how)| (stable.hash.clone(), how));
     let new = state.current.number;
     if new != update.new || avoids.is_some() && avoids != state.current.avoids {
-        let step = if new == update.new { update.step } else { 0 };
+        let next = if new == update.new {
+            update
+        } else {
+            Update { new, step: 0, taking_over: false, ..update }
+        };
         cluster.update_workload(id, |state| {
-            state.progress = Progress::Argo(Update { new, step, ..update });
+            set_update(state, next);
             state.current.avoids = avoids;
         });
     }
 }
 
 /// One move towards the wanted split, within `maxSurge` and `maxUnavailable`. Abandoned revisions go first.
-fn trade(
+fn scale_within(
+    limits: RolloutLimits,
     stable: &mut Set,
     new: &mut Set,
     others: &mut [Set],
     wanted: Split,
     replicas: i64,
-    pace: RolloutLimits,
 ) {
     let (wanted_stable, wanted_new) = (i64::from(wanted.stable), i64::from(wanted.new));
-    let floor = replicas - i64::from(pace.unavailable);
+    let floor = replicas - i64::from(limits.unavailable);
     let serving = |set: &Set| set.available.min(set.size);
-    let mut room = replicas + i64::from(pace.surge) - stable.size - new.size - total(others);
+    let mut headroom = replicas + i64::from(limits.surge) - stable.size - new.size - total(others);
     for (set, wanted) in [(&mut *stable, wanted_stable), (&mut *new, wanted_new)] {
-        let growth = (wanted - set.size).min(room).max(0);
+        let growth = (wanted - set.size).min(headroom).max(0);
         set.size += growth;
-        room -= growth;
+        headroom -= growth;
     }
     if total(others) > 0 {
         let available = others.iter().chain([&*stable, &*new]).map(serving).sum::<i64>();
@@ -111,13 +166,13 @@ fn trade(
     shrinking.size -= (shrinking.size - wanted).min(spare).max(0);
 }
 
-/// Starts a Rollout that borrows a template, and scales down the lender as `workloadRef.scaleDown` asks.
-pub fn take_over(cluster: &mut Cluster, id: WorkloadId, update: Update) {
+/// Starts a Rollout with a `workloadRef`, and scales down that workload as `scaleDown` asks.
+pub fn take_over(cluster: &mut Cluster, id: WorkloadId) {
     let state = cluster.workload(id);
     if state.dormant {
         return cluster.update_workload(id, |state| state.dormant = false);
     }
-    let Some(PodSource::Borrowed { scale_down, .. }) = state.spec.argo().map(|argo| &argo.pods)
+    let Some(PodSource::WorkloadRef { scale_down, .. }) = state.spec.argo().map(|argo| &argo.pods)
     else {
         return;
     };
@@ -132,13 +187,9 @@ pub fn take_over(cluster: &mut Cluster, id: WorkloadId, update: Update) {
     {
         cluster.update_workload(lender, |state| state.replicas = left);
     }
-    if healthy {
-        let done = Progress::Argo(Update { taking_over: false, ..update });
-        cluster.update_workload(id, |state| state.progress = done);
-    }
 }
 
-/// The Rollouts that borrow this workload's template.
+/// The Rollouts whose `workloadRef` names this workload.
 pub fn borrowers(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
     let name = cluster.workload(id).name();
     let rollouts = cluster.objects().rollouts.iter().filter(|argo| argo.lender() == Some(name));

@@ -6,7 +6,7 @@ use crate::kube::state::{Cluster, Progress, WorkloadId};
 use crate::meta::ObjectName;
 
 /// All that can be rolled out, under the name that an event takes. A Canary counts once, and a
-/// Deployment that lends its template counts as the Rollout unless it has pods of its own.
+/// Deployment that a `workloadRef` names counts as the Rollout unless it has pods of its own.
 pub fn rollout_subjects(cluster: &Cluster) -> Vec<(ObjectName, WorkloadId)> {
     let subject = |id| {
         let state = cluster.workload(id);
@@ -43,7 +43,7 @@ pub fn release_lead(cluster: &Cluster, id: WorkloadId) -> WorkloadId {
 pub(super) fn watch(cluster: &mut Cluster, id: WorkloadId) {
     match cluster.workload(id).progress {
         Progress::Plain => {}
-        Progress::Argo(update) if !update.taking_over => {}
+        Progress::Argo(update) if !update.taking_over && !cluster.workload(id).dormant => {}
         _ => drop(cluster.work_queue.releases.insert(id)),
     }
 }
@@ -64,7 +64,9 @@ pub(super) fn resume(cluster: &mut Cluster) -> bool {
     }
     for id in std::mem::take(&mut cluster.work_queue.releases) {
         if let Progress::Argo(update) = cluster.workload(id).progress {
-            argo::take_over(cluster, id, update);
+            if update.taking_over || cluster.workload(id).dormant {
+                argo::take_over(cluster, id);
+            }
         } else if let Some(pair) = cluster.pair(id) {
             // What it has just changed must settle before it looks again.
             if ![pair.target, pair.primary]

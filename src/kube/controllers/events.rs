@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::delivery;
+use super::flagger;
 use super::manager;
 use super::status;
 use super::{eviction, node_lifecycle};
@@ -130,6 +131,9 @@ pub fn delete(cluster: &mut Cluster, name: &ObjectName, chooser: &mut dyn Choose
     let release =
         cluster.objects().all_releases().find(|release| release.canary.meta.name == *name);
     let primary = release.map(|release| release.primary.clone());
+    if let Some(release) = release.filter(|release| release.canary.reverts).cloned() {
+        flagger::revert(cluster, &release);
+    }
     cluster.delete_objects(|other| {
         other == name
             || Some(other) == primary.as_ref()

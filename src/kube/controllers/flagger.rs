@@ -3,15 +3,23 @@
 use std::sync::Arc;
 
 use super::status;
-use crate::kube::model::Workload;
+use crate::kube::model::{Release, Workload};
 use crate::kube::state::{Cluster, Pair, Phase, Progress};
 
-/// Takes the Canary into its next phase, if what this one waits for has come about.
+/// Takes the Canary into its next phase, if what this one waits for has happened.
 pub fn advance(cluster: &mut Cluster, pair: &Pair) {
     if cluster.workload(pair.primary).dormant {
         return cluster.update_workload(pair.primary, |state| state.dormant = false);
     }
     let Progress::Target(phase) = cluster.workload(pair.target).progress else { return };
+    // A promotion overwrites the primary's replicas, and an autoscaler of its own then corrects them.
+    let primary = cluster.workload(pair.primary);
+    if let Some(scaler) = cluster.objects().autoscaler(primary.name())
+        && let in_range = primary.replicas.min(*scaler.max).max(*scaler.min)
+        && ![0, in_range].contains(&primary.replicas)
+    {
+        return cluster.update_workload(pair.primary, |state| state.replicas = in_range);
+    }
     if status::awaited(cluster, pair).is_some() {
         return;
     }
@@ -53,7 +61,7 @@ fn wake_target(cluster: &mut Cluster, pair: &Pair) {
     });
 }
 
-/// The primary takes the target's template and strategy, and its replicas unless an autoscaler has the say.
+/// The primary takes the target's template and strategy, and its replicas unless there is an `autoscalerRef`.
 fn promote(cluster: &mut Cluster, pair: &Pair) {
     let promoted = &pair.release.promoted;
     let replicas = cluster.workload(pair.target).replicas;
@@ -68,4 +76,15 @@ fn promote(cluster: &mut Cluster, pair: &Pair) {
             state.replicas = replicas;
         }
     });
+}
+
+/// `revertOnDeletion`: the target takes over the primary's replicas.
+pub fn revert(cluster: &mut Cluster, release: &Release) {
+    if let Some(pair) = cluster.workload_named(&release.primary).and_then(|id| cluster.pair(id)) {
+        let replicas = cluster.workload(pair.primary).replicas;
+        wake_target(cluster, &pair);
+        cluster.update_workload(pair.target, |state| {
+            (state.replicas, state.progress) = (replicas, Progress::Plain)
+        });
+    }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{PodSelector, PodSpec, Template, Workload};
+use crate::finding::DeliveryReason;
 use crate::meta::{Labels, Located, Metadata, Object, ObjectName, Requirement, Selector, Text};
 
 /// The default of Flagger's `-selector-labels`.
@@ -26,6 +27,11 @@ pub struct Canary {
     pub primary_threshold: u32,
     /// `skipAnalysis`, with which Flagger never waits for the primary.
     pub skips_analysis: bool,
+    /// `suspend`, with which Flagger leaves the target and any primary alone.
+    pub suspended: bool,
+    /// `revertOnDeletion`: deleting the Canary gives the target the primary's replicas.
+    pub reverts: bool,
+    pub unmodelled: Option<Located<DeliveryReason>>,
     pub phase: ReportedPhase,
 }
 
@@ -34,6 +40,8 @@ pub struct Canary {
 pub enum ReportedPhase {
     Progressing,
     Promoting,
+    /// Between releases.
+    Idle,
     Other,
 }
 

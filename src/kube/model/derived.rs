@@ -28,10 +28,10 @@ impl Objects {
         })
     }
 
-    /// Of several Canaries that lay claim to one workload, the first counts.
+    /// Of several Canaries that name one workload, the first counts.
     pub(super) fn find_releases(&self) -> Releases {
         let mut releases = Releases::default();
-        for canary in self.canaries.iter() {
+        for canary in self.canaries.iter().filter(|canary| !canary.suspended) {
             let (target, primary) = (canary.target.value.clone(), canary.primary());
             if let Some(promoted) = self.fresh_primary(canary).map(Arc::new)
                 && !(releases.contains_key(&target) || releases.contains_key(&primary))
@@ -48,7 +48,7 @@ impl Objects {
     }
 
     /// Adds the primaries that are missing, and the workloads of the Rollouts that are `changed`
-    /// or borrow a template that is. Gives the names of all these.
+    /// or take their template from a workload that is. Gives the names of all these.
     pub fn derive_workloads(&mut self, changed: impl Fn(&ObjectName) -> bool) -> Vec<ObjectName> {
         let (mut workloads, mut autoscalers) = (Definitions::default(), Definitions::default());
         for release in self.all_releases() {
@@ -73,7 +73,7 @@ impl Objects {
             let live = rollout.live.as_ref().or(Some(rollout).filter(|rollout| rollout.meta.live));
             let running = live.and_then(|live| self.rollout_workload(live, true));
             if let Some(mut workload) = self.rollout_workload(rollout, false) {
-                // Even a dump's Rollout has a proposed change, if the template that it borrows has one.
+                // Even a dump's Rollout has a proposed change, if the template of its `workloadRef` has one.
                 let proposed = running.filter(|running| {
                     rollout.live.is_some() || !Arc::ptr_eq(&running.template, &workload.template)
                 });
@@ -96,7 +96,8 @@ impl Objects {
     fn fresh_primary(&self, canary: &Canary) -> Option<Workload> {
         let target = (self.workloads.get(&canary.target))
             .filter(|_| matches!(&*canary.target.kind, "deployment" | "daemonset"))?;
-        let least = self.primary_autoscaler(canary).map_or(0, |scaler| scaler.min.value);
+        let own = self.autoscaler(&canary.primary()).map(|scaler| scaler.min);
+        let least = own.or(self.primary_autoscaler(canary).map(|it| it.min)).map_or(0, |min| *min);
         let mut primary = self.flagger.primary(target, self.replicas(target).max(least))?;
         primary.meta.owner = Some(canary.meta.name.clone());
         Some(primary)
@@ -115,11 +116,11 @@ impl Objects {
         })
     }
 
-    /// `None` if the input lacks its template. `as_running` takes a borrowed one from the dump.
+    /// `None` if the input lacks its template. `as_running` takes that of `workloadRef` from the dump.
     fn rollout_workload(&self, rollout: &Arc<ArgoRollout>, as_running: bool) -> Option<Workload> {
         let (template, selector) = match &rollout.pods {
             PodSource::Template(template) => (template, rollout.selector.as_ref()?),
-            PodSource::Borrowed { from, .. } => {
+            PodSource::WorkloadRef { from, .. } => {
                 let lender = self.workloads.get(from).filter(|_| &*from.kind != "rollout")?;
                 let lender = lender.live.as_ref().filter(|_| as_running).unwrap_or(lender);
                 (&lender.template, rollout.selector.as_ref().unwrap_or(&lender.selector))

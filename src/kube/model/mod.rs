@@ -2,6 +2,7 @@
 
 mod admission;
 mod argo;
+mod argo_steps;
 mod canary;
 mod claims;
 mod containers;
@@ -27,6 +28,7 @@ mod workload;
 
 pub use admission::*;
 pub use argo::*;
+pub use argo_steps::*;
 pub use canary::*;
 pub use claims::*;
 pub use containers::*;

@@ -11,6 +11,8 @@ use crate::words;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Invalid(Located<InvalidField>),
+    /// The Argo Rollouts controller rejects the spec for this reason, and asks for no pod.
+    InvalidRollout(Located<Text>),
     /// A dump lists the classes of this kind, and this is not one of them.
     MissingClass {
         kind: &'static str,
@@ -88,6 +90,7 @@ impl Refusal {
     pub fn places(&self) -> Vec<(Span, String)> {
         match self {
             Self::Invalid(field) => vec![(field.span, "the API server rejects this".into())],
+            Self::InvalidRollout(why) => vec![(why.span, "Argo Rollouts rejects this".into())],
             Self::MissingClass { name, .. } => vec![(name.span, "no such class".into())],
             Self::DiffersFromClass { span, class, .. } => {
                 let class = class.iter().map(|it| (it.span, "this class has another value".into()));
@@ -114,6 +117,7 @@ impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Invalid(field) => field.value.fmt(f),
+            Self::InvalidRollout(why) => f.write_str(why),
             Self::MissingClass { kind, name } => {
                 write!(f, "the cluster has no {kind} named `{}`", name.value)
             }

@@ -24,6 +24,7 @@ pub struct Webhook {
     pub fails_closed: Located<bool>,
     /// The requests about pods that its rules match, each located at its rule.
     pub pod_requests: Vec<Located<PodRequest>>,
+    pub cluster_requests: Vec<Located<ClusterRequest>>,
     /// Every resource that its rules name.
     pub resources: Vec<Text>,
     pub namespace_selector: Option<Located<Selector>>,
@@ -36,7 +37,21 @@ pub struct Webhook {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PodRequest {
     Create,
+    /// The scheduler's request to put a pod on a node.
+    Bind,
     Evict,
+}
+
+impl PodRequest {
+    /// What a new pod needs in order to run.
+    pub const TO_START: [Self; 2] = [Self::Create, Self::Bind];
+}
+
+/// What kubelets and the control plane must be able to write, for any pod to start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClusterRequest {
+    Node,
+    Lease,
 }
 
 /// An answer that may depend on what the input leaves out. The least of several is their "and".

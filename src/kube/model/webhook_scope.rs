@@ -4,6 +4,18 @@ use super::{NAMESPACE_NAME, Objects, PodRequest, Truth, Webhook, WebhookConfigur
 use crate::meta::{Labels, Located, ObjectName, Selector, Text};
 
 impl Webhook {
+    /// The first rule that matches what a new pod needs in order to run.
+    pub fn rule_for_new_pods(&self) -> Option<Located<PodRequest>> {
+        PodRequest::TO_START.into_iter().find_map(|it| Some(Located::new(it, self.rule_for(it)?)))
+    }
+
+    /// Whether such a pod cannot start while the webhook has no backend.
+    pub fn guards_new_pod(&self, namespace: &Text, labels: &Labels, objects: &Objects) -> Truth {
+        let [create, bind] =
+            PodRequest::TO_START.map(|it| self.guards(it, namespace, labels, objects));
+        create.max(bind)
+    }
+
     /// Whether it is sent this request about a pod of `namespace` with these labels.
     pub fn guards(
         &self,
@@ -12,9 +24,9 @@ impl Webhook {
         labels: &Labels,
         objects: &Objects,
     ) -> Truth {
-        // The object of an eviction is the Eviction, which has no labels.
+        // The object of the other requests is a Binding or an Eviction, which has no labels.
         let none = Labels::default();
-        let labels = if request == PodRequest::Evict { &none } else { labels };
+        let labels = if request == PodRequest::Create { labels } else { &none };
         let sent = self.rule_for(request).is_some()
             && self.object_selector.as_ref().is_none_or(|selector| selector.matches(labels));
         let in_scope = (self.namespace_selector.as_ref())

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 
 use super::Context;
-use crate::kube::model::{PodRequest, Webhook, WebhookConfiguration};
+use crate::kube::model::{ClusterRequest, PodRequest, Webhook, WebhookConfiguration};
 use crate::meta::{Interner, Located, Metadata, ObjectName, Selector, Text};
-use crate::source::{Node, Result};
+use crate::source::{Node, Result, Span};
 
 /// Each request, with the entries of `resources` that match it.
-const POD_REQUESTS: [(PodRequest, &[&str]); 2] = [
+const POD_REQUESTS: [(PodRequest, &[&str]); 3] = [
     (PodRequest::Create, &["pods", "*", "*/*", "pods/*"]),
+    (PodRequest::Bind, &["pods/binding", "pods/*", "*/binding", "*/*"]),
     (PodRequest::Evict, &["pods/eviction", "pods/*", "*/eviction", "*/*"]),
 ];
 
@@ -35,6 +36,7 @@ fn webhook(node: &Node, closed_by_default: bool, texts: &mut Interner) -> Result
             .unwrap_or(name.with(closed_by_default)),
         name,
         pod_requests: Vec::new(),
+        cluster_requests: Vec::new(),
         resources: Vec::new(),
         namespace_selector: Selector::optional(node, "namespaceSelector", texts)?,
         object_selector: Selector::optional(node, "objectSelector", texts)?,
@@ -43,6 +45,7 @@ fn webhook(node: &Node, closed_by_default: bool, texts: &mut Interner) -> Result
     for rule in node.items_of("rules")? {
         hook.resources.extend(resources(rule, texts)?);
         hook.pod_requests.extend(pod_requests(rule)?);
+        hook.cluster_requests.extend(cluster_requests(rule)?);
     }
     Ok(hook)
 }
@@ -68,18 +71,41 @@ fn service_name(node: &Node, texts: &mut Interner) -> Result<Located<ObjectName>
 }
 
 fn pod_requests(rule: &Node) -> Result<Vec<Located<PodRequest>>> {
+    let mut requests = Vec::new();
+    for (request, resources) in POD_REQUESTS {
+        let entry = matching_entry(rule, &["CREATE"], "", "Namespaced", resources)?;
+        requests.extend(entry.map(|span| Located::new(request, span)));
+    }
+    Ok(requests)
+}
+
+fn cluster_requests(rule: &Node) -> Result<Vec<Located<ClusterRequest>>> {
+    let writes = &["CREATE", "UPDATE"];
+    let nodes = &["nodes", "nodes/status", "nodes/*", "*", "*/status", "*/*"];
+    let node = matching_entry(rule, writes, "", "Cluster", nodes)?;
+    // A leader keeps its lease by updating it.
+    let leases = &["leases", "leases/*", "*", "*/*"];
+    let lease = matching_entry(rule, &["UPDATE"], "coordination.k8s.io", "Namespaced", leases)?;
+    let found = [(ClusterRequest::Node, node), (ClusterRequest::Lease, lease)];
+    Ok(found.into_iter().filter_map(|(request, span)| Some(Located::new(request, span?))).collect())
+}
+
+/// The entry of `resources` by which the rule matches a request to the version `v1` of this group.
+fn matching_entry(
+    rule: &Node,
+    operations: &[&str],
+    group: &str,
+    scope: &str,
+    resources: &[&str],
+) -> Result<Option<Span>> {
     let find = |key, wanted: &[&str]| -> Result<_> {
         // An empty item stands for the core group, as "" does.
         let listed = |item: &&Node| wanted.contains(&item.as_str().unwrap_or_default());
         Ok(rule.items_of(key)?.iter().find(listed).map(Node::span))
     };
-    let applies = find("operations", &["CREATE", "*"])?.is_some()
-        && find("apiGroups", &["", "*"])?.is_some()
+    let applies = find("operations", &[operations, &["*"]].concat())?.is_some()
+        && find("apiGroups", &[group, "*"])?.is_some()
         && find("apiVersions", &["v1", "*"])?.is_some()
-        && rule.optional("scope", Node::str)? != Some("Cluster");
-    let mut requests = Vec::new();
-    for (request, resources) in POD_REQUESTS.into_iter().filter(|_| applies) {
-        requests.extend(find("resources", resources)?.map(|span| Located::new(request, span)));
-    }
-    Ok(requests)
+        && rule.optional("scope", Node::str)?.is_none_or(|written| [scope, "*"].contains(&written));
+    Ok(find("resources", resources)?.filter(|_| applies))
 }

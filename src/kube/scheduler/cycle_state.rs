@@ -164,6 +164,9 @@ impl<'a> CycleState<'a> {
         if !self.class.spec().scheduling_gates.is_empty() {
             return Some("Scheduling is blocked due to non-empty scheduling gates".to_owned());
         }
+        if let Some(gate) = self.subject.pod.and_then(|pod| self.cluster.refusing_binding(pod)) {
+            return Some(format!("the scheduler cannot bind it: {gate}"));
+        }
         let rejections: Option<Vec<_>> =
             self.cluster.node_ids().map(|node| self.filter(node).err()).collect();
         Some(rejection::message(rejections?.into_iter(), self.class.nodes.names_conflict))

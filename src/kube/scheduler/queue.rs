@@ -51,6 +51,8 @@ fn wake_pending(cluster: &mut Cluster) {
         std::mem::take(&mut cluster.work_queue.freed),
         std::mem::take(&mut cluster.work_queue.bound),
     );
+    // The pod that was bound may be the backend of a webhook that refused to bind the others.
+    let freed = freed || bound && cluster.has_binding_webhooks();
     if freed || bound {
         let helped = cluster
             .pending_pods()
@@ -62,6 +64,9 @@ fn wake_pending(cluster: &mut Cluster) {
 
 /// True if the pod was bound.
 fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn Chooser) -> bool {
+    if cluster.refusing_binding(pod).is_some() {
+        return false;
+    }
     if cluster.scheduler_mode.scheduling == Scheduling::AlwaysFits {
         cluster.update_pod(pod, |pod| {
             (pod.place, pod.nominated, pod.ready) = (Place::Elsewhere, None, true);

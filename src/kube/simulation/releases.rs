@@ -59,6 +59,20 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
     let wanted = words::count(state.current.size, "new pod");
     let why = match &rollout.strategy.value {
         _ if rollout.paused.is_some() => return "The Rollout is paused.".to_owned(),
+        _ if state.old.iter().any(|set| set.is_experiment && set.size > 0) => {
+            let pods = state.old.iter().filter(|set| set.is_experiment).map(|set| set.size);
+            format!(
+                "This step waits for an experiment, which needs {} beside the others.",
+                words::count(pods.sum::<u32>(), "more pod")
+            )
+        }
+        _ if let needed = rollout.ready_needed(state.current.size)
+            && needed > state.current.size =>
+        {
+            format!(
+                "replicaProgressThreshold asks for {needed} ready pods, and this step has only {wanted}."
+            )
+        }
         Delivery::BlueGreen { .. } => {
             format!("Blue-green keeps every old pod until it has {wanted} running.")
         }
@@ -97,11 +111,7 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
 
 /// "webhook NAME of CONFIGURATION fails closed and has no backend"
 pub fn closed(gate: &FailClosedWebhook) -> String {
-    format!(
-        "webhook {} of {} fails closed and has no backend",
-        gate.hook().name.value,
-        gate.configuration.meta.name
-    )
+    gate.to_string()
 }
 
 /// Why the workload's controller cannot create pods, if admission is the cause.

@@ -1,11 +1,12 @@
 //! Fail-closed webhooks, which refuse what they guard while none of their backends is ready.
 
+use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matcher::PodFilter;
-use super::{ClassId, Cluster, QueryId, START};
+use super::{ClassId, Cluster, PodId, QueryId, START};
 use crate::kube::model::{Objects, PodRequest, Truth, Webhook, WebhookConfiguration};
 use crate::meta::{Labels, ObjectName, Text};
 
@@ -15,11 +16,11 @@ pub struct FailClosedWebhook {
     pub configuration: Arc<WebhookConfiguration>,
     hook: usize,
     pub backends: QueryId,
-    /// The event that installed it. It bites only in later ones, as an installer that works
+    /// The event that installed it. It refuses only in later ones, as an installer that works
     /// creates the pods before it registers the webhook.
     since: u64,
     /// An event has deleted its Service.
-    severed: bool,
+    service_deleted: bool,
 }
 
 /// What events have done that the objects do not show.
@@ -36,6 +37,14 @@ impl FailClosedWebhook {
     }
 }
 
+/// Why it refuses a request, as a clause.
+impl fmt::Display for FailClosedWebhook {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (hook, configuration) = (&self.hook().name.value, &self.configuration.meta.name);
+        write!(f, "webhook {hook} of {configuration} fails closed and has no backend")
+    }
+}
+
 impl Cluster {
     pub fn gates(&self) -> &[FailClosedWebhook] {
         &self.index.gates
@@ -45,6 +54,22 @@ impl Cluster {
     pub fn guards(&self, gate: &FailClosedWebhook, request: PodRequest, class: ClassId) -> bool {
         let pod = &self.classes[class].admitted_pod;
         gate.hook().guards(request, &pod.namespace, &pod.labels, &self.objects) == Truth::Yes
+    }
+
+    /// Whether it is certain that such a pod cannot start while the webhook has no backend.
+    pub fn guards_new_pod(&self, gate: &FailClosedWebhook, class: ClassId) -> bool {
+        PodRequest::TO_START.into_iter().any(|request| self.guards(gate, request, class))
+    }
+
+    /// The webhook that keeps the scheduler from binding the pod. One with `nodeName` needs no binding.
+    pub fn refusing_binding(&self, pod: PodId) -> Option<&FailClosedWebhook> {
+        let class = self.pods[pod].class;
+        self.refusing(PodRequest::Bind, class)
+            .filter(|_| self.classes[class].admitted_pod.node.is_none())
+    }
+
+    pub fn has_binding_webhooks(&self) -> bool {
+        self.gates().iter().any(|gate| gate.hook().rule_for(PodRequest::Bind).is_some())
     }
 
     /// The webhook that now refuses this request about a pod of the class.
@@ -69,7 +94,7 @@ impl Cluster {
     /// Backends that the input lacks, or that some operator would replace, are unknown, not missing.
     fn is_down(&self, gate: &FailClosedWebhook) -> bool {
         let classes = &self.pod_index.query(gate.backends).classes;
-        gate.severed
+        gate.service_deleted
             || !classes.is_empty()
                 && classes.iter().all(|&class| {
                     self.pod_index.members(class).healthy == 0
@@ -95,13 +120,13 @@ impl Cluster {
             let since =
                 events.installed.get(&configuration.meta.name).copied().unwrap_or(START + 1);
             for (at, hook) in configuration.hooks.iter().enumerate() {
-                let bites = hook.fails_closed.value && !hook.pod_requests.is_empty();
-                let Some(service) = hook.service.as_ref().filter(|_| bites) else { continue };
-                let severed = objects.services.get(service).is_none()
+                let may_refuse = hook.fails_closed.value && !hook.pod_requests.is_empty();
+                let Some(service) = hook.service.as_ref().filter(|_| may_refuse) else { continue };
+                let service_deleted = objects.services.get(service).is_none()
                     && events.deleted_services.contains(service);
                 let filter = match objects.backend_selector(hook) {
                     Some(selector) => PodFilter::in_namespace(&service.namespace(), selector),
-                    None if severed => PodFilter::nothing(),
+                    None if service_deleted => PodFilter::nothing(),
                     None => continue,
                 };
                 let (configuration, backends) =
@@ -111,7 +136,7 @@ impl Cluster {
                     hook: at,
                     backends,
                     since,
-                    severed,
+                    service_deleted,
                 });
             }
         }

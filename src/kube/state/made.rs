@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{AdmittedPod, ClassId, Cluster, Revision, WorkloadId};
-use crate::kube::model::{Avoidance, Controller, Template};
-use crate::meta::Text;
+use crate::kube::model::{Avoidance, Controller, Refusal, Template};
+use crate::meta::{Labels, Text};
 
 /// The labels that a StatefulSet gives each pod of its own.
 pub(super) const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
@@ -18,6 +18,7 @@ pub(super) type MadeKey = (WorkloadId, u32, Option<u32>, Option<(Text, Avoidance
 pub(super) struct Made {
     template: Arc<Template>,
     hash: Text,
+    role_labels: Labels,
     class: ClassId,
 }
 
@@ -57,14 +58,21 @@ impl Cluster {
         // A rollback frees a revision's number for another template.
         let known = self.index.made.get(&key);
         if let Some(made) = known.filter(|made| {
-            Arc::ptr_eq(&made.template, &revision.template) && made.hash == revision.hash
+            Arc::ptr_eq(&made.template, &revision.template)
+                && made.hash == revision.hash
+                && made.role_labels == revision.role_labels
         }) {
             return made.class;
         }
         let class = self.add_class(self.admitted_pod(id, revision, ordinal));
         self.index.made.insert(
             key,
-            Made { template: revision.template.clone(), hash: revision.hash.clone(), class },
+            Made {
+                template: revision.template.clone(),
+                hash: revision.hash.clone(),
+                role_labels: revision.role_labels.clone(),
+                class,
+            },
         );
         class
     }
@@ -76,7 +84,7 @@ impl Cluster {
         ordinal: Option<u32>,
     ) -> AdmittedPod {
         let (workload, template) = (&self.workloads[id], &revision.template);
-        let mut labels = template.labels.value.clone();
+        let mut labels = template.labels.merged(&revision.role_labels);
         if let Some(key) = workload.revision_label().filter(|_| !revision.hash.is_empty()) {
             labels = labels.with(key, revision.hash.clone());
         }
@@ -93,7 +101,9 @@ impl Cluster {
             Some((hash, how)) => template.spec.with(Arc::new(template.spec.avoiding(hash, *how))),
             None => template.spec.clone(),
         };
-        let (spec, admitted) = self.objects.admit(&namespace, &labels, &spec);
+        let (spec, mut admitted) = self.objects.admit(&namespace, &labels, &spec);
+        let invalid = workload.spec.argo().and_then(|rollout| rollout.invalid.clone());
+        admitted.refusal = invalid.map(Refusal::InvalidRollout).or(admitted.refusal);
         AdmittedPod {
             namespace,
             labels,

@@ -186,7 +186,7 @@ fn state(spec: Arc<Workload>, family: &Family, objects: &Objects) -> WorkloadSta
     for (number, (hash, seen)) in (1..).zip(family) {
         let size = seen.replica_set.map_or_else(|| seen.staying(), |set| objects.replicas(set));
         let template = seen.template().unwrap_or_else(|| running.template.clone());
-        state.old.push(Revision { number, hash: hash.clone(), template, size, avoids: None });
+        state.old.push(Revision { size, ..Revision::new(number, hash.clone(), template) });
     }
     state.revisions_made += family.len() as u32;
     if let Some(at) = current_revision(&running, &state.old, family) {

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Cluster, WorkloadId};
+use super::{AdmittedPod, Cluster, PodId, WorkloadId};
 use crate::kube::model::{Controller, Release, ReportedPhase};
+use crate::meta::Labels;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Progress {
-    /// Neither has a hand in it.
+    /// Neither controls it.
     #[default]
     Plain,
     Target(Phase),
@@ -39,7 +40,7 @@ pub struct Update {
     pub new: u32,
     /// The position, among the strategy's splits, of the one to reach next.
     pub step: usize,
-    /// It has yet to scale down the Deployment whose template it borrows.
+    /// It has a `workloadRef` and is at its first revision, the only one in which `scaleDown` acts.
     pub taking_over: bool,
 }
 
@@ -59,7 +60,7 @@ impl Cluster {
         Some(Pair { target, primary: self.workload_named(&release.primary)?, release })
     }
 
-    /// The workload whose template this Rollout borrows.
+    /// The workload that this Rollout's `workloadRef` names.
     pub fn lender(&self, id: WorkloadId) -> Option<WorkloadId> {
         self.workload_named(self.workloads[id].spec.argo()?.lender()?)
     }
@@ -94,13 +95,19 @@ impl Cluster {
         let changed = (state.spec.live.as_ref())
             .is_some_and(|live| !live.template.same_revision(&state.spec.template));
         let revision = state.current.number;
+        // Flagger scales the target down once, after a release. Whoever sets replicas later keeps them.
+        let keeps_replicas = release.canary.phase == ReportedPhase::Idle
+            && !state.spec.is_daemon_set()
+            && (state.spec.meta.live
+                || state.spec.live.is_some()
+                || state.spec.written_replicas().is_some());
         let phase = match release.canary.phase {
             _ if is_new => Phase::Initializing(revision),
             _ if changed || lags => Phase::Due,
             ReportedPhase::Progressing => Phase::Due,
             ReportedPhase::Promoting => Phase::Promoting(revision),
             ReportedPhase::Other if has_pods(target) => Phase::Initializing(revision),
-            ReportedPhase::Other => Phase::Idle(revision),
+            ReportedPhase::Other | ReportedPhase::Idle => Phase::Idle(revision),
         };
         self.update_workload(primary, |state| {
             (state.progress, state.dormant) = (Progress::Primary, is_new);
@@ -110,7 +117,7 @@ impl Cluster {
         });
         self.update_workload(target, |state| {
             state.progress = Progress::Target(phase);
-            if let Phase::Idle(_) = phase {
+            if matches!(phase, Phase::Idle(_)) && !keeps_replicas {
                 state.scale_to_zero();
             }
         });
@@ -119,7 +126,7 @@ impl Cluster {
     fn begin_rollout(&mut self, id: WorkloadId) {
         let state = &self.workloads[id];
         let Controller::Rollout(rollout) = &state.spec.controller else { return };
-        let reported = rollout.live.as_ref().unwrap_or(rollout).stable_hash.as_ref();
+        let reported = rollout.running().stable_hash.as_ref();
         let running = |revision| self.revision_headcount(id, revision).running;
         let busiest =
             state.old.iter().filter(|old| running(old) > 0).max_by_key(|old| running(old));
@@ -130,12 +137,51 @@ impl Cluster {
             stable,
             new: state.current.number,
             step: splits.iter().position(|split| split.new >= state.current.size).unwrap_or(0),
-            taking_over: state.old.is_empty() && self.lender(id).is_some(),
+            taking_over: state.old.is_empty()
+                && self.lender(id).is_some()
+                && rollout.running().revision.is_none_or(|revision| revision <= 1),
         };
         // The Deployment was there first, so its pods are placed first.
         let dormant = update.taking_over && self.headcount(id).total() == 0;
         self.update_workload(id, |state| {
             (state.progress, state.dormant) = (Progress::Argo(update), dormant);
         });
+        self.label_by_role(id);
+    }
+
+    /// Gives the revisions of a Rollout, and the pods that they have, the labels of their roles.
+    pub fn label_by_role(&mut self, id: WorkloadId) {
+        let state = &self.workloads[id];
+        let (Some(rollout), Progress::Argo(update)) = (state.spec.argo(), state.progress) else {
+            return;
+        };
+        let changes = state.revisions().filter(|it| !it.is_experiment).filter_map(|revision| {
+            let labels = match revision.number {
+                number if number == update.stable => rollout.role_labels.stable.clone(),
+                number if number == state.current.number => rollout.role_labels.new.clone(),
+                _ => Labels::default(),
+            };
+            (labels != revision.role_labels).then(|| (revision.clone(), labels))
+        });
+        for (before, labels) in changes.collect_vec() {
+            self.update_workload(id, |state| {
+                let same = state.revisions_mut().filter(|it| it.number == before.number);
+                same.for_each(|revision| revision.role_labels = labels.clone());
+            });
+            let is_member =
+                |pod: &PodId| self.pods[*pod].member.is_some_and(|it| it.revision == before.number);
+            for pod in self.pods_of(id).filter(is_member).collect_vec() {
+                let old = &self.class_of(pod).admitted_pod;
+                let bare = before
+                    .role_labels
+                    .iter()
+                    .fold(old.labels.clone(), |all, (key, _)| all.without(key));
+                let class =
+                    self.add_class(AdmittedPod { labels: bare.merged(&labels), ..old.clone() });
+                self.update_pod(pod, |pod| pod.class = class);
+            }
+            // Other labels may let a pending pod in.
+            self.work_queue.freed = true;
+        }
     }
 }

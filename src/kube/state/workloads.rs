@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::undo::Undo;
 use super::{ClassId, Cluster, PodId, PodState, Progress, WorkloadId};
 use crate::kube::model::{
-    Avoidance, Controller, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH, Template, Workload,
+    Avoidance, Controller, ExperimentTemplate, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH,
+    Template, Workload,
 };
-use crate::meta::{Located, ObjectName, Requirement, Text};
+use crate::meta::{Labels, Located, ObjectName, Requirement, Text};
 
 /// One version of a workload's template; for a Deployment, one ReplicaSet.
 #[derive(Clone, Debug)]
@@ -21,6 +22,17 @@ pub struct Revision {
     pub size: u32,
     /// The hash of the revision that a Rollout's strategy keeps these pods away from.
     pub avoids: Option<(Text, Located<Avoidance>)>,
+    /// What a Rollout adds to the template's labels for the role that these pods now have.
+    pub role_labels: Labels,
+    /// It is no revision of its Rollout, but a copy that an experiment runs for one step.
+    pub is_experiment: bool,
+}
+
+impl Revision {
+    pub(super) fn new(number: u32, hash: Text, template: Arc<Template>) -> Self {
+        let role_labels = Labels::default();
+        Self { number, hash, template, size: 0, avoids: None, role_labels, is_experiment: false }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -53,13 +65,7 @@ pub struct WorkloadState {
 impl WorkloadState {
     pub(super) fn new(spec: Arc<Workload>, replicas: u32) -> Self {
         let stem = spec.meta.name.name.clone();
-        let current = Revision {
-            number: 0,
-            hash: format!("{stem}-0").into(),
-            template: spec.template.clone(),
-            size: 0,
-            avoids: None,
-        };
+        let current = Revision::new(0, format!("{stem}-0").into(), spec.template.clone());
         let (inferred, deleted) = (false, false);
         let old = Vec::new();
         Self {
@@ -106,20 +112,32 @@ impl WorkloadState {
     pub fn start_revision(&mut self, template: Arc<Template>) {
         let number = self.revisions_made;
         self.revisions_made += 1;
-        let revision = Revision {
-            number,
-            hash: format!("{}-{number}", self.stem).into(),
-            template,
-            size: 0,
-            avoids: None,
-        };
+        let revision = Revision::new(number, format!("{}-{number}", self.stem).into(), template);
         self.old.push(std::mem::replace(&mut self.current, revision));
+    }
+
+    /// Adds the ReplicaSet of one template of an experiment, as a copy of `original`.
+    pub fn start_experiment(&mut self, original: &Revision, template: &ExperimentTemplate) {
+        let number = self.revisions_made;
+        self.revisions_made += 1;
+        self.old.push(Revision {
+            number,
+            hash: format!("{}-{}-{number}", self.stem, template.name).into(),
+            size: template.replicas,
+            role_labels: original.role_labels.merged(&template.labels),
+            is_experiment: true,
+            ..original.clone()
+        });
     }
 
     /// Takes on a new spec. A changed template starts a revision, or goes back to an old one that is equal.
     pub fn adopt_spec(&mut self, spec: Arc<Workload>) {
         if !spec.template.same_revision(&self.spec.template) {
-            match self.old.iter().rposition(|old| old.template.same_revision(&spec.template)) {
+            match self
+                .old
+                .iter()
+                .rposition(|old| !old.is_experiment && old.template.same_revision(&spec.template))
+            {
                 Some(at) => {
                     let earlier = self.old.remove(at);
                     self.old.push(std::mem::replace(&mut self.current, earlier));

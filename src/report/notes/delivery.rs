@@ -9,6 +9,26 @@ pub fn note(note: &DeliveryNote) -> String {
         DeliveryNote::AnalysisPasses => {
             "Every analysis is assumed to pass, and every pause to be promoted"
         }
+        DeliveryNote::Suspended => {
+            "Flagger creates, scales and releases nothing for a suspended Canary, so its workloads \
+             are judged as they are"
+        }
+        DeliveryNote::TargetKeepsPods => {
+            "A change of `replicas` alone starts no release, so the target runs these pods beside \
+             the primary until the next one. Remove `replicas` from the manifest to avoid that"
+        }
+        DeliveryNote::PromotionResetsReplicas => {
+            "Without `autoscalerRef`, each promotion resets the primary to the target's replicas, \
+             until its own autoscaler corrects that"
+        }
+        DeliveryNote::AutoscalerOnReferencedWorkload => {
+            "An autoscaler still targets the Deployment that a Rollout took over, so it does not \
+             scale the Rollout. Point its `scaleTargetRef` at the Rollout"
+        }
+        DeliveryNote::ReferencedWorkloadStays => {
+            "`workloadRef.scaleDown` acts only on a Rollout's first revision, so this Deployment \
+             runs beside the Rollout. Set its `replicas` to 0"
+        }
         DeliveryNote::WebhookByUrl => "A webhook that is called by URL is assumed to always answer",
     }
     .to_owned()
@@ -32,6 +52,25 @@ pub fn reason(reason: &DeliveryReason) -> Wording {
         DeliveryReason::WorkloadRefNotInInput => wording(
             "A Rollout takes its pod template from a workload that is not in the input",
             "add the workload that `workloadRef` names",
+        ),
+        DeliveryReason::AutoscalerNotInInput => wording(
+            "The autoscaler of a Canary is not in the input, so the target's replicas are assumed",
+            "add the object that `autoscalerRef` names",
+        ),
+        DeliveryReason::UnknownField(key) => wording(
+            &format!(
+                "The field `{}` is unknown, and may change how many pods a release runs",
+                words::excerpt(key)
+            ),
+            "correct the field, or use a newer ha-rules",
+        ),
+        DeliveryReason::StepPlugin => wording(
+            "A step plugin can do anything, and is assumed to pass and to start no pod",
+            "look at what the plugin does",
+        ),
+        DeliveryReason::Aborted => wording(
+            "An update was aborted, and is assumed to be tried again",
+            "take the dump after the Rollout is retried or rolled back",
         ),
         DeliveryReason::BackendsNotInInput => wording(
             "The pods of a fail-closed webhook are not in the input, so it is assumed to always answer",

@@ -91,3 +91,30 @@ fn a_webhook_on_evictions_blocks_a_drain() {
     assert_eq!(outcome(&blocked), "blocked");
     assert!(last_step(&blocked).to_string().contains("cannot be evicted: webhook"), "{blocked:?}");
 }
+
+#[test]
+fn a_webhook_on_bindings_leaves_pods_pending_and_its_own_replacement_too() {
+    let input = cluster(&webhook("gate", "pods/binding", ""));
+    let stuck = simulate(&input, &["fail n1", "recover n1"]);
+    assert_eq!([counts(&stuck, "gate"), counts(&stuck, "web")], [[1, 0, 1]; 2]);
+    assert!(stuck.json()["units"].to_string().contains("fails closed"), "{stuck:?}");
+    let freed = ["fail n1", "recover n1", "delete validatingwebhookconfiguration/gate"];
+    assert_eq!(running(&input, &freed), [1, 1]);
+    // A Binding has no labels, so an objectSelector cannot pick its pod.
+    let by_label = cluster(&webhook("gate", "pods/binding", &only("gate")));
+    assert_eq!(running(&by_label, &["fail n1", "recover n1"]), [1, 1]);
+}
+
+#[test]
+fn pending_pods_are_bound_once_a_backend_is_back() {
+    let scope = "namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: shop}}";
+    let input = nodes(2)
+        + &deployment("web, namespace: shop", "", "")
+        + &deployment("gate", "", "")
+        + &webhook("gate", "pods/binding", scope);
+    let pending = |events: &[&str]| {
+        simulate(&input, events).json()["workloads"]["deployment/shop/web"]["pending"].clone()
+    };
+    assert_eq!(pending(&["scale deploy/gate 0", "scale web 2"]), 1);
+    assert_eq!(pending(&["scale deploy/gate 0", "scale web 2", "scale deploy/gate 1"]), 0);
+}

@@ -14,8 +14,7 @@ fn borrowing(scale_down: &str) -> String {
 
 #[test]
 fn each_strategy_needs_its_own_number_of_hosts() {
-    let routed =
-        "trafficRouting: {nginx: {}}, steps: [{setWeight: 25}, {pause: {}}, {setWeight: 50}]";
+    let routed = "trafficRouting: {}, steps: [{setWeight: 25}, {pause: {}}, {setWeight: 50}]";
     let cases = [
         ("canary: {}".to_owned(), 4),
         ("canary: {maxUnavailable: 0}".to_owned(), 5),

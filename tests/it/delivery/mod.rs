@@ -2,9 +2,11 @@
 
 mod admission;
 mod argo;
+mod argo_spec;
 mod canary_checks;
 mod deadlocks;
 mod flagger;
+mod flagger_spec;
 mod webhook_checks;
 
 use serde_json::Value;
@@ -21,6 +23,7 @@ fn canary(target: &str, fields: &str) -> String {
 
 /// `web`, with the label `app: web`. `fields` go into its pods' spec.
 fn rollout(replicas: u32, strategy: &str, fields: &str) -> String {
+    let strategy = strategy.replace("blueGreen: {", "blueGreen: {activeService: web, ");
     let own = format!("replicas: {replicas}, strategy: {{{strategy}}}");
     workload("Rollout", "web", &own, "10m", fields).replace("apps/v1", "argoproj.io/v1alpha1")
 }
