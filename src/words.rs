@@ -105,10 +105,24 @@ pub fn quoted(text: &str) -> String {
 
 /// The start of a value from the input, short enough to quote in a message.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
+    let spelled = |c: char| invisible_name(c).map_or(c.to_string(), |name| format!("<{name}>"));
+    let more = if text.chars().nth(60).is_some() { "..." } else { "" };
+    text.chars().take(60).map(spelled).join("") + more
+}
+
+/// `U+200B zero-width space`, for a character that looks like a space or like nothing.
+pub fn invisible_name(c: char) -> Option<String> {
+    let name = match c {
+        '\u{a0}' | '\u{202f}' => "no-break space",
+        '\u{ad}' => "soft hyphen",
+        '\u{2000}'..='\u{200a}' | '\u{205f}' | '\u{3000}' => "special space",
+        '\u{200b}' => "zero-width space",
+        '\u{200c}' | '\u{200d}' | '\u{2060}' => "zero-width joining mark",
+        '\u{200e}' | '\u{200f}' => "direction mark",
+        '\u{feff}' => "byte-order mark",
+        _ => return None,
+    };
+    Some(format!("U+{:04X} {name}", u32::from(c)))
 }
 
 #[cfg(test)]

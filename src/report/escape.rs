@@ -2,9 +2,13 @@
 
 use std::borrow::Cow;
 
-/// Control characters, line separators, and the marks that reorder text.
+use crate::words::invisible_name;
+
+/// Control characters, line separators, the marks that reorder text, and what cannot be seen.
 pub(super) fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || invisible_name(c).is_some()
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// `text` on one line, with anything unprintable spelt out: `\n`, `\u{1b}`.
@@ -14,7 +18,11 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
     }
     let mut escaped = String::with_capacity(text.len() + 8);
     for c in text.chars() {
-        if is_unprintable(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+        match invisible_name(c) {
+            Some(name) => escaped += &format!("<{name}>"),
+            None if is_unprintable(c) => escaped.extend(c.escape_default()),
+            None => escaped.push(c),
+        }
     }
     escaped.into()
 }

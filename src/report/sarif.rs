@@ -12,6 +12,8 @@ use crate::triage::Identity;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+/// GitHub refuses a longer `fullDescription`.
+const DESCRIPTION_CHARACTERS: usize = 1024;
 const NOT_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -44,10 +46,19 @@ fn rule(entry: &Entry) -> Value {
     json!({
         "id": entry.code,
         "shortDescription": {"text": entry.summary()},
-        "fullDescription": {"text": explanation},
+        "fullDescription": {"text": description(&explanation)},
         "help": {"text": explanation, "markdown": markdown::check(entry)},
         "defaultConfiguration": {"level": entry.severity().name()},
     })
+}
+
+/// As many whole sentences as fit. `help` has them all.
+fn description(explanation: &str) -> &str {
+    let Some((limit, _)) = explanation.char_indices().nth(DESCRIPTION_CHARACTERS) else {
+        return explanation;
+    };
+    let end = [". ", ".\n"].iter().filter_map(|stop| explanation[..limit].rfind(stop)).max();
+    &explanation[..end.map_or(limit, |end| end + 1)]
 }
 
 fn invocation(report: &LintReport) -> Value {
@@ -81,7 +92,7 @@ fn result(sources: &Sources, finding: &Finding, fingerprint: &str) -> Value {
         "message": message(&paragraphs(sources, finding)),
         "locations": Vec::from_iter(locations.next()),
         "relatedLocations": locations.collect_vec(),
-        "partialFingerprints": {"haRules/v1": fingerprint},
+        "partialFingerprints": {"haRules/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     })
 }
 

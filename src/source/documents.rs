@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::bad_text::writer_failure;
 use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
 use super::marks::begins_as_json;
 use super::parse::{Document, json_error, parse};
@@ -33,6 +34,9 @@ pub fn for_each_document<'a>(
     file: &'a SourceFile,
     mut visit: impl FnMut(Document<'a>) -> Result<()>,
 ) -> Result<()> {
+    if let Some(error) = writer_failure(file) {
+        return Err(error);
+    }
     if !begins_as_json(file.text()) {
         return stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit);
     }
@@ -40,7 +44,7 @@ pub fn for_each_document<'a>(
         Ok(cuts) => stream(file, &cuts, Syntax::Json, &mut visit),
         Err(error) => stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit).map_err(|e| {
             let meant_as_json = file.text().trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']);
-            if meant_as_json.starts_with('"') {
+            if meant_as_json.starts_with(['"', '/']) {
                 json_error(file, &(0..file.text().len()), &error)
             } else {
                 e

@@ -1,5 +1,6 @@
 //! Turns paths into text and text into trees with spans. It knows no platform.
 
+mod bad_text;
 mod cut;
 mod decode;
 mod documents;
@@ -16,6 +17,7 @@ mod token;
 mod visitor;
 mod walk;
 
+pub use bad_text::{foreign_message, invisible_character};
 pub use decode::{SavedAs, Text, cause_of, not_text, read_path, read_standard_input};
 pub use documents::{for_each_document, single_document};
 pub use error::{InputError, Result};

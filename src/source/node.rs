@@ -90,6 +90,26 @@ impl<'a> Node<'a> {
         InputError::at(self.span(), message)
     }
 
+    /// An error about a value that may have been meant for another key, and so is not shown.
+    fn shape_error(&self, message: String) -> InputError {
+        let span = self.key_span.unwrap_or_else(|| match &self.value {
+            Value::Map(entries) if !entries.is_empty() => entries[0].key_span(),
+            _ => self.value_span.start(),
+        });
+        InputError::at(span, message)
+    }
+
+    fn expected_collection(&self, what: &str) -> InputError {
+        let found = match self.value {
+            Value::Text(_) => "text",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a mapping",
+            Value::Int(_) | Value::Float(_) => "a number",
+            Value::Bool(_) | Value::Null => "a boolean",
+        };
+        self.shape_error(format!("{} must be {what}, not {found}", self.name()))
+    }
+
     /// "`replicas` must be a whole number, not `lots`"
     pub fn expected(&self, what: &str) -> InputError {
         let found = match &self.value {
@@ -200,7 +220,7 @@ impl<'a> Node<'a> {
         match &self.value {
             Value::List(items) => Ok(items),
             Value::Null => Ok(&[]),
-            _ => Err(self.expected("a list")),
+            _ => Err(self.expected_collection("a list")),
         }
     }
 
@@ -209,7 +229,7 @@ impl<'a> Node<'a> {
         match &self.value {
             Value::Map(entries) => Ok(entries),
             Value::Null => Ok(&[]),
-            _ => Err(self.expected("a mapping")),
+            _ => Err(self.expected_collection("a mapping")),
         }
     }
 
@@ -220,7 +240,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn require(&self, key: &str) -> Result<&Node<'a>> {
-        self.field(key)?.ok_or_else(|| self.error(format!("{} lacks `{key}`", self.name())))
+        self.field(key)?.ok_or_else(|| self.shape_error(format!("{} lacks `{key}`", self.name())))
     }
 
     /// Reads `key` if it is there: `spec.optional("replicas", Node::int)`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::de::DeserializeSeed;
 
+use super::bad_text::syntax_cause;
 use super::cut::Syntax;
 use super::visitor::Builder;
 use super::{InputError, Node, RepeatedKey, Result, SourceFile, Span, limits};
@@ -89,7 +90,7 @@ fn too_deep() -> InputError {
 
 fn yaml_error(file: &SourceFile, piece: &Range<usize>, error: &serde_yaml::Error) -> InputError {
     let offset = piece.start + error.location().map_or(0, |location| location.index());
-    syntax_error(file, offset.min(piece.end), "YAML", &error.to_string())
+    syntax_error(file, offset.min(piece.end), Syntax::Yaml, &error.to_string())
 }
 
 pub(super) fn json_error(
@@ -100,10 +101,12 @@ pub(super) fn json_error(
     let lines = file.text()[piece.clone()].split_inclusive('\n');
     let line_start: usize = lines.take(error.line().saturating_sub(1)).map(str::len).sum();
     let offset = piece.start + line_start + error.column().saturating_sub(1);
-    syntax_error(file, offset.min(piece.end), "JSON", &error.to_string())
+    syntax_error(file, offset.min(piece.end), Syntax::Json, &error.to_string())
 }
 
-fn syntax_error(file: &SourceFile, offset: usize, language: &str, message: &str) -> InputError {
+fn syntax_error(file: &SourceFile, offset: usize, syntax: Syntax, message: &str) -> InputError {
+    let offset = file.text().floor_char_boundary(offset);
+    let language = if syntax == Syntax::Json { "JSON" } else { "YAML" };
     // The parser's own positions count from the start of the piece, so they are cut off.
     let cause = message.split(" at line ").next().unwrap_or(message);
     let cause = cause.split(" at position ").next().unwrap_or(cause);
@@ -111,9 +114,12 @@ fn syntax_error(file: &SourceFile, offset: usize, language: &str, message: &str)
         too_deep()
     } else if cause.contains("repetition limit") {
         limits::passed("the use of aliases in this document", "100 for each value written")
+    } else if cause.contains("invalid value") || cause.contains("invalid type") {
+        // The only messages in which the parser repeats a value.
+        InputError::new(format!("not valid {language}: the value does not match its tag"))
     } else {
-        InputError::new(format!("not valid {language}: {cause}"))
+        syntax_cause(file, offset, syntax)
+            .unwrap_or_else(|| InputError::new(format!("not valid {language}: {cause}")))
     };
-    let offset = file.text().floor_char_boundary(offset);
     error.or_at(file.span(offset..offset))
 }

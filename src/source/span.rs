@@ -23,6 +23,11 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// The empty span where this one starts.
+    pub fn start(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
     /// The smallest span that holds both, which must be of one file.
     pub fn to(self, other: Span) -> Span {
         Span { file: self.file, start: self.start.min(other.start), end: self.end.max(other.end) }

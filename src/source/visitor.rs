@@ -10,6 +10,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess};
 
+use super::bad_text::invisible_character;
 use super::cut::Syntax;
 use super::span::range_in;
 use super::token::next_token;
@@ -215,6 +216,12 @@ impl<'a> de::Visitor<'a> for &mut Builder<'a> {
         while let Some(key) = map.next_key_seed(&mut *self)? {
             let key_span = Some(key.value_span);
             let key = self.key_text(key.value)?;
+            // Indentation that only looks like spaces becomes part of the key.
+            if key.starts_with(|c: char| c.is_whitespace() && !c.is_ascii())
+                && let Some(error) = invisible_character(self.file, &key)
+            {
+                return Err(self.refuse(error));
+            }
             let mut entry = map.next_value_seed(&mut *self)?;
             if key == "<<" && self.syntax == Syntax::Yaml {
                 let start = entries.len();

@@ -18,4 +18,5 @@ mod saved_forms;
 mod stories;
 mod triage;
 mod unchecked;
+mod unwanted_text;
 mod verify;

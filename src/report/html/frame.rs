@@ -95,7 +95,10 @@ pub(super) fn render(page: &impl Template) -> Result<String> {
     let html = page.render().map_err(|e| InputError::new(format!("cannot draw the page: {e}")))?;
     let mut safe = String::with_capacity(html.len());
     for line in html.lines() {
-        safe.push_str(&printable(line));
+        // A CI runner would obey `##[` anywhere in its log, and `::` at the start of a line.
+        let line = printable(line).replace("##[", "&#35;#[").replace("##vso[", "&#35;#vso[");
+        let is_command = line.trim_start().starts_with("::");
+        safe.push_str(&if is_command { line.replacen(':', "&#58;", 1) } else { line });
         safe.push('\n');
     }
     Ok(safe)

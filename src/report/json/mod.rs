@@ -134,6 +134,10 @@ fn document(body: impl Serialize, notes: &Notes) -> String {
 pub(super) fn to_text(value: &impl Serialize) -> String {
     let mut text = serde_json::to_string_pretty(value).expect("every key is a string");
     text.push('\n');
+    // A CI runner obeys `##[` and `##vso[` anywhere in its log.
+    if text.contains("##") {
+        text = text.replace("##[", "\\u0023#[").replace("##vso[", "\\u0023#vso[");
+    }
     let is_raw = |c: char| c != '\n' && is_unprintable(c);
     if text.is_ascii() && !text.contains('\u{7f}') {
         return text;

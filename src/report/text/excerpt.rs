@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
+use super::visible::{Shown, is_context};
 use crate::finding::Label;
-use crate::report::escape::{is_unprintable, printable};
-use crate::source::{FileId, Position, Sources};
+use crate::report::escape::printable;
+use crate::source::{FileId, Position, SourceFile, Sources, Span};
 
-/// Bytes shown on each side of a label in a long line, and the most that is underlined.
+/// Bytes looked at on each side of a label in a long line, and the most that is underlined.
 const REACH: usize = 100;
 
 /// Labels with no more lines than this between their excerpts share one.
@@ -18,8 +19,6 @@ const NEAR_LINES: usize = 3;
 
 /// A run of one file's text.
 struct Excerpt {
-    file: FileId,
-    range: Range<usize>,
     name: String,
     first_line: usize,
     /// Where it lies in the source that miette sees.
@@ -42,45 +41,52 @@ impl Excerpts {
         let Some(main) = labels.first().map(|label| label.span) else { return excerpts };
         let mut sorted = labels.to_vec();
         sorted.sort_by_key(|label| (label.span.file != main.file, label.span));
+        let mut runs: Vec<(FileId, Range<usize>, Vec<&Label>)> = Vec::new();
         for label in sorted {
-            excerpts.add(sources, label, label.span == main);
+            let text = sources.file(label.span.file).text();
+            let around = surroundings(text, &first_line(text, label.span.range()));
+            match runs.last_mut() {
+                Some((file, run, labels))
+                    if *file == label.span.file && is_near(text, run, &around) =>
+                {
+                    run.end = run.end.max(around.end);
+                    labels.push(label);
+                }
+                _ => runs.push((label.span.file, around, vec![label])),
+            }
+        }
+        for (file, run, labels) in runs {
+            excerpts.add(sources.file(file), run, &labels, main);
         }
         excerpts
     }
 
-    fn add(&mut self, sources: &Sources, label: &Label, is_main: bool) {
-        let file = sources.file(label.span.file);
-        let underlined = first_line(file.text(), label.span.range());
-        let shown = surroundings(file.text(), &underlined);
-        let is_near = |last: &Excerpt| {
-            let between = || file.text().get(last.range.end..shown.start).unwrap_or_default();
-            last.file == file.id()
-                && between().len() < 2 * REACH
-                && between().lines().count() <= NEAR_LINES
-        };
-        if !self.excerpts.last().is_some_and(is_near) {
-            self.excerpts.push(Excerpt {
-                file: file.id(),
-                range: shown.start..shown.start,
-                name: printable(file.name()).into_owned(),
-                first_line: file.position(shown.start).line,
-                offset: self.excerpts.last().map_or(0, |last| last.offset + last.text.len() + 2),
-                text: String::new(),
+    fn add(&mut self, file: &SourceFile, run: Range<usize>, labels: &[&Label], main: Span) {
+        let underlined = labels.iter().map(|label| first_line(file.text(), label.span.range()));
+        let underlined: Vec<_> = underlined.collect();
+        let shown = Shown::new(file.text(), run.clone(), &underlined);
+        let offset = self.excerpts.last().map_or(0, |last| last.offset + last.text.len() + 2);
+        for (label, range) in labels.iter().zip(underlined) {
+            let span = offset + shown.offset(range.start)..offset + shown.offset(range.end);
+            let text = (!label.text.is_empty()).then(|| printable(&label.text).into_owned());
+            self.labels.push(match label.span == main {
+                true => LabeledSpan::new_primary_with_span(text, span),
+                false => LabeledSpan::new_with_span(text, span),
             });
+            self.positions.push(file.position(label.span.range().start));
         }
-        let Some(excerpt) = self.excerpts.last_mut() else { return };
-        excerpt.range.end = excerpt.range.end.max(shown.end);
-        excerpt.text = harmless(&file.text()[excerpt.range.clone()]) + "\n";
-        let at =
-            |offset| excerpt.offset + harmless(&file.text()[excerpt.range.start..offset]).len();
-        let span = SourceSpan::from(at(underlined.start)..at(underlined.end));
-        let text = (!label.text.is_empty()).then(|| printable(&label.text).into_owned());
-        self.labels.push(match is_main {
-            true => LabeledSpan::new_primary_with_span(text, span),
-            false => LabeledSpan::new_with_span(text, span),
+        self.excerpts.push(Excerpt {
+            name: printable(file.name()).into_owned(),
+            first_line: file.position(run.start).line,
+            offset,
+            text: shown.text + "\n",
         });
-        self.positions.push(sources.position(label.span));
     }
+}
+
+fn is_near(text: &str, first: &Range<usize>, second: &Range<usize>) -> bool {
+    let between = text.get(first.end..second.start).unwrap_or_default();
+    between.len() < 2 * REACH && between.lines().count() <= NEAR_LINES
 }
 
 impl SourceCode for Excerpts {
@@ -126,7 +132,7 @@ fn first_line(text: &str, range: Range<usize>) -> Range<usize> {
     start..start + line.len()
 }
 
-/// The label's line and the one before, which often names what the line belongs to.
+/// The label's line, and the one before if that only names what the line belongs to.
 fn surroundings(text: &str, label: &Range<usize>) -> Range<usize> {
     let line_start = |offset: usize| {
         let earliest = text.floor_char_boundary(offset.saturating_sub(REACH));
@@ -135,17 +141,9 @@ fn surroundings(text: &str, label: &Range<usize>) -> Range<usize> {
     };
     let start = match line_start(label.start) {
         Ok(0) => 0,
-        Ok(own) => {
-            line_start(own - 1).ok().filter(|&s| !text[s..own].trim().is_empty()).unwrap_or(own)
-        }
+        Ok(own) => line_start(own - 1).ok().filter(|&s| is_context(&text[s..own])).unwrap_or(own),
         Err(clipped) => clipped,
     };
     let ahead = &text[label.end..text.floor_char_boundary(label.end + REACH)];
     start..label.end + ahead.find(['\r', '\n']).unwrap_or(ahead.len())
-}
-
-/// Source text with a stand-in for each character that a terminal would act on.
-fn harmless(text: &str) -> String {
-    let stand_in = |c| if is_unprintable(c) && !"\n\t".contains(c) { '\u{fffd}' } else { c };
-    text.chars().filter(|&c| c != '\r').map(stand_in).collect()
 }

@@ -9,6 +9,7 @@ mod page;
 mod rules;
 mod simulate;
 mod verify;
+mod visible;
 mod why;
 
 pub use explain::{check_list, explain};

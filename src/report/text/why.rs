@@ -4,16 +4,16 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::page::{Cell, Look, Page, Tone};
-use crate::answer::{Judgement, Why};
+use super::page::{Cell, Look, Page, Tone, WIDTH};
+use crate::answer::{Judgement, Reason, Why};
 use crate::finding::Notes;
-use crate::source::Sources;
+use crate::source::{Sources, Span};
 use crate::words;
 
-/// With more nodes than this, alike ones share a row.
-const FEW_NODES: usize = 12;
-/// Nodes whose scores are set side by side.
-const SCORE_COLUMNS: usize = 5;
+/// Lines under one reason unless `--full` is given.
+const MOST_DETAILS: usize = 4;
+/// Nodes whose scores are shown unless `--full` is given.
+const SCORED_NODES: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Verdict {
@@ -50,46 +50,79 @@ pub fn why(sources: &Sources, why: &Why, notes: &Notes, look: Look) -> String {
     page.finish()
 }
 
+/// One row for each reason, with all the nodes that have it.
 fn draw_verdicts(page: &mut Page, sources: &Sources, ranked: &[(Verdict, &Judgement)]) {
-    let grouped = ranked.len() > FEW_NODES && !page.look.full;
-    let mut rows: IndexMap<_, Vec<&Judgement>> = IndexMap::new();
+    let mut rows: IndexMap<_, Vec<(&str, Option<&Reason>)>> = IndexMap::new();
     for (verdict, node) in ranked {
-        let reasons = node.reasons.iter().map(|reason| &reason.text).collect_vec();
-        rows.entry((*verdict, reasons, (!grouped).then_some(&node.node))).or_default().push(node);
+        let none = node.reasons.is_empty().then_some(None);
+        for reason in node.reasons.iter().map(Some).chain(none) {
+            let text = reason.map(|reason| &reason.text);
+            rows.entry((*verdict, text)).or_default().push((&node.node, reason));
+        }
     }
-    let rows = rows.iter().map(|((verdict, ..), nodes)| {
+    let full = page.look.full;
+    let rows = rows.iter().map(|((verdict, text), nodes)| {
         let verdict = match verdict {
             Verdict::Best => "best",
             Verdict::Fits => "fits",
             Verdict::Refused => "no",
         };
-        let names = words::list(nodes.iter().map(|node| &node.node));
-        vec![names.into(), verdict.into(), reasons(sources, nodes)]
+        let mut names = nodes.iter().map(|(name, _)| name).dedup();
+        let names = if full { names.join(", ") } else { words::list(names) };
+        let why = text.map_or(Vec::new(), |text| reason_lines(sources, text, nodes, full));
+        vec![names.into(), verdict.into(), Cell(why)]
     });
     page.gap();
     page.table(&["NODE", "VERDICT", "WHY"], rows);
 }
 
-/// The reasons of alike nodes, with the details of the first.
-fn reasons(sources: &Sources, nodes: &[&Judgement]) -> Cell {
-    let first = nodes[0];
-    let lines = first.reasons.iter().flat_map(|reason| {
-        let on = if nodes.len() > 1 { format!("on {}, ", first.node) } else { String::new() };
-        let detail = reason.detail.as_ref().map(|detail| format!("{on}{detail}"));
-        let mut lines = [reason.text.clone()].into_iter().chain(detail).collect_vec();
-        if let (Some(span), Some(last)) = (reason.span, lines.last_mut()) {
-            *last += &format!(" ({})", sources.file_and_line(span));
-        }
-        lines
+/// A reason, and under it what is particular to its nodes.
+fn reason_lines(
+    sources: &Sources,
+    text: &str,
+    nodes: &[(&str, Option<&Reason>)],
+    full: bool,
+) -> Vec<String> {
+    let mut details: IndexMap<_, Vec<&str>> = IndexMap::new();
+    for (node, reason) in nodes.iter().filter_map(|(node, reason)| Some((node, (*reason)?))) {
+        details.entry((reason.detail.as_deref(), reason.span)).or_default().push(node);
+    }
+    let place = |span: Option<Span>| {
+        span.map(|span| format!(" ({})", sources.file_and_line(span))).unwrap_or_default()
+    };
+    let shared = details.keys().map(|(_, span)| *span).all_equal_value().ok();
+    let mut lines = vec![format!("{text}{}", place(shared.flatten()))];
+    let is_one_node = nodes.iter().map(|(node, _)| node).all_equal();
+    let particular = details.iter().filter_map(|((detail, span), names)| {
+        let place = place(span.filter(|_| shared.is_none()));
+        let own = format!("{}{place}", detail.unwrap_or_default());
+        let on = format!("on {}: ", words::list(names));
+        let on = if details.len() == 1 || is_one_node { "" } else { &on };
+        (!own.is_empty()).then(|| format!("{on}{}", own.trim_start()))
     });
-    Cell(lines.collect())
+    lines.extend(particular.take(if full { usize::MAX } else { MOST_DETAILS + 1 }));
+    if !full && lines.len() > MOST_DETAILS + 1 {
+        lines[MOST_DETAILS + 1] = "... --full shows the others".to_owned();
+    }
+    lines
+}
+
+/// How many nodes fit beside the names of the scores.
+fn score_columns(nodes: &[&Judgement]) -> usize {
+    const PADDING: usize = 2;
+    let scores = || nodes.iter().flat_map(|node| &node.scores);
+    let first = scores().map(|(name, _)| name.len()).max().unwrap_or(0).max("SCORE".len());
+    let numbers = scores().map(|(_, score)| *score).chain(nodes.iter().filter_map(|it| it.total));
+    let names = nodes.iter().map(|node| node.node.chars().count());
+    let widest = names.chain(numbers.map(|it| number(it).len())).max().unwrap_or(0);
+    (WIDTH.saturating_sub(first + PADDING) / (widest + PADDING)).max(1)
 }
 
 fn draw_scores(page: &mut Page, ranked: &[(Verdict, &Judgement)]) {
     let scored = ranked.iter().map(|(_, node)| *node).filter(|node| !node.scores.is_empty());
     let scored = scored.collect_vec();
-    let shown = if page.look.full { scored.len() } else { SCORE_COLUMNS.min(scored.len()) };
-    for nodes in scored[..shown].chunks(SCORE_COLUMNS) {
+    let shown = if page.look.full { scored.len() } else { SCORED_NODES.min(scored.len()) };
+    for nodes in scored[..shown].chunks(score_columns(&scored[..shown]).min(SCORED_NODES)) {
         let row = |name: &str, value: &dyn Fn(&Judgement) -> Option<f64>| {
             let values = nodes.iter().map(|node| value(node).map(number).unwrap_or_default());
             [name.to_owned()].into_iter().chain(values).map(Cell::from).collect_vec()

@@ -34,11 +34,17 @@ impl Definitions {
         for RepeatedKey { key, first, second } in keys.iter().unique_by(|key| key.second) {
             let key = words::excerpt(key);
             let owner = subject.map(|id| format!(" in {id}")).unwrap_or_default();
+            let help = match &key[..] {
+                "apiVersion" | "kind" => {
+                    "if two objects follow each other here, put `---` between them".to_owned()
+                }
+                _ => format!("move what you need from the first `{key}` into the second"),
+            };
             let finding = Finding::new(&DOC, format!("the key `{key}` is given twice{owner}"))
                 .subjects(subject)
                 .label(*second, "only this counts")
                 .label(*first, "this is dropped")
-                .help(format!("move what you need from the first `{key}` into the second"));
+                .help(help);
             self.repeated_keys.push(finding);
         }
     }
