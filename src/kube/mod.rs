@@ -170,7 +170,7 @@ impl Platform for Kubernetes {
             return Ok(None);
         }
         let cluster = self.cluster()?;
-        assumptions::for_verify(&cluster, question, notes);
+
         verify::run(cluster, &self.changes, question, watcher, notes).map(Some)
     }
 }

@@ -6,7 +6,7 @@ use super::{lookup, refusals};
 use crate::kube::controllers::{self, events};
 use crate::kube::limits;
 use crate::kube::model::{Controller, Objects};
-use crate::kube::state::{Cluster, NodeId, PodId, WorkloadId};
+use crate::kube::state::{Cluster, PodId, WorkloadId};
 use crate::platform::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, Outcome};
 use crate::source::InputError;
@@ -19,8 +19,6 @@ pub type Changes = Vec<(String, Objects)>;
 pub struct Applied {
     /// A sentence for each thing that was refused.
     pub refusals: Vec<String>,
-    /// Sorted.
-    pub drained: Vec<NodeId>,
     /// The pods that block the drain.
     pub unevicted: Vec<PodId>,
     /// The workloads whose rollout is stuck. For a Canary, its target.
@@ -63,7 +61,7 @@ pub fn apply(
         Event::Drain(which) => {
             let drained = lookup::nodes(cluster, which)?;
             let unevicted = events::drain(cluster, &drained, chooser);
-            return Ok(Applied { drained, unevicted, ..Applied::default() });
+            return Ok(Applied { unevicted, ..Applied::default() });
         }
         Event::Undrain(which) => {
             let nodes = lookup::nodes(cluster, which)?;
@@ -112,6 +110,12 @@ fn scale(
     if state.spec.is_daemon_set() {
         let why = "A DaemonSet has no replicas to scale: it runs one pod on each node.";
         return Ok(refuse(cluster, why));
+    }
+    if state.spec.is_job() || !state.restores.is_empty() {
+        return Ok(refuse(
+            cluster,
+            "Its controller decides how many pods it has, so it cannot be scaled here.",
+        ));
     }
     let replicas = u32::try_from(count)
         .ok()

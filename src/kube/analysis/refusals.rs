@@ -56,12 +56,12 @@ fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> 
     change.pods.iter().filter_map(refusal).collect()
 }
 
-/// Notes on the manifests that could not be applied to the dump that comes with them.
-pub fn of_proposal(objects: &Objects) -> impl Iterator<Item = String> {
-    objects.workloads.iter().filter_map(|new| {
-        let field = of_workload(new.live.as_ref()?, new)?;
-        Some(format!("The API server would refuse the manifest of {}, as its {field} differs from the dump's. It is simulated all the same.", new.meta.name))
-    })
+/// The manifests that could not be applied to the dump that comes with them, each with the field at fault.
+pub fn immutable_changes(objects: &Objects) -> impl Iterator<Item = (&ObjectName, &'static str)> {
+    objects
+        .workloads
+        .iter()
+        .filter_map(|new| Some((&new.meta.name, of_workload(new.live.as_ref()?, new)?)))
 }
 
 pub fn of_deletion(name: &ObjectName) -> Option<String> {

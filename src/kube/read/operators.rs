@@ -5,7 +5,7 @@ use crate::source::Node;
 
 /// API groups, with their subgroups, whose objects make no pods. What GitOps tools and templates
 /// install is reported where they are rendered.
-const GROUPS_WITHOUT_PODS: [&str; 21] = [
+const GROUPS_WITHOUT_PODS: [&str; 22] = [
     "aws.upbound.io",
     "cert-manager.io",
     "cilium.io",
@@ -19,6 +19,7 @@ const GROUPS_WITHOUT_PODS: [&str; 21] = [
     "konghq.com",
     "kyverno.io",
     "linkerd.io",
+    "longhorn.io",
     "metallb.io",
     "networking.istio.io",
     "projectcalico.org",

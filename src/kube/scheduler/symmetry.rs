@@ -65,7 +65,13 @@ impl Prints {
         let node = |at: usize| {
             let conditions = &cluster.node(NodeId::at(at)).conditions;
             let likeness = cluster.scheduler_mode.likeness.get(at).copied().unwrap_or(at);
-            digest((likeness, conditions.failed, conditions.cordoned, conditions.taints.len()))
+            digest((
+                likeness,
+                conditions.failed,
+                conditions.cordoned,
+                conditions.taints.len(),
+                conditions.finished_pods_gone,
+            ))
         };
         let mut prints = Self { nodes: (0..cluster.node_slots()).map(node).collect(), homeless: 0 };
         let untried: FxHashSet<_> =
@@ -139,13 +145,19 @@ fn pod_print(cluster: &Cluster, id: PodId) -> (u64, bool, bool) {
     let pod = cluster.pod(id);
     // The id of a class that was made on the way depends on the way.
     let given = match &pod.origin {
-        Origin::Input(given) => Some((pod.class, given.deletion_cost)),
+        Origin::Input(given) => Some((pod.class, given.deletion_cost, given.starting)),
         Origin::Made(_) => None,
     };
     let member =
         pod.member.map(|it| (it.workload, it.revision, pod.pinned.is_none().then_some(it.slot)));
     (
-        digest((given, member, pod.awaits_volume, pod.started)),
+        digest((
+            given,
+            member,
+            pod.awaits_volume,
+            pod.started,
+            (pod.ready, pod.node_down, pod.terminating, pod.held),
+        )),
         pod.pinned.is_some(),
         pod.nominated.is_some(),
     )

@@ -1,6 +1,7 @@
 //! Plays events as users write them, and words what happened.
 
 mod actions;
+mod disruption;
 mod releases;
 mod snapshot;
 pub mod waiting;
@@ -8,12 +9,11 @@ pub mod waiting;
 use itertools::Itertools;
 
 use super::analysis::{self, Applied, Changes, refusals};
-use super::assumptions;
-use super::state::{Change, Cluster, NodeId, PodId, WorkloadId};
-use crate::finding::Notes;
+use super::state::{Cluster, PodId, WorkloadId};
+use super::{admission_notes, assumptions};
+use crate::finding::{KubeNote, Notes};
 use crate::kube::controllers::{self, events};
 use crate::sim::{Chooser, Event, LookupError, Simulation, Snapshot, Step};
-use crate::words;
 
 pub struct Simulator<'a> {
     cluster: Cluster,
@@ -28,43 +28,25 @@ pub struct Simulator<'a> {
 impl<'a> Simulator<'a> {
     pub fn new(cluster: Cluster, changes: &'a Changes) -> Self {
         let mut notes = Notes::default();
-        assumptions::of_placement(&cluster, &mut notes);
-        assumptions::of_settling(&cluster, &mut notes);
-        refusals::of_proposal(cluster.objects()).for_each(|note| notes.add(note));
+        assumptions::for_placement(&cluster, &mut notes);
+        assumptions::for_settling(&cluster, &mut notes);
+        for (name, field) in refusals::immutable_changes(cluster.objects()) {
+            notes.about(KubeNote::ImmutableFieldChanged(field), [name]);
+        }
         Self { cluster, changes, notes, unevicted: Vec::new(), stuck: Vec::new() }
     }
 
     fn note_assumptions(&mut self, event: &Event, applied: &Applied) {
         let objects = self.cluster.objects();
         let scaled = applied.scaled.map(|id| self.cluster.workload(id).name());
-        if let Some((name, scaler)) = scaled.and_then(|it| Some((it, objects.autoscaler(it)?))) {
-            self.notes.add(format!(
-                "{} would go on to scale {name} by its load, which is not modelled.",
-                scaler.meta.name
-            ));
-        }
+        self.notes
+            .about(KubeNote::AutoscalerLoad, scaled.filter(|it| objects.autoscaler(it).is_some()));
         if let Some(change) = &applied.objects {
-            assumptions::of_objects(change, objects, &mut self.notes);
+            assumptions::not_modelled(change, objects, &mut self.notes);
         }
         if matches!(event, Event::Delete(_)) && applied.refusals.is_empty() {
-            assumptions::of_references(objects, objects, &mut self.notes);
+            admission_notes::note_references(objects, objects, &mut self.notes);
         }
-    }
-
-    /// A sentence on the replacements that came back to the drained nodes, if any did.
-    fn came_back(&self, drained: &[NodeId]) -> Option<String> {
-        let cluster = &self.cluster;
-        let is_back = |&&(pod, change): &&(_, Change)| {
-            matches!(change, Change::Bound(node, _) if drained.binary_search(&node).is_ok())
-                && !cluster.pod(pod).is_daemon(cluster)
-        };
-        let back = cluster.journal().iter().filter(is_back);
-        let back = words::list(back.map(|&(pod, _)| cluster.pod_name(pod)));
-        (!back.is_empty()).then(|| {
-            format!(
-                "The cordon does not keep off {back}: a toleration lets a replacement come back."
-            )
-        })
     }
 
     /// The workloads that have pods of an earlier template, and replace them by themselves.
@@ -78,14 +60,15 @@ impl<'a> Simulator<'a> {
         })
     }
 
-    fn step(&mut self, applied: Applied) -> Step {
+    fn step(&mut self, applied: Applied, pending_before: &[PodId]) -> Step {
         let (cluster, outcome) = (&self.cluster, applied.outcome());
-        assumptions::of_event(cluster, &mut self.notes);
+        assumptions::after_event(cluster, &mut self.notes);
         let mut details = applied.refusals;
         details.extend(waiting::of_drain(cluster, &applied.unevicted));
-        details.extend(self.came_back(&applied.drained));
+
         details.extend(applied.stuck.iter().flat_map(|&id| waiting::of_rollout(cluster, id)));
         details.extend(releases::of_admission(cluster));
+        details.extend(disruption::details(cluster, pending_before));
         self.unevicted.extend(applied.unevicted);
         self.stuck.extend(applied.stuck);
         Step { outcome, actions: actions::of_journal(cluster), details }
@@ -96,13 +79,14 @@ impl Simulation for Simulator<'_> {
     fn settle(&mut self, chooser: &mut dyn Chooser) -> Step {
         let rolling = self.in_mid_rollout().collect_vec();
         events::start(&mut self.cluster, chooser);
-        self.step(analysis::stuck_among(&self.cluster, rolling))
+        self.step(analysis::stuck_among(&self.cluster, rolling), &[])
     }
 
     fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError> {
+        let pending = self.cluster.pending_pods().collect_vec();
         let applied = analysis::apply(&mut self.cluster, self.changes, event, chooser)?;
         self.note_assumptions(event, &applied);
-        Ok(self.step(applied))
+        Ok(self.step(applied, &pending))
     }
 
     fn snapshot(&self) -> Snapshot {

@@ -47,6 +47,11 @@ impl Zones {
         zones
     }
 
+    /// Equal for nodes that the node controller cannot tell apart.
+    pub fn place(&self, node: NodeId) -> (usize, bool) {
+        self.nodes[node.index()]
+    }
+
     /// With these nodes down, each named once.
     pub fn stopped_evictions(&self, down: &[NodeId]) -> StoppedEvictions<'_> {
         let counted = down.iter().map(|node| self.nodes[node.index()]).filter(|it| it.1);

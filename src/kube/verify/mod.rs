@@ -29,8 +29,7 @@ pub fn run(
     notes: &mut Notes,
 ) -> Result<PlatformResult, LookupError> {
     let world = KubeWorld { cluster, changes };
-    assumptions::of_placement(&world.cluster, notes);
-    assumptions::of_settling(&world.cluster, notes);
+    assumptions::for_verify(&world.cluster, question, notes);
     note_exemptions(&world.cluster, question, notes);
     verify::verify(&world, question, watcher, notes)
 }

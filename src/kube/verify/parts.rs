@@ -27,7 +27,9 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
         let node = &cluster.node(id).spec;
         let domain = domain.map(|label| node.labels.get(label));
         let traits = (cluster.topology().group_of(id), &node.room, &node.images, domain);
-        *firsts.entry((traits, named.get(&id))).or_insert(id.index())
+        let eviction = (cluster.zones().place(id), cluster.dead_node_stays(id));
+        let alone = (named.contains(&id) || cluster.has_finished_job_pods(id)).then_some(id);
+        *firsts.entry((traits, eviction, alone)).or_insert(id.index())
     };
     cluster.node_ids().map(first).collect()
 }

@@ -81,7 +81,7 @@ fn a_manifest_is_the_proposed_change_in_either_order() {
         [4, 4, 0]
     );
     let renamed = simulate(&(dump + &same.replace("app: web", "app: www")), &[]);
-    assert!(renamed.notes().contains("would refuse the manifest of deployment/default/web"));
+    assert!(renamed.notes().contains("simulated anyway: deployment/default/web"));
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 mod changes;
 
+mod disruption;
 mod dumps;
 mod input;
 mod nominations;
 mod notes;
 
+mod unchecked;
 mod why;
 
 use serde_json::Value;

@@ -148,8 +148,10 @@ fn note_replacements(cluster: &mut Cluster, group: &mut PodGroup) {
         Controller::StatefulSet(set) => {
             (set.first_ordinal..set.first_ordinal + state.replicas).map(Some).collect()
         }
+        _ if !state.restores.is_empty() => Vec::new(),
         _ => vec![None],
     };
+    group.replacements.extend(state.restores.iter().map(|&(_, class)| class));
     for (revision, ordinal) in state.revisions().cartesian_product(ordinals) {
         group.replacements.push(cluster.revision_class(id, revision, ordinal));
     }

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use super::groups::GroupId;
 use super::state::{Disruption, ProofState};
 use crate::kube::analysis;
-use crate::kube::model::{Controller, PodRequest, Strategy};
+use crate::kube::model::{Controller, PodRequest, Strategy, UNSCHEDULABLE};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, FailClosedWebhook, PdbId};
+use crate::meta::{Effect, Taint};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Goal {
@@ -21,16 +22,34 @@ pub enum Goal {
 impl ProofState<'_> {
     /// It may lean on the other groups meeting the same goal.
     pub fn meets(&self, goal: Goal, at: GroupId) -> bool {
+        let is_ordered = |id| self.groups.cluster.workload(id).spec.is_stateful_set();
+        let needs_ready_pods =
+            goal != Goal::Recovery || self.group(at).workload.is_some_and(is_ordered);
         match goal {
+            _ if needs_ready_pods && !self.group(at).is_pinned && self.has_unready_pod(at) => false,
             Goal::Recovery => self.places(at),
             Goal::Uptime => self.stays_up(at),
             Goal::Available => self.is_available(at),
             Goal::Drain { with_uptime } => {
                 self.can_be_evicted(at)
+                    && !self.may_return(at)
                     && self.is_available(at)
                     && (!with_uptime || self.stays_up(at) || self.is_protected(at))
             }
         }
+    }
+
+    /// The counts here are of pods that are all ready.
+    pub fn has_unready_pod(&self, at: GroupId) -> bool {
+        let members = |&class| self.groups.cluster.pod_index().members(class);
+        self.group(at).classes.iter().map(members).any(|it| it.healthy < it.existing)
+    }
+
+    /// Whether a replacement may be scheduled on the node that is drained.
+    fn may_return(&self, at: GroupId) -> bool {
+        let cordon = Taint::new(UNSCHEDULABLE, Effect::NoSchedule);
+        let tolerates = |&class| self.groups.cluster.class(class).nodes.tolerates(&cordon);
+        self.group(at).replacements.iter().any(tolerates)
     }
 
     fn stays_up(&self, at: GroupId) -> bool {
@@ -149,6 +168,7 @@ impl ProofState<'_> {
         let serves = |gate: &FailClosedWebhook, at: GroupId| {
             let group = self.group(at);
             self.groups.matches_all(gate.backends, &group.lasting)
+                && !self.has_unready_pod(at)
                 && (self.has_survivor(at)
                     || matches!(self.disruption, Disruption::Failure(_))
                         && group.is_replaced()

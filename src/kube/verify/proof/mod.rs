@@ -25,9 +25,9 @@ use self::goals::Goal;
 use self::groups::{GroupId, NewPods, PodGroups};
 use self::state::{Disruption, ProofState};
 use crate::kube::analysis::lookup;
-use crate::kube::controllers;
+use crate::kube::controllers::{self, node_lifecycle};
 use crate::kube::model::{Controller, Strategy};
-use crate::kube::state::{Cluster, WorkloadId};
+use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::{Event, LookupError, Scenario};
 use crate::verify::{Proof, Question, Require, ScenarioKind};
@@ -46,6 +46,8 @@ pub struct Counting<'a> {
 
 struct Premises {
     groups: PodGroups,
+    /// Some pod may stay on a failed node. The argument assumes that all leave.
+    keeps_pods: bool,
     /// Of the pods that may be anywhere once the input has settled.
     loose: Demand,
     /// By goal and number of nodes that go.
@@ -74,7 +76,13 @@ impl<'a> Counting<'a> {
             doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
             let pods: u64 = groups.all.iter().map(|group| u64::from(group.size)).sum();
             steps += state.steps.get() + pods * if question.rollouts { 32 } else { 8 };
-            doubted.is_none().then(|| Premises { groups, loose, doubts: Mutex::default() })
+            let keeps_pods = node_lifecycle::may_keep_pods(&groups.cluster);
+            doubted.is_none().then(|| Premises {
+                groups,
+                keeps_pods,
+                loose,
+                doubts: Mutex::default(),
+            })
         });
         Self { question, premises, doubted_workload, steps }
     }
@@ -112,6 +120,7 @@ impl Proof for Counting<'_> {
             ScenarioKind::Drain => premises.holds_anywhere(self.drain_goal(), 1),
             _ => {
                 self.question.domain.is_none()
+                    && (self.goal() == Goal::Uptime || premises.evicts_from_any(kind.failures()))
                     && premises.holds_anywhere(self.goal(), kind.failures())
             }
         }
@@ -134,7 +143,8 @@ impl Proof for Counting<'_> {
             [Event::Fail(which)] => lookup::nodes(cluster, which).is_ok_and(|nodes| {
                 // Domains come in many sizes, and an argument for each would cost more than it saves.
                 let size = if self.question.domain.is_none() { nodes.len() } else { 0 };
-                premises.holds(self.goal(), Disruption::Failure(&nodes), size, steps)
+                (self.goal() == Goal::Uptime || premises.evicts_from(&nodes))
+                    && premises.holds(self.goal(), Disruption::Failure(&nodes), size, steps)
             }),
             _ => false,
         }
@@ -152,6 +162,20 @@ impl Proof for Counting<'_> {
 impl Premises {
     fn state<'a>(&'a self, disruption: Disruption<'a>) -> ProofState<'a> {
         ProofState::new(&self.groups, disruption, &self.loose)
+    }
+
+    /// Whether every pod leaves these nodes when they fail.
+    fn evicts_from(&self, nodes: &[NodeId]) -> bool {
+        let cluster = &self.groups.cluster;
+        let down = cluster.down_nodes().chain(nodes.iter().copied()).unique().collect_vec();
+        let stopped = cluster.zones().stopped_evictions(&down);
+        !self.keeps_pods && !nodes.iter().any(|&node| stopped.covers(node))
+    }
+
+    /// The same, whichever this many nodes are.
+    fn evicts_from_any(&self, nodes: usize) -> bool {
+        let cluster = &self.groups.cluster;
+        !self.keeps_pods && !cluster.zones().may_stop_evictions(nodes + cluster.down_nodes().len())
     }
 
     /// With no nodes, every group is in doubt.
@@ -191,9 +215,11 @@ impl Premises {
         let Some(changed) = self.groups.rollouts.get(&id) else { return false };
         let at_rest = self.at_rest(id, changed);
         let state = self.state(Disruption::Rollout(at_rest.as_ref().map_or(changed, |only| only)));
-        let holds = changed
-            .iter()
-            .all(|&(at, _)| state.places(at) && (!with_uptime || state.serves_while_rolled(at)));
+        let holds = changed.iter().all(|&(at, _)| {
+            !state.has_unready_pod(at)
+                && state.places(at)
+                && (!with_uptime || state.serves_while_rolled(at))
+        });
         *steps += state.steps.get();
         holds
     }
