@@ -31,10 +31,7 @@ const GROUPS_WITHOUT_PODS: [&str; 22] = [
 ];
 
 /// A kind that ends like this configures something that runs already.
-const CONFIGURATION: [&str; 44] = [
-    "AppProject",
-    "Application",
-    "ApplicationSet",
+const CONFIGURATION: [&str; 41] = [
     "Authentication",
     "Binding",
     "Bucket",
@@ -89,7 +86,10 @@ pub fn may_make_pods(root: &Node, of: TypeMeta) -> bool {
     let is_in = |group: &&str| {
         of.group.strip_suffix(group).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
-    !GROUPS_WITHOUT_PODS.iter().any(is_in)
-        && (POD_FIELDS.iter().any(|field| root.at(&["spec", field]).is_some())
+    let is_argo_cd = of.group == "argoproj.io" && of.kind.starts_with("App");
+    !is_argo_cd
+        && !GROUPS_WITHOUT_PODS.iter().any(is_in)
+        && (root.at(&["spec", "template", "spec", "containers"]).is_some()
+            || POD_FIELDS.iter().any(|field| root.at(&["spec", field]).is_some())
             || !CONFIGURATION.iter().any(|ending| of.kind.ends_with(ending)))
 }

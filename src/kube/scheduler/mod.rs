@@ -3,6 +3,7 @@
 mod cycle_state;
 mod explain;
 mod explain_volumes;
+mod framework;
 mod node_classes;
 mod plugins;
 mod preemption;

@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::waiting;
 use crate::kube::controllers;
-use crate::kube::model::{ArgoRollout, Avoidance, Delivery, PodRequest};
+use crate::kube::model::{ArgoRollout, Avoidance, Delivery, IntOrPercent, PodRequest, Rolling};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{
     ClassId, Cluster, FailClosedWebhook, Pair, Phase, PodId, Progress, WorkloadId,
@@ -12,7 +11,12 @@ use crate::kube::state::{
 use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
-pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
+/// `update` are those on the update of the workload that it waits for.
+pub fn of_canary(
+    cluster: &Cluster,
+    pair: &Pair,
+    update: impl FnOnce(WorkloadId) -> Vec<String>,
+) -> Vec<String> {
     let awaited = controllers::awaited(cluster, pair).unwrap_or(pair.primary);
     let Progress::Target(phase) = cluster.workload(pair.target).progress else { return Vec::new() };
     let (canary, name) = (&pair.release.canary.meta.name, cluster.workload(awaited).name());
@@ -28,7 +32,7 @@ pub fn of_canary(cluster: &Cluster, pair: &Pair) -> Vec<String> {
         }
         _ => format!("{canary} waits for {name} to be ready."),
     }];
-    sentences.extend(waiting::of_update(cluster, awaited));
+    sentences.extend(update(awaited));
     let (other, side) =
         if awaited == pair.target { (pair.primary, "primary") } else { (pair.target, "canary") };
     let in_the_way = cluster.first_pending(awaited).map(|pod| obstacles(cluster, pod, other));
@@ -95,7 +99,7 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
                     words::count(split.stable, "stable one")
                 )
             } else {
-                waiting::allowance(rolling, state.replicas)
+                allowance(rolling, state.replicas)
             }
         }
     };
@@ -147,4 +151,19 @@ pub fn of_admission(cluster: &Cluster) -> Vec<String> {
             Some(format!("{} is short, as {why}.", state.name()))
         })
         .collect()
+}
+
+pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
+    let unavailable = rolling.deployment_limits(replicas).unavailable;
+    let setting = match rolling.max_unavailable.map(|written| written.value) {
+        Some(IntOrPercent::Count(count)) if count == unavailable => {
+            format!("maxUnavailable is {count}")
+        }
+        Some(written) => format!("maxUnavailable {written} of {replicas} comes to {unavailable}"),
+        None => format!("maxUnavailable, by default 25% of {replicas}, comes to {unavailable}"),
+    };
+    format!(
+        "No {}old pod may go until a new one runs: {setting}.",
+        if unavailable > 0 { "further " } else { "" }
+    )
 }

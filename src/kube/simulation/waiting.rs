@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::releases;
 use crate::kube::controllers;
-use crate::kube::model::{Controller, IntOrPercent, PodRequest, Rolling, Strategy, UNREACHABLE};
+use crate::kube::model::{Controller, PodRequest, Strategy, UNREACHABLE};
 use crate::kube::scheduler::{CycleState, PodInfo, tie_in_words, volume_wait};
 use crate::kube::state::{Change, Cluster, PdbId, PodId, WorkloadId};
 use crate::meta::{Effect, ObjectName, Taint};
@@ -41,7 +41,7 @@ pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 /// Sentences on a rollout that has not finished.
 pub fn of_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     match cluster.pair(id) {
-        Some(pair) => releases::of_canary(cluster, &pair),
+        Some(pair) => releases::of_canary(cluster, &pair, |awaited| of_update(cluster, awaited)),
         None => of_update(cluster, id),
     }
 }
@@ -103,7 +103,7 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     let state = cluster.workload(id);
     Some(match &state.spec.controller {
         Controller::Deployment { strategy, .. } => match &strategy.value {
-            Strategy::Rolling(rolling) => allowance(rolling, state.replicas),
+            Strategy::Rolling(rolling) => releases::allowance(rolling, state.replicas),
             _ => return None,
         },
         Controller::DaemonSet { strategy } => match &strategy.value {
@@ -127,21 +127,6 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
         Controller::Rollout(rollout) => releases::stable_pods_stay(cluster, id, rollout),
         Controller::ReplicaSet => return None,
     })
-}
-
-pub fn allowance(rolling: &Rolling, replicas: u32) -> String {
-    let unavailable = rolling.deployment_limits(replicas).unavailable;
-    let setting = match rolling.max_unavailable.map(|written| written.value) {
-        Some(IntOrPercent::Count(count)) if count == unavailable => {
-            format!("maxUnavailable is {count}")
-        }
-        Some(written) => format!("maxUnavailable {written} of {replicas} comes to {unavailable}"),
-        None => format!("maxUnavailable, by default 25% of {replicas}, comes to {unavailable}"),
-    };
-    format!(
-        "No {}old pod may go until a new one runs: {setting}.",
-        if unavailable > 0 { "further " } else { "" }
-    )
 }
 
 /// Sentences on the pods that a drain could not evict.

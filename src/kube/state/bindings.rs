@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::undo::Undo;
+use super::Undo;
 use super::{Class, Cluster, FreeVolume, MountedClaim, NodeId, Tie, UnboundClaim};
 use crate::meta::{ObjectName, Text};
 

@@ -1,30 +1,9 @@
 //! A class is all the pods that the scheduler cannot tell apart, with their rules in the form it works on.
 
-use std::sync::Arc;
-
-use super::{CarriedId, KeyId, MountedClaim, NodeId, QueryId, QuotaCharge, Usage, WorkloadId};
-use crate::kube::model::{Admitted, Node, NodeSelector, NodeTerm, PodSpec, Weighted};
-use crate::meta::{Effect, Labels, Located, ObjectName, Requirement, Taint, Text, Toleration};
+use super::{AdmittedPod, CarriedId, KeyId, MountedClaim, NodeId, QueryId, QuotaCharge, Usage};
+use crate::kube::model::{Node, NodeSelector, NodeTerm, PodSpec, Weighted};
+use crate::meta::{Effect, Located, ObjectName, Requirement, Taint, Toleration};
 use crate::source::Span;
-
-/// A pod as the API server stores it, less its name.
-#[derive(Clone, Debug)]
-pub struct AdmittedPod {
-    pub namespace: Text,
-    pub labels: Labels,
-    pub spec: Located<Arc<PodSpec>>,
-    /// Those of the spec, and those that a StatefulSet adds.
-    pub claims: Vec<Located<Text>>,
-    /// The `nodeName` of a template.
-    pub node: Option<Located<Text>>,
-    pub workload: Option<WorkloadId>,
-    /// The selector of the ReplicaSet or StatefulSet that controls it.
-    pub owner_selector: Vec<Requirement>,
-    /// It has a controller, but one that is not modelled.
-    pub foreign_owner: bool,
-    pub daemon: bool,
-    pub admitted: Admitted,
-}
 
 /// An affinity or anti-affinity term.
 #[derive(Clone, Copy, Debug)]

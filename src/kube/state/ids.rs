@@ -1,13 +1,7 @@
 //! Typed positions in the cluster's tables.
 
-use std::ops::{Index, IndexMut};
-
-use super::pod_index::{Carried, Query};
-use super::topology::Key;
-use super::{Class, NodeState, PdbState, PodState, WorkloadState};
-
 macro_rules! ids {
-    ($($id:ident => $row:ty),* $(,)?) => {$(
+    ($($id:ident),* $(,)?) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $id(u32);
 
@@ -22,29 +16,7 @@ macro_rules! ids {
             }
         }
 
-        impl Index<$id> for Vec<$row> {
-            type Output = $row;
-
-            fn index(&self, id: $id) -> &$row {
-                &self[id.index()]
-            }
-        }
-
-        impl IndexMut<$id> for Vec<$row> {
-            fn index_mut(&mut self, id: $id) -> &mut $row {
-                &mut self[id.index()]
-            }
-        }
     )*};
 }
 
-ids! {
-    NodeId => NodeState,
-    PodId => PodState,
-    WorkloadId => WorkloadState,
-    PdbId => PdbState,
-    ClassId => std::sync::Arc<Class>,
-    QueryId => Query,
-    CarriedId => Carried,
-    KeyId => Key,
-}
+ids!(NodeId, PodId, WorkloadId, PdbId, ClassId, QueryId, CarriedId, KeyId);

@@ -5,6 +5,7 @@
 //! undoing and puts on the [`WorkQueue`] whoever must react.
 
 mod admission;
+mod admitted_pod;
 mod attach_limits;
 mod attachments;
 mod bindings;
@@ -27,6 +28,7 @@ mod quotas;
 mod resolve;
 mod resource_scores;
 mod scheduler_mode;
+mod tables;
 mod templates;
 mod topology;
 mod undo;
@@ -41,10 +43,11 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub use admission::FailClosedWebhook;
+pub use admitted_pod::AdmittedPod;
 pub use attach_limits::AttachLimits;
 pub use bindings::{BindingAge, VolumeFault, VolumePlace};
 pub use claims::{FreeVolume, MountedClaim, Tie, UnboundClaim};
-pub use class::{AdmittedPod, Class, Constraint, NodeRules, Term};
+pub use class::{Class, Constraint, NodeRules, Term};
 pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, WorkloadId};
 pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
 pub use pdbs::PdbState;
@@ -103,6 +106,19 @@ pub struct WorkQueue {
     pub freed: bool,
     /// A pod was bound, which may help those with affinity or spread constraints.
     pub bound: bool,
+}
+
+/// An entry of the undo log.
+#[derive(Clone, Debug)]
+enum Undo {
+    AddedPod,
+    Pod(PodId, PodState),
+    NodeConditions(NodeId, NodeConditions),
+    Workload(WorkloadId, Box<WorkloadState>),
+    PodsMade(WorkloadId, u32),
+    BoundClaim(ObjectName),
+    /// Before objects were added or deleted, which changes too much to take back piece by piece.
+    Everything(Box<Cluster>),
 }
 
 /// All of these follow from the tables.

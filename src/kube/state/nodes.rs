@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::undo::Undo;
-use super::{Cluster, Indexes, NodeId, PodId, Zones};
+use super::Undo;
+use super::{Cluster, Indexes, NodeId, PodId};
 use crate::kube::model::{Amount, Machine, NOT_READY, Node, Resources, UNREACHABLE};
 use crate::meta::{Taint, Text};
 use crate::platform::DeadNodes;
@@ -128,10 +128,6 @@ impl Cluster {
     /// Those that have failed, or that the input shows as not ready.
     pub fn down_nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {
         self.index.down.iter().copied()
-    }
-
-    pub fn zones(&self) -> &Arc<Zones> {
-        &self.index.zones
     }
 
     /// Whether the Node stays in the cluster when its machine dies, because nothing removes it.

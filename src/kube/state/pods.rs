@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
+use super::Undo;
 use super::pod_index::Count;
-use super::undo::Undo;
 use super::{ClassId, Cluster, NodeId, PodId, WorkloadId, attach_limits};
 use crate::kube::model::Pod;
 use crate::meta::ObjectName;

@@ -1,22 +1,6 @@
 //! Checkpoints that cost nothing to take, and a rollback that costs as much as what changed since.
 
-use super::{
-    Cluster, NodeConditions, NodeId, PodId, PodState, WorkQueue, WorkloadId, WorkloadState,
-};
-
-use crate::meta::ObjectName;
-
-#[derive(Clone, Debug)]
-pub(super) enum Undo {
-    AddedPod,
-    Pod(PodId, PodState),
-    NodeConditions(NodeId, NodeConditions),
-    Workload(WorkloadId, Box<WorkloadState>),
-    PodsMade(WorkloadId, u32),
-    BoundClaim(ObjectName),
-    /// Before objects were added or deleted, which changes too much to take back piece by piece.
-    Everything(Box<Cluster>),
-}
+use super::{Cluster, PodId, Undo, WorkQueue};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct History {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::undo::Undo;
+use super::Undo;
 use super::{ClassId, Cluster, PodId, PodState, Progress, WorkloadId};
 use crate::kube::model::{
     Avoidance, Controller, ExperimentTemplate, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH,

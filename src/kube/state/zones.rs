@@ -1,9 +1,11 @@
 //! Zones as the node controller sees them, and where it stops evicting because too many nodes are down.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::{NodeId, NodeState};
+use super::{Cluster, NodeId, NodeState};
 
 /// `--large-cluster-size-threshold`: in a larger zone evictions only slow down.
 const LARGE_ZONE: usize = 50;
@@ -26,6 +28,12 @@ pub struct StoppedEvictions<'a> {
     unhealthy: Vec<usize>,
     /// Every zone is wholly down, which the controller takes for a fault of its own.
     pub everywhere: bool,
+}
+
+impl Cluster {
+    pub fn zones(&self) -> &Arc<Zones> {
+        &self.index.zones
+    }
 }
 
 impl Zones {

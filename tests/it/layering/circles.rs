@@ -9,9 +9,6 @@ use petgraph::graph::DiGraph;
 /// TRANSITION: circles that are yet to be broken, each by one member.
 const KNOWN: &[&str] = &[
     "kube::checks::release_deadlock",
-    "kube::scheduler::cycle_state",
-    "kube::simulation::releases",
-    "kube::state::ids",
     "meta::labels",
     "sim::event",
     "solve::model",

@@ -3,23 +3,12 @@
 use itertools::Itertools;
 
 use super::MAX;
-use crate::kube::scheduler::cycle_state::Shift;
+use crate::kube::scheduler::cycle_state::{AffinityCounts, Shift};
 use crate::kube::scheduler::tally::Tally;
 use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{Carried, ClassId, Cluster, NodeId, PodId, Pull, Term};
 
-pub struct Counts<'a> {
-    /// By required affinity term.
-    partners: Vec<Tally<'a>>,
-    /// Their sum over all terms and domains, if the pod is its own partner: with none, it may be the first.
-    partners_anywhere: Option<i32>,
-    /// By required anti-affinity term.
-    pub avoided: Vec<Tally<'a>>,
-    /// The pods whose required anti-affinity is about this one.
-    pub repelling: Vec<Tally<'a>>,
-}
-
-impl<'a> Counts<'a> {
+impl<'a> AffinityCounts<'a> {
     pub fn new(cluster: &'a Cluster, id: ClassId) -> Self {
         let (class, pod_index) = (cluster.class(id), cluster.pod_index());
         let partners = class.affinity.iter().map(|term| matched(cluster, term)).collect_vec();

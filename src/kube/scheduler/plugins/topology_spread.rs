@@ -4,22 +4,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MAX, node_affinity};
-use crate::kube::scheduler::cycle_state::Shift;
+use crate::kube::scheduler::cycle_state::{Shift, SpreadCounts};
 use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{Constraint, Domain, Key, NodeId, PodId};
 
-/// The pods that count toward one hard constraint.
-pub struct Counts {
-    pods: FxHashMap<Domain, i32>,
-    /// How many domains have an eligible node.
-    pub domains: usize,
-    /// The two lowest counts among those domains.
-    lowest: [i32; 2],
-    too_few_domains: bool,
-    counts_itself: bool,
-}
-
-impl Counts {
+impl SpreadCounts {
     /// The count of a domain once it has `shift` more pods and the subject, and the lowest count before the subject.
     pub fn with_subject(&self, domain: Domain, shift: i32) -> (i32, i32) {
         let here = self.pods.get(&domain).copied().unwrap_or(0);
@@ -97,7 +86,7 @@ fn distinct_values<'a>(key: &Key, samples: impl Iterator<Item = &'a Sample>) -> 
     unique + shared.len()
 }
 
-pub fn count(cycle_state: &CycleState) -> Vec<Counts> {
+pub fn count(cycle_state: &CycleState) -> Vec<SpreadCounts> {
     let constraints = &cycle_state.class.hard_spread;
     let survey = if constraints.is_empty() { Vec::new() } else { cycle_state.survey() };
     let count = |constraint: &Constraint| {
@@ -112,7 +101,7 @@ pub fn count(cycle_state: &CycleState) -> Vec<Counts> {
             pods.values().copied().chain(empty).fold([i32::MAX; 2], |[first, second], count| {
                 [first.min(count), second.min(first.max(count))]
             });
-        Counts {
+        SpreadCounts {
             pods,
             domains,
             lowest,
