@@ -13,7 +13,7 @@ use crate::platform::DeadNodes;
 use crate::source::Result;
 use crate::words;
 use crate::workspace::stand_in::{self, NodeNames, NodeSize};
-use crate::workspace::{Change, Config, Environment, Request, Workspace};
+use crate::workspace::{Change, Config, Environment, Request, StandInKeys, Workspace};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -34,6 +34,18 @@ pub struct InputFlags {
     /// The namespace of objects that name none, and of short names on the command line
     #[arg(long, short, value_name = "NAME", value_parser = stand_in::parse_namespace)]
     namespace: Option<String>,
+    /// Run Helm and Kustomize, follow Flux and Argo CD, and judge each environment alone
+    #[arg(long, overrides_with = "no_render")]
+    render: bool,
+    /// Do not render, whatever the configuration or an earlier --render says
+    #[arg(long)]
+    no_render: bool,
+    /// With --render, download remote charts and bases, or take them from the cache
+    #[arg(long)]
+    fetch: bool,
+    /// With --render, a folder of charts that were pulled beforehand
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    charts: Option<PathBuf>,
     /// Judge only this environment
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
@@ -71,9 +83,15 @@ impl InputFlags {
         };
         let file = path.map(|path| Config::read(&path, &mut session.sources)).transpose()?;
         let mut config = file.unwrap_or_default();
-        set(&mut config.nodes, &self.nodes);
-        set(&mut config.zones, &self.zones);
-        set(&mut config.node_size, &self.node_size);
+        let given = StandInKeys {
+            nodes: self.nodes.clone(),
+            zones: self.zones,
+            node_size: self.node_size.clone(),
+        };
+        for keys in config.environments.values_mut().chain([&mut config.stand_in]) {
+            *keys = given.over(keys);
+        }
+        config.render = (config.render || self.render) && !self.no_render;
         set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
         set(&mut config.options.dead_nodes, &self.dead_nodes);
         set(&mut config.options.overcommit, &self.overcommit);
@@ -86,9 +104,14 @@ impl InputFlags {
         session.load(&self.request(), config)
     }
 
-    /// Reads each environment alone. All input must be readable.
-    pub fn load_each(&self, config: &Config, session: &mut Session) -> Result<Workspace, Failure> {
-        session.load_whole(&self.request(), config)
+    /// Reads each environment alone, with the files of `apply` events. All must be readable.
+    pub fn load_each(
+        &self,
+        changes: &[Change],
+        config: &Config,
+        session: &mut Session,
+    ) -> Result<Workspace, Failure> {
+        session.load_whole(&Request { changes, ..self.request() }, config)
     }
 
     /// Reads one environment and the files of `apply` events, all of which must be readable.
@@ -116,6 +139,8 @@ impl InputFlags {
             changes: &[],
             environment: self.env.as_deref(),
             splits_folders: true,
+            charts: self.charts.as_deref(),
+            fetches: self.fetch,
         }
     }
 }

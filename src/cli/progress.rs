@@ -1,5 +1,6 @@
 //! A line on the terminal that shows how far a long run has got.
 
+use std::fmt;
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -27,12 +28,16 @@ impl ProgressLine {
     }
 
     pub fn show(&self, Progress { stage, steps, budget }: Progress) {
+        let percent = (u128::from(steps) * 100 / u128::from(budget.max(1))).min(100);
+        self.show_text(format_args!("{stage}: {percent}% of the budget is spent"));
+    }
+
+    pub fn show_text(&self, text: fmt::Arguments) {
         let Some(Ok(mut drawing)) = self.0.as_ref().map(Mutex::lock) else { return };
         let now = Instant::now();
         if now >= drawing.due {
             *drawing = Drawing { due: now + PAUSE, is_drawn: true };
-            let percent = (u128::from(steps) * 100 / u128::from(budget.max(1))).min(100);
-            draw(&format!("{stage}: {percent}% of the budget is spent"));
+            draw(&text.to_string());
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::answer::RuleSet;
 use crate::finding::{Finding, InputNote, Notes};
 use crate::platform::PlatformKind;
 use crate::report::{dot, html, json, text};
-use crate::source::{InputError, Result};
+use crate::source::{InputError, Result, Sources};
 use crate::workspace::Environment;
 
 #[derive(Args)]
@@ -41,13 +41,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let input = arguments.input.load(&[], session)?;
     let (sources, notes) = (&session.sources, &mut session.notes);
     let text = match arguments.format {
-        Format::Text => text::rules(sources, &in_force(&input, notes)?, notes, session.look),
-        Format::Json => json::rules(sources, &in_force(&input, notes)?, notes),
+        Format::Text => {
+            text::rules(sources, &in_force(&input, sources, notes)?, notes, session.look)
+        }
+        Format::Json => json::rules(sources, &in_force(&input, sources, notes)?, notes),
         Format::Html => {
-            let set = in_force(&input, notes)?;
+            let set = in_force(&input, sources, notes)?;
             html::rules(&set, &condemning(&set, &input)?, session.page(arguments.input.paths()))?
         }
-        Format::Dot => dot::rules(&in_force(&input, notes)?),
+        Format::Dot => dot::rules(&in_force(&input, sources, notes)?),
         Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
             .ok_or_else(|| InputError::new("--format cfg needs Proxmox rules in the input"))?,
     };
@@ -58,8 +60,8 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 }
 
 /// The rules that a page tells for its units. A run does not need them, so it outlives an error.
-pub(super) fn beside_a_run(input: &Environment, notes: &mut Notes) -> RuleSet {
-    in_force(input, &mut Notes::default()).unwrap_or_else(|error| {
+pub(super) fn beside_a_run(input: &Environment, sources: &Sources, notes: &mut Notes) -> RuleSet {
+    in_force(input, sources, &mut Notes::default()).unwrap_or_else(|error| {
         notes.add(InputNote::RulesLeftOffPage { error: error.message });
         RuleSet::default()
     })
@@ -73,7 +75,7 @@ fn condemning(set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
     }
 }
 
-fn in_force(input: &Environment, notes: &mut Notes) -> Result<RuleSet> {
+fn in_force(input: &Environment, sources: &Sources, notes: &mut Notes) -> Result<RuleSet> {
     let mut all = RuleSet::default();
     for platform in &input.platforms {
         match platform.rules(notes)? {
@@ -84,5 +86,6 @@ fn in_force(input: &Environment, notes: &mut Notes) -> Result<RuleSet> {
             None => notes.add(InputNote::PlatformHasNoRules { platform: platform.kind().name() }),
         }
     }
+    sources.point_at_repository(all.rules.iter_mut().flat_map(|rule| &mut rule.spans));
     Ok(all)
 }

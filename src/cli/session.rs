@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 
 use super::output::{self, CommandResult, Failure, Status};
+use super::progress::ProgressLine;
 use crate::finding::Notes;
 use crate::report::text::Look;
 use crate::report::{html, json, text};
@@ -45,7 +46,10 @@ impl Session {
 
     pub fn load(&mut self, request: &Request, config: &Config) -> Result<Workspace> {
         self.notes.accept = config.accepted();
-        workspace::load(request, config, &mut self.sources, &mut self.notes)
+        let line = ProgressLine::new();
+        let on_rendered =
+            |count| line.show_text(format_args!("Rendering with Helm and Kustomize: {count} done"));
+        workspace::load(request, config, &on_rendered, &mut self.sources, &mut self.notes)
     }
 
     /// For the commands that show no findings, and give no answer for a part of the input.

@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Text => text::simulate(&run, &session.notes, session.look),
         Format::Json => json::simulate(&run, &session.notes),
         Format::Html => {
-            let rules = rules::beside_a_run(&input, &mut session.notes);
+            let rules = rules::beside_a_run(&input, &session.sources, &mut session.notes);
             html::simulate(&run, &rules, session.page(arguments.input.paths()))?
         }
     };

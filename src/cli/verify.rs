@@ -9,13 +9,16 @@ use super::progress::ProgressLine;
 use super::rules;
 use super::session::Session;
 use super::simulate::{no_nodes, play};
+use super::unchecked::{self, UncheckedFlags};
 use crate::finding::{Notes, VerifyNote};
 use crate::report::{html, json, text};
 use crate::sim::{Choice, Event, Keep, LookupError, Outcome, Run, ScenarioEvent, ScenarioFile};
-use crate::source::{InputError, Result};
+use crate::source::{InputError, Result, Sources};
 use crate::verify::{
-    Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Require, Ties, Verdict, Verification,
+    Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, PlatformResult, Question, Require, Ties,
+    Verdict, Verification,
 };
+use crate::words;
 use crate::workspace::{Change, Environment};
 
 #[derive(Args)]
@@ -61,6 +64,8 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    unchecked: UncheckedFlags,
+    #[command(flatten)]
     input: InputFlags,
 }
 
@@ -98,22 +103,37 @@ enum Format {
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
-    let question = arguments.question()?;
-    let input = arguments.input.load(&changes(&question.events), session)?;
-    let verification = verify(&input, question, &mut session.notes)?;
+    let mut config = arguments.input.config(session)?;
+    arguments.unchecked.override_levels(&mut config.levels)?;
+    let question = Question { ignored: config.accepted().subjects, ..arguments.question()? };
+    let environments =
+        arguments.input.load_each(&changes(&question.events), &config, session)?.environments;
+    let verification = verify_each(&environments, question, session)?;
+    let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
         Format::Text => text::verify(&verification, &session.input_words, sources, notes, *look),
         Format::Json => json::verify(&verification, sources, notes),
         Format::Html => {
-            let rules = rules::beside_a_run(&input, &mut session.notes);
+            let rules = match &environments[..] {
+                [only] => rules::beside_a_run(only, &session.sources, &mut session.notes),
+                _ => Default::default(),
+            };
             let replay = |example: &Counterexample| {
-                replay(&input, &example.events, &example.choices, arguments.seed, Keep::Every)
+                let own = environments.iter().find(|it| it.name == example.environment);
+                replay(
+                    own.unwrap_or(&environments[0]),
+                    &example.events,
+                    &example.choices,
+                    arguments.seed,
+                    Keep::Every,
+                )
             };
             html::verify(&verification, &replay, &rules, session.page(arguments.input.paths()))?
         }
     };
     let status = match verification.verdict() {
+        _ if is_denied => Status::Faulty,
         Verdict::Holds => Status::Sound,
         Verdict::Fails => Status::Faulty,
         Verdict::Unknown => Status::Undecided,
@@ -121,24 +141,74 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     Ok(Output { text, status })
 }
 
-fn verify(input: &Environment, question: Question, notes: &mut Notes) -> Result<Verification> {
-    check_events(input, &question, notes)?;
+fn verify_each(
+    environments: &[Environment],
+    question: Question,
+    session: &mut Session,
+) -> Result<Verification> {
+    let (mut claims, mut has_workloads) = (Vec::new(), false);
+    for environment in environments {
+        let mut notes = environment.notes.clone();
+        if notes.checked.is_some_and(|checked| checked.workloads > 0) || !question.events.is_empty()
+        {
+            has_workloads = true;
+            let results = verify(environment, &question, &mut notes)?;
+            claims.extend(results.into_iter().map(|it| locate(it, environment, &session.sources)));
+        }
+        notes.refuse_guesses();
+        session.notes.extend(&notes);
+    }
+    if !has_workloads {
+        return Err(nothing_to_judge(&session.notes));
+    } else if claims.is_empty() {
+        return Err(no_nodes());
+    }
+    let is_partial = session.notes.unchecked().next().is_some();
+    claims.iter_mut().for_each(|claim| claim.is_partial = is_partial);
+    Ok(Verification { question, claims })
+}
+
+fn nothing_to_judge(notes: &Notes) -> InputError {
+    let help = match words::list(notes.unchecked().map(|entry| &entry.id)) {
+        ids if ids.is_empty() => "add manifests or a dump of the cluster".to_owned(),
+        ids => format!("`ha-rules lint` on the same input tells how to bring in {ids}"),
+    };
+    InputError::new("there is nothing to verify: the input has no workloads that can be checked")
+        .help(help)
+}
+
+/// Names the environment, and points from rendered text to the repository.
+fn locate(
+    mut result: PlatformResult,
+    environment: &Environment,
+    sources: &Sources,
+) -> PlatformResult {
+    result.environment.clone_from(&environment.name);
+    result.counterexamples.iter_mut().for_each(|it| it.environment.clone_from(&environment.name));
+    let losses = result.counterexamples.iter_mut().flat_map(|example| &mut example.losses);
+    let causes = losses.flat_map(|loss| &mut loss.cause.places).map(|(span, _)| span);
+    sources
+        .point_at_repository(causes.chain(result.remedies.iter_mut().flat_map(|it| &mut it.place)));
+    result
+}
+
+fn verify(
+    input: &Environment,
+    question: &Question,
+    notes: &mut Notes,
+) -> Result<Vec<PlatformResult>> {
+    check_events(input, question, notes)?;
     let line = ProgressLine::new();
     let mut results = Vec::new();
     for platform in &input.platforms {
-        let result = platform.verify(&question, &|progress| line.show(progress), notes);
+        let result = platform.verify(question, &|progress| line.show(progress), notes);
         if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
             let (platform, error) = (platform.kind().name(), error.message.clone());
             notes.add(VerifyNote::PlatformLeftOut { platform, error });
         }
         results.extend(result.transpose());
     }
-    let claims = LookupError::gather(results)?;
-    if claims.is_empty() {
-        return Err(no_nodes());
-    }
-    notes.refuse_guesses();
-    Ok(Verification { question, claims, unchecked: notes.unchecked().len() })
+    Ok(LookupError::gather(results)?)
 }
 
 /// The files that the events apply.

@@ -41,8 +41,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         platform.why(&arguments.id, &mut notes).map(|why| (why, notes))
     });
     let answer = LookupError::gather(answers)?.into_iter().exactly_one();
-    let (why, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;
+    let (mut why, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;
     session.notes.extend(&notes);
+    let reasons = why.nodes.iter_mut().flat_map(|node| &mut node.reasons);
+    session.sources.point_at_repository(reasons.flat_map(|reason| &mut reason.span));
     Ok(Output::sound(match arguments.format {
         Format::Text => text::why(&session.sources, &why, &session.notes, session.look),
         Format::Json => json::why(&session.sources, &why, &session.notes),

@@ -20,7 +20,7 @@ pub fn summary(verification: &Verification) -> String {
     let scenarios = scenarios + if verification.scenarios() == 1 { "" } else { "s" };
     let has_ties = verification.claims.iter().any(|it| it.has_ties);
     let limit = tried_ties(&verification.question).filter(|_| has_ties);
-    let is_decided = verification.claims.iter().all(|it| it.verdict() == Verdict::Holds);
+    let is_decided = verification.claims.iter().all(|it| it.verdict_on_checked() == Verdict::Holds);
     match (verification.verdict(), limit) {
         (Verdict::Holds, None) => format!("no counterexample exists in {scenarios}"),
         (Verdict::Holds, Some(limit)) => format!("no counterexample in {scenarios}, but {limit}"),
@@ -58,10 +58,19 @@ fn tried_ties(question: &Question) -> Option<String> {
     }
 }
 
+/// `Kubernetes`, or `Kubernetes in prod`.
+pub fn title(result: &PlatformResult) -> String {
+    let environment = result.environment.as_ref().map(|name| format!(" in {name}"));
+    format!("{}{}", result.platform, environment.unwrap_or_default())
+}
+
 /// What was checked: the scenarios, what must hold in them, and for which ties.
 pub fn statement(result: &PlatformResult, question: &Question) -> String {
     let limit = tried_ties(question).filter(|_| result.has_ties);
-    let lead = match (result.verdict(), &limit) {
+    let lead = match (result.verdict_on_checked(), &limit) {
+        (Verdict::Holds, None) if result.is_partial => {
+            "Proved only for what was checked".to_owned()
+        }
         (Verdict::Holds, None) => "Proved".to_owned(),
         (Verdict::Holds, Some(limit)) => format!("Seen to hold, though {limit}"),
         (_, None) => "The claim was".to_owned(),
@@ -181,7 +190,7 @@ pub fn undecided(result: &PlatformResult, question: &Question) -> Vec<String> {
 /// What verifying the changed input gave.
 pub fn remedy_result(remedy: &Remedy) -> String {
     match remedy.verdict {
-        Verdict::Holds => "Verified: with that, everything holds.".to_owned(),
+        Verdict::Holds => "Verified: with that, every scenario passes.".to_owned(),
         Verdict::Unknown => {
             "With that no counterexample is found, but some scenarios are still open.".to_owned()
         }

@@ -206,6 +206,10 @@ impl Sources {
         line.flatten().flatten().unwrap_or(SetBy { span, is_override: false })
     }
 
+    pub fn point_at_repository<'a>(&self, spans: impl Iterator<Item = &'a mut Span>) {
+        spans.for_each(|span| *span = self.set_by(*span).span);
+    }
+
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
     }

@@ -41,16 +41,13 @@ impl Verdict {
 #[derive(Clone, Debug)]
 pub struct Verification {
     pub question: Question,
-    /// One for each platform that has nodes.
+    /// One for each platform that has nodes, in each environment.
     pub claims: Vec<PlatformResult>,
-    /// How many things were not checked, and not accepted either.
-    pub unchecked: usize,
 }
 
 impl Verification {
     pub fn verdict(&self) -> Verdict {
-        let at_best = if self.unchecked == 0 { Verdict::Holds } else { Verdict::Unknown };
-        self.claims.iter().map(PlatformResult::verdict).fold(at_best, Verdict::max)
+        self.claims.iter().map(PlatformResult::verdict).fold(Verdict::Holds, Verdict::max)
     }
 
     /// Those of all platforms, smallest first.
@@ -68,6 +65,9 @@ impl Verification {
 #[derive(Clone, Debug)]
 pub struct PlatformResult {
     pub platform: PlatformKind,
+    pub environment: Option<String>,
+    /// Something in the input was not checked, and not accepted either.
+    pub is_partial: bool,
     /// Whether the platform leaves anything to chance.
     pub has_ties: bool,
     /// False if the verdict is about rules alone.
@@ -102,6 +102,15 @@ pub enum Undecided {
 
 impl PlatformResult {
     pub fn verdict(&self) -> Verdict {
+        self.verdict_on_checked().max(if self.is_partial {
+            Verdict::Unknown
+        } else {
+            Verdict::Holds
+        })
+    }
+
+    /// Leaving aside what was not checked.
+    pub fn verdict_on_checked(&self) -> Verdict {
         Verdict::worst(&self.coverage)
     }
 

@@ -12,6 +12,7 @@ use crate::source::Span;
 /// A scenario that `simulate` replays to these losses.
 #[derive(Clone, Debug)]
 pub struct Counterexample {
+    pub environment: Option<String>,
     pub kind: ScenarioKind,
     /// Those of the question, and then the scenario's.
     pub events: Vec<Event>,

@@ -72,6 +72,8 @@ pub fn verify<W: World>(
     let (coverage, outline) = (summary::coverage(&verifier), &verifier.scenarios.outline);
     let counterexamples = summary::counterexamples(&verifier)?;
     Ok(PlatformResult {
+        environment: None,
+        is_partial: false,
         platform: outline.platform,
         has_ties: outline.has_ties,
         has_sizes: outline.has_sizes,

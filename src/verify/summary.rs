@@ -50,6 +50,7 @@ pub fn counterexamples<W: World>(
         let impacts = losses.iter().map(grade).collect();
         let events = question.events.iter().cloned().chain(verifier.scenarios.short_event(id));
         Ok(Counterexample {
+            environment: None,
             kind: id.kind,
             events: events.collect(),
             choices: choices.clone(),

@@ -1,5 +1,6 @@
 //! `.ha-rules.yaml`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -23,9 +24,11 @@ type ReadKey = fn(&mut Config, &Node) -> Result<()>;
 const KEYS: &[(&str, ReadKey)] = &[
     ("$schema", |_, _| Ok(())),
     ("version", |_, _| Ok(())),
-    ("nodes", |config, node| set(&mut config.nodes, read_nodes(node)?)),
-    ("zones", |config, node| set(&mut config.zones, read_as_flag(node, stand_in::parse_zones)?)),
-    ("node-size", |config, node| set(&mut config.node_size, read_size(node)?)),
+    ("nodes", |config, node| config.stand_in.read(node)),
+    ("zones", |config, node| config.stand_in.read(node)),
+    ("node-size", |config, node| config.stand_in.read(node)),
+    ("render", |config, node| set(&mut config.render, node.bool()?)),
+    ("environments", |config, node| set(&mut config.environments, read_environments(node)?)),
     ("flagger-selector-labels", |config, node| {
         set(&mut config.options.flagger_selector_labels, read_texts(node)?)
     }),
@@ -48,12 +51,41 @@ fn set<T>(field: &mut T, value: impl Into<T>) -> Result<()> {
     Ok(())
 }
 
-#[derive(Default)]
-pub struct Config {
+/// The keys `nodes`, `zones` and `node-size`, or their flags.
+#[derive(Clone, Default)]
+pub struct StandInKeys {
     pub nodes: Option<NodeNames>,
     pub zones: Option<usize>,
     pub node_size: Option<NodeSize>,
-    /// What the platforms are told, but for the stand-in nodes, which the three above describe.
+}
+
+impl StandInKeys {
+    fn read(&mut self, entry: &Node) -> Result<()> {
+        match entry.key() {
+            "nodes" => set(&mut self.nodes, read_nodes(entry)?),
+            "zones" => set(&mut self.zones, read_as_flag(entry, stand_in::parse_zones)?),
+            _ => set(&mut self.node_size, read_size(entry)?),
+        }
+    }
+
+    /// These, and of `weaker` what these leave open.
+    pub fn over(&self, weaker: &Self) -> Self {
+        let (this, weaker) = (self.clone(), weaker.clone());
+        Self {
+            nodes: this.nodes.or(weaker.nodes),
+            zones: this.zones.or(weaker.zones),
+            node_size: this.node_size.or(weaker.node_size),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Config {
+    pub stand_in: StandInKeys,
+    /// By name, what single environments have in place of `stand_in`.
+    pub environments: BTreeMap<String, StandInKeys>,
+    pub render: bool,
+    /// What the platforms are told, but for the stand-in nodes.
     pub options: Options,
     /// The real path of the file's folder.
     pub folder: PathBuf,
@@ -103,15 +135,20 @@ impl Config {
         Accepted { everything: self.levels.unchecked() == Level::Allow, subjects }
     }
 
-    pub fn options(&self) -> Result<Options> {
-        if self.nodes.is_none() && (self.zones.is_some() || self.node_size.is_some()) {
+    pub fn options(&self, environment: Option<&str>) -> Result<Options> {
+        let own = environment.and_then(|name| self.environments.get(name));
+        let keys = own.unwrap_or(&self.stand_in).over(&self.stand_in);
+        // Each environment may give the number of nodes for itself.
+        let has_nodes =
+            keys.nodes.is_some() || self.environments.values().any(|it| it.nodes.is_some());
+        if !has_nodes && (keys.zones.is_some() || keys.node_size.is_some()) {
             let error = InputError::new("--zones and --node-size describe stand-in nodes");
             return Err(error.help("say how many there are, as in --nodes 3"));
         }
-        let stand_in = self.nodes.as_ref().map(|NodeNames(names)| StandIn {
+        let stand_in = keys.nodes.as_ref().map(|NodeNames(names)| StandIn {
             names: names.clone(),
-            zones: self.zones.map(|zones| zones.min(names.len())),
-            size: self.node_size.clone().unwrap_or_default().0,
+            zones: keys.zones.map(|zones| zones.min(names.len())),
+            size: keys.node_size.clone().unwrap_or_default().0,
         });
         Ok(Options { stand_in, ..self.options.clone() })
     }
@@ -123,6 +160,16 @@ fn read_as_flag<T>(node: &Node, parse: impl Fn(&str) -> Result<T, String>) -> Re
 
 fn read_texts(node: &Node) -> Result<Vec<String>> {
     node.items()?.iter().map(|item| item.str().map(str::to_owned)).collect()
+}
+
+fn read_environments(node: &Node) -> Result<BTreeMap<String, StandInKeys>> {
+    let read = |environment: &Node| {
+        environment.only_keys(&["nodes", "zones", "node-size"])?;
+        let mut keys = StandInKeys::default();
+        environment.entries()?.iter().try_for_each(|entry| keys.read(entry))?;
+        Ok((environment.key().to_owned(), keys))
+    };
+    node.entries()?.iter().map(read).collect()
 }
 
 fn read_nodes(node: &Node) -> Result<NodeNames> {

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::read::UnappliedPatches;
-use crate::finding::{Finding, InputNote, Notes};
+use crate::finding::{Finding, InputNote, Label, Notes};
 use crate::platform::Platform;
 use crate::source::{InputError, Result, Sources};
 use crate::triage::Ignore;
@@ -18,6 +18,8 @@ pub struct Environment {
     pub platforms: Vec<Box<dyn Platform>>,
     /// What reading it left unsaid or unchecked, and how much it holds.
     pub notes: Notes,
+    /// Within what was rendered for it.
+    pub(super) duplicates: Vec<Finding>,
 }
 
 #[derive(Default)]
@@ -29,6 +31,7 @@ pub struct Workspace {
     /// Those written beside rules and objects.
     pub ignores: Vec<Ignore>,
     pub(super) duplicates: Vec<Finding>,
+    pub(super) secrets: Vec<crate::source::Span>,
     pub(super) unapplied_patches: UnappliedPatches,
 }
 
@@ -43,8 +46,9 @@ impl Workspace {
             let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
             notes.extend(&own_notes);
             self.errors.extend(errors);
-            for finding in findings.into_iter().flatten() {
-                let finding = self.unapplied_patches.qualify(finding, sources);
+            for finding in findings.into_iter().flatten().chain(environment.duplicates.clone()) {
+                let mut finding = self.unapplied_patches.qualify(finding, sources);
+                point_at_repository(&mut finding.labels, sources);
                 let places = finding.labels.iter().map(|label| label.span).collect_vec();
                 let key = (finding.code, finding.message.clone(), finding.subjects.clone(), places);
                 merged.entry(key).or_insert(finding).environments.extend(environment.name.clone());
@@ -55,7 +59,12 @@ impl Workspace {
 
     /// For the commands that show no findings.
     pub fn note_duplicates(&self, notes: &mut Notes) {
-        let subjects = self.duplicates.iter().flat_map(|finding| &finding.subjects);
+        let subjects = self
+            .environments
+            .iter()
+            .flat_map(|it| &it.duplicates)
+            .chain(&self.duplicates)
+            .flat_map(|finding| &finding.subjects);
         notes.about(InputNote::LaterDefinitionCounts, subjects);
     }
 
@@ -67,4 +76,14 @@ impl Workspace {
                 .help("pick one with --env NAME")
         })
     }
+}
+
+/// For rendered text. The likeliest place to edit comes first: a patch or Helm value, then a line
+/// of a manifest, then a file whose line is not known.
+fn point_at_repository(labels: &mut [Label], sources: &Sources) {
+    labels.sort_by_key(|label| {
+        let set_by = sources.set_by(label.span);
+        (!set_by.is_override, sources.known_position(set_by.span).is_none())
+    });
+    sources.point_at_repository(labels.iter_mut().map(|label| &mut label.span));
 }

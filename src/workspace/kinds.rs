@@ -10,7 +10,8 @@ const KINDS: &[(&str, &[&str])] = &[
     ("autoscaling/v2", &["HorizontalPodAutoscaler"]),
     ("scheduling.k8s.io/v1", &["PriorityClass"]),
     ("node.k8s.io/v1", &["RuntimeClass"]),
-    ("storage.k8s.io/v1", &["StorageClass"]),
+    ("storage.k8s.io/v1", &["StorageClass", "CSINode", "CSIDriver"]),
+    ("resource.k8s.io/v1", &["DeviceClass"]),
     (
         "admissionregistration.k8s.io/v1",
         &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
@@ -46,4 +47,28 @@ pub fn is_built_in(group: &str) -> bool {
 /// They know which other kinds have none.
 pub fn takes_namespace(kind: &str) -> bool {
     kind.strip_prefix("Cluster").is_none_or(str::is_empty)
+}
+
+/// The kinds that stand for other objects, and that `--render` follows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Deployer {
+    Kustomization,
+    HelmRelease,
+    Application,
+    ApplicationSet,
+}
+
+pub fn deployer(group: &str, kind: &str) -> Option<Deployer> {
+    match (group, kind) {
+        ("kustomize.toolkit.fluxcd.io", "Kustomization") => Some(Deployer::Kustomization),
+        ("helm.toolkit.fluxcd.io", "HelmRelease") => Some(Deployer::HelmRelease),
+        ("argoproj.io", "Application") => Some(Deployer::Application),
+        ("argoproj.io", "ApplicationSet") => Some(Deployer::ApplicationSet),
+        _ => None,
+    }
+}
+
+/// Whether objects of this kind say which nodes there are.
+pub fn describes_nodes(kind: &str) -> bool {
+    matches!(kind, "Node" | "NodePools")
 }

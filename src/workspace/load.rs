@@ -1,5 +1,6 @@
 //! Finds the files of a command, and reads them into environments.
 
+use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -7,8 +8,9 @@ use itertools::Itertools;
 use super::config::Config;
 use super::environment::{Environment, Workspace};
 use super::read::{self, Loader, Plan, Unrendered};
+use super::render::{self, PLAIN_FILES, Rendered};
 use crate::finding::{Checked, InputNote, Notes};
-use crate::source::{self, Excluded, Found, InputError, Result, Sources};
+use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources};
 use crate::words;
 
 /// The file of an `apply` event.
@@ -17,7 +19,7 @@ pub struct Change {
     pub path: PathBuf,
 }
 
-/// What to read. The rest is in the [`Config`].
+/// What to read. The rest is in the [`Config`], which a repository can set; these it cannot.
 pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     /// The file that standard input stands for.
@@ -27,52 +29,75 @@ pub struct Request<'a> {
     pub environment: Option<&'a str>,
     /// Whether folders that repeat one another are environments. If not, the later counts.
     pub splits_folders: bool,
+    /// The folder of `--charts`.
+    pub charts: Option<&'a Path>,
+    pub fetches: bool,
 }
 
+/// What one of several environments is read from.
+#[derive(Default)]
+struct Contents {
+    name: String,
+    files: Vec<FileId>,
+    /// Of these, only nodes, pools and dumps are read.
+    cluster_files: Vec<FileId>,
+    rendered: Option<Rendered>,
+}
+
+/// `on_rendered` is told how many renderings have finished.
 pub fn load(
     request: &Request,
     config: &Config,
+    on_rendered: &(dyn Fn(usize) + Sync),
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Workspace> {
-    let options = config.options()?;
     let mut workspace = Workspace::default();
-    let files = find_files(request, config, notes, &mut workspace.errors);
+    let (files, rendered) = gather(request, config, on_rendered, sources, notes, &mut workspace)?;
+    let options = config.options(None)?;
     let mut unrendered = Unrendered::among(&files, notes);
-    let mut loader = Loader::new(&options);
+    let mut loader = Loader::new(&options, config.render);
     let read = loader.read_files(&files, &mut unrendered, sources, notes)?;
-    if read.is_empty() && loader.errors.is_empty() && workspace.errors.is_empty() {
-        workspace.errors.push(nothing_recognised(request.paths, notes));
-    }
-    let (duplicates, folders) = loader.definitions.split(&read, sources)?;
-    workspace.duplicates = duplicates;
-    workspace.ignores = std::mem::take(&mut loader.ignores);
     workspace.errors.append(&mut loader.errors);
+    if read.is_empty() && rendered.is_empty() && workspace.errors.is_empty() {
+        workspace.errors.push(nothing_recognised(request.paths, config, notes));
+    }
+    let (duplicates, mut folders) = loader.definitions.split(&read, sources)?;
+    workspace.duplicates = duplicates;
+    workspace.secrets = take(&mut loader.secrets);
+    workspace.ignores = take(&mut loader.ignores);
     workspace.unapplied_patches = unrendered.into_patches();
-    let mut secrets = std::mem::take(&mut loader.secrets);
 
-    let splits = request.splits_folders || request.environment.is_some();
-    let plans = select(if splits { folders } else { Vec::new() }, request.environment)?;
-    let mut finish = |mut loader: Loader, name, sources: &mut Sources| {
-        for Change { name, path } in request.changes {
-            loader.read_change(name, path, sources, notes)?;
-        }
-        secrets.append(&mut loader.secrets);
-        let (platforms, notes) = loader.finish(&mut workspace.errors);
-        workspace.environments.push(Environment { name, platforms, notes });
-        Ok(())
-    };
-    if plans.is_empty() {
-        finish(loader, None, sources)?;
+    folders.retain(|_| request.splits_folders || request.environment.is_some() || config.render);
+    if config.render && folders.is_empty() && (loader.has_more || rendered.is_empty()) {
+        folders.push(Plan { name: PLAIN_FILES.to_owned(), files: read });
+    }
+    let all = contents(folders, rendered, &loader.cluster_files);
+    let unknown = config.environments.keys().filter(|name| !all.iter().any(|it| it.name == **name));
+    notes.about(InputNote::UnknownEnvironments, unknown);
+    let all = select(all, request.environment)?;
+    if all.is_empty() {
+        let environment = finish(loader, request, sources, notes, &mut workspace)?;
+        workspace.environments.push(environment);
     } else {
         drop(loader);
-        for Plan { name, files } in plans {
-            let mut loader = Loader::new(&options);
-            files.iter().for_each(|&file| loader.read_again(file, sources));
-            finish(loader, Some(name), sources)?;
-        }
     }
-    read::erase(secrets, sources);
+    for Contents { name, files, cluster_files, rendered } in all {
+        let options = config.options(Some(&name))?;
+        let (mut loader, mut duplicates) = (Loader::new(&options, config.render), Vec::new());
+        cluster_files.iter().for_each(|&file| loader.read_again(file, true, sources));
+        files.iter().for_each(|&file| loader.read_again(file, false, sources));
+        if let Some(rendered) = &rendered {
+            take(&mut loader.definitions);
+            loader.read_rendered(rendered.file, sources);
+            duplicates = loader.definitions.split(&[rendered.file], sources)?.0;
+            workspace.ignores.append(&mut loader.ignores);
+        }
+        let mut environment = finish(loader, request, sources, notes, &mut workspace)?;
+        rendered.iter().for_each(|rendered| environment.notes.extend(&rendered.notes));
+        workspace.environments.push(Environment { name: Some(name), duplicates, ..environment });
+    }
+    read::erase(take(&mut workspace.secrets), sources);
     count(&workspace, notes);
     Ok(workspace)
 }
@@ -85,49 +110,112 @@ pub fn load_bytes(
     options: &crate::platform::Options,
     sources: &mut Sources,
 ) -> Workspace {
-    let (mut loader, mut workspace) = (Loader::new(options), Workspace::default());
+    let (mut loader, mut workspace) = (Loader::new(options, false), Workspace::default());
     let found = Found { path: path.into(), real_path: path.into(), named: true, is_stdin: false };
     let (text, notes) = (bytes.to_vec().into(), &mut Notes::default());
     loader.read_text(&found, text, &mut Unrendered::default(), sources, notes);
-    read::erase(std::mem::take(&mut loader.secrets), sources);
     let (platforms, notes) = loader.finish(&mut workspace.errors);
-    workspace.environments.push(Environment { name: None, platforms, notes });
+    workspace.environments.push(Environment { platforms, notes, ..Environment::default() });
     workspace
 }
 
-fn find_files(
+/// The plain files, and what was rendered from the others.
+fn gather(
     request: &Request,
     config: &Config,
+    on_progress: &(dyn Fn(usize) + Sync),
+    sources: &mut Sources,
     notes: &mut Notes,
-    errors: &mut Vec<InputError>,
-) -> Vec<Found> {
-    // A file to apply may lie in a folder of the input, and is no part of it.
-    let later = request.changes.iter().map(|change| &*change.path).chain(request.stdin_filename);
-    let paths = later.filter_map(|path| path.canonicalize().ok()).collect();
-    let excluded = Excluded { patterns: config.exclude.clone(), paths };
-    let mut walk = source::walk(request.paths, &excluded);
-    errors.append(&mut walk.errors);
+    workspace: &mut Workspace,
+) -> Result<(Vec<Found>, Vec<Rendered>)> {
+    if !config.render && (request.fetches || request.charts.is_some()) {
+        return Err(InputError::new("--fetch and --charts are for rendering").help("add --render"));
+    }
+    let charts = request.charts.map(|path| {
+        let folder = path.canonicalize().ok().filter(|folder| folder.is_dir());
+        folder.ok_or_else(|| InputError::new(format!("{} is not a folder", path.display())))
+    });
+    let (charts, cache) =
+        (charts.transpose()?, request.fetches.then(render::cache_folder).transpose()?);
+    // These may lie in a folder of the input, and are no part of it.
+    let others = request.changes.iter().map(|change| &*change.path).chain(request.stdin_filename);
+    let others = others.filter_map(|path| path.canonicalize().ok());
+    let paths = others.chain(charts.clone()).chain(cache.clone()).collect();
+    let mut walk =
+        source::walk(request.paths, &Excluded { patterns: config.exclude.clone(), paths });
+    workspace.errors.append(&mut walk.errors);
     let hidden = walk.git_ignored.iter().filter(|path| path.is_dir() || read::is_opened(path));
     notes.about(InputNote::HiddenByGitignore, hidden.map(|path| source::path_name(path)));
     if let Some(name) = request.stdin_filename {
         walk.files.iter_mut().filter(|found| found.is_stdin).for_each(|found| found.call(name));
     }
-    walk.files
+    if !config.render {
+        return Ok((walk.files, Vec::new()));
+    }
+    let (charts, cache, namespace) =
+        (charts.as_deref(), cache.as_deref(), config.options.namespace.as_deref());
+    let settings = render::Settings { charts, cache, namespace, on_progress };
+    let rendered = render::render(request.paths, &mut walk.files, &settings, sources, notes)?;
+    Ok((walk.files, rendered))
 }
 
-fn select(mut plans: Vec<Plan>, wanted: Option<&str>) -> Result<Vec<Plan>> {
-    let Some(wanted) = wanted else { return Ok(plans) };
-    let names = plans.iter().map(|plan| &plan.name).collect_vec();
+/// Empty if the input is one environment without a name.
+fn contents(
+    folders: Vec<Plan>,
+    rendered: Vec<Rendered>,
+    cluster_files: &[FileId],
+) -> Vec<Contents> {
+    let is_shared =
+        |file: &&FileId| folders.iter().all(|plan| plan.files.binary_search(file).is_ok());
+    let cluster_files = cluster_files.iter().filter(is_shared).copied().collect_vec();
+    let mut plain = folders
+        .into_iter()
+        .map(|Plan { name, files }| Contents { name, files, ..Contents::default() })
+        .collect_vec();
+    let mut all = Vec::new();
+    for rendered in rendered {
+        let contents = match plain.iter().position(|it| it.name == rendered.name) {
+            Some(index) => plain.remove(index),
+            None => Contents {
+                name: rendered.name.clone(),
+                cluster_files: cluster_files.clone(),
+                ..Contents::default()
+            },
+        };
+        all.push(Contents { rendered: Some(rendered), ..contents });
+    }
+    all.extend(plain);
+    all
+}
+
+fn select(mut all: Vec<Contents>, wanted: Option<&str>) -> Result<Vec<Contents>> {
+    let Some(wanted) = wanted else { return Ok(all) };
+    let names = all.iter().map(|contents| &contents.name).collect_vec();
     if !names.iter().any(|name| *name == wanted) {
         let error = format!("there is no environment `{}`", words::excerpt(wanted));
         return Err(InputError::new(error).help(words::suggest(wanted, names)));
     }
-    plans.retain(|plan| plan.name == wanted);
-    Ok(plans)
+    all.retain(|contents| contents.name == wanted);
+    Ok(all)
 }
 
-fn nothing_recognised(paths: &[PathBuf], notes: &Notes) -> InputError {
-    let help = match notes.unchecked().next() {
+fn finish(
+    mut loader: Loader,
+    request: &Request,
+    sources: &mut Sources,
+    notes: &mut Notes,
+    workspace: &mut Workspace,
+) -> Result<Environment> {
+    for Change { name, path } in request.changes {
+        loader.read_change(name, path, sources, notes)?;
+    }
+    workspace.secrets.append(&mut loader.secrets);
+    let (platforms, notes) = loader.finish(&mut workspace.errors);
+    Ok(Environment { platforms, notes, ..Environment::default() })
+}
+
+fn nothing_recognised(paths: &[PathBuf], config: &Config, notes: &Notes) -> InputError {
+    let help = match notes.unchecked().next().filter(|_| !config.render) {
         Some(entry) => format!("{} must be rendered first: pass --render", entry.id),
         None => "it reads Proxmox HA files, Kubernetes and KubeFleet objects, Terraform plans in \
                  JSON, and plans with `apiVersion: ha-rules/v1`"

@@ -11,9 +11,10 @@ mod load;
 mod platforms;
 mod process;
 mod read;
+mod render;
 pub mod stand_in;
 
-pub use config::Config;
+pub use config::{Config, StandInKeys};
 pub use environment::{Environment, Workspace};
 pub use files::{open, write_atomically};
 #[cfg(fuzzing)]

@@ -17,7 +17,6 @@ fn counts(ran: &Ran) -> (i32, usize, usize) {
 }
 
 #[test]
-#[ignore]
 fn an_entry_can_be_denied_allowed_or_ignored() {
     let scratch = beside_an_app("db.yaml", RELEASE);
     let run = |command: &str| counts(&scratch.json(&format!("{command} . --nodes 5")));
@@ -105,7 +104,7 @@ fn a_mistake_in_kind_or_api_version_is_an_entry_or_exit_2() {
     for head in ["apiVersion: v1\nkind: Deployment", "apiVersion: v1beta1\nkind: Canary"] {
         assert_eq!(outcome(&object(head)), (2, 0), "{head}");
     }
-    for other in ["apiVersion: longhorn.io/v1\nkind: Node", "kind: pipeline"] {
+    for other in ["apiVersion: networking.istio.io/v1\nkind: Service", "kind: pipeline"] {
         assert_eq!(outcome(&object(other)), (0, 0), "{other}");
     }
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n";

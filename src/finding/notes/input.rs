@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::render::RenderReason;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum InputNote {
     /// About files that were named on the command line.
@@ -12,6 +14,10 @@ pub enum InputNote {
     HiddenByGitignore,
     /// About the objects, rules or folders.
     LaterDefinitionCounts,
+    /// About files.
+    NotDeployed,
+    /// About keys of `environments`.
+    UnknownEnvironments,
     StandInFlagsUnused,
     BaselineWritten {
         findings: usize,
@@ -47,7 +53,7 @@ pub enum InputNote {
 pub enum InputReason {
     ChartNotRendered,
     KustomizationNotRendered,
-    RemoteBase,
+    Render(RenderReason),
     /// An object of Flux or Argo CD.
     NotFollowed,
     /// An object that installs others, of a tool that `--render` does not follow.

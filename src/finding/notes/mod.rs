@@ -9,6 +9,7 @@ mod input;
 mod kube;
 mod kube_lint;
 mod proxmox;
+mod render;
 mod verify;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +24,7 @@ pub use input::{InputNote, InputReason};
 pub use kube::{KubeNote, KubeReason};
 pub use kube_lint::KubeLintNote;
 pub use proxmox::{ProxmoxNote, ProxmoxReason};
+pub use render::RenderReason;
 pub use verify::VerifyNote;
 
 use crate::source::Span;

@@ -7,7 +7,7 @@ use crate::finding::Notes;
 use crate::report::verdict;
 use crate::sim;
 use crate::source::Sources;
-use crate::verify::{self, MOST_COUNTEREXAMPLES, Verification};
+use crate::verify::{self, MOST_COUNTEREXAMPLES, Verdict, Verification};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -36,6 +36,7 @@ struct Question<'a> {
 #[derive(Serialize)]
 struct Claim<'a> {
     platform: String,
+    environment: Option<&'a str>,
     verdict: &'static str,
     statement: String,
     coverage: Vec<Coverage>,
@@ -72,6 +73,7 @@ struct Counterexample<'a> {
     choices: Vec<Choice<'a>>,
     lost: Vec<&'a str>,
     losses: Vec<Loss<'a>>,
+    environments: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -137,12 +139,16 @@ fn claim<'a>(
     let remedies = claim.remedies.iter().map(|remedy| Remedy {
         change: &remedy.change,
         location: remedy.place.map(|span| Location::new(sources, span)),
-        verdict: remedy.verdict.name(),
+        verdict: remedy
+            .verdict
+            .max(if claim.is_partial { Verdict::Unknown } else { Verdict::Holds })
+            .name(),
         mends: remedy.fixed_examples.len(),
         result: verdict::remedy_result(remedy),
     });
     Claim {
         platform: claim.platform.name().to_lowercase(),
+        environment: claim.environment.as_deref(),
         verdict: claim.verdict().name(),
         statement: verdict::statement(claim, question),
         coverage: coverage.collect(),
@@ -181,5 +187,6 @@ fn counterexample<'a>(
         choices: choices.collect(),
         lost: example.lost().collect(),
         losses: losses.collect(),
+        environments: example.environment.as_slice(),
     }
 }

@@ -1,6 +1,6 @@
 //! The words for notes about files, flags and configuration.
 
-use super::Wording;
+use super::{Wording, render};
 use crate::finding::{InputNote, InputReason};
 use crate::words;
 
@@ -13,6 +13,12 @@ pub fn note(note: &InputNote) -> String {
         }
         InputNote::LaterDefinitionCounts => {
             "Some things are defined more than once; `ha-rules lint` shows which counts".into()
+        }
+        InputNote::NotDeployed => {
+            "Skipped manifests that no rendered kustomization or Application includes".into()
+        }
+        InputNote::UnknownEnvironments => {
+            "The configuration has settings for environments that this input lacks".into()
         }
         InputNote::StandInFlagsUnused => {
             "The input lists Kubernetes nodes, so --nodes, --zones and --node-size are not used \
@@ -57,9 +63,7 @@ pub fn reason(reason: &InputReason) -> Wording {
         InputReason::KustomizationNotRendered => {
             ("Kustomize overlays whose changes were not applied", "pass --render")
         }
-        InputReason::RemoteBase => {
-            ("Remote Kustomize resources that were not downloaded", "pass --render --fetch")
-        }
+        InputReason::Render(reason) => return render::reason(reason),
         InputReason::NotFollowed => {
             ("Flux and Argo CD objects that were not followed", "pass --render")
         }

@@ -6,6 +6,7 @@ mod input;
 mod kube;
 mod kube_lint;
 mod proxmox;
+mod render;
 mod verify;
 
 use indexmap::IndexMap;

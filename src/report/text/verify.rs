@@ -54,7 +54,7 @@ fn tone(verdict: Verdict) -> Tone {
 impl Drawing<'_> {
     fn claim(&mut self, claim: &PlatformResult) {
         let verdict = claim.verdict();
-        self.page.heading(tone(verdict), &format!("{}: {}", claim.platform, verdict.name()));
+        self.page.heading(tone(verdict), &format!("{}: {}", verdict::title(claim), verdict.name()));
         self.page.paragraph("  ", &verdict::statement(claim, self.question));
         self.page.gap();
         let rows = claim.coverage.iter().map(|row| {
@@ -111,7 +111,10 @@ impl Drawing<'_> {
     }
 
     fn replay(&mut self, example: &Counterexample) {
-        let command = format!("ha-rules simulate {}", self.input);
+        let environment = example.environment.as_ref().filter(|_| !self.input.contains(" --env "));
+        let environment = environment.map(|name| format!(" --env {}", words::shell_word(name)));
+        let command =
+            format!("ha-rules simulate {}{}", self.input, environment.unwrap_or_default());
         if example.choices.is_empty() {
             let events = example.events.iter().map(ToString::to_string);
             let events = events.map(|it| format!(" --event {}", words::shell_word(&it))).join("");
@@ -148,7 +151,6 @@ impl Drawing<'_> {
     }
 
     fn place(&self, span: Span) -> String {
-        let (file, position) = (self.sources.file(span.file), self.sources.position(span));
-        format!("{}:{}:{}", file.name(), position.line, position.column)
+        self.sources.file_line_and_column(span)
     }
 }

@@ -3,14 +3,13 @@
 use crate::finding::InputReason;
 use crate::meta::{ObjectName, TypeMeta};
 use crate::source::Node;
+use crate::workspace::kinds;
 
 /// The id of such an object, and why it is not checked.
 pub fn not_followed(root: &Node) -> Option<(String, InputReason)> {
     let TypeMeta { group, kind } = TypeMeta::of(root)?;
     let reason = match (group, kind) {
-        ("helm.toolkit.fluxcd.io", "HelmRelease")
-        | ("kustomize.toolkit.fluxcd.io", "Kustomization")
-        | ("argoproj.io", "Application" | "ApplicationSet") => InputReason::NotFollowed,
+        _ if kinds::deployer(group, kind).is_some() => InputReason::NotFollowed,
         ("helm.cattle.io", "HelmChart")
         | ("helm.fluxcd.io", "HelmRelease")
         | ("helm.crossplane.io", "Release")

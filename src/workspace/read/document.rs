@@ -9,10 +9,23 @@ use crate::stable_hash;
 use crate::triage::{ANNOTATION, Ignore};
 use crate::workspace::kinds;
 
+/// Which documents of a file are offered.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    All,
+    /// Under `--render`, which has followed Flux's and Argo CD's objects.
+    NotDeployers,
+    /// Nodes, pools and the objects of a dump, which serve every rendered environment.
+    Cluster,
+}
+
 /// What came of offering a file.
 #[derive(Default)]
 pub struct Outcome {
     pub is_taken: bool,
+    /// Whether it has anything within [`Scope::Cluster`], and anything else that is read.
+    pub has_cluster: bool,
+    pub has_more: bool,
     pub context: ReadContext,
     pub ignores: Vec<Ignore>,
     pub secrets: Vec<Span>,
@@ -25,6 +38,7 @@ pub struct Reading<'a> {
     pub readers: &'a mut [Box<dyn Reader>],
     options: &'a Options,
     definitions: &'a mut Definitions,
+    scope: Scope,
     pub outcome: Outcome,
 }
 
@@ -33,13 +47,16 @@ impl<'a> Reading<'a> {
         readers: &'a mut [Box<dyn Reader>],
         options: &'a Options,
         definitions: &'a mut Definitions,
+        scope: Scope,
     ) -> Self {
-        Self { readers, options, definitions, outcome: Outcome::default() }
+        Self { readers, options, definitions, scope, outcome: Outcome::default() }
     }
 
     /// Whether a reader took the file whole.
     pub fn offer_text(&mut self, file: &SourceFile) -> bool {
-        self.offer(|reader, context| reader.read_text(file, context))
+        self.outcome.has_more = self.scope != Scope::Cluster
+            && self.offer(|reader, context| reader.read_text(file, context));
+        self.outcome.has_more
     }
 
     pub fn offer_documents(&mut self, file: &SourceFile) {
@@ -58,11 +75,23 @@ impl<'a> Reading<'a> {
             set_default_namespace(&mut document.root, namespace);
         }
         let root = &document.root;
+        let uid = root.at(&["metadata", "uid"]).and_then(Node::as_str);
+        let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
+        let is_cluster = uid.is_some() || kinds::describes_nodes(kind);
+        self.outcome.has_cluster |= is_cluster;
+        if self.scope == Scope::Cluster && !is_cluster {
+            return;
+        }
         if let Some(dropped) = near_miss::object_dropped_from(&document) {
             self.not_checked(place(file, dropped), dropped, InputReason::MissingSeparator);
         }
         if let Some((id, reason)) = deployers::not_followed(root) {
-            return self.not_checked(id, root.span(), reason);
+            let is_followed = reason == InputReason::NotFollowed
+                && self.scope != Scope::All
+                && file.real_path().is_file();
+            return if !is_followed {
+                self.not_checked(id, root.span(), reason)
+            };
         }
         match near_miss::find(root) {
             Ok(None) => {}
@@ -80,20 +109,20 @@ impl<'a> Reading<'a> {
         let subject = match &mut definitions[defined_before..] {
             [] => return,
             [only] => {
-                let uid = root.at(&["metadata", "uid"]).and_then(Node::as_str);
                 only.uid = uid.map(|uid| stable_hash::hash(uid.bytes()));
                 self.outcome.ignores.extend(annotated_ignores(&only.id, root));
                 Some(&only.id[..])
             }
             _ => None,
         };
+        self.outcome.has_more |= !is_cluster;
         self.definitions.add_repeated_keys(subject, &document.repeated_keys);
         let template = templates::helm_source(file, document.extent);
         origins.extend(template.map(|name| (document.extent, name.into())));
     }
 
     fn not_checked(&mut self, id: String, span: Span, reason: InputReason) {
-        self.outcome.is_taken = true;
+        (self.outcome.is_taken, self.outcome.has_more) = (true, true);
         self.outcome.context.notes.not_checked(id, Some(span), reason);
     }
 

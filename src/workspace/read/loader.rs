@@ -6,11 +6,11 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::definitions::Definitions;
-use super::document::Reading;
+use super::document::{Reading, Scope};
 use super::file::{self, ParseFailure};
 use super::unrendered::Unrendered;
 use super::{secrets, templates};
-use crate::finding::{Checked, InputNote, InputReason, Notes};
+use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
 use crate::platform::{Options, Platform, Reader};
 use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Span, Text};
 use crate::triage::Ignore;
@@ -19,9 +19,13 @@ use crate::workspace::platforms::PLATFORMS;
 
 pub struct Loader<'a> {
     options: &'a Options,
+    scope: Scope,
     readers: Vec<Box<dyn Reader>>,
     /// Those of this environment. Notes about files go to the caller.
     notes: Notes,
+    /// The files with anything within [`Scope::Cluster`], and whether anything else was read.
+    pub cluster_files: Vec<FileId>,
+    pub has_more: bool,
     pub definitions: Definitions,
     pub ignores: Vec<Ignore>,
     pub errors: Vec<InputError>,
@@ -30,9 +34,12 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(options: &'a Options) -> Self {
+    pub fn new(options: &'a Options, is_rendering: bool) -> Self {
         Self {
             options,
+            scope: if is_rendering { Scope::NotDeployers } else { Scope::All },
+            cluster_files: Vec::new(),
+            has_more: false,
             readers: PLATFORMS.iter().map(|platform| (platform.reader)()).collect(),
             notes: Notes::default(),
             definitions: Definitions::default(),
@@ -93,7 +100,8 @@ impl<'a> Loader<'a> {
             return None;
         }
         let file = sources.file(id);
-        let mut reading = Reading::new(&mut self.readers, self.options, &mut self.definitions);
+        let mut reading =
+            Reading::new(&mut self.readers, self.options, &mut self.definitions, self.scope);
         if !reading.offer_text(file) && file::may_hold_documents(found, file, reading.readers) {
             reading.offer_documents(file);
         }
@@ -124,6 +132,8 @@ impl<'a> Loader<'a> {
             }
         }
         self.notes.extend(&outcome.context.notes);
+        self.cluster_files.extend(outcome.has_cluster.then_some(id));
+        self.has_more |= outcome.has_more;
         self.ignores.append(&mut outcome.ignores);
         self.secrets.append(&mut outcome.secrets);
         self.definitions.extend(take(&mut outcome.context.definitions));
@@ -146,12 +156,32 @@ impl<'a> Loader<'a> {
     }
 
     /// Reads a file that another loader has read, and whose errors are known.
-    pub fn read_again(&mut self, id: FileId, sources: &Sources) {
-        let mut reading = Reading::new(&mut self.readers, self.options, &mut self.definitions);
+    pub fn read_again(&mut self, id: FileId, only_cluster: bool, sources: &Sources) {
+        let scope = if only_cluster { Scope::Cluster } else { self.scope };
+        let mut reading =
+            Reading::new(&mut self.readers, self.options, &mut self.definitions, scope);
         if !reading.offer_text(sources.file(id)) {
             reading.offer_documents(sources.file(id));
         }
         self.notes.extend(&reading.outcome.context.notes);
+    }
+
+    /// One invalid object does not keep the rest of a repository from being judged.
+    pub fn read_rendered(&mut self, id: FileId, sources: &Sources) {
+        let mut reading =
+            Reading::new(&mut self.readers, self.options, &mut self.definitions, self.scope);
+        reading.offer_documents(sources.file(id));
+        let outcome = reading.outcome;
+        for error in outcome.value_errors.into_iter().chain(outcome.syntax_error) {
+            let span = sources.set_by(error.span.unwrap_or(sources.file(id).span(0..0))).span;
+            let reason = InputReason::Render(RenderReason::Invalid { error: error.message });
+            self.notes.not_checked(sources.file_and_line(span), Some(span), reason);
+        }
+        self.notes.extend(&outcome.context.notes);
+        self.definitions.extend(outcome.context.definitions);
+        let in_repository =
+            |ignore: Ignore| Ignore { span: sources.set_by(ignore.span).span, ..ignore };
+        self.ignores.extend(outcome.ignores.into_iter().map(in_repository));
     }
 
     /// Reads what the event `apply NAME` brings.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::finding::{Finding, InputReason, Notes, Severity};
+use crate::finding::{Finding, InputReason, Notes, RenderReason, Severity};
 use crate::source::{self, Found, InputError, Sources};
 use crate::workspace::files::skim;
 use crate::workspace::kustomization::{self, Kustomization, Role};
@@ -46,7 +46,7 @@ impl Unrendered {
                     (Ok(path), Role::Patch | Role::Plugin) => drop(this.no_manifests.insert(path)),
                     (Err(_), Role::Resource) if kustomization::is_remote(&reference.path) => {
                         let id = kustomization::without_login(&reference.path);
-                        notes.not_checked(id, None, InputReason::RemoteBase);
+                        notes.not_checked(id, None, InputReason::Render(RenderReason::RemoteBase));
                     }
                     _ => {}
                 }

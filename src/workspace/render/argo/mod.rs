@@ -1,0 +1,8 @@
+//! Does with Applications and ApplicationSets what Argo CD would.
+
+mod application;
+mod repository;
+mod set;
+
+pub use application::{destination, render_application, sources};
+pub use set::applications;

@@ -1,0 +1,178 @@
+//! The checkout. Every path that its content names is resolved here, and must stay inside it.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::tree::{File, Tree};
+use crate::finding::RenderReason;
+use crate::source::{self, Excluded, Sources};
+use crate::workspace::files;
+
+pub type Rendering<T> = Result<T, RenderReason>;
+
+pub struct Repository {
+    /// A real path, like all that are passed around.
+    pub root: PathBuf,
+    working_folder: PathBuf,
+    /// Their addresses, as [`same_url`] compares them.
+    remotes: Vec<String>,
+    files: Memo<Option<Arc<File>>>,
+    documents: Memo<Rendering<Arc<[Tree]>>>,
+}
+
+type Memo<T> = Mutex<FxHashMap<PathBuf, T>>;
+
+/// The lock is not held meanwhile, since parsing runs on the same threads as its callers.
+fn remembered<T: Clone>(memo: &Memo<T>, path: &Path, make: impl FnOnce() -> T) -> T {
+    let lock = || memo.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = lock().get(path).cloned();
+    known.unwrap_or_else(|| {
+        let made = make();
+        lock().entry(path.to_owned()).or_insert(made).clone()
+    })
+}
+
+/// The nearest folder with a `.git`; else the working folder, if it holds `path`.
+pub fn root_of(path: &Path) -> Option<PathBuf> {
+    let path = path.canonicalize().ok()?;
+    let with_git = path.ancestors().find(|folder| folder.join(".git").exists());
+    let working = working_folder();
+    let with_git = with_git.or(Some(&*working).filter(|folder| path.starts_with(folder)));
+    with_git.or(path.ancestors().find(|it| it.is_dir())).map(Path::to_owned)
+}
+
+fn working_folder() -> PathBuf {
+    Path::new(".").canonicalize().unwrap_or_default()
+}
+
+impl Repository {
+    pub fn new(root: PathBuf) -> Self {
+        let config = Some(root.join(".git/config")).filter(|path| path.is_file());
+        let config = config.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
+        let settings = config.lines().filter_map(|line| line.split_once('='));
+        let remotes =
+            settings.filter(|(key, _)| key.trim() == "url").map(|(_, url)| plain_url(url));
+        let (files, documents) = Default::default();
+        Self {
+            remotes: remotes.collect(),
+            root,
+            working_folder: working_folder(),
+            files,
+            documents,
+        }
+    }
+
+    pub fn has_remote(&self, url: &str) -> bool {
+        self.remotes.contains(&plain_url(url))
+    }
+
+    pub fn contains(&self, real_path: &Path) -> bool {
+        let inside = real_path.strip_prefix(&self.root);
+        inside.is_ok_and(|inside| !inside.iter().any(|part| part.eq_ignore_ascii_case(".git")))
+    }
+
+    /// `folder/written` with each `..` taken away, as Go joins paths. Links are not resolved.
+    pub fn join(&self, folder: &Path, written: &str) -> Rendering<PathBuf> {
+        let mut path = folder.to_owned();
+        for part in Path::new(written).components() {
+            match part {
+                Component::Normal(name) => path.push(name),
+                Component::CurDir => {}
+                Component::ParentDir if path != self.root => drop(path.pop()),
+                _ => return Err(RenderReason::OutsideRepository),
+            }
+        }
+        Ok(path)
+    }
+
+    /// With links resolved. `None` if there is nothing at `path`.
+    pub fn real(&self, path: &Path) -> Rendering<Option<PathBuf>> {
+        match path.canonicalize() {
+            Ok(real) if !self.contains(&real) => Err(RenderReason::OutsideRepository),
+            real => Ok(real.ok()),
+        }
+    }
+
+    /// What `written` names from `folder`, or from the root if it starts with a slash.
+    pub fn find(&self, folder: &Path, written: &str) -> Rendering<PathBuf> {
+        let folder = if written.starts_with('/') { &self.root } else { folder };
+        let path = self.join(folder, written.trim_start_matches('/'))?;
+        self.real(&path)?.ok_or(RenderReason::MissingPath)
+    }
+
+    pub fn relative<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    /// As the user would write it, from the working folder.
+    pub fn name(&self, path: &Path) -> String {
+        let common = self.working_folder.ancestors().enumerate();
+        let mut common = common.filter(|(_, it)| self.contains(it) || *it == self.working_folder);
+        let relative = common.find_map(|(levels_up, folder)| {
+            Some(PathBuf::from("../".repeat(levels_up)).join(path.strip_prefix(folder).ok()?))
+        });
+        let name = source::path_name(relative.as_deref().unwrap_or(path));
+        if name.is_empty() { ".".to_owned() } else { name.trim_end_matches('/').to_owned() }
+    }
+
+    /// The files at any depth, by the paths that they are met under. None is opened.
+    pub fn files_under(&self, folder: &Path) -> Vec<PathBuf> {
+        let found = source::walk(&[folder.to_owned()], &Excluded::default()).files;
+        found.into_iter().map(|found| found.path).collect()
+    }
+
+    pub fn file(&self, real_path: &Path) -> Option<Arc<File>> {
+        remembered(&self.files, real_path, || {
+            let mut sources = Sources::default();
+            let id = real_path.is_file().then(|| files::open(real_path, &mut sources).ok())??;
+            let text = sources.file(id).text().to_owned();
+            Some(Arc::new(File { name: self.name(real_path), real_path: real_path.into(), text }))
+        })
+    }
+
+    pub fn documents(&self, real_path: &Path) -> Rendering<Arc<[Tree]>> {
+        remembered(&self.documents, real_path, || {
+            let file = self.file(real_path).ok_or(RenderReason::MissingPath)?;
+            let not_parsed =
+                |line| RenderReason::NotParsed { place: format!("{}:{line}", file.name) };
+            Tree::parse_file(&file).map(Arc::from).map_err(not_parsed)
+        })
+    }
+
+    /// The first document; null if the file has none.
+    pub fn document(&self, real_path: &Path) -> Rendering<Tree> {
+        Ok(self.documents(real_path)?.first().cloned().unwrap_or_default())
+    }
+
+    /// Like [`Self::document`], for a file that need not be there.
+    pub fn optional_document(&self, path: &Path) -> Rendering<Tree> {
+        self.real(path)?.map_or(Ok(Tree::default()), |real| self.document(&real))
+    }
+
+    /// Whether the file is YAML or JSON with an `apiVersion` and a `kind`. It need not parse.
+    pub fn is_manifest(&self, real_path: &Path) -> bool {
+        let has = |file: &File, key| source::declared(&file.text, key).next().is_some();
+        is_yaml_or_json(real_path)
+            && self
+                .file(real_path)
+                .is_some_and(|file| has(&file, "apiVersion") && has(&file, "kind"))
+    }
+}
+
+pub fn is_yaml_or_json(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ["yaml", "yml", "json"].iter().any(|it| ending == *it))
+}
+
+pub fn same_url(a: &str, b: &str) -> bool {
+    plain_url(a) == plain_url(b)
+}
+
+/// Without scheme, user, case and `.git`.
+fn plain_url(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let url = url.split_once("://").map_or(&url[..], |(_, rest)| rest);
+    let url = url.split_once('@').map_or(url, |(_, rest)| rest);
+    url.trim_end_matches('/').trim_end_matches(".git").replacen(":22/", "/", 1).replace(':', "/")
+}
