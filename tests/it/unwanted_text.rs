@@ -49,6 +49,7 @@ fn no_format_shows_a_value_that_is_not_used() {
         ("flow.yaml", flow),
         ("cut.yaml", format!("apiVersion: v1\ndata:\n  a: {SECRET}\n  b: \"{SECRET}")),
         ("main.tf", format!("p \"x\" {{\n  token = \"{SECRET}\"\n  a = b ? c : d\n}}\n")),
+        ("rules.cfg", format!("password {SECRET}\n{RULE}\tpassword {SECRET}\ntoken {SECRET}\n")),
     ] {
         for format in ["text", "short", "json", "sarif", "github"] {
             let (_, output) = lint(name, &text, format);
@@ -60,6 +61,7 @@ fn no_format_shows_a_value_that_is_not_used() {
 #[test]
 fn text_that_does_not_belong_is_named() {
     let web = web("");
+    let ssh = "Warning: Permanently added 'pve1' (ED25519) to the list of known hosts.\n";
     for (name, text, cause) in [
         ("a.yaml", format!("WARNING: insecure. Location: here\n---\n{web}"), "another program's"),
         ("a.json", "Warning: old\n{\n\"kind\": \"List\"\n}\n".into(), "another program's"),
@@ -68,9 +70,11 @@ fn text_that_does_not_belong_is_named() {
             format!("{web}Error from server (Forbidden): no pdbs\n"),
             "(Forbidden): no pdbs",
         ),
+        ("rules.cfg", format!("{ssh}{RULE}"), "another program's"),
         ("a.yaml", web.replace("kind", "\u{1b}[36mkind\u{1b}[0m"), "colour codes"),
         ("a.yaml", web.replace("\n  selector", "\n\u{a0}\u{a0}selector"), "U+00A0 no-break space"),
         ("a.yaml", web.replace("replicas", "replicas\u{200b}"), "U+200B zero-width space"),
+        ("rules.cfg", RULE.replace("vm:2", "vm:2\u{200b}"), "U+200B zero-width space"),
         ("a.yaml", web.replace("\n  selector", "\n\tselector"), "indented with a tab"),
         ("a.json", "{\n  // why\n  \"kind\": \"List\"\n}\n".into(), "it has a comment"),
         ("a.json", "{\n  \"a\": 1, // why\n  \"kind\": \"List\"\n}\n".into(), "it has a comment"),

@@ -154,7 +154,9 @@ impl<'a, 's> Fields<'a, 's> {
         invalid: Invalid,
         fix: Option<Fix>,
     ) {
-        let (line, subject) = (words::excerpt(property.line), self.section.subject());
+        // The value of an unknown key could be a secret.
+        let shown = if invalid.part == property.key { property.key } else { property.line };
+        let (line, subject) = (words::excerpt(shown), self.section.subject());
         let message = format!("Proxmox will discard `{line}` in {subject}");
         let part = if invalid.part.is_empty() { property.line } else { invalid.part };
         let label = Text::new(invalid.what, self.file.span_of(part));

@@ -69,6 +69,9 @@ impl Reader for ProxmoxReader {
             let what = format!("the size of the Proxmox file {}", file.name());
             return Err(limits::passed(&what, "32 MiB"));
         }
+        if matches!(format, TextFormat::Rules | TextFormat::Resources | TextFormat::Groups) {
+            sections::refuse_bad_text(file)?;
+        }
         let reading = &mut self.reading(file, read_context);
         match format {
             TextFormat::Rules => ha_files::read_rules(reading),

@@ -2,7 +2,7 @@
 //! would lose something by them.
 
 use crate::proxmox::declared::{Misreading, Text};
-use crate::source::{SavedAs, SourceFile};
+use crate::source::{self, Result, SavedAs, SourceFile};
 use crate::words;
 
 /// All text is a slice of the file.
@@ -64,6 +64,15 @@ pub fn classify<'a>(line: &'a str, types: &[&str]) -> Line<'a> {
         }
         _ => Line::Property { key, value: value.trim_start() },
     }
+}
+
+/// Refuses what would silently change a name or hide a section. A comment may hold anything.
+pub fn refuse_bad_text(file: &SourceFile) -> Result<()> {
+    let is_comment =
+        |line: &str| ["#", "comment"].iter().any(|it| line.trim_start().starts_with(it));
+    let mut lines = file.text().lines().filter(|line| !line.is_ascii() && !is_comment(line));
+    let invisible = || lines.find_map(|line| source::invisible_character(file, line));
+    source::foreign_message(file).or_else(invisible).map_or(Ok(()), Err)
 }
 
 fn is_indented(line: &str) -> bool {
@@ -167,13 +176,7 @@ impl<'a> Parser<'a> {
         let Some(section) = self.sections.last_mut() else {
             let message = "Proxmox will ignore a line that belongs to no section".to_owned();
             let help = "put it under a header, or start it with `#`";
-            return self.mistake(
-                self.file.name(),
-                property.line,
-                message,
-                "before the first header",
-                help,
-            );
+            return self.mistake(self.file.name(), key, message, "before the first header", help);
         };
         // Even a stray word at the margin is kept, for the check of unknown keys to report.
         section.properties.push(property);
@@ -191,7 +194,7 @@ impl<'a> Parser<'a> {
         let subject = section.subject();
         let message =
             format!("Proxmox will ignore `{}` of {subject}: {cause}", words::excerpt(key));
-        self.mistake(&subject, property.line, message, label, help);
+        self.mistake(&subject, key, message, label, help);
     }
 
     fn check_encoding(&mut self) {
