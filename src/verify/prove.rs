@@ -87,7 +87,10 @@ impl<W: World> FirstStage<'_, W> {
     ) -> Result<(), LookupError> {
         let deciding = if self.covers_ties { self.general.as_ref() } else { Some(&self.seeded) };
         let is_proved = deciding.is_some_and(|it| it.kinds.contains(&kind));
-        let (mut ids, mut left) = (verifier.scenarios.ids(kind), verifier.scenarios.count(kind));
+        let suspects = verifier.scenarios.failing(kind, &self.seeded.proof.suspects(kind));
+        let others = verifier.scenarios.ids(kind).filter(|id| !suspects.contains(id));
+        let (mut ids, mut left) =
+            (suspects.iter().cloned().chain(others), verifier.scenarios.count(kind));
         let mut has_clash = false;
         // The starting state is known already, so that scenario is never left untried.
         while kind == ScenarioKind::Settling

@@ -1,5 +1,7 @@
 //! The scenarios that a question asks about: listing, counting and naming them.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use itertools::{Either, Itertools};
 use rustc_hash::FxHashMap;
@@ -132,6 +134,21 @@ impl<'a> Scenarios<'a> {
     pub fn ids(&self, kind: ScenarioKind) -> impl Iterator<Item = ScenarioId> + use<> {
         let (from, picked) = self.choice(kind);
         (0..from).combinations(picked).map(move |subjects| ScenarioId { kind, subjects })
+    }
+
+    /// The scenarios of this kind in which each of these sets of nodes fails.
+    pub fn failing(&self, kind: ScenarioKind, sets: &[Vec<String>]) -> BTreeSet<ScenarioId> {
+        let domains = self.domains.iter().enumerate().filter(|_| !sets.is_empty());
+        let domain_of: FxHashMap<_, _> = domains
+            .flat_map(|(at, domain)| {
+                domain.nodes.iter().map(move |&node| (&self.outline.nodes[node].name, at))
+            })
+            .collect();
+        let ids = sets.iter().map(|names| {
+            let subjects = names.iter().filter_map(|name| domain_of.get(name).copied());
+            ScenarioId { kind, subjects: subjects.sorted().dedup().collect() }
+        });
+        ids.filter(|id| id.subjects.len() == kind.failures()).collect()
     }
 
     pub fn scenario(&self, id: &ScenarioId) -> Scenario {

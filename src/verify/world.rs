@@ -115,6 +115,12 @@ pub trait Proof: Send + Sync {
     /// Whether this scenario cannot break it. Adds what it took to `steps`.
     fn covers(&self, scenario: &Scenario, steps: &mut u64) -> bool;
 
+    /// Sets of nodes whose failure is a scenario of this kind that is likely to break it. There may
+    /// be too many scenarios to come to these in turn, so they are tried first.
+    fn suspects(&self, _kind: ScenarioKind) -> Vec<Vec<String>> {
+        Vec::new()
+    }
+
     /// The service that keeps it from proving anything at all, if one does.
     fn obstacle(&self) -> Option<String> {
         None
