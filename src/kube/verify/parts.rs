@@ -26,7 +26,10 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
     let first = |id: NodeId| {
         let node = &cluster.node(id).spec;
         let domain = domain.map(|label| node.labels.get(label));
-        let traits = (cluster.topology().group_of(id), &node.room, &node.images, domain);
+        let attach_limits =
+            cluster.attach_limits().iter().map(|it| it.limits[id.index()]).collect_vec();
+        let traits =
+            (attach_limits, cluster.topology().group_of(id), &node.room, &node.images, domain);
         let eviction = (cluster.zones().place(id), cluster.dead_node_stays(id));
         let alone = (named.contains(&id) || cluster.has_finished_job_pods(id)).then_some(id);
         *firsts.entry((traits, eviction, alone)).or_insert(id.index())
@@ -64,6 +67,9 @@ enum Shared<'a> {
     Query(QueryId),
     Port(u16, Protocol),
     Claim(&'a ObjectName),
+    Quota(usize),
+    /// Free volumes, or the attach limits of nodes.
+    Storage,
 }
 
 /// The positions of the workloads, in groups. `None` if a webhook may tie any to any.
@@ -94,7 +100,17 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
                 .extend(owner(id));
         }
         let ports = class.spec().host_ports.iter().map(|it| Shared::Port(it.port, it.protocol));
-        for shared in ports.chain(class.sole_claims.iter().map(|claim| Shared::Claim(claim))) {
+        let quotas = class.quota_charges.iter().map(|it| Shared::Quota(it.slot));
+        let volumes = class.claims.iter().map(|it| {
+            let competes = it.limited_driver.is_some()
+                || it.unbound.as_ref().is_some_and(|it| it.free_volumes.is_some());
+            if competes { Shared::Storage } else { Shared::Claim(&it.name) }
+        });
+        for shared in ports
+            .chain(quotas)
+            .chain(volumes)
+            .chain(class.sole_claims.iter().map(|claim| Shared::Claim(claim)))
+        {
             sharers.entry(shared).or_default().extend(owner(id));
         }
     }

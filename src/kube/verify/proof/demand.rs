@@ -13,7 +13,8 @@ pub fn outweighs(one: Weight, other: Weight) -> bool {
     one.into_iter().zip(other).any(|(one, other)| one > other)
 }
 
-/// The resources that count. Amounts are listed in this order, with pods first.
+/// The resources that count. Amounts are listed in this order, with pods first, and then the
+/// volumes of each driver with an attach limit.
 #[derive(Default)]
 pub struct Units {
     names: Vec<String>,
@@ -26,7 +27,7 @@ impl Units {
         let requested = classes.flat_map(|class| cluster.class(class).usage.requests.iter());
         let names = [Resources::PODS].into_iter().chain(requested.map(|(name, _)| name));
         let mut units = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
-        let mut totals = vec![1.0; units.names.len()];
+        let mut totals = vec![1.0; units.names.len() + cluster.attach_limits().len()];
         for node in cluster.node_ids() {
             let room = units.room(cluster, node).into_iter();
             totals
@@ -40,12 +41,27 @@ impl Units {
 
     pub fn room(&self, cluster: &Cluster, node: NodeId) -> Vec<Amount> {
         let room = &cluster.node(node).spec.room;
-        [room.pods].into_iter().chain(self.names[1..].iter().map(|name| room.get(name))).collect()
+        let volumes = cluster
+            .attach_limits()
+            .iter()
+            .map(|it| it.limits[node.index()].map_or(UNLIMITED, |limit| limit.value.into()));
+        [room.pods]
+            .into_iter()
+            .chain(self.names[1..].iter().map(|name| room.get(name)))
+            .chain(volumes)
+            .collect()
     }
 
     pub fn needs(&self, cluster: &Cluster, class: ClassId) -> Vec<Amount> {
         let requests = &cluster.class(class).usage.requests;
-        [1].into_iter().chain(self.names[1..].iter().map(|name| requests.get(name))).collect()
+        let claims = cluster.class(class).claims.iter();
+        let volumes = (0..cluster.attach_limits().len()).map(|driver| {
+            claims.clone().filter(|it| it.limited_driver == Some(driver)).count() as Amount
+        });
+        [1].into_iter()
+            .chain(self.names[1..].iter().map(|name| requests.get(name)))
+            .chain(volumes)
+            .collect()
     }
 
     /// That of one pod, which may be of any of these classes.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::groups::{GroupId, NewPods, PodGroup, PodGroups, tidy};
+use super::volumes;
 use crate::kube::analysis::{play, scenario, unplaced};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::{Controller, Strategy};
@@ -57,7 +58,8 @@ pub fn pod_groups(given: &Cluster, with_rollouts: bool) -> Option<PodGroups> {
     });
     let rollouts = rollouts.collect();
     let has_nominees = given.nominees().next().is_some();
-    let uses_scores = given.scheduler_mode.scheduling == Scheduling::Faithful
+    let uses_scores = !cluster.class_ids().any(|id| volumes::overrides_scores(cluster.class(id)))
+        && given.scheduler_mode.scheduling == Scheduling::Faithful
         && given.node_slots() < SAMPLING_FROM;
     let groups = PodGroups::index(cluster, table.into_values().collect());
     Some(PodGroups { has_nominees, uses_scores, rollouts, ..groups })

@@ -12,10 +12,11 @@ use super::demand::{Demand, Weight, outweighs};
 use super::groups::{GroupId, NewPods};
 use super::limits::{Arrival, Candidate, Ceiling, Limit};
 use super::state::{Disruption, ProofState};
+use super::volumes::VolumeBound;
 use crate::kube::controllers;
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{CycleState, PodInfo};
-use crate::kube::state::{ClassId, Domain, KeyId, NodeId};
+use crate::kube::state::{BindingAge, ClassId, Domain, KeyId, NodeId};
 
 /// How many nodes are looked at first. Each further look takes in four times as many.
 const FIRST_LOOK: usize = 12;
@@ -72,6 +73,14 @@ impl<'s, 'a> FitProof<'s, 'a> {
 
     fn succeeds(&self) -> bool {
         let class = self.cycle_state.class;
+        match self.state.volume_bound(self.pod.group, &self.cycle_state) {
+            VolumeBound::None => {}
+            VolumeBound::Domains(key, domains) => {
+                return class.affinity.is_empty()
+                    && self.reaches(&Target::Each { key, domains, spread: None });
+            }
+            VolumeBound::Unknown => return false,
+        }
         let is_near = self.near_lasting_partners();
         let mut spreads = (0..class.hard_spread.len()).filter(|_| class.affinity.is_empty());
         self.reaches(&Target::Any(&is_near))
@@ -155,6 +164,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
         if state.is_out(node)
             || limits.iter().any(|limit| limit.bars(node))
             || self.cycle_state.filter_alone(node).is_err()
+            || groups.cluster.volume_fault(self.cycle_state.class, node, BindingAge::Any).is_some()
         {
             return None;
         }
@@ -221,7 +231,9 @@ impl<'s, 'a> FitProof<'s, 'a> {
             .is_none_or(|id| controllers::rolls_plainly(self.cycle_state.cluster, id));
         // Two pinned groups that roll together could each take the room that the other frees.
         let is_only_one = !matches!(state.disruption, Disruption::Rollout([_, _, ..]));
-        if !class.affinity.is_empty() || !class.hard_spread.is_empty() || !is_only_one {
+        let is_tied =
+            !matches!(state.volume_bound(self.pod.group, &self.cycle_state), VolumeBound::None);
+        if is_tied || !class.affinity.is_empty() || !class.hard_spread.is_empty() || !is_only_one {
             return false;
         }
         match state.disruption {

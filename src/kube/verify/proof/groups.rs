@@ -1,13 +1,14 @@
 //! The cluster as the proof sees it: groups of pods, some at known places and some anywhere.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::{Demand, Units};
 use crate::kube::model::{Amount, PodRequest};
 use crate::kube::state::{
     CarriedId, ClassId, Cluster, FailClosedWebhook, NodeId, QueryId, WorkloadId,
 };
+use crate::meta::ObjectName;
 use crate::stable_hash;
 
 pub type GroupId = usize;
@@ -86,6 +87,8 @@ pub struct PodGroups {
     pub by_term: FxHashMap<CarriedId, Vec<GroupId>>,
     /// Those that have a host port, or a volume that only one pod can mount.
     pub exclusive: Vec<GroupId>,
+    /// The claims that several pods mount.
+    pub shared_claims: FxHashSet<ObjectName>,
     pub lowest_priority: i32,
     pub has_nominees: bool,
     /// Whether a pod is sure to get one of the best of all the nodes that fit.
@@ -143,6 +146,8 @@ impl PodGroups {
             }
         }
         exclusive.dedup();
+        let mounted = cluster.pod_ids().flat_map(|pod| &cluster.class_of(pod).claims);
+        let shared_claims = mounted.map(|claim| &claim.name.value).duplicates().cloned().collect();
         let nodes = cluster.node_ids();
         let nodes =
             nodes.sorted_by_cached_key(|it| stable_hash::hash((it.index() as u64).to_le_bytes()));
@@ -162,6 +167,7 @@ impl PodGroups {
             by_term,
             exclusive,
             lowest_priority,
+            shared_claims,
         }
     }
 

@@ -13,7 +13,9 @@ mod fit;
 mod goals;
 mod groups;
 mod limits;
+mod quotas;
 mod state;
+mod volumes;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -66,24 +68,26 @@ impl<'a> Counting<'a> {
     pub fn new(cluster: &Cluster, question: &'a Question) -> Self {
         let mut steps = 200 + cluster.node_slots() as u64;
         let mut doubted_workload = None;
-        let premises = dry_run::pod_groups(cluster, question.rollouts).and_then(|groups| {
-            let mut loose = Demand::default();
-            groups.all.iter().for_each(|group| loose.add(&group.demand, group.loose.into()));
-            let state = ProofState::new(&groups, Disruption::Settling, &loose);
-            let is_placed = |&at: &GroupId| state.steps.get() < MOST_STEPS && state.places(at);
-            let doubted = (0..groups.all.len()).find(|at| !is_placed(at));
-            let workload = doubted.and_then(|at| groups.all[at].workload);
-            doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
-            let pods: u64 = groups.all.iter().map(|group| u64::from(group.size)).sum();
-            steps += state.steps.get() + pods * if question.rollouts { 32 } else { 8 };
-            let keeps_pods = node_lifecycle::may_keep_pods(&groups.cluster);
-            doubted.is_none().then(|| Premises {
-                groups,
-                keeps_pods,
-                loose,
-                doubts: Mutex::default(),
-            })
-        });
+        let premises = dry_run::pod_groups(cluster, question.rollouts)
+            .filter(quotas::admit_replacements)
+            .and_then(|groups| {
+                let mut loose = Demand::default();
+                groups.all.iter().for_each(|group| loose.add(&group.demand, group.loose.into()));
+                let state = ProofState::new(&groups, Disruption::Settling, &loose);
+                let is_placed = |&at: &GroupId| state.steps.get() < MOST_STEPS && state.places(at);
+                let doubted = (0..groups.all.len()).find(|at| !is_placed(at));
+                let workload = doubted.and_then(|at| groups.all[at].workload);
+                doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
+                let pods: u64 = groups.all.iter().map(|group| u64::from(group.size)).sum();
+                steps += state.steps.get() + pods * if question.rollouts { 32 } else { 8 };
+                let keeps_pods = node_lifecycle::may_keep_pods(&groups.cluster);
+                doubted.is_none().then(|| Premises {
+                    groups,
+                    keeps_pods,
+                    loose,
+                    doubts: Mutex::default(),
+                })
+            });
         Self { question, premises, doubted_workload, steps }
     }
 
