@@ -32,7 +32,7 @@ use self::model::{Flagger, Objects};
 use self::simulation::Simulator;
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
-use crate::finding::{Checked, Finding, KubeNote, Notes};
+use crate::finding::{Checked, Finding, InputNote, KubeNote, Notes};
 use crate::meta::TypeMeta;
 use crate::platform::{
     Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
@@ -92,8 +92,10 @@ impl Reader for Input {
 impl Input {
     fn into_platform(self, options: &Options, notes: &mut Notes) -> Kubernetes {
         let Self { mut objects, mut changes, .. } = self;
-        if let Some(stand_in) = options.stand_in.as_ref().filter(|_| objects.nodes.is_empty()) {
-            objects.add_stand_ins(stand_in);
+        match &options.stand_in {
+            Some(stand_in) if objects.nodes.is_empty() => objects.add_stand_ins(stand_in),
+            Some(_) => notes.add(InputNote::StandInFlagsUnused),
+            None => {}
         }
         objects.flagger = Flagger::new(&options.flagger_selector_labels);
         objects.dead_nodes = options.dead_nodes;

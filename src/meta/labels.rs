@@ -3,21 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Interner, Text};
-use crate::source::{Node, Result};
+use super::Text;
 
 /// Sorted by key, and cheap to copy.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Labels(Arc<[(Text, Text)]>);
 
 impl Labels {
-    /// The `labels` of a `metadata` mapping.
-    pub fn read(metadata: &Node, texts: &mut Interner) -> Result<Self> {
-        let pair = |entry: &Node| Ok((texts.text(entry.key()), texts.label_value(entry)?));
-        let labels = metadata.entries_of("labels")?.iter().map(pair).collect::<Result<_>>()?;
-        Ok(texts.labels(labels))
-    }
-
     pub fn get(&self, key: &str) -> Option<&Text> {
         let at = self.0.binary_search_by(|(other, _)| (**other).cmp(key)).ok()?;
         Some(&self.0[at].1)

@@ -2,6 +2,7 @@
 
 mod definitions;
 mod int_or_percent;
+mod interner;
 mod labels;
 mod located;
 mod name;
@@ -10,10 +11,10 @@ mod quantity;
 mod selector;
 pub mod syntax;
 mod taint;
-mod text;
 
 pub use definitions::{Definitions, Object};
 pub use int_or_percent::IntOrPercent;
+pub use interner::Interner;
 pub use labels::Labels;
 pub use located::{Located, read_each};
 pub use name::ObjectName;
@@ -21,4 +22,6 @@ pub use object::{Metadata, TypeMeta};
 pub use quantity::Quantity;
 pub use selector::{Operator, Requirement, Selector};
 pub use taint::{Effect, Taint, Toleration};
-pub use text::{Interner, Text};
+
+/// A string that is cheap to copy.
+pub type Text = std::sync::Arc<str>;

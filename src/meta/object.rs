@@ -42,7 +42,11 @@ impl Metadata {
     pub fn read(root: &Node, kind: &str, namespaced: bool, texts: &mut Interner) -> Result<Self> {
         let metadata = root.require("metadata")?;
         let generated = metadata.field("name")?.is_none() && metadata.get("generateName").is_some();
-        let written = texts.required(metadata, if generated { "generateName" } else { "name" })?;
+        let mut written =
+            texts.required(metadata, if generated { "generateName" } else { "name" })?;
+        if generated {
+            written.value = texts.generate(&written.value);
+        }
         let namespace = texts.optional(metadata, "namespace")?;
         let movable = namespaced && namespace.is_none();
         let namespace = match namespace {

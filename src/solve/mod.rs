@@ -3,6 +3,7 @@
 //! The platforms' own schedulers are greedy and say what *will* happen. A [`Problem`] asks whether
 //! any placement at all meets a set of [`Constraint`]s, and if none does, which rules are to blame.
 
+mod answer;
 mod bounds;
 mod budget;
 mod conflict;
@@ -16,9 +17,10 @@ mod tally;
 mod tests;
 mod topology;
 
+pub use answer::Answer;
 pub use conflict::Conflict;
 pub use groups::{Groups, Link};
-pub use problem::{Answer, Constraint, Problem};
+pub use problem::{Constraint, Problem};
 pub use topology::Topology;
 
 /// A budget that ordinary clusters never reach, and that is spent in a fraction of a second.

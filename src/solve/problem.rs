@@ -1,4 +1,4 @@
-//! How a caller states a placement problem, and the answer that it gets.
+//! How a caller states a placement problem.
 
 use std::hash::Hash;
 
@@ -6,10 +6,7 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::budget::Budget;
 use super::groups::Groups;
-use super::model::Model;
-use super::search::{self, Failure};
 use super::topology::{Domains, Topology};
 
 /// Something that a placement must meet. What is said of a unit holds for each of its replicas.
@@ -39,16 +36,6 @@ pub enum Constraint {
     },
     /// One resource: what a replica of each listed unit needs, and the room on each node.
     Capacity { needs: Vec<(usize, u64)>, room: Vec<u64> },
-}
-
-/// Whether any placement meets every constraint.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// For each unit, the node of each replica.
-    Yes(Vec<Vec<usize>>),
-    No,
-    /// The steps ran out first.
-    Unknown,
 }
 
 /// Units to place on the nodes `0..nodes`, under constraints that each belong to a caller's rule.
@@ -200,34 +187,6 @@ impl Problem {
         if binds && (has_others || !matches!(kind, Kind::ApartFrom)) {
             self.relations.push(Relation { rule, over, kind, members });
         }
-    }
-
-    /// Looks for a placement. Counting arguments and one greedy pass are free, whatever the size;
-    /// after a dead end, each node that the search looks at costs one of the `steps`.
-    pub fn solve(&self, steps: u64) -> Answer {
-        let mut budget = Budget::new(steps);
-        let mut placement = vec![Vec::new(); self.units.len()];
-        let mut settled = true;
-        for part in self.parts() {
-            match self.solve_part(&part, &|_| true, &mut budget) {
-                Ok(placed) => placed.into_iter().for_each(|(unit, nodes)| placement[unit] = nodes),
-                Err(Failure::Impossible) => return Answer::No,
-                Err(Failure::OutOfSteps) => settled = false,
-            }
-        }
-        if settled { Answer::Yes(placement) } else { Answer::Unknown }
-    }
-
-    /// Places one part under the rules that are `in_force`, giving each unit with its nodes.
-    pub(super) fn solve_part(
-        &self,
-        part: &Part,
-        in_force: &dyn Fn(usize) -> bool,
-        budget: &mut Budget,
-    ) -> Result<Vec<(usize, Vec<usize>)>, Failure> {
-        let mut model = Model::new(self, part, in_force);
-        search::run(&mut model, budget)?;
-        Ok(model.into_placement(self))
     }
 
     pub(super) fn parts(&self) -> Vec<Part> {

@@ -145,20 +145,6 @@ impl SourceFile {
         self.origins.sort_by_key(|(range, _)| range.start);
     }
 
-    /// Overwrites a secret, leaving every offset, line and column as it was.
-    pub fn erase(&mut self, span: Span) {
-        let Some(secret) = self.text.get(span.range()) else { return };
-        let blank = |c: char| match c.len_utf8() {
-            _ if c == '\n' => c,
-            1 => ' ',
-            2 => '\u{a0}',
-            3 => '\u{2002}',
-            _ => '\u{1d159}',
-        };
-        let blanked: String = secret.chars().map(blank).collect();
-        self.text.replace_range(span.range(), &blanked);
-    }
-
     /// Frees the text of a file that nothing points into.
     pub fn forget(&mut self) {
         self.text = String::new();
@@ -267,15 +253,5 @@ mod tests {
         let text = format!("a\n{}x", "é".repeat(3000));
         let (sources, id) = Sources::of("f", &text);
         assert_eq!(sources.file(id).position(text.len() - 1), Position { line: 2, column: 3001 });
-    }
-
-    #[test]
-    fn erasing_moves_nothing() {
-        let (mut sources, id) = Sources::of("f", "pä\n€😀 x");
-        let file = sources.file_mut(id);
-        let x = file.text().len() - 1;
-        file.erase(file.span(0..x));
-        assert_eq!(file.position(x), Position { line: 2, column: 4 });
-        assert!(!file.text().contains(['p', 'ä', '€', '😀']));
     }
 }

@@ -65,6 +65,8 @@ impl Found {
 pub struct Excluded {
     pub patterns: Option<Gitignore>,
     pub paths: Vec<PathBuf>,
+    /// If there are any, no link is followed out of these folders.
+    pub outside_of: Vec<PathBuf>,
 }
 
 impl Excluded {
@@ -86,6 +88,8 @@ pub struct Walk {
     pub errors: Vec<InputError>,
     /// The outermost files and folders that a `.gitignore` hid.
     pub git_ignored: Vec<PathBuf>,
+    /// Those that [`Excluded::outside_of`] stopped.
+    pub links_out: Vec<PathBuf>,
 }
 
 pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Walk {
@@ -143,6 +147,11 @@ impl Walker<'_> {
         let mut links = VecDeque::from(self.files_under(path, &real_path));
         while let Some(link) = links.pop_front() {
             let Ok(target) = link.canonicalize() else { continue };
+            let bounds = &self.excluded.outside_of;
+            if !bounds.is_empty() && !bounds.iter().any(|folder| target.starts_with(folder)) {
+                self.walk.links_out.push(without_dot(&link));
+                continue;
+            }
             let mut way = target.ancestors().take_while(|step| !real_path.starts_with(step));
             if way.any(|step| self.excluded.covers(step, step.is_dir())) {
                 continue;

@@ -31,7 +31,6 @@ pub struct Workspace {
     /// Those written beside rules and objects.
     pub ignores: Vec<Ignore>,
     pub(super) duplicates: Vec<Finding>,
-    pub(super) secrets: Vec<crate::source::Span>,
     pub(super) unapplied_patches: UnappliedPatches,
 }
 

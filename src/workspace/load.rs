@@ -9,7 +9,7 @@ use super::config::Config;
 use super::environment::{Environment, Workspace};
 use super::read::{self, Loader, Plan, Unrendered};
 use super::render::{self, PLAIN_FILES, Rendered};
-use crate::finding::{Checked, InputNote, Notes};
+use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
 use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources};
 use crate::words;
 
@@ -64,7 +64,6 @@ pub fn load(
     }
     let (duplicates, mut folders) = loader.definitions.split(&read, sources)?;
     workspace.duplicates = duplicates;
-    workspace.secrets = take(&mut loader.secrets);
     workspace.ignores = take(&mut loader.ignores);
     workspace.unapplied_patches = unrendered.into_patches();
 
@@ -97,7 +96,6 @@ pub fn load(
         rendered.iter().for_each(|rendered| environment.notes.extend(&rendered.notes));
         workspace.environments.push(Environment { name: Some(name), duplicates, ..environment });
     }
-    read::erase(take(&mut workspace.secrets), sources);
     count(&workspace, notes);
     Ok(workspace)
 }
@@ -141,13 +139,23 @@ fn gather(
     let others = request.changes.iter().map(|change| &*change.path).chain(request.stdin_filename);
     let others = others.filter_map(|path| path.canonicalize().ok());
     let paths = others.chain(charts.clone()).chain(cache.clone()).collect();
-    let mut walk =
-        source::walk(request.paths, &Excluded { patterns: config.exclude.clone(), paths });
+    let repositories = if config.render { render::repositories(request.paths) } else { Vec::new() };
+    let mut walk = source::walk(
+        request.paths,
+        &Excluded { patterns: config.exclude.clone(), paths, outside_of: repositories.clone() },
+    );
     workspace.errors.append(&mut walk.errors);
     let hidden = walk.git_ignored.iter().filter(|path| path.is_dir() || read::is_opened(path));
     notes.about(InputNote::HiddenByGitignore, hidden.map(|path| source::path_name(path)));
     if let Some(name) = request.stdin_filename {
         walk.files.iter_mut().filter(|found| found.is_stdin).for_each(|found| found.call(name));
+    }
+    for link in walk.links_out.iter().filter(|link| read::is_opened(link)) {
+        notes.not_checked(
+            source::path_name(link),
+            None,
+            InputReason::Render(RenderReason::OutsideRepository),
+        );
     }
     if !config.render {
         return Ok((walk.files, Vec::new()));
@@ -155,7 +163,7 @@ fn gather(
     let (charts, cache, namespace) =
         (charts.as_deref(), cache.as_deref(), config.options.namespace.as_deref());
     let settings = render::Settings { charts, cache, namespace, on_progress };
-    let rendered = render::render(request.paths, &mut walk.files, &settings, sources, notes)?;
+    let rendered = render::render(&repositories, &mut walk.files, &settings, sources, notes)?;
     Ok((walk.files, rendered))
 }
 
@@ -209,7 +217,6 @@ fn finish(
     for Change { name, path } in request.changes {
         loader.read_change(name, path, sources, notes)?;
     }
-    workspace.secrets.append(&mut loader.secrets);
     let (platforms, notes) = loader.finish(&mut workspace.errors);
     Ok(Environment { platforms, notes, ..Environment::default() })
 }

@@ -12,6 +12,7 @@ mod kube_lint;
 mod layering;
 mod proxmox_input;
 mod proxmox_manager;
+mod render;
 mod run;
 mod samples;
 mod saved_forms;

@@ -104,8 +104,8 @@ fn a_mistake_in_kind_or_api_version_is_an_entry_or_exit_2() {
     for head in ["apiVersion: v1\nkind: Deployment", "apiVersion: v1beta1\nkind: Canary"] {
         assert_eq!(outcome(&object(head)), (2, 0), "{head}");
     }
-    for other in ["apiVersion: networking.istio.io/v1\nkind: Service", "kind: pipeline"] {
-        assert_eq!(outcome(&object(other)), (0, 0), "{other}");
+    for other in ["apiVersion: longhorn.io/v1\nkind: Node", "kind: pipeline"] {
+        assert_eq!(outcome(&format!("{other}\nmetadata: {{name: a}}")), (0, 0), "{other}");
     }
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n";
     for text in [
@@ -217,4 +217,75 @@ fn only_a_baseline_is_replaced_and_it_keeps_its_permissions() {
     std::fs::set_permissions(path("known.json"), PermissionsExt::from_mode(0o640)).unwrap();
     assert_eq!(write("known.json").status, 0);
     assert_eq!(path("known.json").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn stand_in_flags_beside_nodes_get_a_note() {
+    let notes = beside_an_app("n.yaml", NODE).json("lint . --nodes 9 --zones 3").notes();
+    assert!(notes.contains("--nodes, --zones and --node-size are not used"), "{notes}");
+}
+
+#[test]
+fn each_object_with_a_generate_name_is_a_new_one() {
+    let pod = "---\n{apiVersion: v1, kind: Pod, metadata: {generateName: run-}, spec: {containers: [{name: a}]}}\n";
+    let ran = Scratch::new(&[("pods.yaml", pod.repeat(3))]).json("simulate . --nodes 1");
+    assert_eq!(ran.json()["units"].as_object().unwrap().len(), 3);
+}
+
+#[test]
+fn only_a_kind_that_is_read_can_be_defined_twice() {
+    let ingress = "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web}}";
+    assert!(
+        Scratch::new(&[("a/i.yaml", ingress), ("b/i.yaml", ingress)])
+            .json("lint .")
+            .codes()
+            .is_empty()
+    );
+}
+
+#[test]
+fn folders_that_repeat_one_another_are_each_judged_with_what_they_share() {
+    let nodes: String = (1..=3).map(|n| format!("--- {{apiVersion: v1, kind: Node, metadata: {{name: n{n}, labels: {{kubernetes.io/hostname: n{n}}}}}}}\n")).collect();
+    let two = DEADLOCKED.replace("replicas: 3", "replicas: 2");
+    let web = unspread("name: web");
+    let scratch = Scratch::new(&[
+        ("nodes.yaml", &nodes[..]),
+        ("api/prod/app.yaml", DEADLOCKED),
+        ("api/test/app.yaml", &two),
+        ("web/prod/app.yaml", &web),
+        ("web/test/app.yaml", &web),
+    ]);
+    let linted = scratch.json("lint .").json();
+    let deadlock =
+        linted["findings"].as_array().unwrap().iter().find(|it| it["code"] == "rollout-deadlock");
+    assert_eq!(deadlock.unwrap()["environments"], json!(["prod"]));
+    let verified = scratch.json("verify . --rollouts").json();
+    assert_eq!(verified["counterexamples"][0]["environments"], json!(["prod"]));
+    assert!(scratch.run("verify . --rollouts").stdout.contains("simulate . --env prod --event"));
+    let status =
+        |name| scratch.run(&format!("simulate . --env {name} --event 'rollout deploy/api'")).status;
+    assert_eq!([status("prod"), status("test"), status("prd")], [1, 0, 2]);
+}
+
+#[test]
+fn verify_never_says_holds_beside_an_entry_and_needs_something_to_judge() {
+    let scratch = beside_an_app("db.yaml", RELEASE);
+    for format in ["text", "json"] {
+        let said = scratch.run(&format!("verify . --nodes 5 --format {format}")).stdout;
+        assert!(
+            !said.contains("holds") && said.contains("Proved only for what was checked"),
+            "{said}"
+        );
+    }
+    assert_eq!(scratch.run("verify db.yaml --nodes 5").status, 2);
+}
+
+#[test]
+fn an_ignore_without_a_code_accepts_findings_and_losses() {
+    let scratch = Scratch::new(&[("app.yaml", DEADLOCKED)]);
+    let statuses = || ["lint", "verify"].map(|it| scratch.run(&format!("{it} . --nodes 3")).status);
+    assert_eq!(statuses(), [1, 1]);
+    let id = scratch.json("lint . --nodes 3").json()["findings"][0]["subjects"][0].clone();
+    scratch.write(".ha-rules.yaml", format!("ignore: [{{subject: {id}, reason: known}}]"));
+    assert_eq!(statuses(), [0, 0]);
 }

@@ -7,7 +7,6 @@ mod delivery;
 mod digest;
 mod fields;
 mod job;
-mod kinds;
 mod node;
 mod operators;
 mod pod;
@@ -131,7 +130,6 @@ pub fn object(
         ("flagger.app", "Canary") => reading.add(&mut objects.canaries, delivery::canary),
         ("argoproj.io", "Rollout") => reading.add(&mut objects.rollouts, delivery::rollout),
         _ => {
-            kinds::refuse_slip(root, of)?;
             other(reading, of, objects);
             Ok(())
         }
@@ -145,5 +143,10 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) {
     // Custom kinds of different groups may share a name, with one another or with a built-in kind.
     let custom = of.group.contains('.') && !of.group.ends_with(".k8s.io");
     let kind = if custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };
-    Reading { kind: &kind, ..reading }.add(&mut objects.others, |_, _, _| Ok(other)).ok();
+    // What is not read cannot be a `duplicate-definition`.
+    let unheard = &mut ReadContext::default();
+    let read_context = if matches!(other, Other::Inert) { unheard } else { reading.read_context };
+    Reading { kind: &kind, read_context, ..reading }
+        .add(&mut objects.others, |_, _, _| Ok(other))
+        .ok();
 }

@@ -12,7 +12,7 @@ pub fn reason(reason: &RenderReason) -> Wording {
             "pass --fetch, or pull them into a folder and pass --charts DIR",
         ),
         RenderReason::RemoteBase => {
-            ("Remote Kustomize resources that were not downloaded", "pass --render --fetch")
+            ("Remote Kustomize resources were not downloaded", "pass --render --fetch")
         }
         RenderReason::RemotePatch => (
             "Not rendered, because a patch, component or values file is at a URL",

@@ -1,7 +1,7 @@
 //! Offers one file to the readers: as text, and then document by document.
 
 use super::definitions::Definitions;
-use super::{deployers, near_miss, secrets, templates};
+use super::{deployers, near_miss, templates};
 use crate::finding::InputReason;
 use crate::platform::{Options, ReadContext, Reader, Recognised};
 use crate::source::{self, Document, InputError, Node, Result, SourceFile, Span};
@@ -28,7 +28,6 @@ pub struct Outcome {
     pub has_more: bool,
     pub context: ReadContext,
     pub ignores: Vec<Ignore>,
-    pub secrets: Vec<Span>,
     /// The file is no YAML or JSON.
     pub syntax_error: Option<InputError>,
     pub value_errors: Vec<InputError>,
@@ -68,9 +67,6 @@ impl<'a> Reading<'a> {
     }
 
     fn offer_document(&mut self, mut document: Document, file: &SourceFile) {
-        if secrets::are_in(&document.root) {
-            self.outcome.secrets.push(document.extent);
-        }
         if let Some(namespace) = &self.options.namespace {
             set_default_namespace(&mut document.root, namespace);
         }

@@ -8,11 +8,11 @@ use itertools::Itertools;
 use super::definitions::Definitions;
 use super::document::{Reading, Scope};
 use super::file::{self, ParseFailure};
+use super::templates;
 use super::unrendered::Unrendered;
-use super::{secrets, templates};
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
 use crate::platform::{Options, Platform, Reader};
-use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Span, Text};
+use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Text};
 use crate::triage::Ignore;
 use crate::words;
 use crate::workspace::platforms::PLATFORMS;
@@ -29,8 +29,6 @@ pub struct Loader<'a> {
     pub definitions: Definitions,
     pub ignores: Vec<Ignore>,
     pub errors: Vec<InputError>,
-    /// To be erased once no environment needs the text again.
-    pub secrets: Vec<Span>,
 }
 
 impl<'a> Loader<'a> {
@@ -45,7 +43,6 @@ impl<'a> Loader<'a> {
             definitions: Definitions::default(),
             ignores: Vec::new(),
             errors: Vec::new(),
-            secrets: Vec::new(),
         }
     }
 
@@ -117,7 +114,7 @@ impl<'a> Loader<'a> {
             }
         }
         if let Some(error) = outcome.syntax_error.take() {
-            outcome.context.holds_secrets |= secrets::may_be_in(file.text());
+            outcome.context.holds_secrets |= file.text().contains("\"terraform_version\"");
             match file::judge_parse_failure(found, file, &self.readers) {
                 ParseFailure::Error => self.errors.push(error),
                 ParseFailure::NamedTemplate => {
@@ -135,7 +132,6 @@ impl<'a> Loader<'a> {
         self.cluster_files.extend(outcome.has_cluster.then_some(id));
         self.has_more |= outcome.has_more;
         self.ignores.append(&mut outcome.ignores);
-        self.secrets.append(&mut outcome.secrets);
         self.definitions.extend(take(&mut outcome.context.definitions));
         for comment in &outcome.context.comments {
             self.ignores.extend(Ignore::from_comment(

@@ -6,13 +6,11 @@ mod document;
 mod file;
 mod loader;
 mod near_miss;
-mod secrets;
 mod split;
 mod templates;
 mod unrendered;
 
 pub use file::is_opened;
 pub use loader::Loader;
-pub use secrets::erase;
 pub use split::Plan;
 pub use unrendered::{UnappliedPatches, Unrendered};

@@ -24,4 +24,4 @@ mod yaml;
 
 pub use environments::Rendered;
 pub use fetch::cache_folder;
-pub use renderer::{PLAIN_FILES, Settings, render};
+pub use renderer::{PLAIN_FILES, Settings, render, repositories};

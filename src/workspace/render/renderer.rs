@@ -15,7 +15,7 @@ use super::root::{Root, Start};
 use super::survey::Survey;
 use super::tools::Tools;
 use super::tree::Tree;
-use crate::finding::{InputNote, InputReason, Notes, RenderReason};
+use crate::finding::{InputNote, Notes};
 use crate::meta::ObjectName;
 use crate::source::{Found, Result, Sources};
 use crate::workspace::kinds::Deployer;
@@ -33,30 +33,23 @@ pub struct Settings<'a> {
     pub on_progress: &'a (dyn Fn(usize) + Sync),
 }
 
-/// Takes out of `files` whatever belongs to a root. `paths` are those that they were found under.
+/// The roots of the repositories that hold these paths.
+pub fn repositories(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().filter_map(|path| repository::root_of(path)).unique().collect()
+}
+
+/// Takes out of `files` whatever belongs to a root.
 pub fn render(
-    paths: &[PathBuf],
+    repositories: &[PathBuf],
     files: &mut Vec<Found>,
     settings: &Settings,
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Vec<Rendered>> {
     let tools = Tools::new(settings.on_progress);
-    let roots = paths.iter().filter_map(|path| repository::root_of(path)).unique().collect_vec();
-    files.retain(|found| {
-        let is_inside = found.named || roots.iter().any(|root| found.real_path.starts_with(root));
-        if !is_inside && repository::is_yaml_or_json(&found.path) {
-            notes.not_checked(
-                found.name(),
-                None,
-                InputReason::Render(RenderReason::OutsideRepository),
-            );
-        }
-        is_inside
-    });
     let mut by_root = IndexMap::<&PathBuf, Vec<PathBuf>>::new();
     for found in files.iter().filter(|found| !found.is_stdin && found.real_path.is_file()) {
-        let root = roots.iter().filter(|root| found.real_path.starts_with(root)).max();
+        let root = repositories.iter().filter(|root| found.real_path.starts_with(root)).max();
         root.into_iter()
             .for_each(|root| by_root.entry(root).or_default().push(found.real_path.clone()));
     }

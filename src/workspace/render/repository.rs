@@ -119,8 +119,9 @@ impl Repository {
 
     /// The files at any depth, by the paths that they are met under. None is opened.
     pub fn files_under(&self, folder: &Path) -> Vec<PathBuf> {
-        let found = source::walk(&[folder.to_owned()], &Excluded::default()).files;
-        found.into_iter().map(|found| found.path).collect()
+        let excluded = Excluded { outside_of: vec![self.root.clone()], ..Excluded::default() };
+        let walk = source::walk(&[folder.to_owned()], &excluded);
+        walk.files.into_iter().map(|found| found.path).chain(walk.links_out).collect()
     }
 
     pub fn file(&self, real_path: &Path) -> Option<Arc<File>> {

@@ -73,7 +73,19 @@ impl<'a> Survey<'a> {
                 }
             }
         }
+        survey.find_own_sources();
         survey
+    }
+
+    /// A Kustomization that deploys its own file has this repository as its source, whatever the
+    /// remotes are called.
+    fn find_own_sources(&mut self) {
+        for (file, object) in &self.deployers {
+            let named = self.paths_named_by(object);
+            if named.iter().any(|path| *path != self.repository.root && file.starts_with(path)) {
+                self.sources.trust(object.at("spec.sourceRef"), object);
+            }
+        }
     }
 
     fn mentions(&self, file: &Path, words: &[&str]) -> bool {

@@ -9,28 +9,46 @@ use crate::workspace::render::object::UNKNOWN;
 use crate::workspace::render::tree::{Data, Tree};
 
 #[derive(Clone, Default)]
-pub struct Objects(BTreeMap<(String, String), Vec<Tree>>);
+pub struct Objects {
+    /// By kind and name.
+    all: BTreeMap<(String, String), Vec<Tree>>,
+    /// Addresses that are known to be this repository's.
+    pub own_urls: Vec<String>,
+}
+
+/// The source that `flux bootstrap` and the Flux Operator make for the repository that they sync.
+pub const OWN_SOURCE: &str = "flux-system";
 
 impl Objects {
+    /// Takes the source that `user` refers to as this repository.
+    pub fn trust(&mut self, reference: &Tree, user: &Tree) {
+        let url = self.find(reference, user).and_then(|source| source.at("spec.url").text());
+        self.own_urls.extend(url.map(str::to_owned));
+    }
+
     pub fn add(&mut self, object: &Tree) {
+        if object.kind() == "GitRepository" && object.name() == OWN_SOURCE {
+            self.own_urls.extend(object.at("spec.url").text().map(str::to_owned));
+        }
         if matches!(object.kind(), "ConfigMap" | "Secret") || object.group().starts_with("source.")
         {
             let key = (object.kind().to_owned(), object.name().to_owned());
-            self.0.entry(key).or_default().push(object.clone());
+            self.all.entry(key).or_default().push(object.clone());
         }
     }
 
     /// What a `{kind, name, namespace}` in `user` names. An object without a namespace is in any.
     pub fn find(&self, reference: &Tree, user: &Tree) -> Option<&Tree> {
         let namespace = reference.get("namespace").text().or(user.namespace());
-        let all =
-            self.0.get(&(reference.kind().to_owned(), reference.get("name").text()?.to_owned()))?;
+        let all = self
+            .all
+            .get(&(reference.kind().to_owned(), reference.get("name").text()?.to_owned()))?;
         let exact = all.iter().rfind(|it| it.namespace() == namespace);
         exact.or_else(|| all.iter().rfind(|it| it.namespace().and(namespace).is_none()))
     }
 
     pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Tree> {
-        let from = self.0.range((kind.to_owned(), String::new())..);
+        let from = self.all.range((kind.to_owned(), String::new())..);
         from.take_while(move |((own, _), _)| own == kind).flat_map(|(_, objects)| objects)
     }
 

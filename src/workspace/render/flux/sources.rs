@@ -2,13 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::objects::Objects;
+use super::objects::{OWN_SOURCE, Objects};
 use crate::finding::RenderReason;
 use crate::workspace::render::repository::{Rendering, Repository, same_url};
 use crate::workspace::render::tree::Tree;
-
-/// The source that `flux bootstrap` and the Flux Operator make for the repository that they sync.
-const OWN_SOURCE: &str = "flux-system";
 
 /// The folder that `path` names in the source that `user` refers to.
 pub fn folder_of(
@@ -26,12 +23,11 @@ pub fn folder_of(
 }
 
 fn is_ours(repository: &Repository, objects: &Objects, user: &Tree, reference: &Tree) -> bool {
-    let own = objects.of_kind("GitRepository").filter(|it| it.name() == OWN_SOURCE);
-    let mut own_urls = own.filter_map(|it| it.at("spec.url").text());
     let url = objects.find(reference, user).and_then(|source| source.at("spec.url").text());
     reference.get("name").text() == Some(OWN_SOURCE) && reference.kind() != "HelmRepository"
-        || url
-            .is_some_and(|url| repository.has_remote(url) || own_urls.any(|own| same_url(own, url)))
+        || url.is_some_and(|url| {
+            repository.has_remote(url) || objects.own_urls.iter().any(|own| same_url(own, url))
+        })
 }
 
 /// Follows an ArtifactGenerator's `copy` rules, such as from `@repo/apps/**` to `@artifact/`.

@@ -89,7 +89,7 @@ impl<'a> Copy<'a> {
         let (components, others): (Vec<_>, Vec<_>) =
             entries.partition(|(key, _)| *key == "components");
         for (key, value) in components.into_iter().chain(others) {
-            if is_among(key, &PARTS) {
+            if is_among(key, &PARTS) && value.scalar().is_none() {
                 for item in value.items() {
                     let part = self.part(folder, item, is_among(key, &["components"]))?;
                     copied.entry(&key.to_lowercase()).list().extend(part);
@@ -125,8 +125,9 @@ impl<'a> Copy<'a> {
     /// What the copy lists in place of this resource, base or component.
     fn part(&mut self, folder: &Path, item: &Tree, is_component: bool) -> Rendering<Option<Tree>> {
         let repository = self.context.repository;
-        let Some(written) = item.text() else { return Ok(None) };
-        if is_remote(written) {
+        let Some(written) = item.text() else { return Ok(Some(item.clone())) };
+        // Kustomize tries a URL before a file, but a file such as `a@b.yaml` before Git.
+        if is_remote(written) && (written.contains(':') || !folder.join(written).is_file()) {
             if is_component {
                 return Err(RenderReason::RemotePatch);
             }

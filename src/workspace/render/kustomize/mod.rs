@@ -45,6 +45,7 @@ pub fn build(
     record: &mut Record,
 ) -> Rendering<Vec<Tree>> {
     *kustomization.entry("buildMetadata").list() = vec!["originAnnotations".into()];
+    let unchecked_before = record.unchecked.len();
     let mut copy = Copy::new(context, record);
     copy.kustomization(folder, kustomization, objects)?;
     let root = format!("./{}", path_name(&copy.path_of(folder)));
@@ -64,7 +65,11 @@ pub fn build(
         Err(JobError::Failed { stderr }) if stderr.contains("kustomization.yaml is empty") => {
             Vec::new()
         }
-        Err(JobError::Failed { .. }) => return Err(failed()),
+        // A patch fails if its target is in something that was left out.
+        Err(JobError::Failed { .. }) => {
+            let left_out = record.unchecked.get(unchecked_before).map(|(_, reason)| reason.clone());
+            return Err(left_out.unwrap_or_else(failed));
+        }
         Err(JobError::Other(reason)) => return Err(reason),
     };
     Ok(output

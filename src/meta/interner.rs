@@ -1,20 +1,16 @@
 //! Shared strings, so that the labels of 30,000 pods are kept once.
 
-use std::sync::Arc;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use rustc_hash::FxHashSet;
-
-use super::{Labels, Located, read_each};
+use super::{Labels, Located, Text, read_each};
 use crate::source::{Node, Result, Value};
-
-/// A string that is cheap to copy.
-pub type Text = Arc<str>;
 
 /// Hands out one copy of each string and each set of labels. Needed only while reading.
 #[derive(Default)]
 pub struct Interner {
     texts: FxHashSet<Text>,
     labels: FxHashSet<Labels>,
+    generated: FxHashMap<Text, usize>,
 }
 
 impl Interner {
@@ -24,6 +20,13 @@ impl Interner {
             self.texts.insert(new.clone());
             new
         })
+    }
+
+    /// A new name each time, as the API server makes of a `generateName`.
+    pub(super) fn generate(&mut self, prefix: &Text) -> Text {
+        let count = self.generated.entry(prefix.clone()).or_default();
+        *count += 1;
+        format!("{prefix}{count:05}").into()
     }
 
     pub fn read(&mut self, node: &Node) -> Result<Located<Text>> {
@@ -58,10 +61,19 @@ impl Interner {
         }
     }
 
-    pub(super) fn labels(&mut self, labels: Labels) -> Labels {
+    fn labels(&mut self, labels: Labels) -> Labels {
         self.labels.get(&labels).cloned().unwrap_or_else(|| {
             self.labels.insert(labels.clone());
             labels
         })
+    }
+}
+
+impl Labels {
+    /// The `labels` of a `metadata` mapping.
+    pub fn read(metadata: &Node, texts: &mut Interner) -> Result<Self> {
+        let pair = |entry: &Node| Ok((texts.text(entry.key()), texts.label_value(entry)?));
+        let labels = metadata.entries_of("labels")?.iter().map(pair).collect::<Result<_>>()?;
+        Ok(texts.labels(labels))
     }
 }
