@@ -23,7 +23,7 @@ use crate::workspace::{Change, Environment};
 
 #[derive(Args)]
 #[command(after_help = "\
-With none of --failures, --drains and --rollouts, all three are checked, with one failure.
+With none of --failures, --drains, --rollouts and --upgrade, the first three are checked, with one failure.
 
 Examples:
   ha-rules verify /etc/pve --failures 2
@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Check that each workload can roll out
     #[arg(long)]
     rollouts: bool,
+    /// Check that all nodes can be upgraded one after the other, in any order
+    #[arg(long)]
+    upgrade: bool,
     /// Play this event first, such as 'drain node1'; the scenarios start from there. Repeatable
     #[arg(long = "event", value_name = "EVENT")]
     events: Vec<String>,
@@ -253,13 +256,14 @@ impl Arguments {
             return Err(InputError::new("--failures 0 asks about no failure")
                 .help("pass 1 or more; to check no failures, name only --drains or --rollouts"));
         }
-        let everything = self.failures.is_none() && !self.drains && !self.rollouts;
+        let everything = self.failures.is_none() && !self.drains && !self.rollouts && !self.upgrade;
         Ok(Question {
             events: self.events.iter().map(|text| text.parse()).try_collect()?,
             failures: self.failures.unwrap_or(usize::from(everything || self.domain.is_some())),
             domain: self.domain.clone(),
             drains: self.drains || everything,
             rollouts: self.rollouts || everything,
+            upgrade: self.upgrade,
             require: match self.require {
                 RequireFlag::Recovery => Require::Recovery,
                 RequireFlag::Available => Require::Available,

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::attachments::{Attached, Presence};
 use super::cluster::Cluster;
-use super::declared::{AttachmentKind, Scheduler};
+use super::declared::{Attachment, AttachmentKind, Request, Scheduler};
 use super::ids::ResourceId;
 use crate::finding::{Notes, ProxmoxNote, ProxmoxReason};
 
@@ -62,17 +63,22 @@ pub fn for_manager(cluster: &Cluster, notes: &mut Notes) {
         notes.add(ProxmoxNote::Disarmed);
     }
     about_scheduler(cluster, notes);
+    about_local_files(cluster, notes);
     about_disks(cluster, notes);
     about_memory(cluster, notes);
 }
 
-pub fn of_simulation(cluster: &Cluster, notes: &mut Notes) {
+pub fn for_simulation(cluster: &Cluster, notes: &mut Notes) {
     for_manager(cluster, notes);
+    about_places(cluster, notes);
+}
+
+pub fn about_places(cluster: &Cluster, notes: &mut Notes) {
     guess_each(cluster, notes, ProxmoxReason::UnknownPlace, |it| lacks_place(cluster, it));
 }
 
 /// For an answer that turns on the count of votes.
-pub fn of_quorum(cluster: &Cluster, notes: &mut Notes) {
+pub fn for_quorum(cluster: &Cluster, notes: &mut Notes) {
     if cluster.declared.voting.is_none() {
         notes.add(ProxmoxNote::OneVoteEach);
     }
@@ -99,15 +105,14 @@ pub fn has_guest_configs(cluster: &Cluster) -> bool {
     cluster.declared.guests.values().any(|guest| guest.attachments.is_some())
 }
 
-pub fn guess_each(
+fn guess_each(
     cluster: &Cluster,
     notes: &mut Notes,
     reason: ProxmoxReason,
     wanted: impl Fn(ResourceId) -> bool,
 ) {
     for resource in cluster.resource_ids().filter(|&it| wanted(it)) {
-        let id = cluster.resource_name(resource);
-        notes.guess(id, cluster.declared.resources.get(id).map(|it| it.id.span), reason.clone());
+        notes.guess(cluster.resource_name(resource), cluster.span_of(resource), reason.clone());
     }
 }
 
@@ -175,6 +180,26 @@ fn about_memory(cluster: &Cluster, notes: &mut Notes) {
     guess_each(cluster, notes, ProxmoxReason::UnknownGuestSize, |it| {
         cluster.resources[it].is_managed() && cluster.resources[it].memory == 0.0
     });
+}
+
+/// `lint` reports these as findings.
+fn about_local_files(cluster: &Cluster, notes: &mut Notes) {
+    for resource in
+        cluster.resource_ids().filter(|&it| cluster.resources[it].request == Some(Request::Started))
+    {
+        let Some((home, _)) = cluster.given_node(resource) else { continue };
+        let attached = Attached::new(cluster, resource, home);
+        let may_lack = |it: &&Attachment| {
+            cluster.admitted(resource).any(|node| attached.presence(it, node) == Presence::Unknown)
+        };
+        if let Some(file) = attached.all().iter().find(may_lack) {
+            notes.guess(
+                cluster.resource_name(resource),
+                Some(file.key.span),
+                ProxmoxReason::LocalFile,
+            );
+        }
+    }
 }
 
 fn about_disks(cluster: &Cluster, notes: &mut Notes) {

@@ -133,6 +133,10 @@ impl Cluster {
         self.guest_name(resource).map_or(id.to_owned(), |name| format!("{id} ({name})"))
     }
 
+    pub fn is_container(&self, resource: ResourceId) -> bool {
+        self.resource_name(resource).starts_with("ct:")
+    }
+
     pub fn guest_name(&self, resource: ResourceId) -> Option<&str> {
         self.declared.guests.get(self.resource_name(resource))?.name.as_deref()
     }
@@ -158,6 +162,18 @@ impl Cluster {
     /// Where the input says that a resource is now, if that is a member of the cluster.
     pub fn given_node(&self, resource: ResourceId) -> Option<(NodeId, Span)> {
         self.resources[resource].given_node
+    }
+
+    /// Where the input defines a resource, or else gives its node.
+    pub fn span_of(&self, resource: ResourceId) -> Option<Span> {
+        let defined = self.declared.resources.get(self.resource_name(resource));
+        defined.map(|it| it.id.span).or(self.given_node(resource).map(|(_, span)| span))
+    }
+
+    /// The nodes that a resource's node rule admits, online or not.
+    pub fn admitted(&self, resource: ResourceId) -> impl Iterator<Item = NodeId> {
+        let tiers = self.rules.bindings[resource].node_rule.map(|rule| &self.rules.tiers[rule]);
+        self.node_ids().filter(move |&node| tiers.is_none_or(|tiers| tiers.admits(node)))
     }
 
     /// How many bytes of guests a node may hold, if its size is known.

@@ -3,6 +3,7 @@
 //! `read` fills a `Declared`, by name and with spans. `cluster` numbers it, and `rules` works out
 //! what is in force. `manager` says what will happen, `placement` what could.
 
+mod analysis;
 mod assumptions;
 mod attachments;
 mod checks;
@@ -79,7 +80,7 @@ impl Platform for Proxmox {
 
     fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
         let why = why::why(&self.cluster, lookup::resource(&self.cluster, id)?)?;
-        assumptions::of_simulation(&self.cluster, notes);
+        assumptions::for_simulation(&self.cluster, notes);
         Ok(why)
     }
 

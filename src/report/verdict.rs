@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use crate::answer::PlatformKind;
 use crate::verify::{
-    Counterexample, Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Question, Remedy, Require,
-    ScenarioKind, Ties, Undecided, Verdict, Verification,
+    Assumption, Counterexample, Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Question, Remedy,
+    Require, ScenarioKind, Ties, Undecided, Verdict, Verification,
 };
 use crate::words;
 
@@ -76,8 +76,7 @@ pub fn statement(result: &PlatformResult, question: &Question) -> String {
         (_, None) => "The claim was".to_owned(),
         (_, Some(limit)) => format!("The claim, for which {limit}, was"),
     };
-    let scope =
-        if result.has_sizes { "" } else { " (by the rules alone, as the input gives no sizes)" };
+    let scope = scope(result);
     let after = match &question.events[..] {
         [] => String::new(),
         events => format!("after `{}`, ", events.iter().join("` and `")),
@@ -88,6 +87,22 @@ pub fn statement(result: &PlatformResult, question: &Question) -> String {
         Some(_) => "Other ways may fail: --ties all covers them.".to_owned(),
     };
     format!("{lead}{scope}: {after}{}. {ties}", clauses(result, question).join("; "))
+}
+
+/// What the input has nothing on, to follow the first word.
+fn scope(result: &PlatformResult) -> String {
+    let assumed = words::list(result.assumptions.iter().map(|assumption| match assumption {
+        Assumption::NoDisksOrDevices => "no disk or device that ties a guest to its node",
+        Assumption::DefaultScheduler => "the default scheduler",
+        Assumption::OneVoteEach => "one vote a node",
+        Assumption::AllUnderHa => "that every named guest is under HA",
+    }));
+    let parts = [
+        (!result.has_sizes).then(|| "by the rules alone, as the input gives no sizes".to_owned()),
+        (!assumed.is_empty()).then(|| format!("assuming {assumed}")),
+    ];
+    let parts = parts.into_iter().flatten().join("; ");
+    if parts.is_empty() { parts } else { format!(" ({parts})") }
 }
 
 fn clauses(result: &PlatformResult, question: &Question) -> Vec<String> {
@@ -112,12 +127,16 @@ fn clauses(result: &PlatformResult, question: &Question) -> Vec<String> {
         .map(|row| format!("{} can be drained{outage}", among(row, result.platform.node_noun())));
     let rollouts = row(ScenarioKind::Rollout)
         .map(|row| format!("{} can roll out{outage}", among(row, "workload")));
+    let upgrade = row(ScenarioKind::Upgrade).map(|row| {
+        let nodes = words::count(row.candidates, result.platform.node_noun());
+        format!("the {nodes} can be upgraded in any order{outage}")
+    });
     let start = match result.platform {
         PlatformKind::Proxmox => "every resource that should run has a node",
         PlatformKind::Kubernetes => "every pod can be scheduled",
         PlatformKind::KubeFleet => "every placement gets its clusters",
     };
-    [Some(start.to_owned()), failures, drains, rollouts].into_iter().flatten().collect()
+    [Some(start.to_owned()), failures, drains, rollouts, upgrade].into_iter().flatten().collect()
 }
 
 /// What must be true after a failure.
@@ -125,7 +144,7 @@ fn requirement(platform: PlatformKind, require: Require) -> &'static str {
     use PlatformKind::{KubeFleet, Kubernetes, Proxmox};
     match (platform, require) {
         (Proxmox, Require::Recovery) => "every resource that should run is recovered",
-        (Proxmox, Require::Uptime) => "one of each set of resources kept apart stays up",
+        (Proxmox, Require::Uptime) => "each set of resources kept apart keeps serving",
         (Kubernetes, Require::Recovery) => "every workload gets all its pods back",
         (Kubernetes, Require::Uptime) => "every workload with several replicas keeps serving",
         (Proxmox | Kubernetes, Require::Available) => "no service stays down",
@@ -152,6 +171,7 @@ pub fn row_title(row: &Coverage, result: &PlatformResult, question: &Question) -
         }
         ScenarioKind::Drain => format!("a {} is drained", result.platform.node_noun()),
         ScenarioKind::Rollout => "a workload rolls out".to_owned(),
+        ScenarioKind::Upgrade => "an upgrade, in any order".to_owned(),
     }
 }
 
@@ -180,6 +200,15 @@ pub fn undecided(result: &PlatformResult, question: &Question) -> Vec<String> {
         Undecided::PartialScoring => "They also hold whenever each pod gets a best node. But in a \
             cluster this large the real scheduler scores only some nodes, and may pick a worse one."
             .to_owned(),
+        Undecided::UpgradeOutOfSteps => format!(
+            "The budget of {budget} ran out before every order of the upgrade was tried: {further}."
+        ),
+        Undecided::UpgradeTies => {
+            "The upgrade was tried only with the ties of one seed.".to_owned()
+        }
+        Undecided::UpgradeNotModelled => {
+            format!("An upgrade of {} is not modelled.", result.platform)
+        }
         Undecided::OutOfSteps => {
             format!("Other ties were tried for {} steps: {further}.", result.steps)
         }
@@ -209,6 +238,7 @@ fn by_kind(services: &BTreeSet<(ScenarioKind, String)>) -> String {
         by_ids.entry(words::list(services.map(|(_, id)| id))).or_default().push(match kind {
             ScenarioKind::Settling => "at the start".to_owned(),
             ScenarioKind::Failures(at_once) => format!("in {at_once} failures at once"),
+            ScenarioKind::Upgrade => "in an upgrade".to_owned(),
             kind => format!("in a {}", kind.name()),
         });
     }

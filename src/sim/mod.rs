@@ -12,7 +12,7 @@ mod step;
 pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKind};
 pub use event::{DisarmMode, Event};
 pub use lookup::{LookupError, ambiguous};
-pub use run::{Keep, Run, Simulation, Stage, run};
+pub use run::{Keep, Moved, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent, ScenarioFile};
 pub use selection::NodeSelection;
 pub use snapshot::{

@@ -14,11 +14,25 @@ pub trait Simulation {
 
     fn snapshot(&self) -> Snapshot;
 
+    /// What is not where it was once the input had settled, in the order in which to move it back.
+    fn moved(&self) -> Vec<Moved> {
+        Vec::new()
+    }
+
     /// Whether an event that was stuck or blocked still is: a later one may have freed it.
     fn is_held_up(&self) -> bool;
 
     /// What the run so far assumed or left out.
     fn notes(&self, notes: &mut Notes);
+}
+
+/// A guest that did not end where it began.
+pub struct Moved {
+    pub id: String,
+    pub from: String,
+    pub to: String,
+    /// The command that moves it back, or why none would.
+    pub way_back: Result<String, String>,
 }
 
 /// Which states a run keeps. Each costs as much as the cluster is large.
@@ -46,6 +60,8 @@ impl Stage {
 pub struct Run {
     /// The first settling, then one stage an event.
     pub stages: Vec<Stage>,
+    /// Empty after a single event other than an upgrade, whose step shows it all.
+    pub moved: Vec<Moved>,
     ends_held_up: bool,
 }
 
@@ -82,7 +98,10 @@ pub fn run(
         let state = state(clusters, stages.len());
         stages.push(Stage { event: Some(event.clone()), step, state });
     }
-    Ok(Run { stages, ends_held_up: clusters.iter().any(|cluster| cluster.is_held_up()) })
+    let is_long =
+        events.len() > 1 || events.iter().any(|it| matches!(it.event, Event::Upgrade { .. }));
+    let moved = clusters.iter().filter(|_| is_long).flat_map(|cluster| cluster.moved()).collect();
+    Ok(Run { stages, moved, ends_held_up: clusters.iter().any(|cluster| cluster.is_held_up()) })
 }
 
 fn play(

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::counterexample::{Counterexample, Group};
 use super::kind::ScenarioKind;
 use super::question::Question;
+use super::world::Assumption;
 use crate::answer::PlatformKind;
 use crate::source::Span;
 
@@ -72,6 +73,7 @@ pub struct PlatformResult {
     pub has_ties: bool,
     /// False if the verdict is about rules alone.
     pub has_sizes: bool,
+    pub assumptions: Vec<Assumption>,
     /// The first settling, then each kind of scenario that was asked for.
     pub coverage: Vec<Coverage>,
     /// Smallest first. A failure that contains a smaller one in the list is left out.
@@ -98,6 +100,11 @@ pub enum Undecided {
     /// They hold if every pod gets a best node, which is not certain in a cluster this large.
     PartialScoring,
     OutOfSteps,
+    /// The steps ran out before every order of an upgrade was covered.
+    UpgradeOutOfSteps,
+    /// An upgrade holds in every order, but was played with the seeded ties only.
+    UpgradeTies,
+    UpgradeNotModelled,
 }
 
 impl PlatformResult {

@@ -9,6 +9,8 @@ pub enum ScenarioKind {
     Failure,
     Drain,
     Rollout,
+    /// Every node in turn, in any order.
+    Upgrade,
     /// This many, two or more, fail at once.
     Failures(usize),
 }
@@ -24,6 +26,7 @@ impl ScenarioKind {
             ScenarioKind::Failure | ScenarioKind::Failures(_) => "failure",
             ScenarioKind::Drain => "drain",
             ScenarioKind::Rollout => "rollout",
+            ScenarioKind::Upgrade => "upgrade",
         }
     }
 

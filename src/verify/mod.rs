@@ -23,6 +23,7 @@ mod summary;
 #[cfg(test)]
 pub mod tests;
 mod transcript;
+mod upgrade;
 mod verifier;
 mod witness;
 mod world;
@@ -37,7 +38,9 @@ pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
 pub use remedy::fresh_name;
 pub use requirement::{Require, Violation};
 pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
-pub use world::{Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World};
+pub use world::{
+    Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
+};
 
 // TRANSITION: goes when the platforms have taken the new name.
 pub type Claim = PlatformResult;
@@ -68,6 +71,7 @@ pub fn verify<W: World>(
     verifier.scenarios.check()?;
     note_nodes_left_out(&verifier.scenarios.outline, &question, notes);
     stages::run(&mut verifier)?;
+    upgrade::search(&mut verifier);
     verifier.budget.begin("explaining", 1);
     let (coverage, outline) = (summary::coverage(&verifier), &verifier.scenarios.outline);
     let counterexamples = summary::counterexamples(&verifier)?;
@@ -77,6 +81,7 @@ pub fn verify<W: World>(
         platform: outline.platform,
         has_ties: outline.has_ties,
         has_sizes: outline.has_sizes,
+        assumptions: world.assumptions(&question),
         undecided: summary::undecided(&verifier, &coverage),
         remedies: remedy::remedies(&mut verifier, &counterexamples),
         samples: verifier.samples,

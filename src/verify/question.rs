@@ -21,6 +21,7 @@ pub struct Question {
     pub domain: Option<String>,
     pub drains: bool,
     pub rollouts: bool,
+    pub upgrade: bool,
     pub require: Require,
     /// The ids of the services that are not judged.
     pub ignored: BTreeSet<String>,
@@ -41,6 +42,7 @@ impl Default for Question {
             domain: None,
             drains: true,
             rollouts: true,
+            upgrade: false,
             require: Require::default(),
             ignored: BTreeSet::new(),
             ties: Ties::default(),

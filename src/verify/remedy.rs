@@ -12,7 +12,7 @@ use super::kind::ScenarioKind;
 use super::question::Question;
 use super::verifier::Verifier;
 use super::world::{Proposal, World};
-use super::{stages, summary};
+use super::{stages, summary, upgrade};
 
 /// Each proposal costs a verification, so only the likeliest are tried.
 const MOST_TRIED: usize = 8;
@@ -77,6 +77,7 @@ fn attempt<'a, W: World>(
     let question = Question { budget, ..before.question().clone() };
     let mut after = Verifier::new(&world, &question, &|_| ());
     stages::run(&mut after).ok()?;
+    upgrade::search(&mut after);
     let (was, is) = (harms(before), harms(&after));
     let was_lost: BTreeSet<&String> = was.iter().map(|(_, id)| id).collect();
     let fixed: BTreeSet<Harm> = was.difference(&is).cloned().collect();

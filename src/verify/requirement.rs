@@ -43,15 +43,15 @@ impl Require {
 
     /// What must not happen in a scenario of this kind.
     pub fn forbids(self, kind: ScenarioKind) -> &'static [Violation] {
-        use ScenarioKind::{Drain, Failure, Failures, Rollout, Settling};
+        use ScenarioKind::{Drain, Failure, Failures, Rollout, Settling, Upgrade};
         use Violation::{Blocks, Down, OutAtFailure, OutAtSomeStep, Short, Unplaced};
         match (kind, self) {
             (Settling, _) => &[Unplaced],
             (Failure | Failures(_), Require::Recovery) => &[Short],
             (Failure | Failures(_), Require::Available) => &[Down],
             (Failure | Failures(_), Require::Uptime) => &[OutAtFailure],
-            (Drain, Require::Recovery | Require::Available) => &[Blocks, Down],
-            (Drain, Require::Uptime) => &[Blocks, Down, OutAtSomeStep],
+            (Drain | Upgrade, Require::Recovery | Require::Available) => &[Blocks, Down],
+            (Drain | Upgrade, Require::Uptime) => &[Blocks, Down, OutAtSomeStep],
             (Rollout, Require::Recovery | Require::Available) => &[Blocks, Short],
             (Rollout, Require::Uptime) => &[Blocks, Short, OutAtSomeStep],
         }

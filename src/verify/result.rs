@@ -1,20 +1,53 @@
 //! What playing a scenario returns: the worst moment and the end state of each service.
 
 use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use crate::source::InputError;
+use crate::words;
 
 /// How many of its members a service needs in order to serve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Need {
     #[default]
     One,
+    Majority,
+    Count(u32),
+    /// Rounded up.
+    Percent(u32),
 }
 
 impl Need {
+    /// The annotation, or the word in a Proxmox comment, that states a need.
+    pub const KEY: &str = "ha-rules/needs";
+
     /// A service that wants no members needs none.
     pub fn members(self, wanted: u32) -> u32 {
         match self {
-            Need::One => wanted.min(1),
+            _ if wanted == 0 => 0,
+            Need::One => 1,
+            Need::Majority => wanted / 2 + 1,
+            Need::Count(count) => count,
+            Need::Percent(percent) => (u64::from(wanted) * u64::from(percent)).div_ceil(100) as u32,
         }
+    }
+}
+
+impl FromStr for Need {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let number = |text: &str| text.parse().ok().filter(|&number: &u32| number > 0);
+        let need = match (text.to_ascii_lowercase().as_str(), text.strip_suffix('%')) {
+            ("one", _) => Some(Need::One),
+            ("majority", _) => Some(Need::Majority),
+            (_, Some(percent)) => number(percent).filter(|&it| it <= 100).map(Need::Percent),
+            (_, None) => number(text).map(Need::Count),
+        };
+        need.ok_or_else(|| {
+            InputError::new(format!("`{}` is not a value of {}", words::excerpt(text), Need::KEY))
+                .help("write one, majority, a number such as 2, or a percentage such as 50%")
+        })
     }
 }
 

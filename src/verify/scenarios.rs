@@ -23,7 +23,7 @@ struct Domain {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ScenarioId {
     pub kind: ScenarioKind,
-    /// Sorted.
+    /// Sorted, but for an upgrade, which has its nodes in their order.
     pub subjects: Vec<usize>,
 }
 
@@ -111,6 +111,7 @@ impl<'a> Scenarios<'a> {
         match kind {
             ScenarioKind::Settling => (0, 0),
             ScenarioKind::Drain => (self.drains.len(), 1),
+            ScenarioKind::Upgrade => (self.drains.len(), self.drains.len()),
             ScenarioKind::Rollout => (self.outline.rollouts.len(), 1),
             _ => (self.domains.len(), kind.failures()),
         }
@@ -157,6 +158,14 @@ impl<'a> Scenarios<'a> {
             ScenarioKind::Settling => None,
             ScenarioKind::Failure | ScenarioKind::Failures(_) => Some(Event::Fail(nodes())),
             ScenarioKind::Drain => Some(Event::Drain(nodes())),
+            ScenarioKind::Upgrade => {
+                let named =
+                    |node: usize| NodeSelection::Named(vec![self.outline.nodes[node].name.clone()]);
+                return self
+                    .nodes(id)
+                    .map(|node| Event::Upgrade { nodes: named(node), surge: 0 })
+                    .collect();
+            }
             ScenarioKind::Rollout => {
                 Some(Event::Rollout(self.outline.rollouts[id.subjects[0]].clone()))
             }
@@ -179,7 +188,9 @@ impl<'a> Scenarios<'a> {
     /// The nodes that fail or are drained.
     pub fn nodes(&self, id: &ScenarioId) -> impl Iterator<Item = usize> {
         id.subjects.iter().flat_map(|&subject| match id.kind {
-            ScenarioKind::Drain => Either::Left(Some(self.drains[subject]).into_iter()),
+            ScenarioKind::Drain | ScenarioKind::Upgrade => {
+                Either::Left(Some(self.drains[subject]).into_iter())
+            }
             ScenarioKind::Rollout => Either::Left(None.into_iter()),
             _ => Either::Right(self.domains[subject].nodes.iter().copied()),
         })
@@ -189,14 +200,14 @@ impl<'a> Scenarios<'a> {
         self.nodes(id).sorted().map(|node| self.outline.nodes[node].name.clone()).collect()
     }
 
-    /// The scenario's event as a user would write it: one domain goes by its label.
-    pub fn short_event(&self, id: &ScenarioId) -> Option<Event> {
+    /// The scenario's events as a user would write them: one domain goes by its label.
+    pub fn short_events(&self, id: &ScenarioId) -> Vec<Event> {
         match (id.kind, self.question.domain.clone()) {
             (ScenarioKind::Failure, Some(key)) => {
                 let value = self.domains[id.subjects[0]].name.clone();
-                Some(Event::Fail(NodeSelection::Labelled { key, value }))
+                vec![Event::Fail(NodeSelection::Labelled { key, value })]
             }
-            _ => self.scenario(id).events.pop(),
+            _ => self.scenario(id).events,
         }
     }
 

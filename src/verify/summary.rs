@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::answer::{Coverage, Undecided};
 use super::counterexample::{Counterexample, Loss};
+use super::kind::ScenarioKind;
 use super::pool::Pool;
 use super::result::ServiceResult;
 use super::scenarios::ScenarioId;
@@ -48,7 +49,7 @@ pub fn counterexamples<W: World>(
         losses.retain(|loss| !question.ignored.contains(&loss.id));
         let grade = |loss: &Loss| grades.borrow().get(&loss.id).copied().unwrap_or_default();
         let impacts = losses.iter().map(grade).collect();
-        let events = question.events.iter().cloned().chain(verifier.scenarios.short_event(id));
+        let events = question.events.iter().cloned().chain(verifier.scenarios.short_events(id));
         Ok(Counterexample {
             environment: None,
             kind: id.kind,
@@ -65,7 +66,14 @@ pub fn counterexamples<W: World>(
 }
 
 pub fn undecided<W: World>(verifier: &Verifier<W>, coverage: &[Coverage]) -> Vec<Undecided> {
-    let open = coverage.iter().map(Coverage::open).fold(0, u64::saturating_add);
+    let mut reasons = open_scenarios(verifier, coverage);
+    reasons.extend(verifier.open_upgrade.clone());
+    reasons
+}
+
+fn open_scenarios<W: World>(verifier: &Verifier<W>, coverage: &[Coverage]) -> Vec<Undecided> {
+    let rows = coverage.iter().filter(|row| row.kind != ScenarioKind::Upgrade);
+    let open = rows.map(Coverage::open).fold(0, u64::saturating_add);
     if open == 0 {
         return Vec::new();
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::answer::MOST_COUNTEREXAMPLES;
+use super::answer::{MOST_COUNTEREXAMPLES, Undecided};
 use super::budget::{StepBudget, Watcher};
 use super::kind::ScenarioKind;
 use super::question::Question;
@@ -43,6 +43,8 @@ pub struct Verifier<'a, W> {
     pub searched_all: bool,
     /// The service that keeps counting from proving anything.
     pub obstacle: Option<String>,
+    /// Why the upgrade is neither proved nor refuted.
+    pub open_upgrade: Option<Undecided>,
 }
 
 impl<'a, W: World> Verifier<'a, W> {
@@ -62,6 +64,7 @@ impl<'a, W: World> Verifier<'a, W> {
             samples: 0,
             searched_all: false,
             obstacle: None,
+            open_upgrade: None,
         }
     }
 

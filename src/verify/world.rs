@@ -32,6 +32,15 @@ pub struct NodeOutline {
     pub is_up: bool,
 }
 
+/// Stated in the first sentence of the verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    NoDisksOrDevices,
+    DefaultScheduler,
+    OneVoteEach,
+    AllUnderHa,
+}
+
 /// Tells whether a service breaks the requirement, and how.
 pub type Judge<'a> = &'a dyn Fn(&ServiceResult) -> Option<Violation>;
 
@@ -69,6 +78,16 @@ pub trait World: Clone + Send + Sync {
     /// Equal for settled states that differ only in the names of alike nodes and pods.
     fn fingerprint(&self) -> Option<u128> {
         None
+    }
+
+    /// Equal only for settled states that are the same, names and all.
+    fn identity(&self) -> Option<u128> {
+        None
+    }
+
+    /// What the verdict takes for granted, since the input has nothing on it.
+    fn assumptions(&self, _question: &Question) -> Vec<Assumption> {
+        Vec::new()
     }
 
     /// The ways to search over ties, cheapest first.

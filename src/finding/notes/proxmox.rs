@@ -15,7 +15,9 @@ pub enum ProxmoxNote {
     OneVoteEach,
     /// About the nodes whose failure costs quorum, if there is no QDevice.
     QuorumWithoutCorosync,
-    UptimeIgnoresQuorum,
+    EveryStartCovered,
+    NoSizes,
+    NoGuestConfigs,
     Disarmed,
     DiscardedLines,
     DiscardedLinesNotWritten,

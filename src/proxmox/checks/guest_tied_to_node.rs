@@ -77,10 +77,7 @@ fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
 fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
     let (home, _) = cluster.given_node(resource)?;
     let (attached, name) = (Attached::new(cluster, resource, home), cluster.titled(resource));
-    let node_rule = cluster.rules.bindings[resource].node_rule;
-    let is_allowed =
-        |&node: &NodeId| node_rule.is_none_or(|it| cluster.rules.tiers[it].admits(node));
-    let targets = cluster.node_ids().filter(|&node| node != home).filter(is_allowed).collect_vec();
+    let targets = cluster.admitted(resource).filter(|&node| node != home).collect_vec();
     let is_lock = |it: &Attachment| matches!(it.kind, AttachmentKind::Lock);
     let lacks = |node, it: &Attachment| attached.presence(it, node) != Presence::There;
     let is_tie = |it: &&Attachment| targets.iter().any(|&node| is_lock(it) || lacks(node, it));

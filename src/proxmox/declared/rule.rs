@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Text;
 use crate::source::Span;
+use crate::verify::Need;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -17,6 +18,8 @@ pub struct Rule {
     /// The legacy group that it stands for.
     pub group: Option<String>,
     pub comment: Option<String>,
+    /// From `ha-rules/needs` in the comment: its resources are one service.
+    pub need: Option<Need>,
 }
 
 /// The kind of file, which decides how a fix is written.
@@ -74,6 +77,7 @@ impl Rule {
             group: None,
             disabled: false,
             comment: None,
+            need: None,
         }
     }
 

@@ -14,6 +14,7 @@ mod service;
 mod usage;
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
@@ -34,6 +35,7 @@ pub struct Manager {
     nodes: Vec<NodeState>,
     services: Vec<Service>,
     qdevice_up: bool,
+    disregards_quorum: bool,
     disarmed: Option<DisarmMode>,
 }
 
@@ -60,7 +62,7 @@ impl Manager {
             Service { runs_while_disarmed: runs && disarmed.is_some(), ..service }
         };
         let services = cluster.resource_ids().map(given).collect();
-        Self { cluster, nodes, services, qdevice_up: true, disarmed }
+        Self { cluster, nodes, services, qdevice_up: true, disregards_quorum: false, disarmed }
     }
 
     pub fn cluster(&self) -> &Arc<Cluster> {
@@ -80,6 +82,14 @@ impl Manager {
         wanted: impl Fn(&Service) -> bool,
     ) -> impl Iterator<Item = ResourceId> {
         self.cluster.resource_ids().filter(move |&resource| wanted(&self.services[resource]))
+    }
+
+    /// Equal for equal states of one cluster.
+    pub fn identity(&self) -> u128 {
+        let state = (&self.nodes, &self.services, self.qdevice_up, self.disarmed);
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let [high, low] = [0_u8, 1].map(|half| u128::from(hasher.hash_one((half, state))));
+        high << 64 | low
     }
 
     pub fn online(&self) -> FixedBitSet {
@@ -147,12 +157,10 @@ impl Manager {
 
     /// Runs the manager until nothing changes. Without quorum it does not run at all.
     pub fn settle(&mut self) -> Settling {
-        if self.has_quorum() { self.settle_as_if_quorate() } else { Settling::default() }
-    }
-
-    /// What the rules alone come to, for judging them apart from the votes.
-    pub fn settle_as_if_quorate(&mut self) -> Settling {
         let mut settling = Settling::default();
+        if !self.has_quorum() {
+            return settling;
+        }
         self.take_back_fenced_nodes(&mut settling);
         self.run_rounds(&mut settling);
         let placed = self.assume_places();

@@ -15,7 +15,18 @@ impl Manager {
     }
 
     pub fn has_quorum(&self) -> bool {
-        self.votes_present() >= self.cluster.votes().needed
+        self.disregards_quorum || self.votes_present() >= self.cluster.votes().needed
+    }
+
+    /// Whether the cluster has quorum, and would not without this node's votes.
+    pub fn needs_for_quorum(&self, node: NodeId) -> bool {
+        let (present, needed) = (self.votes_present(), self.cluster.votes().needed);
+        let own = u64::from(self.cluster.nodes[node].votes) * u64::from(self.nodes[node].up);
+        present >= needed && present - own < needed
+    }
+
+    pub fn disregard_quorum(&mut self) {
+        self.disregards_quorum = true;
     }
 
     pub fn set_qdevice_up(&mut self, up: bool) {
@@ -71,6 +82,7 @@ impl Manager {
     }
 
     pub fn arm(&mut self) {
+        self.services.iter_mut().for_each(|service| service.runs_while_disarmed = false);
         self.disarmed = None;
     }
 }

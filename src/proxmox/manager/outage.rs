@@ -86,8 +86,9 @@ impl<'a> Health<'a> {
         (has_arrived && self.is_overfull(node)).then_some(Outage::NoMemory(node))
     }
 
-    pub fn runs(&self, resource: ResourceId) -> bool {
-        self.outage(resource).is_none()
+    /// Under HA or not.
+    pub fn running(&self) -> impl Iterator<Item = ResourceId> {
+        self.manager.cluster.resource_ids().filter(|&resource| self.outage(resource).is_none())
     }
 
     /// The HA resources that should run and do not.

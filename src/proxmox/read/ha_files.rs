@@ -10,6 +10,7 @@ use crate::edit::{Fix, Safety};
 use crate::proxmox::declared::{
     HaResource, LegacyGroup, Misreading, NodeRule, Request, Rule, RuleKind, Text, WrittenIn,
 };
+use crate::source::Result;
 use crate::words;
 
 pub const RULE_TYPES: [&str; 2] = ["node-affinity", "resource-affinity"];
@@ -17,21 +18,21 @@ pub const RESOURCE_TYPES: [&str; 2] = ["vm", "ct"];
 /// Whether each word keeps apart.
 pub const AFFINITIES: [(&str, bool); 2] = [("positive", false), ("negative", true)];
 
-pub fn read_rules(reading: &mut Reading) {
+pub fn read_rules(reading: &mut Reading) -> Result<()> {
     reading.declared.lists_rules = true;
-    read_sections(reading, &RULE_TYPES, values::config_id, read_rule);
+    read_sections(reading, &RULE_TYPES, values::config_id, read_rule)
 }
 
-pub fn read_resources(reading: &mut Reading) {
+pub fn read_resources(reading: &mut Reading) -> Result<()> {
     reading.declared.lists_resources = true;
     let folder = reading.file.real_path().parent();
     reading.declared.in_ha_folder |= folder.is_some_and(|it| it.ends_with("ha"));
-    read_sections(reading, &RESOURCE_TYPES, vmid, read_resource);
+    read_sections(reading, &RESOURCE_TYPES, vmid, read_resource)
 }
 
-pub fn read_groups(reading: &mut Reading) {
+pub fn read_groups(reading: &mut Reading) -> Result<()> {
     reading.declared.lists_groups = true;
-    read_sections(reading, &["group"], values::config_id, read_group);
+    read_sections(reading, &["group"], values::config_id, read_group)
 }
 
 fn vmid(id: &str) -> Result<&str, Invalid<'_>> {
@@ -45,8 +46,8 @@ fn read_sections(
     reading: &mut Reading,
     types: &[&str],
     check_id: fn(&str) -> Result<&str, Invalid>,
-    read: fn(&mut Reading, &Section),
-) {
+    read: fn(&mut Reading, &Section) -> Result<()>,
+) -> Result<()> {
     let (sections, layout_mistakes) = sections::parse(reading.file, reading.content, types);
     let start = reading.declared.misreadings.len();
     for section in &sections {
@@ -56,7 +57,7 @@ fn read_sections(
             Err(Invalid::new(section.kind, "an unknown type", words::suggest(section.kind, types)))
         };
         match checked {
-            Ok(_) => read(reading, section),
+            Ok(_) => read(reading, section)?,
             Err(invalid) => {
                 let part = if invalid.part.is_empty() { section.header } else { invalid.part };
                 reading.declared.misreadings.push(Misreading {
@@ -78,9 +79,10 @@ fn read_sections(
     let start_of = |misreading: &Misreading| misreading.label.span.range().start;
     let told: FxHashSet<usize> = misreadings[start..].iter().map(start_of).collect();
     misreadings.extend(layout_mistakes.into_iter().filter(|it| !told.contains(&start_of(it))));
+    Ok(())
 }
 
-fn read_rule(reading: &mut Reading, section: &Section) {
+fn read_rule(reading: &mut Reading, section: &Section) -> Result<()> {
     let file = reading.file;
     let is_node_rule = section.kind.eq_ignore_ascii_case("node-affinity");
     let keys = ["resources", "affinity", "disable", "comment", "nodes", "strict"];
@@ -101,8 +103,9 @@ fn read_rule(reading: &mut Reading, section: &Section) {
             written_in: WrittenIn::Section,
             ..Rule::new(reading.text(section.id), kind, resources, span)
         };
-        reading.add_rule(rule, comment);
+        reading.add_rule(rule, comment)?;
     }
+    Ok(())
 }
 
 fn node_rule_kind(reading: &Reading, fields: &mut Fields) -> Option<RuleKind> {
@@ -145,7 +148,7 @@ fn is_disabled(reading: &Reading, section: &Section, fields: &mut Fields) -> boo
     written.is_some()
 }
 
-fn read_resource(reading: &mut Reading, section: &Section) {
+fn read_resource(reading: &mut Reading, section: &Section) -> Result<()> {
     let keys =
         ["state", "failback", "group", "max_restart", "max_relocate", "comment", "auto-rebalance"];
     let mut fields = Fields::new(reading.file, section, &keys);
@@ -171,9 +174,10 @@ fn read_resource(reading: &mut Reading, section: &Section) {
     let comment = fields.comment();
     reading.declared.misreadings.extend(fields.into_misreadings());
     reading.add_resource(resource, comment);
+    Ok(())
 }
 
-fn read_group(reading: &mut Reading, section: &Section) {
+fn read_group(reading: &mut Reading, section: &Section) -> Result<()> {
     let mut fields =
         Fields::new(reading.file, section, &["nodes", "restricted", "nofailback", "comment"]);
     let if_lax = "The group is not restricted, so its resources may run on any node.";
@@ -188,4 +192,5 @@ fn read_group(reading: &mut Reading, section: &Section) {
             comment,
         );
     }
+    Ok(())
 }

@@ -74,9 +74,9 @@ impl Reader for ProxmoxReader {
         }
         let reading = &mut self.reading(file, read_context);
         match format {
-            TextFormat::Rules => ha_files::read_rules(reading),
-            TextFormat::Resources => ha_files::read_resources(reading),
-            TextFormat::Groups => ha_files::read_groups(reading),
+            TextFormat::Rules => ha_files::read_rules(reading)?,
+            TextFormat::Resources => ha_files::read_resources(reading)?,
+            TextFormat::Groups => ha_files::read_groups(reading)?,
             TextFormat::Storage => storage::read_storage(reading),
             TextFormat::Replication => storage::read_replication(reading),
             TextFormat::Corosync => corosync::read(reading)?,

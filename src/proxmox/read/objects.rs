@@ -33,8 +33,7 @@ pub fn read_rule(
     let mut rule = Rule::new(name, kind, resources_in(reading.file, resources)?, resources.span());
     rule.written_in = written_in;
     rule.disabled = object.optional("disable", flag)?.unwrap_or(false);
-    reading.add_rule(rule, object.optional("comment", text)?);
-    Ok(())
+    reading.add_rule(rule, object.optional("comment", text)?)
 }
 
 fn node_rule(reading: &Reading, object: &Node, strict_key: &str) -> Result<NodeRule> {

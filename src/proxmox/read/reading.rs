@@ -1,8 +1,9 @@
 //! What every format's reader works with.
 
 use crate::platform::{ReadContext, Standing};
-use crate::proxmox::declared::{Declared, HaResource, LegacyGroup, Rule, Text};
-use crate::source::{Node, Result, SourceFile};
+use crate::proxmox::declared::{Declared, HaResource, LegacyGroup, Rule, RuleKind, Text};
+use crate::source::{InputError, Node, Result, SourceFile};
+use crate::verify::Need;
 
 pub type ReadDocument = fn(&mut Reading, &Node) -> Result<()>;
 
@@ -21,11 +22,14 @@ impl Reading<'_> {
         Text::new(part, self.file.span_of(part))
     }
 
-    pub fn add_rule(&mut self, mut rule: Rule, comment: Option<Text>) {
+    pub fn add_rule(&mut self, mut rule: Rule, comment: Option<Text>) -> Result<()> {
+        let need = comment.as_ref().map(|comment| need(&rule, comment)).transpose();
+        rule.need = need.clone().ok().flatten().flatten();
         rule.comment = comment.as_ref().map(|comment| comment.text.clone());
         self.define(&rule.name.text, &rule.name, comment);
         self.declared.lists_rules = true;
         self.declared.rules.insert(rule.name.text.clone(), rule);
+        need.map(drop)
     }
 
     pub fn add_group(&mut self, mut group: LegacyGroup, comment: Option<Text>) {
@@ -45,4 +49,17 @@ impl Reading<'_> {
             self.read_context.comment(subject, comment.text, comment.span);
         }
     }
+}
+
+/// `ha-rules/needs majority`, anywhere in a comment.
+fn need(rule: &Rule, comment: &Text) -> Result<Option<Need>> {
+    let Some((_, rest)) = comment.text.split_once(Need::KEY) else { return Ok(None) };
+    if !matches!(rule.kind, RuleKind::Apart) {
+        let error =
+            InputError::at(comment.span, format!("`{}` has no meaning on this rule", Need::KEY));
+        return Err(error.help("put it in the comment of a negative resource-affinity rule"));
+    }
+    let mut words = rest.split([' ', ':', '=', ',', ';', '.', ')']).filter(|word| !word.is_empty());
+    let need = words.next().unwrap_or_default().parse();
+    need.map(Some).map_err(|error: InputError| error.or_at(comment.span))
 }

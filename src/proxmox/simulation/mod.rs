@@ -1,6 +1,8 @@
 //! Runs events on the manager, and tells what it did.
 
 mod changes;
+mod history;
+mod moved;
 mod nodes;
 mod resources;
 mod snapshot;
@@ -9,6 +11,7 @@ mod steps;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use self::history::Moment;
 use super::cluster::Cluster;
 use super::declared::{Declared, Request};
 use super::ids::NodeId;
@@ -16,7 +19,7 @@ use super::manager::Manager;
 use super::{assumptions, describe, lookup};
 use crate::finding::Notes;
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, Outcome, Simulation, Snapshot, Step};
+use crate::sim::{Chooser, Event, LookupError, Moved, Outcome, Simulation, Snapshot, Step};
 use crate::source::InputError;
 
 #[derive(Clone)]
@@ -26,9 +29,15 @@ pub struct ProxmoxSimulation<'a> {
     notes: Notes,
     /// The nodes whose drain was blocked.
     blocked: Vec<NodeId>,
+    /// The nodes whose drain was refused, since HA was disarmed.
+    undrainable: Vec<NodeId>,
     keeps_moving: bool,
     /// An upgrade or reboot passed through a state in which a node had too little memory.
     ran_out_of_memory: bool,
+    /// The settled input.
+    start: Option<Arc<Manager>>,
+    /// Kept only while an event is being recorded.
+    history: Option<Vec<Moment>>,
 }
 
 /// `Err` holds why Proxmox would refuse.
@@ -36,10 +45,17 @@ type Attempt = Result<Step, String>;
 
 impl<'a> ProxmoxSimulation<'a> {
     pub fn new(cluster: &Arc<Cluster>, changes: &'a BTreeMap<String, Declared>) -> Self {
-        let mut notes = Notes::default();
-        assumptions::of_simulation(cluster, &mut notes);
-        let (manager, blocked) = (Manager::new(cluster.clone()), Vec::new());
-        Self { manager, changes, notes, blocked, keeps_moving: false, ran_out_of_memory: false }
+        Self {
+            manager: Manager::new(cluster.clone()),
+            changes,
+            notes: Notes::default(),
+            blocked: Vec::new(),
+            undrainable: Vec::new(),
+            keeps_moving: false,
+            ran_out_of_memory: false,
+            start: None,
+            history: None,
+        }
     }
 
     pub fn manager(&self) -> &Manager {
@@ -108,7 +124,9 @@ fn refuse(step: &mut Step, why: &str) {
 
 impl Simulation for ProxmoxSimulation<'_> {
     fn settle(&mut self, _: &mut dyn Chooser) -> Step {
-        self.settle_after(None)
+        let step = self.settle_after(None);
+        self.start = Some(Arc::new(self.manager.clone()));
+        step
     }
 
     fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError> {
@@ -123,12 +141,18 @@ impl Simulation for ProxmoxSimulation<'_> {
         snapshot::snapshot(&self.manager)
     }
 
+    fn moved(&self) -> Vec<Moved> {
+        self.start.as_ref().map_or(Vec::new(), |start| self.moved_since(start))
+    }
+
     fn is_held_up(&self) -> bool {
         let is_blocked = self.blocked.iter().any(|&node| self.manager.is_blocked(node));
         self.keeps_moving || self.ran_out_of_memory || is_blocked
     }
 
     fn notes(&self, notes: &mut Notes) {
+        let input = self.start.as_deref().unwrap_or(&self.manager);
+        assumptions::for_simulation(input.cluster(), notes);
         notes.extend(&self.notes);
     }
 }

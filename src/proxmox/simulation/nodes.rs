@@ -1,6 +1,6 @@
 //! The events on nodes and on the HA stack.
 
-use super::{Attempt, ProxmoxSimulation, steps};
+use super::{Attempt, Moment, ProxmoxSimulation, steps};
 use crate::proxmox::commands::{Commands, Phase};
 use crate::proxmox::ids::NodeId;
 use crate::proxmox::lookup::Voters;
@@ -13,6 +13,9 @@ impl ProxmoxSimulation<'_> {
     fn run(&mut self, comes_back: bool, event: impl FnOnce(&mut Commands) -> Vec<NodeId>) -> Step {
         let mut step = Step::default();
         let observer = &mut |manager: &Manager, phase, nodes: &[NodeId], settling| {
+            self.history
+                .iter_mut()
+                .for_each(|it| it.push(Moment::new(manager, Some((phase, nodes)), &settling)));
             steps::add_moves(&mut step, manager, &settling, None);
             step.details.extend(steps::frozen(manager, nodes).filter(|_| phase == Phase::Frozen));
             if comes_back {
@@ -30,12 +33,21 @@ impl ProxmoxSimulation<'_> {
 
     pub(super) fn set_up(&mut self, Voters { nodes, qdevice }: Voters, up: bool) -> Step {
         let had_quorum = self.manager.has_quorum();
-        let outside_ha = if up { None } else { self.outside_ha(&nodes) };
+        let outside_ha = if up { None } else { outside_ha(&self.manager, &nodes) };
         if qdevice {
             self.manager.set_qdevice_up(up);
         }
-        nodes.iter().for_each(|&node| self.manager.set_up(node, up));
-        let mut step = self.settle_after(None);
+        let mut step = match nodes[..] {
+            [] => self.settle_after(None),
+            _ => self.run(false, |commands| {
+                if up {
+                    commands.recover(&nodes)
+                } else {
+                    commands.fail(&nodes)
+                }
+                Vec::new()
+            }),
+        };
         if !had_quorum && self.manager.has_quorum() {
             step.details.insert(0, "Quorum is back, and the resources start again.".to_owned());
         }
@@ -43,8 +55,14 @@ impl ProxmoxSimulation<'_> {
         step
     }
 
+    /// What runs on these nodes cannot leave while HA is disarmed.
+    fn require_maintenance_mode(&mut self, nodes: &[NodeId]) -> Result<(), String> {
+        self.undrainable.extend(nodes.iter().filter(|_| self.manager.disarmed().is_some()));
+        self.require_active()
+    }
+
     pub(super) fn drain(&mut self, nodes: &[NodeId]) -> Attempt {
-        self.require_active()?;
+        self.require_maintenance_mode(nodes)?;
         let is_known_to_manager = |node| self.manager.node(node).maintenance;
         self.require_up(nodes.iter().copied().filter(|&node| !is_known_to_manager(node)))?;
         Ok(self.run(false, |commands| commands.drain(nodes)))
@@ -58,19 +76,19 @@ impl ProxmoxSimulation<'_> {
 
     pub(super) fn power_off(&mut self, nodes: &[NodeId], reboot: bool) -> Attempt {
         self.require_up(nodes.iter().copied())?;
-        let before = self.clone();
+        let before = self.manager.clone();
         let mut step =
             self.run(reboot, |it| if reboot { it.reboot(nodes) } else { it.shutdown(nodes) });
         let went_down = nodes.iter().copied().filter(|&node| !self.manager.is_blocked(node));
-        step.details.extend(before.outside_ha(&went_down.collect::<Vec<_>>()));
+        step.details.extend(outside_ha(&before, &went_down.collect::<Vec<_>>()));
         Ok(step)
     }
 
     pub(super) fn upgrade(&mut self, mut left: Vec<NodeId>, chooser: &mut dyn Chooser) -> Attempt {
-        self.require_active()?;
+        self.require_maintenance_mode(&left)?;
         self.require_up(left.iter().copied())?;
-        let (before, mut done) = (self.clone(), Vec::new());
-        let cluster = before.manager.cluster();
+        let (before, mut done) = (self.manager.clone(), Vec::new());
+        let cluster = before.cluster();
         let mut step = self.run(true, |commands| {
             while !left.is_empty() {
                 let name = &|option: usize| cluster.node_name(left[option]).to_owned();
@@ -90,7 +108,7 @@ impl ProxmoxSimulation<'_> {
             let left = cluster.node_names(left);
             step.details.push(format!("The upgrade stops there, and does not reach {left}."));
         }
-        step.details.extend(before.outside_ha(&done));
+        step.details.extend(outside_ha(&before, &done));
         Ok(step)
     }
 
@@ -123,12 +141,12 @@ impl ProxmoxSimulation<'_> {
             None => Ok(()),
         }
     }
+}
 
-    fn outside_ha(&self, nodes: &[NodeId]) -> Option<String> {
-        let guests = self.manager.resources_where(|it| {
-            !it.is_managed() && it.is_running() && it.node.is_some_and(|it| nodes.contains(&it))
-        });
-        let guests = self.manager.cluster().resource_names(guests);
-        (!guests.is_empty()).then(|| format!("Not under HA, and down with their node: {guests}."))
-    }
+fn outside_ha(before: &Manager, nodes: &[NodeId]) -> Option<String> {
+    let guests = before.resources_where(|it| {
+        !it.is_managed() && it.is_running() && it.node.is_some_and(|it| nodes.contains(&it))
+    });
+    let guests = before.cluster().resource_names(guests);
+    (!guests.is_empty()).then(|| format!("Not under HA, and down with their node: {guests}."))
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::ProxmoxSimulation;
+use super::{Moment, ProxmoxSimulation};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::commands::Phase;
 use crate::proxmox::ids::{NodeId, ResourceId};
@@ -18,6 +18,7 @@ impl ProxmoxSimulation<'_> {
     pub(super) fn settle_after(&mut self, asked: Option<ResourceId>) -> Step {
         let settling = self.manager.settle();
         let mut step = Step::default();
+        self.history.iter_mut().for_each(|it| it.push(Moment::new(&self.manager, None, &settling)));
         add_moves(&mut step, &self.manager, &settling, asked);
         self.conclude(&mut step);
         step
@@ -28,7 +29,7 @@ impl ProxmoxSimulation<'_> {
         let (manager, cluster) = (&self.manager, self.manager.cluster());
         self.keeps_moving = step.outcome == Outcome::Stuck;
         if !manager.has_quorum() {
-            assumptions::of_quorum(cluster, &mut self.notes);
+            assumptions::for_quorum(cluster, &mut self.notes);
         }
         if !manager.has_quorum() && manager.disarmed().is_none() {
             return step.details.push(format!(
@@ -141,7 +142,7 @@ fn action(cluster: &Cluster, step: &Move, asked: Option<ResourceId>) -> Action {
         Verb::Stop => "stop",
         Verb::Recover => "recover",
         // A container cannot move while it runs.
-        Verb::Migrate if !id.starts_with("ct:") => "migrate",
+        Verb::Migrate if !cluster.is_container(step.resource) => "migrate",
         Verb::Migrate | Verb::Relocate => "relocate",
         Verb::FailStart => "fail",
         Verb::FailMigration => "stay",

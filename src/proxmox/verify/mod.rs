@@ -2,8 +2,6 @@
 //! once decides it.
 
 mod cause;
-mod failure;
-mod play;
 mod proof;
 mod remedy;
 #[cfg(test)]
@@ -14,19 +12,20 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub use self::failure::Failure;
+use self::proof::Margins;
+use super::analysis::{Subject, Timeline};
 use super::assumptions;
 use super::cluster::Cluster;
 use super::declared::Declared;
 use super::ids::NodeId;
 use super::manager::Manager;
 use super::simulation::ProxmoxSimulation;
-use crate::finding::{Notes, VerifyNote};
+use crate::finding::{Notes, ProxmoxNote, VerifyNote};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, Scenario, Simulation};
+use crate::sim::{Chooser, Event, LookupError, Scenario, Seeded, Simulation};
 use crate::verify::{
-    self, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof, Proposal,
-    Question, Require, ScenarioResult, ServiceResult, Watcher, World,
+    self, Assumption, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof,
+    Proposal, Question, Require, ScenarioResult, ServiceResult, Watcher, World,
 };
 
 /// About how often the manager looks at each resource in one scenario.
@@ -39,15 +38,34 @@ pub fn run(
     watcher: Watcher,
     notes: &mut Notes,
 ) -> Result<PlatformResult, LookupError> {
-    let claim = verify::verify(&ProxmoxWorld::new(cluster, changes), question, watcher, notes)?;
-    assumptions::of_simulation(cluster, notes);
-    if question.failures > 0 {
-        match question.require {
-            Require::Recovery | Require::Available => assumptions::of_quorum(cluster, notes),
-            Require::Uptime => notes.add(VerifyNote::UptimeIgnoresQuorum),
+    let mut world = ProxmoxWorld::new(cluster, changes);
+    let result = verify::verify(&world, question, watcher, notes)?;
+    assumptions::for_manager(cluster, notes);
+    if cluster.resource_ids().any(|it| assumptions::lacks_place(cluster, it)) {
+        world.settle(&mut Seeded(question.seed));
+        let margins = Margins::new(world.manager(), question);
+        let is_covered = result.coverage.iter().all(|row| margins.holds_from_any_start(row.kind));
+        match is_covered && question.events.is_empty() {
+            true => notes.add(ProxmoxNote::EveryStartCovered),
+            false => assumptions::about_places(cluster, notes),
         }
     }
-    Ok(claim)
+    if !assumptions::has_sizes(cluster) {
+        notes.add(ProxmoxNote::NoSizes);
+    }
+    if !assumptions::has_guest_configs(cluster) {
+        notes.add(ProxmoxNote::NoGuestConfigs);
+    }
+    if counts_votes(question) {
+        assumptions::for_quorum(cluster, notes);
+    } else if question.failures > 0 {
+        notes.add(VerifyNote::UptimeIgnoresQuorum);
+    }
+    Ok(result)
+}
+
+fn counts_votes(question: &Question) -> bool {
+    question.upgrade || question.failures > 0 && question.require != Require::Uptime
 }
 
 #[derive(Clone)]
@@ -73,14 +91,13 @@ impl<'a> ProxmoxWorld<'a> {
         (self.cluster().nodes.len() + self.cluster().resources.len()) as u64 * STEPS_PER_RESOURCE
     }
 
-    /// The results for the resources, and then those for the sets that are kept apart.
-    fn named(&self, played: &play::Played) -> Vec<ServiceResult> {
-        let (cluster, rules) = (self.cluster(), &self.cluster().rules.enabled);
-        let resources =
-            played.resources.iter().map(|it| it.with_id(cluster.resource_name(it.id).into()));
-        resources
-            .chain(played.sets.iter().map(|it| it.with_id(rules.name(it.id.0).into())))
-            .collect()
+    /// The manager settles once for most events, and four times for each node of an upgrade.
+    fn steps_for(&self, event: &Event) -> u64 {
+        self.steps() * if matches!(event, Event::Upgrade { .. }) { 4 } else { 1 }
+    }
+
+    fn named(&self, service: &ServiceResult<Subject>) -> ServiceResult {
+        service.with_id(service.id.name(self.manager()).to_owned())
     }
 }
 
@@ -114,7 +131,7 @@ impl World for ProxmoxWorld<'_> {
     }
 
     fn advance(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<u64, LookupError> {
-        self.simulation.apply(event, chooser).map(|_| self.steps())
+        self.simulation.apply(event, chooser).map(|_| self.steps_for(event))
     }
 
     fn play(
@@ -122,8 +139,21 @@ impl World for ProxmoxWorld<'_> {
         scenario: &Scenario,
         chooser: &mut dyn Chooser,
     ) -> Result<ScenarioResult, LookupError> {
-        let services = self.named(&play::play(&self.simulation, scenario, chooser)?);
-        Ok(ScenarioResult { services, not_judged: Vec::new(), steps: self.steps() })
+        let results = Timeline::play(&self.simulation, &scenario.events, chooser)?.results();
+        Ok(ScenarioResult {
+            services: results.services.iter().map(|service| self.named(service)).collect(),
+            not_judged: results
+                .not_judged
+                .iter()
+                .map(|it| it.name(self.manager()).to_owned())
+                .collect(),
+            steps: scenario
+                .events
+                .iter()
+                .map(|event| self.steps_for(event))
+                .sum::<u64>()
+                .max(self.steps()),
+        })
     }
 
     fn explain(
@@ -132,22 +162,29 @@ impl World for ProxmoxWorld<'_> {
         judge: Judge,
         chooser: &mut dyn Chooser,
     ) -> Result<Vec<Loss>, LookupError> {
-        let played = play::play(&self.simulation, scenario, chooser)?;
-        let is_lost = self.named(&played).iter().map(|it| judge(it).is_some()).collect_vec();
-        let (resources, sets) = is_lost.split_at(played.resources.len());
-        let lost = played.resources.iter().zip(resources).filter(|it| *it.1).map(|it| it.0);
-        let (staying, down): (Vec<_>, Vec<_>) =
-            lost.partition(|it| it.blocks && !scenario.events.is_empty());
-        let [staying, down] = [staying, down].map(|all| all.iter().map(|it| it.id).collect_vec());
-        let sets = played.sets.iter().zip(sets).filter(|it| *it.1).map(|it| it.0.id.clone());
-        let mut losses = cause::of_being_down(played.after.manager(), &down);
-        losses.extend(cause::of_staying(played.after.manager(), &staying));
-        losses.extend(cause::of_going_dark(self.manager(), &sets.collect_vec()));
-        Ok(losses)
+        let timeline = Timeline::play(&self.simulation, &scenario.events, chooser)?;
+        let services = timeline.results().services;
+        let faulty = services.iter().filter_map(|it| Some((it, judge(&self.named(it))?)));
+        Ok(cause::losses(&timeline, &faulty.collect_vec()))
     }
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {
-        Box::new(proof::Margins::new(&self.simulation, question))
+        Box::new(Margins::new(self.manager(), question))
+    }
+
+    fn identity(&self) -> Option<u128> {
+        Some(self.manager().identity())
+    }
+
+    fn assumptions(&self, question: &Question) -> Vec<Assumption> {
+        let (cluster, declared) = (self.cluster(), &self.cluster().declared);
+        let all = [
+            (Assumption::NoDisksOrDevices, !assumptions::has_guest_configs(cluster)),
+            (Assumption::DefaultScheduler, !declared.has_datacenter),
+            (Assumption::OneVoteEach, declared.voting.is_none() && counts_votes(question)),
+            (Assumption::AllUnderHa, assumptions::assumes_management(cluster)),
+        ];
+        all.into_iter().filter(|(_, is_made)| *is_made).map(|(assumption, _)| assumption).collect()
     }
 
     fn proposals(

@@ -1,9 +1,12 @@
-//! Small changes that may mend a Proxmox cluster: a node, a vote, or a wider node rule.
+//! Small changes that may fix a Proxmox cluster: a node, a vote, or a wider node rule.
 
 use itertools::Itertools;
 
+use crate::edit::Safety;
 use crate::proxmox::cluster::Cluster;
-use crate::proxmox::declared::{Declared, LegacyGroup, ListedNode, NodeRule, RuleKind, Text};
+use crate::proxmox::declared::{
+    Declared, LegacyGroup, ListedNode, NodeRule, RuleChange, RuleKind, Text,
+};
 use crate::proxmox::ids::RuleId;
 use crate::verify::{Counterexample, Proposal, Question, fresh_name};
 
@@ -13,7 +16,7 @@ const MOST_NODES_TRIED: usize = 2;
 pub enum Change {
     AddNode { zone: Option<String> },
     AddQuorumDevice,
-    Admit { rule: String, node: String },
+    SetNodes { rule: String, nodes: Vec<ListedNode> },
 }
 
 pub fn proposals(
@@ -26,7 +29,10 @@ pub fn proposals(
     let rules = lost.filter_map(|resource| cluster.rules.bindings[resource].node_rule).unique();
     let mut proposals = vec![add_node(cluster, question)];
     let has_device = cluster.declared.voting.is_some_and(|voting| voting.device_votes > 0);
-    if question.failures > 0 && !has_device && cluster.votes().all.is_multiple_of(2) {
+    if (question.failures > 0 || question.upgrade)
+        && !has_device
+        && cluster.votes().all.is_multiple_of(2)
+    {
         let text = "add a QDevice, for one more vote".to_owned();
         proposals.push(Proposal { change: Change::AddQuorumDevice, text, place: None });
     }
@@ -44,25 +50,31 @@ fn add_node(cluster: &Cluster, question: &Question) -> Proposal<Change> {
     Proposal { change: Change::AddNode { zone }, text, place: None }
 }
 
-fn widenings(cluster: &Cluster, rule: RuleId) -> Vec<Proposal<Change>> {
-    let Some(listed) = cluster.rules.enabled.node_rule(rule) else { return Vec::new() };
-    let name = cluster.rules.enabled.name(rule);
-    let others = cluster.nodes.iter().map(|node| &node.name);
-    let others = others.filter(|node| listed.nodes.iter().all(|it| it.name.text != **node));
-    let priority = match lowest_priority(listed) {
-        0 => String::new(),
-        priority => format!(":{priority}"),
+/// Each lets the rule's resources use one more node.
+fn widenings(cluster: &Cluster, id: RuleId) -> Vec<Proposal<Change>> {
+    let (rule, name) = (cluster.rules.enabled.get(id), cluster.rules.enabled.name(id));
+    let Some(listed) = rule.node_rule() else { return Vec::new() };
+    let Some(priority) = listed.nodes.iter().map(|node| node.priority).min() else {
+        return Vec::new();
     };
-    let propose = |node: &String| Proposal {
-        change: Change::Admit { rule: name.to_owned(), node: node.clone() },
-        text: format!("add {node}{priority} to the nodes of {name}"),
-        place: Some(listed.span),
-    };
-    others.take(MOST_NODES_TRIED).map(propose).collect()
-}
-
-fn lowest_priority(rule: &NodeRule) -> u32 {
-    rule.nodes.iter().map(|node| node.priority).min().unwrap_or(0)
+    let left_out =
+        cluster.nodes.iter().filter(|it| listed.listed(&it.name).is_some() == listed.negative);
+    let proposals = left_out.filter_map(|node| {
+        let node = ListedNode { name: Text::new(&node.name, listed.span), priority };
+        let mut nodes = listed.nodes.clone();
+        let text = if listed.negative {
+            nodes.retain(|it| it.name.text != node.name.text);
+            format!("take {node} out of the nodes of {name}")
+        } else {
+            nodes.insert(nodes.partition_point(|it| it.name.text < node.name.text), node.clone());
+            format!("add {node} to the nodes of {name}")
+        };
+        nodes.first()?;
+        let command = RuleChange::Nodes(nodes.clone()).fix(rule, Safety::Unsafe)?.command?;
+        let change = Change::SetNodes { rule: name.to_owned(), nodes };
+        Some(Proposal { change, text: format!("{text}: `{command}`"), place: Some(listed.span) })
+    });
+    proposals.take(MOST_NODES_TRIED).collect()
 }
 
 /// `None` if Proxmox would then drop a rule that it now keeps.
@@ -75,13 +87,11 @@ pub fn apply(cluster: &Cluster, changes: &[&Change]) -> Option<Cluster> {
                 let name = fresh_name(|name| cluster.find_node(name).is_some());
                 let facts = declared.list_node(list, &name);
                 (facts.size, facts.zone) = (Some(cluster.nodes.first()?.size), zone.clone());
+                facts.measured = Some(cluster.nodes.first()?.overhead);
             }
             Change::AddQuorumDevice => declared.voting.get_or_insert_default().device_votes = 1,
-            Change::Admit { rule, node } => {
-                let listed = node_rule(&mut declared, rule)?;
-                let name = Text::new(node, listed.span);
-                listed.nodes.push(ListedNode { name, priority: lowest_priority(listed) });
-                listed.nodes.sort_by(|a, b| a.name.text.cmp(&b.name.text));
+            Change::SetNodes { rule, nodes } => {
+                node_rule(&mut declared, rule)?.nodes.clone_from(nodes)
             }
         }
     }

@@ -14,6 +14,19 @@ struct Body<'a> {
     units: IndexMap<&'a str, Unit<'a>>,
     workloads: IndexMap<&'a str, Workload<'a>>,
     placements: IndexMap<&'a str, Placement<'a>>,
+    /// The guests that did not end where they began, after an upgrade or several events.
+    moved: Vec<Moved<'a>>,
+}
+
+#[derive(Serialize)]
+struct Moved<'a> {
+    id: &'a str,
+    from: &'a str,
+    to: &'a str,
+    /// Moves it back. Run them in this order.
+    command: Option<&'a String>,
+    /// Why there is no command.
+    obstacle: Option<&'a String>,
 }
 
 #[derive(Serialize)]
@@ -67,6 +80,10 @@ struct Placement<'a> {
 
 pub fn simulate(run: &Run, notes: &Notes) -> String {
     let mut body = Body { steps: run.stages.iter().map(step).collect(), ..Body::default() };
+    body.moved.extend(run.moved.iter().map(|it| {
+        let (command, obstacle) = (it.way_back.as_ref().ok(), it.way_back.as_ref().err());
+        Moved { id: &it.id, from: &it.from, to: &it.to, command, obstacle }
+    }));
     for snapshot in run.end_state() {
         body.nodes.extend(snapshot.nodes.iter().map(node));
         body.units.extend(snapshot.units.iter().map(unit));

@@ -37,9 +37,14 @@ pub fn note(note: &ProxmoxNote) -> String {
             "Add corosync.conf to check quorum. Unless there is a QDevice, quorum is lost when any \
              one of these nodes fails"
         }
-        UptimeIgnoresQuorum => {
-            "--require uptime checks the moment of failure. A Proxmox cluster that loses quorum \
-             stops a minute later, which only `recovery` and `available` check"
+        EveryStartCovered => {
+            "The input does not say which node each guest is on. The verdict covers every start that \
+             meets the rules"
+        }
+        NoSizes => return format!("Memory was not checked. To check it, {ADD_SIZES}"),
+        NoGuestConfigs => {
+            "Disks and devices were not checked. To check them, add a copy of /etc/pve: \
+             `rsync -a --exclude priv root@NODE:/etc/pve/ pve/`"
         }
         Disarmed => "HA is disarmed in the input. Add `--event arm` to see what it does once armed",
         DiscardedLines => {

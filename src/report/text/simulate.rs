@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cluster;
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
-use crate::sim::{Action, Outcome, Run, Snapshot, Stage};
+use crate::sim::{Action, Moved, Outcome, Run, Snapshot, Stage};
 use crate::words;
 
 pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
@@ -27,8 +27,12 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
             cluster::draw(&mut page, after, Some(before), notes);
         }
     }
+    draw_moved(&mut page, &run.moved, notes);
     if run.end_state().iter().all(Snapshot::is_whole) {
         match run.stages.iter().find(|stage| stage.step.outcome > Outcome::Refused) {
+            None if !run.went_well() => {
+                page.heading(Tone::Bad, "Everything is placed, but memory ran out on the way.");
+            }
             None => page.heading(Tone::Good, "Everything is placed."),
             Some(stage) => {
                 let (title, outcome) = (stage.title(), stage.step.outcome.name());
@@ -54,6 +58,28 @@ fn draw_settling(page: &mut Page, stage: &Stage, notes: &Notes) {
         let actions = actions.filter(|_| !moved.is_empty());
         draw_actions(page, notes, actions.sorted_by_key(|action| !moved.contains(subject(action))));
         stage.step.details.iter().for_each(|detail| page.paragraph("  ", detail));
+    }
+}
+
+fn draw_moved(page: &mut Page, moved: &[Moved], notes: &Notes) {
+    if moved.is_empty() {
+        return;
+    }
+    page.heading(Tone::Plain, "Not where they began");
+    let rows = moved.iter().map(|it| -> Vec<Cell> {
+        let obstacle = it.way_back.clone().err().unwrap_or_default();
+        vec![
+            notes.titled(&it.id).into(),
+            it.from.clone().into(),
+            it.to.clone().into(),
+            obstacle.into(),
+        ]
+    });
+    page.table(&["WHAT", "WAS ON", "IS ON", "CANNOT GO BACK"], rows);
+    let commands = moved.iter().filter_map(|it| it.way_back.as_ref().ok()).join("\n");
+    if !commands.is_empty() {
+        page.paragraph("  ", "To move them back:");
+        page.verbatim("      ", &commands);
     }
 }
 

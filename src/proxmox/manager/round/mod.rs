@@ -234,7 +234,7 @@ impl<'a> Rounds<'a> {
         let verb = if self.services[resource].node.is_some() { Verb::Recover } else { Verb::Place };
         self.record(resource, verb, Some(target), cause);
         let service = &mut self.services[resource];
-        service.runs_while_disarmed = service.should_run();
+        service.runs_while_disarmed = !self.is_armed && service.should_run();
         if verb == Verb::Place {
             service.disks_on = Some(target);
             service.first_node = service.should_run().then_some(target);

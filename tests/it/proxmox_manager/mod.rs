@@ -1,12 +1,13 @@
 //! What the HA manager does in states and events that the stories do not reach.
 
+mod events;
+mod fit;
+mod lab;
+
 use serde_json::{Value, json};
 
-use crate::run::{Ran, Scratch};
-
-fn rule(name: &str, affinity: &str, resources: &str) -> String {
-    format!("resource-affinity: {name}\n\taffinity {affinity}\n\tresources {resources}\n\n")
-}
+use self::lab::{end_of, outcomes, rule};
+use crate::run::Scratch;
 
 /// A `manager_status` for nodes a, b and c, of which a is in the given state.
 fn status(state_of_a: &str, services: Value) -> String {
@@ -16,17 +17,6 @@ fn status(state_of_a: &str, services: Value) -> String {
 
 fn on(node: &str) -> Value {
     json!({"node": node, "state": "started"})
-}
-
-/// `started b`
-fn end_of(ran: &Ran, id: &str) -> String {
-    let unit = &ran.json()["units"][id];
-    format!("{} {}", unit["state"].as_str().unwrap(), unit["node"].as_str().unwrap_or("-"))
-}
-
-fn outcomes(ran: &Ran) -> Vec<String> {
-    let steps = ran.json()["steps"].as_array().unwrap().clone();
-    steps[1..].iter().map(|step| step["outcome"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]

@@ -1,0 +1,62 @@
+//! What is judged: each guest, and the resources of a negative rule together.
+
+use itertools::Itertools;
+
+use crate::proxmox::ids::{ResourceId, RuleId};
+use crate::proxmox::manager::{Manager, Service};
+use crate::verify::{Need, Role, ServiceResult};
+
+/// What a result is about.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    Guest(ResourceId),
+    /// The resources of a negative rule that should run.
+    Rule(RuleId, Vec<ResourceId>),
+}
+
+impl Subject {
+    pub fn members(&self) -> &[ResourceId] {
+        match self {
+            Subject::Guest(resource) => std::slice::from_ref(resource),
+            Subject::Rule(_, members) => members,
+        }
+    }
+
+    pub fn name<'a>(&self, manager: &'a Manager) -> &'a str {
+        match *self {
+            Subject::Guest(resource) => manager.cluster().resource_name(resource),
+            Subject::Rule(rule, _) => manager.cluster().rules.enabled.name(rule),
+        }
+    }
+}
+
+/// Every service of a settled cluster, as yet untouched, and as if all its members ran.
+pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
+    let (cluster, book) = (manager.cluster(), &manager.cluster().rules);
+    let service = |subject: Subject, role, need| {
+        let count = subject.members().len() as u32;
+        ServiceResult { role, need, ..ServiceResult::untouched(subject, count, count) }
+    };
+    let mut stands_alone = vec![true; cluster.resources.len()];
+    let mut sets = Vec::new();
+    for rule in book.enabled.ids().filter(|&rule| book.enabled.is_negative(rule)) {
+        let members = book.enabled.members(rule).iter().copied();
+        let members = members.filter(|&it| manager.service(it).should_run()).collect_vec();
+        if let Some(need) = book.enabled.get(rule).need {
+            members.iter().for_each(|&member| stands_alone[member] = false);
+            sets.push(service(Subject::Rule(rule, members), Role::Service, need));
+        } else if book.is_in_force(rule) && members.len() > 1 {
+            let names = members.iter().map(|&it| cluster.resource_name(it).to_owned()).collect();
+            sets.push(service(Subject::Rule(rule, members), Role::KeptApart(names), Need::One));
+        }
+    }
+    let role = |it: &Service| match it.is_managed() {
+        true => it.should_run().then_some(Role::Service),
+        false => it.is_running().then_some(Role::Unmanaged),
+    };
+    let guests = cluster
+        .resource_ids()
+        .filter(|&it| stands_alone[it])
+        .filter_map(|it| Some(service(Subject::Guest(it), role(manager.service(it))?, Need::One)));
+    guests.chain(sets).collect()
+}
