@@ -4,6 +4,6 @@
   entry: ha-rules lint
   language: rust
   # Faults lie between objects, so the whole folder is read, not just the files that changed.
-  args: [.]
+  args: [., --render]
   pass_filenames: false
-  files: \.(ya?ml|json|cfg|conf)$|(^|/)(manager_status|\.members|\.vmlist)$
+  files: \.(ya?ml|json|tpl|cfg|conf)$|(^|/)(Kustomization|manager_status|\.members|\.vmlist)$

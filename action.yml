@@ -10,6 +10,9 @@ inputs:
   args:
     description: More flags for `ha-rules lint`, with blanks between, such as `--nodes 3`.
     default: ""
+  render:
+    description: Whether to run Helm and Kustomize, and follow Flux and Argo CD.
+    default: "true"
   sarif:
     description: Also write the findings to this file, as SARIF.
     default: ""
@@ -22,5 +25,6 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_RENDER: ${{ inputs.render }}
         INPUT_SARIF: ${{ inputs.sarif }}
       run: bash "$GITHUB_ACTION_PATH/.github/action.sh"

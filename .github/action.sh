@@ -8,6 +8,7 @@ if [ ! -x "$root/bin/ha-rules" ]; then
 fi
 
 lint=("$root/bin/ha-rules" lint)
+if [ "$INPUT_RENDER" = true ]; then lint+=(--render); fi
 read -r -d '' -a flags <<<"$INPUT_ARGS" || true
 lint+=(${flags[@]+"${flags[@]}"})
 paths=()

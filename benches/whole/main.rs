@@ -5,6 +5,7 @@
 
 mod inputs;
 mod measure;
+mod rendering;
 mod rows;
 mod undecided;
 
@@ -30,6 +31,9 @@ fn main() {
     }
     if is_wanted("undecided") {
         undecided::print_shares(&folder);
+    }
+    if is_wanted("render") {
+        rendering::print_share(&folder);
     }
     if is_wanted("kube-scheduler") {
         time_real_scheduler(&shared, &folder);

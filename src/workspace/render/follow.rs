@@ -34,7 +34,8 @@ pub fn follow(context: &Context, first: Deployed, sources: &Objects) -> Vec<Depl
         for Deployed { destination, objects, .. } in &fresh {
             objects.iter().for_each(|object| known.add(object));
             let new = objects.iter().filter(|it| {
-                it.deployer().is_some() && seen.insert((it.id(), destination.clone()))
+                it.deployer().is_some()
+                    && seen.insert((it.id(), argo::destination(it).or(destination.clone())))
             });
             pending.extend(new.map(|object| (object.clone(), destination.clone())));
         }

@@ -33,6 +33,12 @@ impl Place {
         Self::whole(&self.file)
     }
 
+    pub fn file_and_line(&self) -> String {
+        let before = self.range.as_ref().and_then(|range| self.file.text.get(..range.start));
+        let line = before.map(|text| format!(":{}", text.matches('\n').count() + 1));
+        self.file.name.clone() + &line.unwrap_or_default()
+    }
+
     pub fn as_override(&self) -> Self {
         Self { is_override: self.range.is_some(), ..self.clone() }
     }

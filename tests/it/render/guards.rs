@@ -123,6 +123,7 @@ fn a_failure_gives_the_place_and_the_command_but_not_the_message() {
         ("chart/templates/fail.yaml", "\n{{ fail .Values.password }}"),
         ("chart/values-prod.yaml", "password: hunter2"),
         ("broken/kustomization.yaml", "patches: [{patch: 'hunter2: ['}]"),
+        ("gone/kustomization.yaml", "resources:\n- gone.yaml"),
         ("plain.yaml", &deployment("db", "4")),
     ]);
     let before = entries(&scratch.path().join("chart"));
@@ -132,6 +133,7 @@ fn a_failure_gives_the_place_and_the_command_but_not_the_message() {
         "at chart/templates/fail.yaml:2",
         "helm template web chart -n default -f chart/values-prod.yaml",
         "kustomize build broken",
+        "at gone/kustomization.yaml:2",
     ] {
         assert!(ran.stdout.contains(said), "{said}: {ran:?}");
     }

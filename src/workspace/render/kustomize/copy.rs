@@ -14,7 +14,7 @@ use crate::workspace::render::context::{Context, Record};
 use crate::workspace::render::fetch;
 use crate::workspace::render::repository::Rendering;
 use crate::workspace::render::tools::{Content, Files, MOST_FILES};
-use crate::workspace::render::tree::{Data, Tree};
+use crate::workspace::render::tree::{Data, Place, Tree};
 use crate::workspace::render::yaml;
 
 const PARTS: [&str; 3] = ["components", "resources", "bases"];
@@ -51,6 +51,8 @@ pub struct Copy<'a> {
     record: &'a mut Record,
     pub files: Files,
     pub tracer: Tracer,
+    /// The first place that names a file which does not exist.
+    pub missing: Option<String>,
     visited: FxHashSet<PathBuf>,
     depth: usize,
 }
@@ -63,8 +65,8 @@ fn is_among(key: &str, keys: &[&str]) -> bool {
 
 impl<'a> Copy<'a> {
     pub fn new(context: &'a Context, record: &'a mut Record) -> Self {
-        let (files, tracer, visited) = Default::default();
-        Self { context, record, files, tracer, visited, depth: 0 }
+        let (files, tracer, missing, visited) = Default::default();
+        Self { context, record, files, tracer, missing, visited, depth: 0 }
     }
 
     pub fn path_of(&self, path: &Path) -> PathBuf {
@@ -140,7 +142,7 @@ impl<'a> Copy<'a> {
             }
             return Ok((!objects.is_empty()).then(|| self.generated(folder, objects)));
         }
-        let Some(real) = self.file(folder, written)?.filter(|real| real.is_dir()) else {
+        let Some(real) = self.file(folder, written, item)?.filter(|real| real.is_dir()) else {
             return Ok(Some(item.clone()));
         };
         if !self.visited.contains(&real) {
@@ -204,19 +206,28 @@ impl<'a> Copy<'a> {
             if is_remote(path) && path.contains("://") {
                 return Err(RenderReason::RemotePatch);
             }
-            self.file(folder, path)?;
+            self.file(folder, path, value)?;
         }
         value.items().iter().try_for_each(|item| self.files_in(folder, key, item))?;
         value.entries().try_for_each(|(key, inner)| self.files_in(folder, key, inner))
     }
 
     /// Copies a file, and returns the real path of whatever is there.
-    fn file(&mut self, folder: &Path, written: &str) -> Rendering<Option<PathBuf>> {
+    fn file(
+        &mut self,
+        folder: &Path,
+        written: &str,
+        named_by: &Tree,
+    ) -> Rendering<Option<PathBuf>> {
         let path = self.context.repository.join(folder, written)?;
         let real = self.context.repository.real(&path)?;
         if let Some(real) = real.as_ref().filter(|real| real.is_file()) {
             self.record.used.insert(real.clone());
             self.files.entry(self.path_of(&path)).or_insert(Content::Copy(real.clone()));
+        }
+        // An inline patch is tried as a path too.
+        if real.is_none() && self.missing.is_none() && !written.contains(':') {
+            self.missing = named_by.place.as_ref().map(Place::file_and_line);
         }
         Ok(real)
     }

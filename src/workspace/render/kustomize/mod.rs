@@ -51,14 +51,14 @@ pub fn build(
     let root = format!("./{}", path_name(&copy.path_of(folder)));
     // Flux lifts this restriction too. The copy holds nothing but checked files of the repository.
     let arguments = vec!["--load-restrictor=LoadRestrictionsNone".to_owned(), root];
-    let Copy { files, tracer, .. } = copy;
+    let Copy { files, tracer, missing, .. } = copy;
     let failed = || {
         let word = shell_path(context.repository.name(folder).as_ref());
         let command = match file_in(folder) {
             Some(_) => format!("kustomize build {word}"),
             None => format!("flux build kustomization NAME --path {word}"),
         };
-        RenderReason::Failed { place: None, command }
+        RenderReason::Failed { place: missing.clone(), command }
     };
     let output = match context.tools.run(Job { tool: Tool::Kustomize, arguments, files }) {
         Ok(output) => Tree::parse_output(&output).ok_or_else(failed)?,
