@@ -65,7 +65,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let mut known = known.map(|path| baseline::read(path, &mut session.sources)).transpose()?;
 
     let mut input = arguments.input.load_partly(&config, session)?;
-    let findings = input.lint(&session.sources, &mut session.notes);
+    let mut findings = input.lint(&session.sources, &mut session.notes);
+    let diagnoses = findings.iter_mut().flat_map(|finding| &mut finding.diagnosis);
+    session.sources.point_at_repository(diagnoses.flat_map(|it| it.spans_mut()));
+    crate::report::word_diagnoses(&mut findings);
     let ignores = [&config.ignores[..], &input.ignores].concat();
     let triage =
         Triage { levels, ignores: &ignores, catalogue: &catalogue, sources: &session.sources };

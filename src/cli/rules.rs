@@ -47,7 +47,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::rules(sources, &in_force(&input, sources, notes)?, notes),
         Format::Html => {
             let set = in_force(&input, sources, notes)?;
-            html::rules(&set, &condemning(&set, &input)?, session.page(arguments.input.paths()))?
+            html::rules(
+                &set,
+                &condemning(&session.sources, &set, &input)?,
+                session.page(arguments.input.paths()),
+            )?
         }
         Format::Dot => dot::rules(&in_force(&input, sources, notes)?),
         Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
@@ -68,9 +72,9 @@ pub(super) fn beside_a_run(input: &Environment, sources: &Sources, notes: &mut N
 }
 
 /// The findings that say why rules are dropped, which only Proxmox does.
-fn condemning(set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
+fn condemning(sources: &Sources, set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
     match input.platforms.iter().find(|platform| platform.kind() == PlatformKind::Proxmox) {
-        Some(proxmox) if !set.dropped.is_empty() => proxmox.lint(&mut Notes::default()),
+        Some(proxmox) if !set.dropped.is_empty() => proxmox.lint(sources, &mut Notes::default()),
         _ => Ok(Vec::new()),
     }
 }

@@ -155,7 +155,7 @@ fn verify_each(
         if notes.checked.is_some_and(|checked| checked.workloads > 0) || !question.events.is_empty()
         {
             has_workloads = true;
-            let results = verify(environment, &question, &mut notes)?;
+            let results = verify(&session.sources, environment, &question, &mut notes)?;
             claims.extend(results.into_iter().map(|it| locate(it, environment, &session.sources)));
         }
         notes.refuse_guesses();
@@ -189,13 +189,14 @@ fn locate(
     result.environment.clone_from(&environment.name);
     result.counterexamples.iter_mut().for_each(|it| it.environment.clone_from(&environment.name));
     let losses = result.counterexamples.iter_mut().flat_map(|example| &mut example.losses);
-    let causes = losses.flat_map(|loss| &mut loss.cause.places).map(|(span, _)| span);
+    let causes = losses.flat_map(|loss| loss.cause.spans_mut());
     sources
         .point_at_repository(causes.chain(result.remedies.iter_mut().flat_map(|it| &mut it.place)));
     result
 }
 
 fn verify(
+    sources: &Sources,
     input: &Environment,
     question: &Question,
     notes: &mut Notes,
@@ -204,7 +205,7 @@ fn verify(
     let line = ProgressLine::new();
     let mut results = Vec::new();
     for platform in &input.platforms {
-        let result = platform.verify(question, &|progress| line.show(progress), notes);
+        let result = platform.verify(sources, question, &|progress| line.show(progress), notes);
         if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
             let (platform, error) = (platform.kind().name(), error.message.clone());
             notes.add(VerifyNote::PlatformLeftOut { platform, error });

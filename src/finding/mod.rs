@@ -2,10 +2,14 @@
 
 mod catalogue;
 mod check;
+mod diagnosis;
 mod notes;
 
 pub use catalogue::{Catalogue, Entry};
 pub use check::{Check, CheckDoc, Example};
+pub use diagnosis::{
+    Diagnosis, Doubt, Obstacle, ObstacleKind, SharedCause, Topology, resource_name,
+};
 pub use notes::*;
 
 use crate::edit;
@@ -47,6 +51,9 @@ pub struct Finding {
     pub severity: Severity,
     /// What is wrong, in one sentence on one line.
     pub message: String,
+    /// Why a pod has no node. `report::word_diagnoses` ends the message with it.
+    pub diagnosis: Option<Diagnosis>,
+    pub shared_cause: Option<SharedCause>,
     /// Further sentences: how it follows, what the platform will do, what was assumed.
     pub details: Vec<String>,
     /// How to fix it.
@@ -68,6 +75,8 @@ impl Finding {
             code: check.code,
             severity: check.severity,
             message: message.into(),
+            diagnosis: None,
+            shared_cause: None,
             details: Vec::new(),
             help: String::new(),
             fix: None,
@@ -94,6 +103,11 @@ impl Finding {
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
         self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn because(mut self, diagnosis: Diagnosis) -> Self {
+        self.diagnosis = Some(diagnosis);
         self
     }
 

@@ -18,7 +18,7 @@ use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
-use crate::source::Result;
+use crate::source::{Result, Sources};
 use crate::verify::{Claim, Question, Watcher};
 use hub::Hub;
 use model::Fleet;
@@ -38,7 +38,7 @@ impl Platform for Fleet {
         Checked { workloads: self.input.placements.len(), nodes: self.input.clusters.len() }
     }
 
-    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+    fn lint(&self, _: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {
         let mut hub = Hub::new(self);
         if self.has_clusters() {
             hub.schedule_all();
@@ -69,6 +69,7 @@ impl Platform for Fleet {
 
     fn verify(
         &self,
+        _: &Sources,
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,

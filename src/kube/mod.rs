@@ -6,13 +6,13 @@
 mod admission_notes;
 mod analysis;
 mod assumptions;
+#[macro_use]
+mod check_examples;
 mod checks;
 mod controllers;
 mod delivery_notes;
 mod limits;
 mod model;
-mod pod_sets;
-mod possible;
 mod read;
 mod rules;
 mod scheduler;
@@ -27,6 +27,7 @@ mod why;
 
 use std::sync::Arc;
 
+use self::analysis::Analysis;
 use self::analysis::Changes;
 use self::model::{Flagger, Objects};
 use self::simulation::Simulator;
@@ -38,7 +39,7 @@ use crate::platform::{
     Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
 };
 use crate::sim::{LookupError, Simulation};
-use crate::source::{self, Node, Result, SourceFile};
+use crate::source::{self, Node, Result, SourceFile, Sources};
 use crate::verify::{Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
@@ -132,10 +133,10 @@ impl Platform for Kubernetes {
         self.checked
     }
 
-    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+    fn lint(&self, sources: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {
         let cluster = self.cluster()?;
         assumptions::for_placement(&cluster, notes);
-        Ok(checks::run(cluster, notes))
+        Ok(checks::run(&Analysis::new(cluster, sources), notes))
     }
 
     fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>> {
@@ -163,6 +164,7 @@ impl Platform for Kubernetes {
 
     fn verify(
         &self,
+        sources: &Sources,
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,
@@ -173,6 +175,6 @@ impl Platform for Kubernetes {
         }
         let cluster = self.cluster()?;
 
-        verify::run(cluster, &self.changes, question, watcher, notes).map(Some)
+        verify::run(cluster, sources, &self.changes, question, watcher, notes).map(Some)
     }
 }

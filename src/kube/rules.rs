@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pod_sets::{Aim, Link, PodRule, PodSets, SetId};
+use super::analysis::pod_sets::{Aim, Link, PodRule, PodSets, SetId};
 use super::state::Cluster;
 use crate::answer::{Origin, Rule, RuleKind, RuleSet};
 use crate::finding::{KubeNote, Notes};

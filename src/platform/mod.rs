@@ -10,7 +10,7 @@ pub use crate::answer::PlatformKind;
 use crate::answer::{RuleSet, Why};
 use crate::finding::{CheckDoc, Checked, Finding, Notes};
 use crate::sim::{LookupError, Simulation};
-use crate::source::{Node, Result, SourceFile};
+use crate::source::{Node, Result, SourceFile, Sources};
 use crate::verify::{self, Question, Watcher};
 
 /// A platform's entry in the list that `workspace` keeps.
@@ -64,7 +64,8 @@ pub trait Platform: Sync {
     fn checked(&self) -> Checked;
 
     /// In any order. `duplicate-definition` comes from what readers tell the [`ReadContext`].
-    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>>;
+    /// A fix is tried on the text in `sources`, and so is a remedy in [`Self::verify`].
+    fn lint(&self, sources: &Sources, notes: &mut Notes) -> Result<Vec<Finding>>;
 
     /// `None` on a platform that has no such rules.
     fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>>;
@@ -82,6 +83,7 @@ pub trait Platform: Sync {
     /// `None`, with a note, if the input has no nodes for this platform.
     fn verify(
         &self,
+        sources: &Sources,
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,

@@ -36,7 +36,7 @@ use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, Notes, ProxmoxReason};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
-use crate::source::Result;
+use crate::source::{Result, Sources};
 use crate::verify::{PlatformResult, Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
@@ -61,7 +61,7 @@ impl Platform for Proxmox {
         Checked { workloads: managed.count(), nodes: self.cluster.nodes.len() }
     }
 
-    fn lint(&self, notes: &mut Notes) -> Result<Vec<Finding>> {
+    fn lint(&self, _: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {
         assumptions::for_lint(&self.cluster, notes);
         Ok(checks::run(&self.cluster, notes))
     }
@@ -91,6 +91,7 @@ impl Platform for Proxmox {
 
     fn verify(
         &self,
+        _: &Sources,
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,

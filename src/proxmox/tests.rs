@@ -96,7 +96,7 @@ fn platform(rules: &Rules) -> Box<dyn Platform> {
 }
 
 fn findings(platform: &dyn Platform, code: &str) -> Vec<Finding> {
-    let all = platform.lint(&mut Notes::default()).unwrap();
+    let all = platform.lint(&Sources::default(), &mut Notes::default()).unwrap();
     all.into_iter().filter(|finding| finding.code == code).collect()
 }
 
@@ -125,7 +125,8 @@ fn states(platform: &dyn Platform, events: &[Event]) -> Vec<Vec<UnitState>> {
 /// All that must not depend on how the rules are written down.
 fn verdicts(platform: &dyn Platform, events: &[Event]) -> impl PartialEq + std::fmt::Debug + use<> {
     let notes = &mut Notes::default();
-    let codes: BTreeSet<_> = platform.lint(notes).unwrap().iter().map(|it| it.code).collect();
+    let codes: BTreeSet<_> =
+        platform.lint(&Sources::default(), notes).unwrap().iter().map(|it| it.code).collect();
     let set = platform.rules(notes).unwrap().unwrap();
     let dropped: BTreeSet<_> = set.dropped.into_iter().map(|it| (it.id, it.codes)).collect();
     let kept: BTreeSet<_> =

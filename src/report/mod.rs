@@ -1,5 +1,7 @@
 //! Draws results. It decides nothing, and it alone knows how text is made safe for each medium.
 
+mod cause;
+mod diagnosis;
 pub mod dot;
 mod escape;
 mod fix;
@@ -9,9 +11,12 @@ pub mod json;
 pub mod markdown;
 mod notes;
 pub mod sarif;
+mod shared_cause;
 pub mod short;
 pub mod text;
 mod verdict;
+
+pub use diagnosis::word_diagnoses;
 
 use crate::finding::{Finding, Notes};
 use crate::source::{InputError, Sources};

@@ -3,11 +3,11 @@
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use super::cause::Cause;
 use super::kind::ScenarioKind;
 use super::result::Grade;
 use crate::sim::{Choice, Event};
 use crate::solve::Answer;
-use crate::source::Span;
 
 /// A scenario that `simulate` replays to these losses.
 #[derive(Clone, Debug)]
@@ -54,15 +54,6 @@ pub struct Loss {
     pub cause: Cause,
     /// `None` where the loss is not for want of a place.
     pub placement: Option<Placement>,
-}
-
-/// The rule or shortage behind a loss. It names no failed node, so that alike losses share it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Cause {
-    /// A clause with a lower-case start and no full stop.
-    pub summary: String,
-    /// Where the rules are written, each with a few words.
-    pub places: Vec<(Span, String)>,
 }
 
 /// Whether the rules left a way out that the scheduler did not take.

@@ -6,6 +6,7 @@
 
 mod answer;
 mod budget;
+mod cause;
 mod choosers;
 mod counterexample;
 mod kind;
@@ -32,7 +33,8 @@ pub use answer::{
     Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Remedy, Undecided, Verdict, Verification,
 };
 pub use budget::{Progress, Watcher};
-pub use counterexample::{Cause, Counterexample, Group, Loss, Placement};
+pub use cause::{Cause, KubeCause, PdbRef};
+pub use counterexample::{Counterexample, Group, Loss, Placement};
 pub use kind::ScenarioKind;
 pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
 pub use remedy::fresh_name;
@@ -44,15 +46,6 @@ pub use world::{
 
 // TRANSITION: goes when the platforms have taken the new name.
 pub type Claim = PlatformResult;
-
-// TRANSITION: goes when the causes of Kubernetes take a scenario.
-#[derive(PartialEq)]
-pub enum Trial {
-    Settle,
-    Fail(Vec<usize>),
-    Drain(usize),
-    Rollout(usize),
-}
 
 use self::verifier::Verifier;
 use crate::finding::{Notes, VerifyNote};

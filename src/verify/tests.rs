@@ -28,7 +28,7 @@ pub fn read(
     platform: &Registration,
     files: &[(&str, String)],
     options: &Options,
-) -> Box<dyn Platform> {
+) -> (Box<dyn Platform>, Sources) {
     let (mut reader, read_context) = ((platform.reader)(), &mut ReadContext::default());
     let mut sources = Sources::default();
     for (name, text) in files {
@@ -41,7 +41,7 @@ pub fn read(
             read.expect(text);
         }
     }
-    reader.finish(options, &mut Notes::default()).unwrap().unwrap()
+    (reader.finish(options, &mut Notes::default()).unwrap().unwrap(), sources)
 }
 
 /// Any question about a cluster of at least two nodes, in at least two zones if it has any.
@@ -98,7 +98,7 @@ impl Odometer {
 }
 
 pub struct Subject<'a> {
-    pub platform: &'a dyn Platform,
+    pub platform: &'a (Box<dyn Platform>, Sources),
     pub question: &'a Question,
     /// Each node with its zone.
     pub nodes: &'a [(String, String)],
@@ -145,7 +145,12 @@ impl Subject<'_> {
 
     fn verify(&self, threads: usize) -> PlatformResult {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let verify = || self.platform.verify(self.question, &|_| (), &mut Notes::default()).ok();
+        let verify = || {
+            self.platform
+                .0
+                .verify(&self.platform.1, self.question, &|_| (), &mut Notes::default())
+                .ok()
+        };
         pool.install(verify).flatten().expect(self.input)
     }
 
@@ -192,7 +197,7 @@ impl Subject<'_> {
 
     /// By id after a failure. Of the other scenarios it only tells whether they go wrong.
     fn lost(&self, event: Option<&Event>, chooser: &mut dyn Chooser) -> BTreeSet<String> {
-        let mut simulation = self.platform.simulation(&mut Notes::default()).unwrap().unwrap();
+        let mut simulation = self.platform.0.simulation(&mut Notes::default()).unwrap().unwrap();
         simulation.settle(chooser);
         let before = simulation.snapshot();
         let anything = |is_wrong: bool| is_wrong.then(String::new).into_iter().collect();
@@ -234,8 +239,13 @@ impl Subject<'_> {
                     .then(|| workload.id.clone()),
             );
         }
-        let rules =
-            self.platform.rules(&mut Notes::default()).unwrap().into_iter().flat_map(|it| it.rules);
+        let rules = self
+            .platform
+            .0
+            .rules(&mut Notes::default())
+            .unwrap()
+            .into_iter()
+            .flat_map(|it| it.rules);
         let rules = rules.filter(|rule| rule.origin != Origin::Implicit);
         for rule in rules.filter(|rule| matches!(rule.kind, RuleKind::Apart { .. })) {
             let set = running(&|unit| rule.members.contains(&unit.id));

@@ -41,7 +41,7 @@ impl Workspace {
         let mut merged = IndexMap::new();
         for environment in &self.environments {
             let mut own_notes = environment.notes.clone();
-            let results = environment.platforms.iter().map(|it| it.lint(&mut own_notes));
+            let results = environment.platforms.iter().map(|it| it.lint(sources, &mut own_notes));
             let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
             notes.extend(&own_notes);
             self.errors.extend(errors);
@@ -49,7 +49,13 @@ impl Workspace {
                 let mut finding = self.unapplied_patches.qualify(finding, sources);
                 point_at_repository(&mut finding.labels, sources);
                 let places = finding.labels.iter().map(|label| label.span).collect_vec();
-                let key = (finding.code, finding.message.clone(), finding.subjects.clone(), places);
+                let key = (
+                    finding.code,
+                    finding.message.clone(),
+                    finding.diagnosis.clone(),
+                    finding.subjects.clone(),
+                    places,
+                );
                 merged.entry(key).or_insert(finding).environments.extend(environment.name.clone());
             }
         }

@@ -173,7 +173,7 @@ impl World for Hub<'_> {
                 id: placement.spec.meta.name.to_string(),
                 effect: effect.to_owned(),
                 detail: None,
-                cause: Cause { summary, places },
+                cause: Cause::Worded { summary, places },
                 placement: None,
             }
         };

@@ -47,7 +47,7 @@ fn the_verdict_is_that_of_brute_force() {
         let placements = (0..rng.usize(1..4)).map(|number| placement(rng, number, &clusters));
         let input = members.chain(placements).map(|object| format!("---\n{object}\n")).join("");
         let subject = Subject {
-            platform: &*read(&PLATFORM, &[("hub.yaml", input.clone())], &Options::default()),
+            platform: &read(&PLATFORM, &[("hub.yaml", input.clone())], &Options::default()),
             question: &question(rng, true),
             nodes: &clusters,
             has_drains: false,

@@ -1,54 +1,59 @@
-//! `budget-selects-nothing`: a disruption budget that narrowly misses a workload.
+//! `budget-selects-nothing`: a PodDisruptionBudget that almost matches a workload.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::fix::{self, Patch};
-use super::pdbs::{selections, selector_span, selects_foreign_pods};
-use super::{Context, Run};
-use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::assumptions::about;
+use super::Run;
+use crate::edit::{Fix, Safety};
+use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
+use crate::kube::analysis::pdbs::selector_span;
+use crate::kube::analysis::{Analysis, edits, misplaced};
 use crate::kube::model::{Other, Pdb, Workload};
 use crate::meta::{Labels, Operator, Requirement};
-use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
     code: "budget-selects-nothing",
     severity: Severity::Warning,
-    summary: "A disruption budget narrowly misses a workload of the input, and protects nothing",
+    summary: "A PodDisruptionBudget almost matches a workload of the input, but selects no pod",
     explanation: "\
-        A drain may then evict all the replicas at once. A near miss is a workload without a budget \
-        that has the budget's name, carries the labels on itself but not on its pods, differs in one \
-        label by a slip, or lives in another namespace.\n\n\
-        A budget that is near nothing may be for pods that an operator makes, and only gets a note.",
+        A drain may then evict all the replicas at once. The PDB almost matches a workload without a \
+        PDB if that workload has the same name, has the labels on itself but not on its pods, \
+        differs in one label by a typo, or is in another namespace.\n\n\
+        A PDB that is close to no workload may be for pods that an operator creates, and only gets a \
+        note.",
     bad: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "wbe")),
     good: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "web")),
 };
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-/// How many workloads one budget is compared with: in its namespace, and outside.
+/// How many workloads one PDB is compared with: in its namespace, and outside.
 const MOST_COMPARED: usize = 500;
 
-fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
-    let (idle, busy): (Vec<_>, Vec<_>) = selections(context).partition(|(_, sets)| sets.is_empty());
-    let guarded: FxHashSet<_> = busy.into_iter().flat_map(|(_, sets)| sets).collect();
-    let unguarded = context
+fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
+    let (idle, busy): (Vec<_>, Vec<_>) = analysis.pdbs().partition(|(.., sets)| sets.is_empty());
+    let guarded: FxHashSet<_> = busy.into_iter().flat_map(|(.., sets)| sets).collect();
+    let unguarded = analysis
         .sets
         .iter()
         .filter(|(id, set)| !guarded.contains(id) && !set.daemon && !idle.is_empty());
     let unguarded = unguarded
-        .filter_map(|(_, set)| Some(&*context.settled.workload(set.workload?).spec))
+        .filter_map(|(_, set)| Some(&*analysis.settled.workload(set.workload?).spec))
         .collect_vec();
     let by_namespace =
         unguarded.iter().copied().into_group_map_by(|workload| &workload.meta.name.namespace);
-    let others = context.objects.others.names().zip(context.objects.others.iter());
+    let others = analysis.objects.others.names().zip(analysis.objects.others.iter());
     let operated: FxHashSet<_> = others
         .filter(|(_, kind)| ***kind == Other::MakesPods)
         .map(|(name, _)| &name.namespace)
         .collect();
     let (mut findings, mut unknown) = (Vec::new(), Vec::new());
-    for (pdb, _) in idle.iter().filter(|(pdb, _)| !selects_foreign_pods(context, pdb)) {
+    for (_, pdb, _) in &idle {
+        if analysis.selects_foreign_pods(pdb)
+            || misplaced::has_unknown_field(&analysis.objects, &pdb.meta.name)
+        {
+            continue;
+        }
         let namespace = &pdb.meta.name.namespace;
         let neighbours =
             || by_namespace.get(namespace).into_iter().flatten().copied().take(MOST_COMPARED);
@@ -56,19 +61,19 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         let near = (neighbours()
             .find(|workload| is_namesake(pdb, workload) && pdb.meta.owner.is_none()))
         .or_else(|| {
-            neighbours().find(|workload| !may_be_operated && is_one_slip_away(pdb, workload))
+            neighbours().find(|workload| !may_be_operated && is_one_typo_away(pdb, workload))
         });
         let mut anywhere = unguarded.iter().take(MOST_COMPARED);
         if let Some(workload) = near {
-            findings.push(of_labels(pdb, workload));
+            findings.push(wrong_labels(pdb, workload));
         } else if let Some(workload) = anywhere.find(|it| !may_be_operated && is_elsewhere(pdb, it))
         {
-            findings.push(of_namespace(pdb, workload));
+            findings.push(wrong_namespace(pdb, workload));
         } else {
             unknown.push(&pdb.meta.name);
         }
     }
-    about(notes, "These budgets select no pod of the input, so they are not judged", unknown);
+    notes.about(KubeLintNote::PdbSelectsNoPod, unknown);
     findings
 }
 
@@ -79,17 +84,17 @@ fn is_namesake(pdb: &Pdb, workload: &Workload) -> bool {
     bare.unwrap_or(name) == &*workload.meta.name.name
 }
 
-fn is_one_slip_away(pdb: &Pdb, workload: &Workload) -> bool {
+fn is_one_typo_away(pdb: &Pdb, workload: &Workload) -> bool {
     let (Some(selector), labels) = (&pdb.selector, &workload.template.labels) else {
         return false;
     };
     let unmet = selector.requirements.iter().filter(|rule| !rule.matches(labels));
     selector.matches(&workload.meta.labels)
-        || unmet.exactly_one().is_ok_and(|rule| is_slip(rule, labels))
+        || unmet.exactly_one().is_ok_and(|rule| is_typo(rule, labels))
 }
 
 /// A misspelt value, or the right value under another key.
-fn is_slip(rule: &Requirement, labels: &Labels) -> bool {
+fn is_typo(rule: &Requirement, labels: &Labels) -> bool {
     let letters = |text: &str| text.to_lowercase().replace(|c: char| c.is_ascii_digit(), "");
     // `db-1` and `db-2`, or `zone-a` and `zone-b`, are siblings.
     let stem = |text: &str| {
@@ -123,11 +128,11 @@ fn is_elsewhere(pdb: &Pdb, workload: &Workload) -> bool {
 
 fn finding(pdb: &Pdb, workload: &Workload, cause: &str) -> Finding {
     let (name, meant) = (&pdb.meta.name, &workload.meta.name);
-    Finding::new(&DOC, format!("{name} selects no pod, and narrowly misses {meant}: {cause}"))
+    Finding::new(&DOC, format!("{name} selects no pod, but almost matches {meant}: {cause}"))
         .subjects([name.to_string(), meant.to_string()])
 }
 
-fn of_labels(pdb: &Pdb, workload: &Workload) -> Finding {
+fn wrong_labels(pdb: &Pdb, workload: &Workload) -> Finding {
     let labels = &workload.template.labels;
     let unmet =
         pdb.selector.iter().flat_map(|it| &it.requirements).find(|rule| !rule.matches(labels));
@@ -137,15 +142,18 @@ fn of_labels(pdb: &Pdb, workload: &Workload) -> Finding {
     finding(pdb, workload, &cause)
         .label(unmet.map_or(selector_span(pdb), |rule| rule.span), "matches no pod")
         .label(labels.span, "the labels of the pods")
-        .help("give the budget the workload's own selector")
-        .patch(&pdb.meta.name, "spec", &format!("selector: {}", fix::selector(&workload.selector)))
+        .help("give the PDB the workload's own selector")
+        .with_fix(Fix::new(
+            Safety::Safe,
+            [edits::object(&pdb.meta).set("spec.selector", edits::selector(&workload.selector))],
+        ))
 }
 
-fn of_namespace(pdb: &Pdb, workload: &Workload) -> Finding {
-    let namespace = format!("namespace: {}", words::yaml_string(&workload.meta.name.namespace()));
-    finding(pdb, workload, "a budget covers only its own namespace")
+fn wrong_namespace(pdb: &Pdb, workload: &Workload) -> Finding {
+    let edit = edits::object(&pdb.meta).set("metadata.namespace", &*workload.meta.name.namespace());
+    finding(pdb, workload, "a PDB covers only its own namespace")
         .label(pdb.meta.span, format!("in {}", pdb.meta.name.namespace()))
         .label(workload.meta.span, format!("in {}", workload.meta.name.namespace()))
-        .help("move the budget to the workload's namespace")
-        .patch(&pdb.meta.name, "metadata", &namespace)
+        .help("move the PDB to the workload's namespace")
+        .with_fix(Fix::new(Safety::Unsafe, [edit]))
 }

@@ -1,50 +1,53 @@
-//! `drain-blocked`: a disruption budget that never lets a pod go.
+//! `drain-blocked`: a PodDisruptionBudget keeps a drain from finishing.
 
 use itertools::Itertools;
 
-use super::fix::Patch;
-use super::pdbs::{selections, selects_foreign_pods};
-use super::shared::{MOST_LABELS, headcount};
-use super::{Context, Run};
-use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::assumptions::about;
-use crate::kube::model::{IntOrPercent, Pdb, PdbLimit};
-use crate::kube::pod_sets::PodSet;
-use crate::meta::Located;
+use super::Run;
+use crate::edit::{Fix, Safety};
+use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
+use crate::kube::analysis::drains::{self, BlockedDrain};
+use crate::kube::analysis::{Analysis, MOST_LABELS, PodSet, SetId, edits, misplaced};
+use crate::kube::model::{Pdb, PdbLimit};
+use crate::kube::state::PdbId;
+use crate::meta::{IntOrPercent, Located};
+use crate::source::Span;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
     code: "drain-blocked",
     severity: Severity::Warning,
-    summary: "A disruption budget never lets a pod go, even when all are healthy",
+    summary: "A PodDisruptionBudget never allows an eviction, or waits for a replacement pod that has no node",
     explanation: "\
-        `kubectl drain`, node upgrades and the cluster autoscaler then wait for ever. It happens when \
-        `minAvailable` is as high as the replicas, also by rounding: percentages round up, so 75% of \
-        3 is 3. An autoscaled workload is judged at its minimum.\n\n\
+        `kubectl drain`, node upgrades and the cluster autoscaler then wait for ever. It happens \
+        when `minAvailable` is as high as the replicas, also by rounding: percentages round up, so \
+        75% of 3 is 3. An autoscaled workload is checked at its minimum. A PDB that selects only \
+        some pods of a workload, such as one StatefulSet ordinal, counts `maxUnavailable` and \
+        percentages against all its replicas.\n\n\
+        It also happens when a node runs more of the pods than the PDB lets go at once, and no other \
+        node can take the first replacement. Those drains are simulated on the placement that \
+        `simulate` gives.\n\n\
         `maxUnavailable: 1` works at every size. To stay available during a drain, also run at least \
-        two replicas. A budget that an operator owns is left to that operator.",
+        two replicas. A PDB that an operator owns gets a note instead.",
     bad: example!("", deployment!("web", 1), pdb!("web", "minAvailable: 1", "web")),
     good: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "web")),
 };
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
-    let (mut findings, mut managed) = (Vec::new(), Vec::new());
-    for (pdb, selected) in selections(context) {
-        let sets = selected.into_iter().map(|id| &context.sets[id]);
+fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
+    let (mut findings, mut blocked) = (Vec::new(), drains::blocked(analysis));
+    for (id, pdb, mut sets) in analysis.pdbs() {
         // Without nodes a DaemonSet has no pods, but it will have.
-        let sets = sets.filter(|set| set.pods.value > 0 || set.daemon).collect_vec();
-        match blocks(context, pdb, &sets) {
-            Some(_) if pdb.meta.owner.is_some() => managed.push(&pdb.meta.name),
+        sets.retain(|&set| analysis.sets[set].pods.value > 0 || analysis.sets[set].daemon);
+        let found = allows_no_eviction(analysis, id, pdb, &sets)
+            .or_else(|| Some(waits_for_replacement(analysis, pdb, blocked.remove(&id)?)));
+        match found.filter(|_| !misplaced::has_unknown_field(&analysis.objects, &pdb.meta.name)) {
+            Some(_) if pdb.meta.owner.is_some() => {
+                notes.about(KubeLintNote::PdbOwnedByOperator, [&pdb.meta.name]);
+            }
             found => findings.extend(found),
         }
     }
-    about(
-        notes,
-        "These budgets let no pod go at present, but their operators may lift that for a drain",
-        managed,
-    );
     findings
 }
 
@@ -53,24 +56,34 @@ fn fewest(set: &PodSet) -> Located<u32> {
     set.autoscaler.as_ref().map(|scaler| scaler.min).filter(|min| min.value > 0).unwrap_or(set.pods)
 }
 
-fn blocks(context: &Context, pdb: &Pdb, sets: &[&PodSet]) -> Option<Finding> {
+fn limit_span(pdb: &Pdb) -> Span {
+    pdb.limit.map_or(pdb.meta.span, |limit| limit.span)
+}
+
+/// Even when all pods are healthy.
+fn allows_no_eviction(analysis: &Analysis, id: PdbId, pdb: &Pdb, ids: &[SetId]) -> Option<Finding> {
+    let sets = ids.iter().map(|&set| &analysis.sets[set]).collect_vec();
     // Drains pass over the pods of DaemonSets.
     let first = sets.iter().find(|set| !set.daemon)?;
     let pods = sets.iter().map(|set| fewest(set).value).fold(0, u32::saturating_add);
+    let selected = ids
+        .iter()
+        .zip(&sets)
+        .map(|(&at, set)| analysis.selected_part(id, at).unwrap_or(fewest(set).value));
+    let selected = selected.fold(0, u32::saturating_add);
     let is_bare = |set: &&PodSet| {
-        set.workload.is_none() && !context.settled.class(set.class).admitted_pod.foreign_owner
+        set.workload.is_none() && !analysis.settled.class(set.class).admitted_pod.foreign_owner
     };
     let has_daemons = sets.iter().any(|set| set.daemon);
-    let (cause, mendable) = match pdb.limit.map(|limit| limit.value) {
+    let (cause, can_be_fixed) = match pdb.limit.map(|limit| limit.value) {
+        _ if selected == 0 => return None,
         None => ("it has neither minAvailable nor maxUnavailable".to_owned(), true),
         Some(PdbLimit::MinAvailable(IntOrPercent::Count(least))) => {
             let more_may_come =
-                has_daemons && !context.has_nodes() || selects_foreign_pods(context, pdb);
-            (least >= pods && !more_may_come).then_some(())?;
-            (
-                format!("{least} must stay available, out of {pods}"),
-                !has_daemons && !sets.iter().any(is_bare),
-            )
+                has_daemons && !analysis.has_nodes() || analysis.selects_foreign_pods(pdb);
+            (least >= selected && !more_may_come).then_some(())?;
+            let cause = format!("{least} must stay available, out of {selected}");
+            (cause, !has_daemons && !sets.iter().any(is_bare))
         }
         Some(limit) if has_daemons || sets.iter().all(is_bare) => {
             (format!("`{limit}` works only for pods whose owners have replicas"), false)
@@ -78,35 +91,70 @@ fn blocks(context: &Context, pdb: &Pdb, sets: &[&PodSet]) -> Option<Finding> {
         Some(limit @ PdbLimit::MaxUnavailable(portion)) if portion.is_zero() => {
             (format!("it has `{limit}`"), true)
         }
+        Some(limit) if selected < pods && limit.needed(pods) >= selected => (
+            format!(
+                "it selects {selected} of the {pods} pods, but `{limit}` counts against all {pods}"
+            ),
+            true,
+        ),
         Some(limit @ PdbLimit::MinAvailable(share)) if limit.needed(pods) >= pods => {
             (format!("{share} of {pods} rounds up to {pods}, so all must stay available"), true)
         }
         Some(_) => return None,
     };
-    let (name, guarded) = (&pdb.meta.name, words::list(sets.iter().map(|set| &set.name).unique()));
-    let mut finding =
-        Finding::new(&DOC, format!("{name} never lets a pod of {guarded} go: {cause}"))
-            .subject(name.to_string())
-            .subjects(sets.iter().map(|set| set.name.to_string()).unique())
-            .label(pdb.limit.map_or(pdb.meta.span, |limit| limit.span), "allows no eviction")
-            .detail("A drain of any node that runs one of them waits for ever.");
+    let (name, names) = (&pdb.meta.name, analysis.sets.names(ids.iter().copied()));
+    let message =
+        format!("{name} never allows the eviction of a pod of {}: {cause}", words::list(&names));
+    let mut finding = Finding::new(&DOC, message)
+        .subject(name.to_string())
+        .subjects(names)
+        .label(limit_span(pdb), "allows no eviction")
+        .detail("A drain of any node that runs one of them waits for ever.");
     for set in sets.iter().take(MOST_LABELS) {
-        let least = if set.autoscaler.is_some() { "as few as " } else { "" };
-        finding = finding
-            .label(fewest(set).span, format!("{least}{}", headcount(set, fewest(set).value)));
+        let (pods, least) = (fewest(set), if set.autoscaler.is_some() { "as few as " } else { "" });
+        finding = finding.label(pods.span, format!("{least}{}", set.count(pods.value)));
     }
-    if !mendable {
-        return Some(finding.help("select only pods of workloads with replicas, or give `minAvailable` a number below that of the pods"));
-    }
-    let help = match pods {
-        1 if first.workload.is_some() => {
-            "allow one eviction; to stay available meanwhile, run a second replica too"
-        }
-        _ => "allow one eviction at a time",
-    };
-    let drops_least =
-        pdb.limit.is_some_and(|limit| matches!(limit.value, PdbLimit::MinAvailable(_)));
-    let yaml =
-        if drops_least { "minAvailable: null\nmaxUnavailable: 1" } else { "maxUnavailable: 1" };
-    Some(finding.help(help).patch(name, "spec", yaml))
+    let fix = edits::allow_one_eviction(pdb).fix;
+    Some(match pods {
+        _ if !can_be_fixed => finding.help(
+            "select only pods of workloads with replicas, or set `minAvailable` below the number of pods",
+        ),
+        _ if selected < pods => finding
+            .help("select all pods of the workload, and allow one eviction at a time")
+            .with_fix(select_all(analysis, id, &sets, fix)),
+        1 if first.workload.is_some() => finding
+            .help("allow one eviction; to stay available meanwhile, run a second replica too")
+            .with_fix(fix),
+        _ => finding.help("allow one eviction at a time").with_fix(fix),
+    })
+}
+
+/// Unless another PDB would then select the same pods.
+fn select_all(analysis: &Analysis, id: PdbId, sets: &[&PodSet], limit: Fix) -> Option<Fix> {
+    let (cluster, [set]) = (&analysis.settled, sets) else { return None };
+    let classes = cluster.pods_of(set.workload?).map(|pod| cluster.pod(pod).class);
+    classes.flat_map(|class| cluster.pdbs_of(class)).all(|other| other == id).then_some(())?;
+    let selector = edits::selector(&cluster.workload(set.workload?).spec.selector);
+    let edit = edits::object(&cluster.pdb(id).spec.meta).set("spec.selector", selector);
+    Some(Fix::new(Safety::Unsafe, limit.edits.into_iter().chain([edit])))
+}
+
+fn waits_for_replacement(analysis: &Analysis, pdb: &Pdb, drain: BlockedDrain) -> Finding {
+    let (set, node) = (&analysis.sets[drain.set], analysis.settled.node(drain.node).name());
+    let name = &pdb.meta.name;
+    let message = format!(
+        "{name} blocks the drain of {node}, as it waits for a replacement pod of {}",
+        set.name
+    );
+    let event = words::shell_word(&format!("drain {node}"));
+    let finding = Finding::new(&DOC, message)
+        .subjects([name.to_string(), set.name.to_string()])
+        .label(limit_span(pdb), "allows no more evictions until the replacement runs")
+        .label(set.pods.span, set.count(set.pods.value))
+        .detail(format!("`ha-rules simulate` shows it with `--event {event}`."))
+        .help(format!(
+            "keep a spare {}, or allow more evictions at once",
+            drain.diagnosis.scarce_topology()
+        ));
+    analysis.on_these_nodes(finding.because(drain.diagnosis))
 }

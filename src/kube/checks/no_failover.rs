@@ -1,33 +1,28 @@
 //! `no-failover`: the loss of one node leaves a pod with nowhere to go.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
-use super::fix::{self, Patch};
-use super::obstacles::{Obstacles, spare_nodes};
-use super::shared::{MOST_LABELS, headcount};
-use super::{Context, Run};
-use crate::finding::{Check, CheckDoc, Finding, Fix, Notes, Severity};
-use crate::kube::pod_sets::{Aim, PodSet, SetId};
-use crate::kube::scheduler::Rejection;
-use crate::kube::state::{Cluster, NodeId};
-use crate::kube::verify::trial;
-use crate::kube::verify::{Lost, Upset};
-use crate::sim::Seeded;
+use super::Run;
+use crate::finding::{
+    Check, CheckDoc, Diagnosis, Finding, Notes, Obstacle, ObstacleKind, Severity, SharedCause,
+};
+use crate::kube::analysis::edits::{self, Candidate, PodTemplate};
+use crate::kube::analysis::failures::{self, Stranded};
+use crate::kube::analysis::{Analysis, MOST_LABELS, PodSet};
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
     code: "no-failover",
     severity: Severity::Warning,
-    summary: "When one node fails, a pod that it ran has nowhere to go",
+    summary: "When one node fails, no other node can take a pod that it ran",
     explanation: "\
-        The workload then runs short until the node is back, and a second failure may end it. The \
-        usual causes are as many replicas kept apart as there are nodes, a local volume, too little \
-        spare room, and a hard spread constraint, for which a dead node still counts as an empty \
-        domain.\n\n\
-        Keep one node spare. The failures are played on the placement that `simulate` gives; \
-        `verify` covers every other. DaemonSets, pods without a controller and pods of negative \
-        priority are not judged.",
+        The workload then has fewer pods until the node is back, and a second failure may stop it. \
+        The usual causes are as many replicas with anti-affinity as there are nodes, a local volume, \
+        too little spare capacity, and a hard spread constraint, for which a dead node still counts \
+        as an empty domain.\n\n\
+        Keep one spare node. The failures are simulated on the placement that `simulate` gives; \
+        `verify` covers every other placement. DaemonSets, pods without a controller and pods of \
+        negative priority are not checked.",
     bad: example!(
         "--nodes 3",
         deployment!(
@@ -49,144 +44,73 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-/// The first failure found that a workload does not recover from.
-struct Stranded {
-    set: SetId,
-    node: NodeId,
-    obstacles: Obstacles,
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let only_node = analysis.objects.nodes.len() == 1;
+    let (shared, own): (Vec<_>, Vec<_>) = (failures::stranded(analysis).into_iter())
+        .partition(|it| only_node || it.diagnosis.lacks_capacity());
+    let for_capacity = for_capacity(analysis, &shared).filter(|_| !analysis.fit.out_of_capacity);
+    let findings = own.into_iter().map(|one| for_rules(analysis, one)).chain(for_capacity);
+    findings.map(|finding| analysis.on_these_nodes(finding)).collect()
 }
 
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let mut open: FxHashSet<_> = context
-        .running()
-        .filter(|&(id, set, _)| must_recover(context, set) && !context.is_releasing(id))
-        .map(|(id, ..)| id)
-        .collect();
-    let mut stranded = Vec::new();
-    for node in worth_failing(context) {
-        let (cluster, sets) = (&mut context.settled, &context.sets);
-        let set_of = |cluster: &Cluster, pod| sets.of_class(cluster, cluster.pod(pod).class);
-        if !cluster
-            .node(node)
-            .pods
-            .iter()
-            .filter_map(|&pod| set_of(cluster, pod))
-            .any(|set| open.contains(&set))
-        {
-            continue;
-        }
-        trial(cluster, Upset::Fail(&[node]), &mut Seeded::default(), |after, lost| {
-            let lost = lost.iter().filter_map(|lost| match lost {
-                Lost::Workload(id) => Some((sets.of_workload(*id)?, after.first_pending(*id)?)),
-                _ => None,
-            });
-            let lost = lost.collect_vec();
-            for &(set, pod) in lost.iter().filter(|(set, _)| open.contains(set)).collect_vec() {
-                let obstacles = Obstacles::of(after, pod);
-                let is_lost = |other| other != set && lost.iter().any(|&(id, _)| id == other);
-                let follows =
-                    obstacles.rejections.iter().any(|it| matches!(it, Rejection::Affinity(_)));
-                if !(follows && sets.partners(set).any(is_lost)) {
-                    open.remove(&set);
-                    stranded.push(Stranded { set, node, obstacles });
-                }
-            }
-        });
-    }
-    let only_node = context.objects.nodes.len() == 1;
-    let (shared, own): (Vec<_>, Vec<_>) =
-        stranded.into_iter().partition(|it| only_node || !it.obstacles.lacking().is_empty());
-    let findings = own
-        .iter()
-        .map(|one| of_rules(context, one))
-        .chain(of_room(context, &shared).filter(|_| !context.out_of_room));
-    findings.map(|finding| context.on_these_nodes(finding)).collect()
-}
-
-/// Pods of negative priority are there to make way.
-fn must_recover(context: &Context, set: &PodSet) -> bool {
-    !set.daemon && context.settled.class(set.class).priority >= 0
-}
-
-/// In a large cluster, only a node of each workload that has fewer than two nodes to spare.
-fn worth_failing(context: &Context) -> Vec<NodeId> {
-    let cluster = &context.settled;
-    if !context.is_large {
-        return cluster.node_ids().collect();
-    }
-    let tight = context
-        .running()
-        .filter(|(_, set, _)| !set.daemon && spare_nodes(cluster, set.class, 2) < 2);
-    let hosts =
-        tight.filter_map(|(.., id)| cluster.pods_of(id).find_map(|pod| cluster.pod(pod).node()));
-    hosts.sorted().dedup().collect()
-}
-
-fn of_rules(context: &Context, Stranded { set: id, node, obstacles }: &Stranded) -> Finding {
-    let (cluster, set) = (&context.settled, &context.sets[*id]);
-    let message = format!(
-        "{} cannot replace a pod if {} fails: {}",
-        set.name,
-        cluster.node(*node).name(),
-        obstacles.clause("other ")
-    );
-    let finding = Finding::new(&DOC, message)
+fn for_rules(analysis: &Analysis, Stranded { set, node, diagnosis }: Stranded) -> Finding {
+    let (set, node) = (&analysis.sets[set], analysis.settled.node(node).name());
+    let finding = Finding::new(&DOC, format!("{} cannot replace a pod if {node} fails", set.name))
         .subject(set.name.to_string())
-        .label(set.pods.span, headcount(set, set.pods.value));
-    let mut finding = obstacles.label(finding);
-    if obstacles.rejections.is_empty() {
-        let hosted = cluster.node(*node).pods.iter().map(|&pod| cluster.class_of(pod));
-        let own = hosted.filter(|class| class.admitted_pod.workload == set.workload).take(1);
-        for span in own.flat_map(|class| class.nodes.spans()) {
-            finding = finding.label(span, "this limits its nodes");
-        }
-        return finding
-            .help("let a second node take it, or accept that it goes down with this one");
-    }
-    match heed_taints(context, *id, obstacles) {
-        Some(fix) => finding
-            .detail("A dead node still counts as an empty domain, unless the constraint heeds its taints.")
-            .help("leave tainted nodes out of the count, or keep a node spare")
-            .offer(Some(fix)),
-        None => finding.help("keep a node spare, or make the rule a preference"),
-    }
-}
-
-fn heed_taints(context: &Context, id: SetId, obstacles: &Obstacles) -> Option<Fix> {
-    let [Rejection::Spread(at)] = obstacles.rejections[..] else { return None };
-    let set = &context.sets[id];
-    let spread = context
-        .settled
-        .class(set.class)
-        .hard_spread
-        .get(at)
-        .filter(|it| !it.honors_taints && it.min_domains == 1)?;
-    let rule = set.required(Aim::Spread).find(|rule| rule.term.span == spread.term.span)?;
-    fix::of_rule(context, id, rule, "nodeTaintsPolicy: Honor")
-}
-
-/// One finding for all that the rest of the cluster has no room for.
-fn of_room(context: &Context, stranded: &[Stranded]) -> Option<Finding> {
-    let (first, sets) = (stranded.first()?, &context.sets);
-    let (node, names) =
-        (context.settled.node(first.node).name(), sets.names(stranded.iter().map(|it| it.set)));
-    let lacking = stranded.iter().flat_map(|it| it.obstacles.lacking()).unique().collect_vec();
-    let message = match &lacking[..] {
-        [] => format!(
-            "{node} is the only node, so nothing takes over {} if it fails",
-            words::list(&names)
-        ),
-        _ => format!(
-            "if a node such as {node} fails, the others lack the {} to take over {}",
-            words::list(lacking),
-            words::list(&names)
-        ),
+        .label(set.pods.span, set.count(set.pods.value));
+    let topology = diagnosis.scarce_topology();
+    let finding = match (&diagnosis, honor_taints(analysis, set, &diagnosis)) {
+        (Diagnosis::NoSuitableNode(_) | Diagnosis::NoNodeLeft, _) => finding
+            .help("let a second node take the pod, or accept that it goes down with this one"),
+        (_, Some(candidate)) => finding
+            .detail(
+                "A dead node still counts as an empty domain, unless the constraint honors taints.",
+            )
+            .help("leave tainted nodes out of the count, or keep a spare node")
+            .with_fix(candidate.fix),
+        _ => finding.help(format!("keep a spare {topology}, or make the rule preferred")),
     };
-    let mut finding =
-        Finding::new(&DOC, message).subjects(names).help("add a node, so that one is spare");
+    let needs_only_a_spare = analysis.objects.has_stand_in_nodes()
+        && matches!(diagnosis, Diagnosis::OwnPodsEverywhere { .. });
+    let nodes = analysis.objects.nodes.len();
+    let shared_cause = needs_only_a_spare.then_some(SharedCause::NoSpareNode { nodes, topology });
+    Finding { shared_cause, ..finding.because(diagnosis) }
+}
+
+fn honor_taints(analysis: &Analysis, set: &PodSet, diagnosis: &Diagnosis) -> Option<Candidate> {
+    let [Obstacle { kind: ObstacleKind::Spread(_), span: Some(rule) }] = diagnosis.obstacles()
+    else {
+        return None;
+    };
+    set.spec
+        .spread
+        .iter()
+        .find(|it| it.span == *rule && it.min_domains.is_none_or(|n| n.value == 1))?;
+    edits::honor_taints(&PodTemplate::for_set(&analysis.settled, set)?, |span| span == *rule)
+}
+
+/// One finding for all that the rest of the cluster has no capacity for.
+fn for_capacity(analysis: &Analysis, stranded: &[Stranded]) -> Option<Finding> {
+    let node_name = |one: &Stranded| analysis.settled.node(one.node).name();
+    let (node, names) =
+        (node_name(stranded.first()?), analysis.sets.names(stranded.iter().map(|it| it.set)));
+    let listed = words::list(&names);
+    let obstacles = stranded.iter().flat_map(|it| it.diagnosis.obstacles()).unique();
+    let obstacles = obstacles.take(MOST_LABELS).cloned().collect_vec();
+    let mut finding = match obstacles.is_empty() {
+        true => Finding::new(
+            &DOC,
+            format!("{node} is the only node, so nothing takes over {listed} if it fails"),
+        ),
+        false => Finding::new(
+            &DOC,
+            format!("{listed} cannot replace a pod if a node such as {node} fails"),
+        )
+        .because(Diagnosis::Blocked(obstacles)),
+    };
     for one in stranded.iter().take(MOST_LABELS) {
-        let text = format!("runs short if {} fails", context.settled.node(one.node).name());
-        finding = one.obstacles.label(finding.label(sets[one.set].pods.span, text));
+        let text = format!("has fewer pods if {} fails", node_name(one));
+        finding = finding.label(analysis.sets[one.set].pods.span, text);
     }
-    Some(finding)
+    Some(finding.subjects(names).help("add a node, so that one is spare"))
 }

@@ -2,12 +2,11 @@
 
 use itertools::Itertools;
 
-use super::fix::{self, Patch};
-use super::shared::{at_size, domain};
-use super::{Context, Run};
+use super::Run;
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::model::HOSTNAME;
-use crate::kube::pod_sets::{Aim, Link, PodRule, SetId};
+use crate::kube::analysis::edits::PodTemplate;
+use crate::kube::analysis::fit::Conflict;
+use crate::kube::analysis::{Analysis, at_size, topology};
 
 static DOC: CheckDoc = CheckDoc {
     code: "positive-negative-conflict",
@@ -17,7 +16,7 @@ static DOC: CheckDoc = CheckDoc {
         No cluster can meet both rules, so some of the pods stay pending however many nodes there \
         are. It also happens within one workload: replicas that must be apart cannot all sit beside \
         a partner that has one pod.\n\n\
-        Drop one of the rules, or make it a preference. A chain is followed only while each term \
+        Remove one of the rules, or make it preferred. A chain is followed only while each term \
         matches one workload of the input.",
     bad: example!(
         "",
@@ -35,72 +34,13 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-/// How many of the sets that one term matches are looked at.
-const MOST_AVOIDED: usize = 256;
-
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let (mut explained, mut at_max) = (context.explained.clone(), Vec::new());
-    for (id, set) in context.sets.iter().filter(|(_, set)| set.pods.value > 0) {
-        for rule in set.required(Aim::Apart) {
-            let others = rule.selected.iter().copied().take(MOST_AVOIDED);
-            for other in others.filter(|&other| context.sets[other].pods.value > 0) {
-                let Some(links) = together(context, id, other, rule.key()) else { continue };
-                let members = links.iter().flat_map(|link| [link.from, link.to]).collect_vec();
-                let only_at_max = id == other && set.pods.value == 1;
-                if links.iter().all(|link| explained.contains(&link.from))
-                    || !only_at_max && all_run(context, &members, rule)
-                {
-                    continue;
-                }
-                if only_at_max {
-                    at_max.push(id)
-                } else {
-                    explained.extend(members)
-                }
-                findings.push(finding(context, id, other, rule, &links));
-            }
-        }
-    }
-    context.explained = explained;
-    context.explained_at_max.extend(at_max);
-    findings
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    analysis.fit.conflicts.iter().map(|conflict| finding(analysis, conflict)).collect()
 }
 
-/// Pods of a dump that run against the rules are `rule-violated`'s to tell.
-fn all_run(context: &Context, members: &[SetId], rule: &PodRule) -> bool {
-    context.has_nodes()
-        && context.objects.knows_node_label(rule.key())
-        && members.iter().all(|&set| context.pending(set).is_empty())
-}
-
-/// The affinity that puts a pod of `a` in the same domain of `key` as another pod, of `b`.
-fn together<'a>(context: &'a Context, a: SetId, b: SetId, key: &str) -> Option<Vec<Link<'a>>> {
-    let sets = &context.sets;
-    let on_every_node = || {
-        context.has_nodes() && context.objects.nodes.iter().all(|it| it.labels.get(key).is_some())
-    };
-    let binds = |other: &str| other == key || other == HOSTNAME && on_every_node();
-    let (of_a, of_b) = (sets.chain(a, binds), sets.chain(b, binds));
-    let up_to = |chain: &[Link<'a>], end| {
-        Some(chain[..=chain.iter().position(|link| link.to == end)?].to_vec())
-    };
-    if a == b {
-        let several = sets[a].grows_to().unwrap_or(sets[a].pods).value > 1;
-        let (_, links) =
-            sets.gathering(a, &of_a).filter(|(_, links)| several && !links.is_empty())?;
-        return Some(of_a[..links.len()].to_vec());
-    }
-    up_to(&of_a, b).or_else(|| up_to(&of_b, a)).or_else(|| {
-        let ((one, first), (other, second)) =
-            (sets.gathering(a, &of_a)?, sets.gathering(b, &of_b)?);
-        let links = of_a[..first.len()].iter().chain(&of_b[..second.len()]).copied();
-        (one == other).then(|| links.unique_by(|link| link.from).collect())
-    })
-}
-
-fn finding(context: &Context, a: SetId, b: SetId, apart: &PodRule, links: &[Link]) -> Finding {
-    let (sets, place) = (&context.sets, domain(apart.key()));
+fn finding(analysis: &Analysis, conflict: &Conflict) -> Finding {
+    let &Conflict { a, b, ref apart, together: ref links } = conflict;
+    let (sets, place) = (&analysis.sets, topology(apart.key()));
     let who = match a == b {
         true => format!("the pods of {}", sets[a].name),
         false => format!("{} and {}", sets[a].name, sets[b].name),
@@ -109,11 +49,11 @@ fn finding(context: &Context, a: SetId, b: SetId, apart: &PodRule, links: &[Link
     let mut finding = Finding::new(&DOC, message)
         .subjects(sets.names([a, b].into_iter().chain(links.iter().map(|link| link.to))))
         .label(apart.term.span, "this keeps them apart")
-        .help("drop one of these rules, or make it a preference");
+        .help("remove one of these rules, or make it preferred");
     for link in links {
         let (from, to) = (&sets[link.from].name.name, &sets[link.to].name.name);
-        let text = if link.from == link.to { "its own kind" } else { &**to };
-        finding = finding.label(link.rule.term.span, format!("this keeps {from} beside {text}"));
+        let text = if link.from == link.to { "its own pods" } else { &**to };
+        finding = finding.label(link.span, format!("this keeps {from} beside {text}"));
     }
     let end = links.last().map(|link| &sets[link.to]).filter(|end| end.pods.value == 1);
     if let Some(end) = end.filter(|end| ![a, b].iter().any(|&id| sets[id].name == end.name)) {
@@ -128,5 +68,6 @@ fn finding(context: &Context, a: SetId, b: SetId, apart: &PodRule, links: &[Link
         finding = at_size(finding, &sets[a], size);
     }
     let one_sided = a == b || sets[b].avoids(a, apart.key()).is_none();
-    finding.offer(fix::loosened(context, a, apart).filter(|_| one_sided))
+    let template = PodTemplate::for_set(&analysis.settled, &sets[a]).filter(|_| one_sided);
+    finding.with_fix(template.and_then(|it| it.make_preferred(apart.term.span)))
 }

@@ -1,44 +1,30 @@
 //! `rollout-deadlock`: a rolling update that waits for a new pod which has no node.
 
-use std::sync::Arc;
-
 use itertools::Itertools;
 
-use super::context::scaled;
-use super::fix::Patch;
-use super::halt::{Halt, is_as_dumped};
-use super::obstacles::{Obstacles, spare_nodes};
-use super::shared::{at_size, headcount};
-use super::solver::Solver;
-use super::{Context, Run, release_deadlock};
-use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::controllers::{self, events};
-use crate::kube::model::{
-    Controller, HOSTNAME, IntOrPercent, REVISION_HASH, Rolling, Strategy, Workload,
-};
-use crate::kube::pod_sets::{PodSet, SetId};
-use crate::kube::verify::trial;
+use super::Run;
+use crate::finding::{Check, CheckDoc, Finding, Notes, ObstacleKind, Severity};
+use crate::kube::analysis::edits::{self, RolloutTrials};
+use crate::kube::analysis::rollouts::{self, Certainty, Side, Sides, StuckRollout};
+use crate::kube::analysis::{Analysis, SetId, at_size, canaries, while_jobs_run};
+use crate::kube::model::{HOSTNAME, REVISION_HASH, Workload};
+use crate::kube::simulation::waiting;
+use crate::source::Span;
+use crate::words;
 
-use crate::kube::scheduler::Rejection;
-
-use crate::kube::state::{Change, Cluster, WorkloadId};
-use crate::kube::verify::Upset;
-use crate::meta::Located;
-use crate::sim::Seeded;
-
-pub(super) static DOC: CheckDoc = CheckDoc {
+static DOC: CheckDoc = CheckDoc {
     code: "rollout-deadlock",
     severity: Severity::Error,
-    summary: "A rolling update waits for a new pod that has no node until an old one goes",
+    summary: "A rolling update waits for a new pod that has no node until an old one stops",
     explanation: "\
         With up to three replicas, the default `maxUnavailable` of 25% rounds down to 0: no old pod \
-        stops until a new one runs. If anti-affinity, a host port, a hard spread constraint or plain \
-        lack of room leaves no node for that extra pod, the update never ends. The first install \
+        stops until a new one runs. If anti-affinity, a host port, a hard spread constraint or a \
+        lack of capacity leaves no node for that extra pod, the update never ends. The first install \
         works, so it shows only at the next release. A DaemonSet with `maxSurge` and a host port \
         hangs on any cluster.\n\n\
-        A Flagger release and an Argo Rollout are played whole, with the canary, preview or \
-        primary pods that they run side by side.\n\n\
-        Let an old pod go first with `maxUnavailable: 1`, or keep a node spare. It is a warning if \
+        A Flagger release and an Argo Rollout are simulated from start to end, with the canary, \
+        preview or primary pods that they run side by side.\n\n\
+        Let an old pod stop first with `maxUnavailable: 1`, or keep a spare node. It is a warning if \
         it happens only at an autoscaler's maximum, or depends on where the scheduler puts the pods.",
     bad: example!("--nodes 3", deployment!("web", 3, pod: [required!(podAntiAffinity: "web")])),
     good: example!(
@@ -53,92 +39,46 @@ pub(super) static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-pub(super) const LET_ONE_GO: &str = "maxUnavailable: 1";
-pub(super) const NO_SURGE: &str = "maxSurge: 0\nmaxUnavailable: 1";
+/// With sentences on what waits for what.
+type Stuck = StuckRollout<Vec<String>>;
 
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let plain = context.sets.iter().filter_map(|(id, set)| Some((id, set.workload?))).filter(
-        |&(id, workload)| {
-            let cluster = &context.settled;
-            !context.explained.contains(&id)
-                && controllers::rolls_plainly(cluster, workload)
-                && cluster.workload(workload).spec.rolls_by_itself()
-        },
-    );
-    let mut solver = Solver::default();
-    let as_dumped = is_as_dumped(&context.settled);
-    let mut findings = Vec::new();
-    for (id, workload) in plain.collect_vec() {
-        if let Some(finding) = beside_itself(context, id, workload) {
-            findings.push(finding);
-        } else if let Some((pods, mut stuck)) = halt(context, id, workload, &mut solver)
-            && !is_told_elsewhere(context, &stuck.obstacles)
-        {
-            stuck.certain |= as_dumped;
-            findings.push(finding(context, id, workload, pods, &stuck));
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let mut findings =
+        analysis.sets.iter().filter_map(|(id, _)| beside_itself(analysis, id)).collect_vec();
+    let mut trials = RolloutTrials::new(analysis);
+    for stuck in rollouts::stuck(analysis, waiting::of_rollout) {
+        if beside_itself(analysis, stuck.set).is_none() && !has_other_cause(analysis, &stuck) {
+            findings.push(analysis.on_these_nodes(finding(analysis, stuck, &mut trials)));
         }
     }
-    findings.extend(release_deadlock::findings(context, &mut solver));
     findings
 }
 
-/// By `single-writer-rollout` or `unsatisfiable`.
-fn is_told_elsewhere(context: &Context, obstacles: &Obstacles) -> bool {
-    obstacles.rejections.iter().any(|rejection| matches!(rejection, Rejection::ClaimInUse(_)))
-        || context.out_of_room && !obstacles.lacking().is_empty()
-}
-
-/// The size at which the workload's rollout halts: as it is, or else at its maximum.
-fn halt(
-    context: &mut Context,
-    id: SetId,
-    workload: WorkloadId,
-    solver: &mut Solver,
-) -> Option<(Located<u32>, Halt)> {
-    let set = &context.sets[id];
-    if !context.has_nodes() || set.pods.value == 0 {
-        return None;
+/// A volume for one pod, a cluster that is too small anyway, or a rule that Flagger does not rewrite.
+fn has_other_cause(analysis: &Analysis, stuck: &Stuck) -> bool {
+    match stuck.sides {
+        None => {
+            stuck.diagnosis.has(|kind| *kind == ObstacleKind::VolumeInUse)
+                || analysis.fit.out_of_capacity && stuck.diagnosis.lacks_capacity()
+        }
+        Some(_) => {
+            stuck.certainty == Certainty::DependsOnPlacement && misses_primary(analysis, stuck)
+        }
     }
-    if !context.pending(id).is_empty() {
-        return Some((set.pods, describe(&context.settled, workload, solver)?));
-    }
-    if context.is_large && (set.daemon || spare_nodes(&context.settled, set.class, 1) > 0) {
-        return None;
-    }
-    let mut play = |cluster: &mut Cluster| {
-        cluster.first_pending(workload).is_none().then_some(())?;
-        trial(cluster, Upset::Rollout(workload), &mut Seeded::default(), |after, _| {
-            describe(after, workload, solver).filter(|_| !lost_its_place(after))
-        })
-    };
-    play(&mut context.settled).map(|stuck| (set.pods, stuck)).or_else(|| {
-        let max = set
-            .grows_to()
-            .filter(|_| !context.is_large && !context.explained_at_max.contains(&id))?;
-        Some((max, scaled(&mut context.settled, workload, max.value, play)?))
-    })
 }
 
-/// Whether a pod that was pending before took a place that the rollout freed. That pod is the fault.
-fn lost_its_place(after: &Cluster) -> bool {
-    let changes = after.journal().iter();
-    let made = changes.clone().find(|(_, change)| *change == Change::Created).map(|&(pod, _)| pod);
-    changes
-        .into_iter()
-        .any(|&(pod, change)| matches!(change, Change::Bound(..)) && Some(pod) < made)
+fn misses_primary(analysis: &Analysis, stuck: &Stuck) -> bool {
+    let pair = analysis.settled.pair(stuck.workload);
+    pair.is_some_and(|pair| !canaries::not_rewritten(&analysis.objects, &pair.release).is_empty())
 }
 
-fn describe(cluster: &Cluster, workload: WorkloadId, solver: &mut Solver) -> Option<Halt> {
-    let pod = cluster.first_pending(workload)?;
-    Some(Halt::of(cluster, workload, pod, solver, Obstacles::are_certain))
-}
-
-/// A DaemonSet whose new pod must start on a node that its old one bars. No number of nodes helps.
-fn beside_itself(context: &Context, id: SetId, workload: WorkloadId) -> Option<Finding> {
-    let set = Some(&context.sets[id])
-        .filter(|set| set.daemon && (set.pods.value > 0 || !context.has_nodes()))?;
-    let surge =
-        context.settled.workload(workload).spec.rolling()?.max_surge.filter(|it| !it.is_zero())?;
+/// A DaemonSet whose new pod must start on a node that its old one blocks. No number of nodes helps.
+fn beside_itself(analysis: &Analysis, id: SetId) -> Option<Finding> {
+    let set = Some(&analysis.sets[id]).filter(|set| {
+        set.daemon && (set.pods.value > 0 || !analysis.has_nodes()) && !analysis.is_excluded(id)
+    })?;
+    let (cluster, workload) = (&analysis.settled, set.workload?);
+    let surge = cluster.workload(workload).spec.rolling()?.max_surge.filter(|it| !it.is_zero())?;
     let port =
         set.spec.host_ports.first().map(|port| (port.span, format!("host port {}", port.port)));
     let term = set
@@ -149,78 +89,85 @@ fn beside_itself(context: &Context, id: SetId, workload: WorkloadId) -> Option<F
         "{} cannot roll out: a new pod must start beside the old one, which its {cause} forbids",
         set.name
     );
+    let candidate = edits::for_rollout(cluster, workload, set.pods.value).into_iter().next();
     let finding = Finding::new(&DOC, message)
         .subject(set.name.to_string())
         .label(surge.span, "the old pod stays until the new one runs")
         .label(span, "but a node takes only one of them")
-        .help("stop the old pod first")
-        .patch(&set.name, "spec.updateStrategy.rollingUpdate", NO_SURGE);
-    Some(finding)
+        .help("stop the old pod first");
+    Some(finding.with_fix(candidate.map(|it| it.fix)))
 }
 
-fn finding(
-    context: &mut Context,
-    id: SetId,
-    workload: WorkloadId,
-    pods: Located<u32>,
-    stuck: &Halt,
-) -> Finding {
-    let (set, spec) = (&context.sets[id], context.settled.workload(workload).spec.clone());
-    let message = format!(
-        "{} cannot roll out at {}: {}, and the old pods wait for a new one to run",
-        set.name,
-        headcount(set, pods.value),
-        stuck.obstacles.clause("")
-    );
-    let mut finding = stuck
-        .obstacles
-        .label(at_size(Finding::new(&DOC, message), set, pods))
-        .subject(set.name.to_string());
-    if let Some(rolling) = spec.rolling() {
-        let (span, text) = match rolling.max_unavailable {
-            Some(written) => (written.span, "too few old pods may stop"),
-            None => (rolling.span, "with the default maxUnavailable"),
-        };
+fn finding(analysis: &Analysis, stuck: Stuck, trials: &mut RolloutTrials) -> Finding {
+    let (set, name, pods) = (&analysis.sets[stuck.set], &stuck.name, stuck.pods);
+    let spec = &analysis.settled.workload(stuck.workload).spec;
+    let message = match &stuck.sides {
+        None => format!(
+            "{name} cannot roll out at {}, as the old pods wait for a new one to run",
+            set.count(pods.value)
+        ),
+        Some(sides) => format!("{name} cannot roll out, as {}", arithmetic(sides)),
+    };
+    let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
+    let mut finding = at_size(Finding::new(&DOC, message), set, pods).subjects(subjects);
+    let replaces_own_pods = stuck.sides.as_ref().is_none_or(|sides| sides.old_running > 0);
+    if let Some((span, text)) = strategy(spec).filter(|_| replaces_own_pods) {
         finding = finding.label(span, text);
     }
-    finding = stuck.tell(finding);
-    let mend =
-        scaled(&mut context.settled, workload, pods.value, |cluster| mend(cluster, set, workload));
-    let field = if set.daemon {
-        "spec.updateStrategy.rollingUpdate"
-    } else {
-        "spec.strategy.rollingUpdate"
+    if let Some(pair) = analysis.settled.pair(stuck.workload) {
+        finding =
+            finding.label(pair.release.canary.target.span, "Flagger runs this beside its primary");
+    }
+    finding.details.extend(stuck.seen.iter().cloned());
+    finding = match stuck.certainty {
+        Certainty::Certain => finding,
+        Certainty::UntilJobsFinish => while_jobs_run(finding),
+        Certainty::DependsOnPlacement => finding.severity(Severity::Warning).detail(
+            "This is with the pods where `simulate` puts them. On other nodes, they might leave enough capacity.",
+        ),
     };
-    context.on_these_nodes(match mend {
-        Some(yaml) if pods.value == 1 => finding
-            .help("make room for a second pod, or stop the old one first and bear a short outage")
-            .patch(&set.name, field, yaml),
-        Some(yaml) => finding
-            .help("let one old pod stop first, or keep a node spare")
-            .patch(&set.name, field, yaml),
-        None => finding.help("make room for the new pod: stopping an old one first is not enough"),
+    let more = match stuck.sides {
+        None => format!("keep a spare {}", stuck.diagnosis.scarce_topology()),
+        Some(_) => "add capacity for old and new pods at once".to_owned(),
+    };
+    let candidate = trials.find(stuck.workload, pods.value);
+    let help = match &candidate {
+        Some(it) if pods.value == 1 && stuck.sides.is_none() => {
+            format!("{more}, or {} and accept a short outage", it.action)
+        }
+        Some(it) => format!("{}, or {more}", it.action),
+        None if misses_primary(analysis, &stuck) => {
+            "fix the rule that `canary-affinity-not-rewritten` points at".to_owned()
+        }
+        None => more,
+    };
+    finding.help(help).with_fix(candidate.map(|it| it.fix)).because(stuck.diagnosis)
+}
+
+fn strategy(workload: &Workload) -> Option<(Span, &'static str)> {
+    Some(match workload.rolling() {
+        Some(rolling) => match rolling.max_unavailable {
+            Some(written) => (written.span, "too few old pods may stop"),
+            None => (rolling.span, "with the default maxUnavailable"),
+        },
+        None => (workload.argo()?.strategy.span, "old pods stay until the new ones run"),
     })
 }
 
-/// The least change of pace with which the rollout finishes.
-fn mend(cluster: &mut Cluster, set: &PodSet, workload: WorkloadId) -> Option<&'static str> {
-    let spec = cluster.workload(workload).spec.clone();
-    let written = spec.rolling()?;
-    let count = |pods| Some(written.with(IntOrPercent::Count(pods)));
-    let options = [(LET_ONE_GO, written.max_surge), (NO_SURGE, count(0))];
-    let finishes = |&(_, max_surge): &(_, _)| {
-        let mut changed = Workload::clone(&spec);
-        if let Controller::Deployment { strategy, .. } | Controller::DaemonSet { strategy } =
-            &mut changed.controller
-        {
-            strategy.value = Strategy::Rolling(Rolling { max_surge, max_unavailable: count(1) });
-        }
-        let before = cluster.checkpoint();
-        cluster.update_workload(workload, |state| state.spec = Arc::new(changed));
-        controllers::settle(cluster, &mut Seeded::default());
-        let done = events::rollout(cluster, workload, &mut Seeded::default());
-        cluster.rollback(&before);
-        done
+fn arithmetic(sides: &Sides) -> String {
+    let (new, other) = match sides.awaited {
+        Side::Canary => ("canary pod", "primary pod"),
+        Side::Primary => ("new primary pod", "canary pod"),
+        Side::Rollout => ("new pod", ""),
     };
-    options.into_iter().skip(usize::from(set.daemon)).find(finishes).map(|(yaml, _)| yaml)
+    let staying = [(sides.old_running, "old one"), (sides.other_running, other)].into_iter();
+    let staying =
+        staying.filter(|&(pods, _)| pods > 0).map(|(pods, noun)| words::count(pods, noun));
+    let fitting = match sides.new_running {
+        0 => "none fits".to_owned(),
+        1 => "only 1 fits".to_owned(),
+        pods => format!("only {pods} fit"),
+    };
+    let wanted = words::count(sides.new_wanted, new);
+    format!("it must run {wanted} beside {}, and {fitting}", words::list(staying))
 }

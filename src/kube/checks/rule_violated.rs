@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::shared::domain;
-use super::skew::Skew;
-use super::{Context, Run};
+use super::Run;
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::analysis::skew::Skew;
+use crate::kube::analysis::{Analysis, topology};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, Cluster, Domain, KeyId, NodeId, PodId, QueryId, Term};
 use crate::source::Span;
@@ -62,30 +62,28 @@ struct Tallies<'a> {
     known: FxHashMap<(QueryId, KeyId), BTreeMap<Domain, Vec<PodId>>>,
 }
 
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let cluster = &context.given;
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let cluster = &analysis.given;
     let mut by_class = IndexMap::<ClassId, Vec<_>, FxBuildHasher>::default();
     for id in cluster.pod_ids().filter(|&id| !cluster.pod(id).terminating) {
         let pod = cluster.pod(id);
         by_class.entry(pod.class).or_default().extend(pod.node().map(|node| (id, node)));
     }
-    let (mut tallies, mut told, mut findings) =
+    let (mut tallies, mut reported, mut findings) =
         (Tallies { cluster, known: <_>::default() }, FxHashSet::default(), Vec::new());
     for (&class, placed) in &by_class {
         let breaches = [
             off_its_nodes(cluster, class, placed),
-            tallies.of_terms(class, placed, &by_class),
+            tallies.broken_term(class, placed, &by_class),
             skewed(cluster, class, placed),
         ];
         for (kind, breach) in
             breaches.into_iter().enumerate().flat_map(|(kind, it)| Some((kind, it?)))
         {
             let pods = [breach.pod].into_iter().chain(breach.other);
-            let sets = pods
-                .filter_map(|pod| context.sets.of_class(cluster, cluster.pod(pod).class))
-                .collect_vec();
-            if told.insert((kind, sets.iter().copied().sorted().collect_vec())) {
-                findings.push(finding(cluster, &breach).subjects(context.sets.names(sets)));
+            let sets = pods.filter_map(|pod| analysis.sets.with_pod(cluster, pod)).collect_vec();
+            if reported.insert((kind, sets.iter().copied().sorted().collect_vec())) {
+                findings.push(finding(cluster, &breach).subjects(analysis.sets.names(sets)));
             }
         }
     }
@@ -108,7 +106,7 @@ fn off_its_nodes(cluster: &Cluster, class: ClassId, placed: &Placed) -> Option<B
 }
 
 impl Tallies<'_> {
-    fn of_terms(
+    fn broken_term(
         &mut self,
         id: ClassId,
         placed: &Placed,
@@ -174,7 +172,7 @@ fn skewed(cluster: &Cluster, class: ClassId, placed: &Placed) -> Option<Breach> 
 /// `node n1`, or `zone a`.
 fn place(cluster: &Cluster, term: &Term, node: NodeId) -> String {
     let (key, node) = (&cluster.topology().key(term.key).name, &cluster.node(node).spec);
-    format!("{} {}", domain(key), node.labels.get(key).unwrap_or(&node.name))
+    format!("{} {}", topology(key), node.labels.get(key).unwrap_or(&node.name))
 }
 
 fn finding(cluster: &Cluster, breach: &Breach) -> Finding {
@@ -182,7 +180,7 @@ fn finding(cluster: &Cluster, breach: &Breach) -> Finding {
     let mut finding = Finding::new(&DOC, format!("{name} {}", breach.what))
         .label(breach.rule, "this is applied only when a pod is scheduled")
         .help(format!(
-            "delete {name} so that it is placed afresh, if `ha-rules why` finds it a node"
+            "delete {name} so that it is scheduled again, if `ha-rules why` finds it a node"
         ));
     for given in
         [breach.pod].into_iter().chain(breach.other).filter_map(|pod| cluster.pod(pod).input())

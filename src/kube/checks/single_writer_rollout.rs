@@ -1,10 +1,11 @@
 //! `single-writer-rollout`: a surging Deployment mounts a volume that only one node or pod can hold.
 
-use super::fix::Patch;
-use super::{Context, Run};
+use super::Run;
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::analysis::edits::PodTemplate;
+use crate::kube::analysis::{Aim, Analysis, SetId};
 use crate::kube::model::{AccessMode, Controller, HOSTNAME, Strategy};
-use crate::kube::pod_sets::{Aim, SetId};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Operator;
 
@@ -42,34 +43,32 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let sets = context
-        .sets
-        .iter()
-        .filter(|(id, set)| set.pods.value > 0 && !context.explained.contains(id));
-    sets.filter_map(|(id, _)| finding(context, id)).collect()
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let sets =
+        analysis.sets.iter().filter(|(id, set)| set.pods.value > 0 && !analysis.is_excluded(*id));
+    sets.filter_map(|(id, _)| finding(analysis, id)).collect()
 }
 
-fn finding(context: &Context, id: SetId) -> Option<Finding> {
-    let set = &context.sets[id];
+fn finding(analysis: &Analysis, id: SetId) -> Option<Finding> {
+    let set = &analysis.sets[id];
     let Controller::Deployment { strategy, .. } =
-        &context.settled.workload(set.workload?).spec.controller
+        &analysis.settled.workload(set.workload?).spec.controller
     else {
         return None;
     };
     let Strategy::Rolling(rolling) = &strategy.value else { return None };
-    let pace = rolling.deployment_limits(set.pods.value);
-    if pace.surge == 0 || pace.unavailable == set.pods.value {
+    let limits = rolling.deployment_limits(set.pods.value);
+    if limits.surge == 0 || limits.unavailable == set.pods.value {
         return None;
     }
     let (mount, claim, mode) = set.spec.claims.iter().find_map(|mount| {
-        let claim = context.objects.claim(&set.name.namespace(), mount)?;
+        let claim = analysis.objects.claim(&set.name.namespace(), mount)?;
         let modes = &claim.access_modes;
         let shared = modes
             .iter()
             .any(|mode| matches!(mode.value, AccessMode::ManyReaders | AccessMode::ManyWriters));
         let mode = modes.first().filter(|mode| {
-            !shared && (mode.value == AccessMode::OnePod || !stays_on_one_node(context, id))
+            !shared && (mode.value == AccessMode::OnePod || !stays_on_one_node(analysis, id))
         })?;
         Some((mount, claim, mode))
     })?;
@@ -84,33 +83,34 @@ fn finding(context: &Context, id: SetId) -> Option<Finding> {
         "{} starts a new pod before it stops the old, but only one {holder} at a time can hold {}",
         set.name, claim.meta.name
     );
-    let has_pace = rolling.max_surge.or(rolling.max_unavailable).is_some();
-    let written =
-        context.objects.release_of(&set.name).map_or(&set.name, |it| &it.canary.target.value);
+    let fix = PodTemplate::for_set(&analysis.settled, set).map(|PodTemplate { target, .. }| {
+        let has_limits = rolling.max_surge.or(rolling.max_unavailable).is_some();
+        let limits = has_limits.then(|| target.remove("spec.strategy.rollingUpdate"));
+        Fix::new(
+            Safety::Safe,
+            [target.set("spec.strategy.type", "Recreate")].into_iter().chain(limits),
+        )
+    });
     let finding = Finding::new(&DOC, message)
         .subject(set.name.to_string())
         .label(mount.span, "old and new pod both mount this")
         .label(strategy.span, "during a rolling update")
         .label(mode.span, format!("one {holder} at a time"))
         .detail(outcome)
-        .help("stop the old pod first, and bear a short outage")
-        .patch(
-            written,
-            "spec.strategy",
-            if has_pace { "type: Recreate\nrollingUpdate: null" } else { "type: Recreate" },
-        );
+        .help("stop the old pod first, and accept a short outage")
+        .with_fix(fix);
     Some(finding)
 }
 
-fn stays_on_one_node(context: &Context, id: SetId) -> bool {
-    let (cluster, set) = (&context.settled, &context.sets[id]);
+fn stays_on_one_node(analysis: &Analysis, id: SetId) -> bool {
+    let (cluster, set) = (&analysis.settled, &analysis.sets[id]);
     let cycle_state = CycleState::new(cluster, PodInfo::new(set.class));
     let rules = &cycle_state.class.nodes;
     let only_terms =
         rules.affinities().filter(|it| it.terms.len() == 1).flat_map(|it| &it.terms[0].labels);
     let mut requirements = rules.selector.iter().chain(only_terms);
     let partner_is_one =
-        context.sets.partners(id).all(|other| other == id || context.sets[other].pods.value == 1);
+        analysis.sets.partners(id).all(|other| other == id || analysis.sets[other].pods.value == 1);
     cycle_state.class.admitted_pod.node.is_some()
         || requirements.any(|rule| {
             &*rule.key == HOSTNAME && rule.operator == Operator::In && rule.values.len() == 1

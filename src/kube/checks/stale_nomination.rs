@@ -1,10 +1,11 @@
-//! `stale-nomination`: a pod's `nominatedNodeName` holds room that it cannot use.
+//! `stale-nomination`: a pod's `nominatedNodeName` reserves capacity that it cannot use.
 
 use itertools::Itertools;
 
-use super::fix::Patch;
-use super::{Context, Run};
+use super::Run;
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::analysis::{Analysis, edits};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId, PodId, Removal};
 
@@ -13,10 +14,10 @@ use crate::words;
 static DOC: CheckDoc = CheckDoc {
     code: "stale-nomination",
     severity: Severity::Warning,
-    summary: "A pod's `nominatedNodeName` holds room that it cannot use",
+    summary: "A pod's `nominatedNodeName` reserves capacity that it cannot use",
     explanation: "\
-        After a preemption, the scheduler holds room on the node for the pending pod, against all pods \
-        of its priority or lower. If something else took that room, the nomination only keeps others \
+        After a preemption, the scheduler reserves capacity on the node for the pending pod, against all pods \
+        of its priority or lower. If something else took that capacity, the nomination only keeps others \
         out. Schedulers before 1.24 never cleared it, and none does for a pod with `preemptionPolicy: \
         Never`.\n\n\
         Clear the field, or delete the pod. A pod that fits once the terminating pods are gone, or \
@@ -38,20 +39,17 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 /// How many other pending pods are tried, to name those that a nomination keeps out.
 const MOST_TRIED: usize = 200;
 
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let cluster = &mut context.given;
-    let nominees =
-        cluster.nominees().filter(|&(_, pod)| !cluster.pod(pod).terminating).collect_vec();
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let given = &analysis.given;
+    let nominees = given.nominees().filter(|&(_, pod)| !given.pod(pod).terminating).collect_vec();
     if nominees.is_empty() {
         return Vec::new();
     }
-    let before = cluster.checkpoint();
+    let cluster = &mut given.clone();
     let leaving = cluster.pod_ids().filter(|&pod| cluster.pod(pod).terminating).collect_vec();
     leaving.into_iter().for_each(|pod| cluster.remove_pod(pod, Removal::Deleted));
-    let findings =
-        nominees.into_iter().filter_map(|(node, pod)| finding(cluster, node, pod)).collect_vec();
-    cluster.rollback(&before);
-    findings.into_iter().map(|finding| context.on_these_nodes(finding)).collect()
+    let findings = nominees.into_iter().filter_map(|(node, pod)| finding(cluster, node, pod));
+    findings.map(|finding| analysis.on_these_nodes(finding)).collect()
 }
 
 fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
@@ -64,15 +62,18 @@ fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
     let reason = cycle_state.explain(node, &rejection).into_iter().next()?;
     let cause =
         reason.detail.map_or(reason.text.clone(), |detail| format!("{} ({detail})", reason.text));
-    let mut finding =
-        Finding::new(&DOC, format!("{name} holds room on {host} that it cannot use: {cause}"))
-            .subject(name.to_string())
-            .label(
-                cluster.pod(pod).input()?.nominated.as_ref()?.span,
-                "held against pods of this priority or lower",
-            )
-            .help("delete the pod, or clear the field with `kubectl patch --subresource=status`")
-            .patch(&name, "status", "nominatedNodeName: null");
+    let edit = edits::object(&cluster.pod(pod).input()?.meta).remove("status.nominatedNodeName");
+    let mut finding = Finding::new(
+        &DOC,
+        format!("{name} reserves capacity on {host} that it cannot use: {cause}"),
+    )
+    .subject(name.to_string())
+    .label(
+        cluster.pod(pod).input()?.nominated.as_ref()?.span,
+        "reserved against pods of this priority or lower",
+    )
+    .help("delete the pod, or clear the field with `kubectl patch --subresource=status`")
+    .with_fix(Fix::new(Safety::Safe, [edit]));
     finding = reason
         .span
         .into_iter()

@@ -1,17 +1,14 @@
 //! `unschedulable`: no node can take a pod, even in an empty cluster.
 
-use itertools::Itertools;
-
-use super::fix::{self, Patch};
-use super::shared::{MOST_LABELS, domain};
-use super::{Context, Run};
+use super::Run;
 use crate::finding::{Check, CheckDoc, Finding, Label, Notes, Severity};
-use crate::kube::pod_sets::{Aim, PodRule, PodSet, SetId};
-use crate::kube::possible::{Batch, Encoding};
+use crate::kube::analysis::edits::PodTemplate;
+use crate::kube::analysis::fit::Unschedulable;
+use crate::kube::analysis::{Analysis, MOST_LABELS, PodRule, PodSet, SetId, topology};
 use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
-use crate::kube::state::{NodeId, Usage};
-use crate::meta::{Located, Operator, Requirement};
-use crate::solve::{Answer, DEFAULT_STEPS};
+use crate::kube::state::NodeId;
+use crate::meta::{Located, Requirement};
+use crate::source::Span;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -22,7 +19,7 @@ static DOC: CheckDoc = CheckDoc {
         Every node is ruled out by the pod's node selector or affinity, a taint, its size, a bound \
         volume, a missing topology label, or the distance to its required partner. The pod stays \
         pending until a rule or a node changes.\n\n\
-        Rules that contradict each other are found without any nodes. Mind that one and the same pod \
+        Rules that contradict each other are found without any nodes. One and the same pod \
         must match all of a pod's required affinity terms. A partner that the input lacks gets a note.",
     bad: example!(
         "--nodes 3",
@@ -36,116 +33,61 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-/// With more partners than this to choose from, `unsatisfiable` has the say.
-const MOST_PARTNERS: usize = 8;
-
 const ONE_PARTNER: &str =
-    "one pod must match all required affinity terms, so keep one and make the other a preference";
+    "one pod must match all required affinity terms, so keep one and make the other preferred";
+const ONE_NODE: &str = "a node must match all of `nodeSelector` and one whole node term; to allow a choice, list the values in one `In`";
 
-type Rule<'a> = &'a Located<Requirement>;
-
-fn run(context: &mut Context, _: &mut Notes) -> Vec<Finding> {
-    let wanted = context
-        .sets
-        .iter()
-        .filter(|(id, set)| set.pods.value > 0 && !context.explained.contains(id));
-    let mut found = wanted
-        .filter_map(|(id, set)| Some((id, contradictory(set).or_else(|| divided(context, id))?)))
-        .collect_vec();
-    // Partners come last: one that has no node itself is the cause for those that need it.
-    for find in [shut_out, far_from_partners] {
-        context.explained.extend(found.iter().map(|&(id, _)| id));
-        let unexplained = context.unexplained().into_iter();
-        found.extend(
-            unexplained.filter_map(|id| Some((id, context.on_these_nodes(find(context, id)?)))),
-        );
-    }
-    context.explained.extend(found.iter().map(|&(id, _)| id));
-    found
-        .into_iter()
-        .map(|(id, finding)| finding.subject(context.sets[id].name.to_string()))
-        .collect()
+fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
+    let finding = |(id, why): &(SetId, Unschedulable)| {
+        let set = &analysis.sets[*id];
+        let finding = match why {
+            Unschedulable::ContradictoryNodeRules(pair) => {
+                contradictory(set, "node", pair).help(ONE_NODE)
+            }
+            Unschedulable::ContradictoryAffinity(pair) => {
+                contradictory(set, "pod beside it", pair).help(ONE_PARTNER)
+            }
+            Unschedulable::NoCommonPartner(terms) => no_common_partner(analysis, set, terms),
+            Unschedulable::NoSuitableNode(pod, rejected) => {
+                analysis.on_these_nodes(no_suitable_node(analysis, set, *pod, rejected))
+            }
+            Unschedulable::FarFromPartners(rule, partners) => {
+                analysis.on_these_nodes(far_from_partners(analysis, set, rule, partners))
+            }
+        };
+        finding.subject(set.name.to_string())
+    };
+    analysis.fit.unschedulable.iter().map(finding).collect()
 }
 
-/// Two of the requirements that no set of labels meets together.
-fn contradiction<'a>(rules: impl Iterator<Item = Rule<'a>>) -> Option<[Rule<'a>; 2]> {
-    let rules = rules.take(100).collect_vec();
-    let excludes = |a: Rule, b: Rule| {
-        a.key == b.key
-            && a.operator == Operator::In
-            && !a.values.iter().any(|value| b.accepts(Some(value)))
-    };
-    rules.iter().flat_map(|&a| rules.iter().map(move |&b| [a, b])).find(|[a, b]| excludes(a, b))
-}
-
-fn contradictory(set: &PodSet) -> Option<Finding> {
-    let selectors = set.required(Aim::Together).flat_map(|rule| &rule.term.pods.selector);
-    let of_partner = contradiction(selectors.flat_map(|selector| &selector.requirements));
-    let of_node = || {
-        let terms = set.spec.node_affinity.as_ref()?.terms.iter();
-        let each =
-            terms.map(|term| contradiction(set.spec.node_selector.iter().chain(&term.labels)));
-        each.collect::<Option<Vec<_>>>()?.pop()
-    };
-    let (what, help, [a, b]) = match of_partner {
-        Some(rules) => ("pod beside it", ONE_PARTNER, rules),
-        None => (
-            "node",
-            "all of `nodeSelector` and one whole node term must hold; for a choice, list the values in one `In`",
-            of_node()?,
-        ),
-    };
+fn contradictory(set: &PodSet, what: &str, [a, b]: &[Located<Requirement>; 2]) -> Finding {
     let message = format!(
         "{} can never be scheduled: it needs a {what} with both `{}` and `{}`",
         set.name, a.value, b.value
     );
-    Some(
-        Finding::new(&DOC, message)
-            .label(a.span, "this")
-            .label(b.span, "rules out this")
-            .help(help),
-    )
+    Finding::new(&DOC, message).label(a.span, "this").label(b.span, "rules out this")
 }
 
-/// Each required term matches pods of the input, but none matches them all. One from elsewhere might.
-fn divided(context: &Context, id: SetId) -> Option<Finding> {
-    let (sets, terms) = (&context.sets, context.sets[id].required(Aim::Together));
-    let matched =
-        |rule: &PodRule| rule.selected.iter().copied().find(|&it| sets[it].pods.value > 0);
-    let each = terms.map(|rule| Some((rule, matched(rule)?))).collect::<Option<Vec<_>>>()?;
-    if each.len() < 2 || sets.partners(id).next().is_some() {
-        return None;
-    }
+/// A warning, since a pod from elsewhere might match all the terms.
+fn no_common_partner(analysis: &Analysis, set: &PodSet, terms: &[(Span, SetId)]) -> Finding {
     let message = format!(
         "{} needs one pod beside it that matches all its affinity terms, and the input has none",
-        sets[id].name
+        set.name
     );
     let finding = Finding::new(&DOC, message).severity(Severity::Warning).help(ONE_PARTNER);
-    Some(each.into_iter().fold(finding, |finding, (rule, other)| {
-        finding.label(rule.term.span, format!("this matches {}", sets[other].name))
-    }))
+    terms.iter().fold(finding, |finding, &(span, other)| {
+        finding.label(span, format!("this matches {}", analysis.sets[other].name))
+    })
 }
 
-fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
-    let (cluster, set) = (&context.settled, &context.sets[id]);
-    let subjects = context.pending(id).iter().map(|&pod| PodInfo::of(cluster, pod));
-    let (cycle_state, barred) =
-        subjects.unique_by(|it| (it.class, it.pinned)).find_map(|subject| {
-            let cycle_state = CycleState::new(cluster, subject);
-            let nodes =
-                subject.pinned.map_or_else(|| cluster.node_ids().collect(), |node| vec![node]);
-            let barred =
-                nodes.into_iter().map(|node| Some((node, cycle_state.filter_alone(node).err()?)));
-            let barred = barred.collect::<Option<Vec<_>>>()?;
-            Some((cycle_state, barred))
-        })?;
-    let mut kinds: Vec<(&Rejection, Vec<NodeId>)> = Vec::new();
-    for (node, rejection) in &barred {
-        match kinds.iter_mut().find(|(known, _)| *known == rejection) {
-            Some((_, nodes)) => nodes.push(*node),
-            None => kinds.push((rejection, vec![*node])),
-        }
-    }
+fn no_suitable_node(
+    analysis: &Analysis,
+    set: &PodSet,
+    pod: PodInfo,
+    kinds: &[(Rejection, Vec<NodeId>)],
+) -> Finding {
+    let cluster = &analysis.settled;
+    let cycle_state = CycleState::new(cluster, pod);
     let message = match cycle_state.subject.pinned {
         Some(node) => format!(
             "{} cannot run on {}, even if it were empty",
@@ -174,7 +116,7 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
         }
     }
     // A taint or cordon lies in the node, and the main place is the pod's.
-    let in_node = |(rejection, _): &(&Rejection, _)| {
+    let in_node = |(rejection, _): &(Rejection, _)| {
         matches!(rejection, Rejection::Taint | Rejection::Cordoned)
     };
     if finding.labels.is_empty() || kinds.first().is_some_and(in_node) {
@@ -185,47 +127,30 @@ fn shut_out(context: &Context, id: SetId) -> Option<Finding> {
         Rejection::SpreadLabel(at) => Some(cycle_state.class.hard_spread[*at].term.span),
         _ => None,
     });
-    let rule = set.required(Aim::Spread).find(|rule| Some(rule.term.span) == unlabelled);
-    Some(finding.offer(rule.and_then(|rule| fix::loosened(context, id, rule))))
+    finding.with_fix(
+        unlabelled.and_then(|rule| PodTemplate::for_set(cluster, set)?.make_preferred(rule)),
+    )
 }
 
-/// No node for it lies in a domain that one of its partners can reach.
-fn far_from_partners(context: &Context, id: SetId) -> Option<Finding> {
-    let (cluster, sets) = (&context.settled, &context.sets);
-    let partners = sets.partners(id).take(MOST_PARTNERS + 1).collect_vec();
-    let is_plain = |&other: &SetId| {
-        other != id
-            && !context.explained.contains(&other)
-            && sets[other].required(Aim::Together).next().is_none()
-    };
-    if partners.is_empty() || partners.len() > MOST_PARTNERS || !partners.iter().all(is_plain) {
-        return None;
-    }
-    let pod = cluster.pod(*context.pending(id).first()?);
-    let empty = vec![Usage::default(); cluster.node_slots()];
-    for &other in &partners {
-        // A pod that no controller would make again stays where it is.
-        let hosts = cluster.pod_index().members(sets[other].class).bound.nodes();
-        let tied_to = hosts.exactly_one().ok().filter(|_| sets[other].workload.is_none());
-        let own = Batch { class: pod.class, pods: 1, tied_to: pod.pinned };
-        let batches = [own, Batch { class: sets[other].class, pods: 1, tied_to }];
-        if Encoding::new(cluster, &batches, &empty).problem.solve(DEFAULT_STEPS) != Answer::No {
-            return None;
-        }
-    }
-    let rule = sets[id].required(Aim::Together).next()?;
-    let (names, place) = (sets.names(partners.iter().copied()).join(" or "), domain(rule.key()));
-    let message = format!(
-        "{} must share a {place} with {names}, but no {place} can take both",
-        sets[id].name
-    );
+fn far_from_partners(
+    analysis: &Analysis,
+    set: &PodSet,
+    rule: &PodRule,
+    partners: &[SetId],
+) -> Finding {
+    let names = analysis.sets.names(partners.iter().copied()).join(" or ");
+    let place = topology(rule.key());
+    let message =
+        format!("{} must share a {place} with {names}, but no {place} can take both", set.name);
     let mut finding = Finding::new(&DOC, message).label(rule.term.span, "this asks for a partner");
-    for set in [id].into_iter().chain(partners).map(|id| &sets[id]) {
+    for set in [set].into_iter().chain(partners.iter().map(|&id| &analysis.sets[id])) {
         let selector = set.spec.node_selector.iter().map(|rule| rule.span);
         for span in selector.chain(set.spec.node_affinity.as_ref().map(|it| it.span)) {
             finding = finding.label(span, format!("this limits the nodes of {}", set.name.name));
         }
     }
-    let help = "let them use the same nodes, with room for both, or make the affinity a preference";
-    Some(finding.help(help).offer(fix::loosened(context, id, rule)))
+    let template = PodTemplate::for_set(&analysis.settled, set);
+    finding
+        .help("let both use the same nodes, with capacity for both, or make the affinity preferred")
+        .with_fix(template.and_then(|it| it.make_preferred(rule.term.span)))
 }

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::backends::{self, Hook, Served};
-use super::fix::Patch;
-use super::{Context, Run};
-use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
-use crate::kube::assumptions::about;
+use super::Run;
+use crate::edit::{Fix, KeyPath, Safety, Value};
+use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
+use crate::kube::analysis::webhooks::{self, Hook, Served};
+use crate::kube::analysis::{Analysis, edits};
 use crate::kube::model::{NAMESPACE_NAME, PodRequest, Truth};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::words;
@@ -18,9 +18,9 @@ static DOC: CheckDoc = CheckDoc {
     severity: Severity::Error,
     summary: "A fail-closed webhook guards the creation of its own pods",
     explanation: "\
-        A webhook with `failurePolicy: Fail`, the default, turns away what it guards for as long as \
+        A webhook with `failurePolicy: Fail`, the default, refuses what it guards for as long as \
         none of its pods is ready. If that includes creating those very pods, \
-        the loss of the last one is for good: nothing can replace it until someone edits or deletes \
+        the loss of the last one is permanent: nothing can replace it until someone edits or deletes \
         the configuration. Two webhooks that guard each other's pods do the same when both are down.\n\n\
         Exempt the webhook's namespace with a `namespaceSelector`. Where the answer depends on \
         `matchConditions`, or on the labels of a namespace that the input lacks, there is a note \
@@ -42,18 +42,17 @@ static DOC: CheckDoc = CheckDoc {
 
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
-fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
-    let cluster = &context.settled;
-    let mut all = backends::all(&context.objects, cluster);
+fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
+    let cluster = &analysis.settled;
+    let mut all = webhooks::backends(&analysis.objects, cluster);
     // A backend that no workload makes may come back by other means, as a static pod does.
     all.retain(|served| served.pods.is_empty());
     let unsure = all.iter().filter(|served| blocks(cluster, served, served) == Truth::Maybe);
-    about(
-        notes,
-        "Whether a webhook guards its own pods depends on its matchConditions, or on the labels of a namespace that the input lacks, for",
+    notes.about(
+        KubeLintNote::WebhookMayGuardItself,
         unsure.flat_map(|served| served.names(cluster)),
     );
-    let (selfish, others): (Vec<_>, Vec<_>) =
+    let (self_blocking, others): (Vec<_>, Vec<_>) =
         all.iter().partition(|served| blocks(cluster, served, served) == Truth::Yes);
     let pairs = (0..others.len()).cartesian_product(0..others.len());
     let blocking = pairs.filter(|&(a, b)| blocks(cluster, others[a], others[b]) == Truth::Yes);
@@ -62,7 +61,7 @@ fn run(context: &mut Context, notes: &mut Notes) -> Vec<Finding> {
         ring.into_iter().sorted().map(|at| others[at.index()]).collect_vec()
     };
     let rings = tarjan_scc(&graph).into_iter().filter(|ring| ring.len() > 1).map(members);
-    let alone = selfish.into_iter().map(|served| vec![served]);
+    let alone = self_blocking.into_iter().map(|served| vec![served]);
     alone.chain(rings).map(|ring| finding(cluster, &ring)).collect()
 }
 
@@ -85,7 +84,7 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
     let hooks =
         ring.iter().flat_map(|served| &served.hooks).copied().filter(at_fault).collect_vec();
     let names = workloads.iter().map(|&id| cluster.workload(id).name()).collect_vec();
-    let (webhooks, backends) = (backends::named(&hooks), words::list(&names));
+    let (webhooks, backends) = (webhooks::named(&hooks), words::list(&names));
     let (message, when) = match (ring, &hooks[..]) {
         ([_], [_]) => (
             format!("{webhooks} guards the creation of its own pods, those of {backends}"),
@@ -100,11 +99,11 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
             "all of these pods are",
         ),
     };
-    let configurations = backends::configurations(&hooks);
+    let configurations = webhooks::configurations(&hooks);
     let mut finding = Finding::new(&DOC, message)
         .subjects(configurations.iter().chain(&names).map(ToString::to_string))
         .detail(format!(
-            "Once {when} gone, the API server refuses every replacement, however much room there is, until someone edits or deletes the configuration."
+            "Once {when} gone, the API server refuses every replacement, however much capacity there is, until someone edits or deletes the configuration."
         ));
     for Hook { hook, .. } in hooks.iter().unique_by(|hook| &hook.configuration.meta.name) {
         let rule = hook.rule_for(PodRequest::Create).unwrap_or(hook.name.span);
@@ -118,21 +117,23 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
     }
     let namespaces = names.iter().map(|name| name.namespace()).unique().collect_vec();
     let exempt = |hook: &Hook| {
-        format!(
-            "- name: {}\n  namespaceSelector:\n    matchExpressions:\n      - {{key: {NAMESPACE_NAME}, operator: NotIn, values: [{}]}}",
-            words::yaml_string(&hook.hook.name),
-            namespaces.iter().map(|name| words::yaml_string(name)).join(", ")
-        )
+        let values = Value::list(namespaces.iter().map(|name| &**name));
+        let rule =
+            [("key", NAMESPACE_NAME.into()), ("operator", "NotIn".into()), ("values", values)];
+        let path = KeyPath::from("webhooks").item("name", &*hook.hook.name.value);
+        edits::object(&hook.configuration.meta)
+            .append(path.keys("namespaceSelector.matchExpressions"), Value::map(rule))
     };
-    let first = hooks.iter().filter(|hook| hook.configuration.meta.name == *configurations[0]);
+    // In a ring, one way out is enough.
+    let exempted = hooks
+        .iter()
+        .filter(|it| ring.len() == 1 || it.configuration.meta.name == *configurations[0]);
     let place = match &configurations[..] {
         [_, _, ..] if ring.len() == 1 => format!(" in each of {}", words::list(&configurations)),
         _ => String::new(),
     };
     let noun = if namespaces.len() == 1 { "namespace" } else { "namespaces" };
-    finding.help(format!("exempt the {noun} {}{place}", words::list(&namespaces))).patch(
-        configurations[0],
-        "webhooks",
-        &first.map(exempt).join("\n"),
-    )
+    finding
+        .help(format!("exempt the {noun} {}{place}", words::list(&namespaces)))
+        .with_fix(Fix::new(Safety::Unsafe, exempted.map(exempt)))
 }

@@ -32,6 +32,8 @@ pub struct Pod {
     pub unready: bool,
     /// Its phase is `Pending`.
     pub starting: bool,
+    /// The first container that is waiting, and the kubelet's reason.
+    pub waiting: Option<(Text, Text)>,
     /// The scheduler's message, if the dump shows the pod as `Unschedulable`.
     pub unschedulable: Option<Text>,
     /// Whether it is terminating because the scheduler preempted it.

@@ -1,5 +1,6 @@
 //! What lint keeps of an object beyond its model.
 
+use crate::edit::KeyPath;
 use crate::meta::{Labels, Metadata, Object, Text};
 use crate::source::Span;
 
@@ -18,6 +19,8 @@ pub struct UnknownField {
     pub meant: &'static str,
     /// Where that field belongs, if not where the key stands.
     pub home: Option<String>,
+    /// Where the key is and where it should be, if only one place can be meant.
+    pub moved: Option<(KeyPath, KeyPath)>,
 }
 
 /// The pods of a Job, or of another kind that has a pod template but is not simulated.

@@ -46,12 +46,19 @@ pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
     let unschedulable = condition("PodScheduled")
         .filter(|it| node.is_none() && says(it, "reason", "Unschedulable"))
         .map(|it| context.texts.text(it.get("message").and_then(Node::as_str).unwrap_or_default()));
+    let statuses = ["initContainerStatuses", "containerStatuses"].into_iter();
+    let mut statuses = statuses.filter_map(|key| root.at(&["status", key])?.items().ok()).flatten();
+    let waiting = statuses.find_map(|status| {
+        let reason = status.at(&["state", "waiting", "reason"])?.as_str()?;
+        Some((context.texts.text(status.get("name")?.as_str()?), context.texts.text(reason)))
+    });
     let disruption =
         holds("DisruptionTarget").and_then(|condition| condition.get("reason")?.as_str());
     Ok(Pod {
         spec: Located::new(spec, written.span()),
         unready: node.is_some() && condition("Ready").is_some() && holds("Ready").is_none(),
         starting: text(&["status", "phase"]) == Some("Pending"),
+        waiting,
         unschedulable,
         node,
         pinned,

@@ -1,9 +1,10 @@
 //! Finds placement fields that are misspelt or at the wrong depth, which Kubernetes drops or refuses.
 
 use super::Context;
+use crate::edit::KeyPath;
 use crate::kube::model::{ForeignPods, Objects, PREFERRED, REQUIRED, UnknownField, UnknownFields};
 use crate::meta::{Labels, Metadata, TypeMeta};
-use crate::source::{Node, Value};
+use crate::source::{Node, Span, Value};
 use crate::words;
 
 const POD: &[&str] = &[
@@ -17,7 +18,7 @@ const POD: &[&str] = &[
 const AFFINITY: &[&str] = &["nodeAffinity", "podAffinity", "podAntiAffinity"];
 const STRENGTH: &[&str] = &[REQUIRED, PREFERRED];
 const SELECTOR: &[&str] = &["matchLabels", "matchExpressions"];
-const PACE: &[&str] = &["maxSurge", "maxUnavailable"];
+const ROLLING_UPDATE: &[&str] = &["maxSurge", "maxUnavailable"];
 const TERM: &[&str] = &[
     "labelSelector",
     "matchLabelKeys",
@@ -37,12 +38,26 @@ const SPREAD: &[&str] = &[
     "whenUnsatisfiable",
 ];
 
-/// Fields that stray, with the place where they belong.
-type MisplacedFields<'a> = &'a [(&'static [&'static str], &'a str)];
+/// Fields that belong elsewhere, with that place.
+type MisplacedFields<'a> = &'a [(&'static [&'static str], Home<'a>)];
 
-/// Keeps the slips of a manifest, and the pod labels of a kind that is not simulated.
+#[derive(Clone, Copy)]
+enum Home<'a> {
+    /// This path from the object's root.
+    At(&'a str),
+    /// This key of the same mapping.
+    Under(&'a str),
+    /// One level up, in a mapping of this description.
+    Above(&'a str),
+    /// One of several places.
+    Somewhere(&'a str),
+}
+
+use Home::{Above, At, Somewhere, Under};
+
+/// Keeps the unknown fields of a manifest, and the pod labels of a kind that is not simulated.
 pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Context) {
-    let mut finder = Finder::default();
+    let mut finder = Finder { root, found: Vec::new() };
     let written = root.at(&["metadata", "uid"]).is_none();
     let job = root.at(&["spec", "jobTemplate"]).unwrap_or(root);
     let mut foreign = None;
@@ -58,35 +73,55 @@ pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Cont
         (.., Some(spec)) => foreign = spec.at(&["template", "metadata"]),
     }
     let labels = foreign.and_then(|metadata| Labels::read(metadata, &mut context.texts).ok());
-    if finder.0.is_empty() && labels.is_none() && objects.slips.is_empty() {
+    if finder.found.is_empty() && labels.is_none() && objects.slips.is_empty() {
         return;
     }
     let Ok(meta) = Metadata::read(root, of.kind, true, &mut context.texts) else { return };
     let name = meta.name.clone();
     if let Some(labels) = labels {
         objects.foreign_pods.insert(name, false, ForeignPods { meta, labels });
-    } else if written && (!finder.0.is_empty() || objects.slips.get(&name).is_some()) {
-        objects.slips.insert(name, false, UnknownFields { meta, fields: finder.0 });
+    } else if written && (!finder.found.is_empty() || objects.slips.get(&name).is_some()) {
+        objects.slips.insert(name, false, UnknownFields { meta, fields: finder.found });
     }
 }
 
-#[derive(Default)]
-struct Finder(Vec<UnknownField>);
+struct Finder<'a> {
+    root: &'a Node<'a>,
+    found: Vec<UnknownField>,
+}
 
-impl Finder {
+impl Finder<'_> {
+    fn add(&mut self, entry: &Node, meant: &'static str, home: Option<Home>) {
+        let (key, span) = (entry.key(), entry.key_span());
+        let moved = parents(self.root, KeyPath::default(), span).and_then(|mut parents| {
+            let parent = parents.pop()?;
+            let to = match home {
+                None => parent.clone(),
+                Some(At(path)) => path.into(),
+                Some(Under(key)) => parent.clone().key(key),
+                Some(Above(_)) => parents.pop()?,
+                Some(Somewhere(_)) => return None,
+            };
+            Some((parent.key(key), to.key(meant)))
+        });
+        let home =
+            home.map(|(At(name) | Under(name) | Above(name) | Somewhere(name))| name.to_owned());
+        self.found.push(UnknownField { key: key.into(), span, meant, home, moved });
+    }
+
     /// Looks for near misses of the fields that belong `here`, and for those that belong elsewhere.
-    fn mapping(&mut self, node: &Node, here: &[&'static str], strays: MisplacedFields) {
+    fn mapping(&mut self, node: &Node, here: &[&'static str], elsewhere: MisplacedFields) {
         for entry in node.entries().unwrap_or_default() {
             let key = entry.key();
             if here.contains(&key) || is_blank(entry) {
                 continue;
             }
-            let stray = strays.iter().find_map(|(fields, home)| {
-                Some((*fields.iter().find(|field| **field == key)?, Some((*home).to_owned())))
+            let misplaced = elsewhere.iter().find_map(|(fields, home)| {
+                Some((*fields.iter().find(|field| **field == key)?, Some(*home)))
             });
             let misspelt = || Some((meant(key, here)?, None));
-            if let Some((meant, home)) = stray.or_else(misspelt) {
-                self.0.push(UnknownField { key: key.into(), span: entry.key_span(), meant, home });
+            if let Some((meant, home)) = misplaced.or_else(misspelt) {
+                self.add(entry, meant, home);
             }
         }
     }
@@ -97,62 +132,67 @@ impl Finder {
             _ => ("strategy", "updateStrategy"),
         };
         let (pod, affinity) = ("spec.template.spec", "spec.template.spec.affinity");
-        let (update, pace) = (format!("spec.{strategy}"), format!("spec.{strategy}.rollingUpdate"));
-        let strays: MisplacedFields =
-            &[(POD, pod), (AFFINITY, affinity), (PACE, &pace), (&["rollingUpdate"], &update)];
-        self.mapping(spec, &["replicas", strategy], strays);
+        let (update, rolling) =
+            (format!("spec.{strategy}"), format!("spec.{strategy}.rollingUpdate"));
+        // An Argo Rollout has them under `canary`.
+        let limits =
+            if kind == "Rollout" { Somewhere("spec.strategy.canary") } else { At(&rolling) };
+        let elsewhere: MisplacedFields = &[
+            (POD, At(pod)),
+            (AFFINITY, At(affinity)),
+            (ROLLING_UPDATE, limits),
+            (&["rollingUpdate"], At(&update)),
+        ];
+        self.mapping(spec, &["replicas", strategy], elsewhere);
         if let Some(wrong) = spec.get(other).filter(|wrong| !is_blank(wrong)) {
-            self.0.push(UnknownField {
-                key: other.into(),
-                span: wrong.key_span(),
-                meant: strategy,
-                home: None,
-            });
+            self.add(wrong, strategy, None);
         }
         if let Some(update) = spec.get(strategy).filter(|_| kind != "Rollout") {
-            self.mapping(update, &["rollingUpdate"], &[(PACE, &pace)]);
-            members(update, "rollingUpdate").for_each(|node| self.mapping(node, PACE, &[]));
+            self.mapping(update, &["rollingUpdate"], &[(ROLLING_UPDATE, limits)]);
+            members(update, "rollingUpdate")
+                .for_each(|node| self.mapping(node, ROLLING_UPDATE, &[]));
         }
         if let Some(template) = spec.get("template")
             && let Some(pod_spec) = template.get("spec")
         {
             self.pod(template, pod_spec, pod);
-            let outer: MisplacedFields = &[(&["replicas", "strategy", "updateStrategy"], "spec")];
+            let outer: MisplacedFields =
+                &[(&["replicas", "strategy", "updateStrategy"], At("spec"))];
             [template, pod_spec].into_iter().for_each(|node| self.mapping(node, &[], outer));
         }
     }
 
     fn pdb(&mut self, spec: &Node) {
         let fields = ["maxUnavailable", "minAvailable", "selector"];
-        self.mapping(spec, &fields, &[(SELECTOR, "spec.selector")]);
+        self.mapping(spec, &fields, &[(SELECTOR, At("spec.selector"))]);
         members(spec, "selector").for_each(|node| self.selector(node));
     }
 
     /// `outer` is the Pod or the template, and `path` leads to its `spec`.
     fn pod(&mut self, outer: &Node, spec: &Node, path: &str) {
         let affinity = format!("{path}.affinity");
-        let strays: MisplacedFields = &[(POD, path), (AFFINITY, &affinity)];
+        let elsewhere: MisplacedFields = &[(POD, At(path)), (AFFINITY, At(&affinity))];
         let around = [outer].into_iter().chain(members(outer, "metadata"));
         for node in around.chain(members(spec, "containers")).chain(members(spec, "initContainers"))
         {
-            self.mapping(node, &[], strays);
+            self.mapping(node, &[], elsewhere);
         }
-        self.mapping(spec, POD, &strays[1..]);
+        self.mapping(spec, POD, &elsewhere[1..]);
         for spread in members(spec, "topologySpreadConstraints") {
             self.term(spread, SPREAD);
         }
         let Some(node) = spec.get("affinity") else { return };
         let kinds = "podAntiAffinity, podAffinity or nodeAffinity";
-        self.mapping(node, AFFINITY, &[(POD, path), (STRENGTH, kinds)]);
+        self.mapping(node, AFFINITY, &[(POD, At(path)), (STRENGTH, Somewhere(kinds))]);
         for rules in AFFINITY.iter().filter_map(|kind| node.get(kind)) {
             self.mapping(
                 rules,
                 STRENGTH,
                 &[
-                    (POD, path),
-                    (AFFINITY, &affinity),
-                    (TERM, REQUIRED),
-                    (&["nodeSelectorTerms"], REQUIRED),
+                    (POD, At(path)),
+                    (AFFINITY, At(&affinity)),
+                    (TERM, Somewhere(REQUIRED)),
+                    (&["nodeSelectorTerms"], Under(REQUIRED)),
                 ],
             );
             if rules.key() != "nodeAffinity" {
@@ -164,16 +204,15 @@ impl Finder {
     fn pod_terms(&mut self, rules: &Node) {
         members(rules, REQUIRED).for_each(|term| self.term(term, TERM));
         for weighted in members(rules, PREFERRED) {
-            self.mapping(weighted, &[], &[(TERM, "podAffinityTerm")]);
+            self.mapping(weighted, &[], &[(TERM, Under("podAffinityTerm"))]);
             members(weighted, "podAffinityTerm").for_each(|term| self.term(term, TERM));
         }
     }
 
     fn term(&mut self, term: &Node, fields: &[&'static str]) {
-        self.mapping(term, fields, &[(SELECTOR, "labelSelector")]);
+        self.mapping(term, fields, &[(SELECTOR, Under("labelSelector"))]);
         if let Some(wrong) = term.get("selector") {
-            let (key, span) = (wrong.key().into(), wrong.key_span());
-            self.0.push(UnknownField { key, span, meant: "labelSelector", home: None });
+            self.add(wrong, "labelSelector", None);
         }
         members(term, "labelSelector").for_each(|node| self.selector(node));
     }
@@ -183,14 +222,30 @@ impl Finder {
             node,
             SELECTOR,
             &[
-                (TERM, "the term, beside labelSelector"),
-                (SPREAD, "the constraint, beside labelSelector"),
+                (TERM, Above("the term, beside labelSelector")),
+                (SPREAD, Above("the constraint, beside labelSelector")),
             ],
         );
     }
 }
 
-/// The field that `key` is a slip for. No real field beside these is within two letters of one.
+/// The paths of the mappings and lists around the key at `span`, from the outermost.
+fn parents(node: &Node, path: KeyPath, span: Span) -> Option<Vec<KeyPath>> {
+    let inner = match node.value() {
+        Value::Map(entries) if entries.iter().any(|entry| entry.key_span() == span) => Vec::new(),
+        Value::Map(entries) => {
+            entries.iter().find_map(|it| parents(it, path.clone().key(it.key()), span))?
+        }
+        Value::List(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(at, it)| parents(it, path.clone().index(at), span))?,
+        _ => return None,
+    };
+    Some([vec![path], inner].concat())
+}
+
+/// The field that `key` is a typo for. No real field beside these is within two letters of one.
 fn meant(key: &str, fields: &[&'static str]) -> Option<&'static str> {
     let strength = |field: &&str| {
         STRENGTH.contains(field) && field.get(..5).is_some_and(|start| key.starts_with(start))

@@ -1,5 +1,6 @@
 //! kube-scheduler 1.34 with its default profile. `why` and `simulate` run the same filters and scores.
 
+mod all_rejections;
 mod cycle_state;
 mod explain;
 mod explain_volumes;
@@ -25,7 +26,7 @@ pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::schedule_round;
 pub use recorded::unschedulable_for_unknown_cause;
-pub use rejection::Rejection;
+pub use rejection::{Rejection, VolumeRejection};
 
 /// From this many nodes up, the real scheduler looks at only some of them for each pod.
 pub const SAMPLING_FROM: usize = 100;

@@ -11,7 +11,7 @@ use crate::kube::state::VolumeFault;
 const UNBOUND_IMMEDIATE: &str = "pod has unbound immediate PersistentVolumeClaims";
 
 /// A number is the position of the rule in its list of the pod's class.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rejection {
     NotNamed,
     Cordoned,

@@ -1,5 +1,6 @@
 //! Clusters for unit tests: written out, or made at random from a seed.
 
+mod agreement;
 mod random;
 
 use itertools::Itertools;

@@ -1,16 +1,12 @@
 //! What `verify` needs of Kubernetes.
 
 mod cause;
-mod loss;
 mod parts;
 mod proof;
 mod remedy;
 #[cfg(test)]
 mod tests;
-mod trial;
 mod world;
-
-pub use trial::{Lost, Upset, trial};
 
 use self::world::KubeWorld;
 use super::analysis::Changes;
@@ -19,16 +15,18 @@ use super::model::Controller;
 use super::state::Cluster;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
+use crate::source::Sources;
 use crate::verify::{self, PlatformResult, Question, Watcher};
 
 pub fn run(
     cluster: Cluster,
+    sources: &Sources,
     changes: &Changes,
     question: &Question,
     watcher: Watcher,
     notes: &mut Notes,
 ) -> Result<PlatformResult, LookupError> {
-    let world = KubeWorld { cluster, changes };
+    let world = KubeWorld { cluster, sources, changes };
     assumptions::for_verify(&world.cluster, question, notes);
     note_exemptions(&world.cluster, question, notes);
     verify::verify(&world, question, watcher, notes)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::loss::{self, Violator};
+use super::cause::{self, Violator};
 use super::proof::Counting;
 use super::{parts, remedy};
 use crate::kube::analysis::{self, Changes, Service};
@@ -12,6 +12,7 @@ use crate::kube::scheduler::{SAMPLING_FROM, symmetry};
 use crate::kube::state::{Cluster, Scheduling};
 use crate::platform::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, Scenario};
+use crate::source::Sources;
 use crate::verify::{
     Counterexample, Fidelity, Judge, Loss, NodeOutline, Outline, Proof, Proposal, Question,
     ScenarioResult, Search, ServiceResult, World,
@@ -24,6 +25,7 @@ const STEPS_PER_CHANGE: u64 = 8;
 #[derive(Clone)]
 pub struct KubeWorld<'a> {
     pub cluster: Cluster,
+    pub sources: &'a Sources,
     pub changes: &'a Changes,
 }
 
@@ -40,7 +42,7 @@ impl KubeWorld<'_> {
                 cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
             }
             cluster.scheduler_mode.likeness = shared.clone();
-            Self { cluster, changes: self.changes }
+            Self { cluster, ..*self }
         });
         Search { parts: Box::new(parts), fidelity, likeness: likeness.clone() }
     }
@@ -134,7 +136,7 @@ impl World for KubeWorld<'_> {
                 let named = named(after, scenario, result);
                 Some(Violator { violation: judge(&named)?, id: named.id, result })
             });
-            loss::losses(after, scenario, violators.collect())
+            cause::losses(after, scenario, violators.collect())
         })
     }
 
@@ -180,7 +182,7 @@ impl World for KubeWorld<'_> {
     }
 
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self> {
-        let cluster = remedy::apply(self.cluster.objects(), changes)?;
-        Some(Self { cluster, changes: self.changes })
+        let cluster = remedy::apply(self.sources, self.cluster.objects(), changes)?;
+        Some(Self { cluster, ..*self })
     }
 }

@@ -1,13 +1,14 @@
 //! `why`: one pod against every node, judged on the input as given.
 
 mod outlook;
+mod recorded;
 
 use itertools::Itertools;
 
 use super::scheduler::{CycleState, PodInfo, Preempt, Sample};
 use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
-use crate::finding::Notes;
+use crate::finding::{KubeLintNote, Notes};
 use crate::kube::controllers::{self, events};
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, Seeded};
@@ -44,27 +45,29 @@ pub fn answer(mut cluster: Cluster, typed: &str, notes: &mut Notes) -> Result<Wh
             // It may be a pod that `simulate` has named.
             events::start(&mut cluster, &mut Seeded(0));
             let asked = find(&cluster, typed).map_err(|_| LookupError::Unknown(unknown))?;
-            notes.add("The input does not list this pod, so it is judged once the input has settled, as in `simulate`.");
+            notes.add(KubeLintNote::PodNotInInput);
             asked
         }
         found => found?,
     };
     Ok(match asked {
-        Asked::Pod(pod) => of_pod(cluster, pod),
-        Asked::Workload(id) => of_workload(cluster, id),
+        Asked::Pod(pod) => explain_pod(cluster, pod),
+        Asked::Workload(id) => explain_workload(cluster, id),
     })
 }
 
-fn of_pod(mut cluster: Cluster, pod: PodId) -> Why {
+fn explain_pod(mut cluster: Cluster, pod: PodId) -> Why {
     let name = cluster.pod_name(pod);
     let state = cluster.pod(pod);
     let host = state
         .node()
         .map(|node| cluster.node(node).name())
         .or(state.input().and_then(|given| given.node.as_deref()));
+    let recorded = state.input().and_then(|given| recorded::sentence(given));
+    let verb = if recorded.is_some() { "is bound to" } else { "runs on" };
     let opening = match (host, state.nominated) {
         (Some(host), _) => {
-            format!("{name} runs on {host}. It is judged as if it had yet to be placed.")
+            format!("{name} {verb} {host}. It is checked as if it were not scheduled yet.")
         }
         (None, Some(node)) => {
             format!("{name} is pending, and nominated to {}.", cluster.node(node).name())
@@ -72,24 +75,32 @@ fn of_pod(mut cluster: Cluster, pod: PodId) -> Why {
         (None, None) => format!("{name} is pending."),
     };
     cluster.update_pod(pod, |pod| pod.place = Place::Pending);
-    let (mut why, shut_out) = judge(&cluster, PodInfo::of(&cluster, pod), &name, opening);
-    if shut_out {
-        why.summary.push(outlook::of_pod(&mut cluster, pod, why.preemption.is_some()));
+    let (mut why, has_no_node) = judge(&cluster, PodInfo::of(&cluster, pod), &name, opening);
+    why.summary.splice(1..1, recorded);
+    if has_no_node {
+        why.summary.push(outlook::for_pod(&mut cluster, pod, why.preemption.is_some()));
     }
     why
 }
 
-fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
+fn explain_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
     let name = cluster.workload(id).name().clone();
     let (running, desired) = (cluster.headcount(id).running, controllers::desired(&cluster, id));
     let shown = if running == 0 { "none".to_owned() } else { running.to_string() };
     let standing =
         format!("It wants {}, and the input shows {shown} running", words::count(desired, "pod"));
     if let Some(pod) = cluster.first_pending(id) {
-        let mut why = Why { id: name.to_string(), ..of_pod(cluster, pod) };
+        let mut why = Why { id: name.to_string(), ..explain_pod(cluster, pod) };
         why.summary.insert(0, format!("{standing}."));
         return why;
     }
+    let waiting = cluster.pods_of(id).filter_map(|pod| cluster.pod(pod).input()).find_map(|pod| {
+        Some(format!(
+            "The dump shows a problem with {}. {}",
+            pod.meta.name,
+            recorded::sentence(pod)?
+        ))
+    });
     let is_daemon_set = cluster.workload(id).spec.is_daemon_set();
     let opening = match is_daemon_set {
         true => {
@@ -98,7 +109,7 @@ fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
                 .collect_vec()
                 .into_iter()
                 .for_each(|pod| cluster.remove_pod(pod, Removal::Deleted));
-            format!("{standing}. Each node is judged as if it had none of them yet.")
+            format!("{standing}. Each node is checked as if it had none of them yet.")
         }
         false if running >= desired => {
             format!("{standing}. This is about one more, as a rollout or scaling up would add.")
@@ -106,14 +117,15 @@ fn of_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
         false => format!("{standing}. This is about the next."),
     };
     let subject = PodInfo::new(cluster.next_class(id));
-    let (mut why, shut_out) = judge(&cluster, subject, &name, opening);
+    let (mut why, has_no_node) = judge(&cluster, subject, &name, opening);
+    why.summary.splice(1..1, waiting);
     if is_daemon_set {
         why.best =
             why.nodes.iter().filter(|node| node.fits).map(|node| node.node.clone()).collect();
     }
-    if running < desired && (shut_out || !why.best.is_empty()) {
-        why.summary.extend(outlook::of_workload(&mut cluster, id, shut_out));
-    } else if shut_out {
+    if running < desired && (has_no_node || !why.best.is_empty()) {
+        why.summary.extend(outlook::for_workload(&mut cluster, id, has_no_node));
+    } else if has_no_node {
         why.summary.push(outlook::possibility(&cluster, subject));
     }
     why
@@ -170,8 +182,8 @@ fn judge(cluster: &Cluster, subject: PodInfo, name: &ObjectName, opening: String
         why.summary
             .push("It fits on its nominated node, and takes that whatever the scores.".to_owned());
     } else if fitting.is_empty() {
-        let shut_out = add_preemption(&cycle_state, &mut why);
-        return (why, shut_out);
+        let has_no_node = add_preemption(&cycle_state, &mut why);
+        return (why, has_no_node);
     } else {
         why.best = scores.best().map(|at| why.nodes[rows[at]].node.clone()).collect();
     }
@@ -199,7 +211,7 @@ fn add_preemption(cycle_state: &CycleState, why: &mut Why) -> bool {
             return false;
         }
         (Preempt::NotTried, None, Some(node)) => why.summary.push(format!(
-            "It never preempts, so it keeps holding room on {node} that it cannot use."
+            "It never preempts, so it keeps reserving capacity on {node} that it cannot use."
         )),
         (Preempt::Useless, _, Some(node)) => why.summary.push(format!(
             "Preempting would not help, so the scheduler clears its nomination to {node}."
@@ -207,10 +219,8 @@ fn add_preemption(cycle_state: &CycleState, why: &mut Why) -> bool {
         _ => {}
     }
     if cluster.node_ids().next().is_none() {
-        why.summary.push(
-            "The input lists no nodes: add a dump of them, or stand-ins with `--nodes 3`."
-                .to_owned(),
-        );
+        why.summary
+            .push("The input lists no nodes: add a dump of them, or use `--nodes 3`.".to_owned());
         return false;
     }
     true

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::finding::{Doubt, resource_name};
+use crate::kube::analysis::feasibility::{self, Feasibility, RuleKind};
 use crate::kube::controllers::{self, events};
-use crate::kube::possible::{self, Possibility, Rule};
 use crate::kube::scheduler::PodInfo;
 use crate::kube::state::{Cluster, Place, PodId, WorkloadId};
 use crate::sim::Seeded;
@@ -13,10 +14,10 @@ use crate::{solve, words};
 const MOST_MOVES: usize = 3;
 
 /// What the pod waits for may be about to come or go, so the input settles first.
-pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
+pub fn for_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
     if preempts {
-        return match possible::of(cluster, PodInfo::of(cluster, pod), solve::DEFAULT_STEPS) {
-            Possibility::Impossible(_, _) => {
+        return match feasibility::check(cluster, PodInfo::of(cluster, pod), solve::DEFAULT_STEPS) {
+            Feasibility::Impossible(_) => {
                 "No placement exists that keeps all the running pods.".to_owned()
             }
             other => in_words(cluster, other),
@@ -28,7 +29,7 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
         Place::On(node) => {
             let node = cluster.node(node).name();
             return format!(
-                "A placement exists: once the rest of the input settles, it goes to {node}."
+                "A placement exists: once the other pods are scheduled, it goes to {node}."
             );
         }
         Place::Pending => {}
@@ -38,44 +39,49 @@ pub fn of_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
 }
 
 /// For a workload that has yet to make some of its pods.
-pub fn of_workload(cluster: &mut Cluster, id: WorkloadId, shut_out: bool) -> Vec<String> {
+pub fn for_workload(cluster: &mut Cluster, id: WorkloadId, has_no_node: bool) -> Vec<String> {
     events::start(cluster, &mut Seeded(0));
     let (running, desired) = (cluster.headcount(id).running, controllers::desired(cluster, id));
     let Some(pod) = cluster.first_pending(id) else {
-        let placed = "A placement exists: once the rest of the input settles, all its pods run.";
-        return Vec::from_iter((shut_out && running >= desired).then(|| placed.to_owned()));
+        let placed = "A placement exists: once the other pods are scheduled, all its pods run.";
+        return Vec::from_iter((has_no_node && running >= desired).then(|| placed.to_owned()));
     };
     let verdict = possibility(cluster, PodInfo::of(cluster, pod));
-    if shut_out && running == 0 {
+    if has_no_node && running == 0 {
         return vec![verdict];
     }
     let name = cluster.pod_name(pod).to_string();
     let command = format!("ha-rules why {} PATH...", words::shell_word(&name));
     vec![
         format!(
-            "Once the input settles, it has {running} of {desired} running and the next stays pending: see `{command}`."
+            "Once the other pods are scheduled, it has {running} of {desired} running and the next stays pending: see `{command}`."
         ),
         verdict,
     ]
 }
 
 pub fn possibility(cluster: &Cluster, subject: PodInfo) -> String {
-    in_words(cluster, possible::of(cluster, subject, solve::DEFAULT_STEPS))
+    in_words(cluster, feasibility::check(cluster, subject, solve::DEFAULT_STEPS))
 }
 
-fn in_words(cluster: &Cluster, possibility: Possibility) -> String {
+fn in_words(cluster: &Cluster, possibility: Feasibility) -> String {
     match possibility {
-        Possibility::NoNode => {
+        Feasibility::NoNode => {
             "No placement exists: no node could take it, even if nothing else ran.".to_owned()
         }
-        Possibility::Impossible(rules, _) => {
-            let causes = words::list(rules.iter().filter_map(cause).unique());
-            let blame = if causes.is_empty() { causes } else { format!(" by {causes}") };
+        Feasibility::Impossible(core) => {
+            // Which nodes suit each pod is taken for granted.
+            let rules = core.rules.iter().filter(|(_, kind)| *kind != RuleKind::NodeSelector);
+            let rules = rules.map(|(_, kind)| kind.name().to_owned()).unique();
+            let lacking =
+                core.resources.iter().map(|it| format!("a lack of {}", resource_name(it)));
+            let causes = words::list(rules.chain(lacking));
+            let because = if causes.is_empty() { causes } else { format!(", because of {causes}") };
             format!(
-                "No placement exists: however the running pods are arranged, it is shut out{blame}."
+                "No placement exists: however the running pods are arranged, no node can take it{because}."
             )
         }
-        Possibility::Missed { node, moves } => {
+        Feasibility::Missed { node, moves } => {
             let node = cluster.node(node).name();
             let each = moves.iter().map(|&(pod, to)| {
                 format!("{} on {}", cluster.pod_name(pod), cluster.node(to).name())
@@ -83,31 +89,30 @@ fn in_words(cluster: &Cluster, possibility: Possibility) -> String {
             let others = match moves.len() {
                 0 => {
                     return format!(
-                        "A placement exists: it could run on {node}, if no other pod held room there."
+                        "A placement exists: it could run on {node}, if no other pod reserved capacity there."
                     );
                 }
                 1..=MOST_MOVES => words::list(each),
-                _ => "the running pods arranged afresh".to_owned(),
+                _ => "the running pods scheduled again".to_owned(),
             };
             format!(
-                "A placement exists, but the greedy scheduler missed it: this pod on {node}, with {others}."
+                "A placement exists, but the scheduler missed it: this pod on {node}, with {others}."
             )
         }
-        Possibility::Unknown => {
-            "The search for a placement ran out, so one may or may not exist.".to_owned()
+        Feasibility::NotJudged(doubt) => {
+            let why = match doubt {
+                Doubt::MissingPartner => {
+                    "the pods that its required affinity asks for are not in the input"
+                }
+                Doubt::DifferentNodeLabels => {
+                    "the pods in its way select other labels, and may be on other real nodes"
+                }
+                _ => "the default scheduler does not place it",
+            };
+            format!("The input cannot tell whether a placement exists: {why}.")
+        }
+        Feasibility::Unknown => {
+            "The search for a placement reached its limit, so one may or may not exist.".to_owned()
         }
     }
-}
-
-/// Which nodes suit each pod is taken for granted.
-fn cause(rule: &Rule) -> Option<String> {
-    Some(match rule {
-        Rule::Nodes(_) => return None,
-        Rule::Affinity(..) => "required affinity".to_owned(),
-        Rule::AntiAffinity(..) => "required anti-affinity".to_owned(),
-        Rule::Spread(..) => "a spread constraint".to_owned(),
-        Rule::Port(..) => "a host port".to_owned(),
-        Rule::SoleClaim(..) => "a ReadWriteOncePod claim".to_owned(),
-        Rule::Resource(resource) => format!("a lack of room ({resource})"),
-    })
 }

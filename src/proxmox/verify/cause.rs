@@ -72,7 +72,7 @@ fn out_together(start: &Manager, rule: RuleId, service: &ServiceResult<Subject>)
         ),
     };
     let detail = Some(format!("They run on {}.", cluster.node_names(nodes)));
-    let cause = Cause { summary, places: vec![describe::rule_label(cluster, rule)] };
+    let cause = Cause::Worded { summary, places: vec![describe::rule_label(cluster, rule)] };
     let loss = |id| Loss {
         id,
         effect: effect.clone(),
@@ -104,7 +104,8 @@ impl<'a> Explainer<'a> {
         const BLOCKS: &str = "cannot leave, which blocks the drain";
         let (cluster, service) = (self.selector.cluster, self.selector.services[resource]);
         let outage = self.health.outage(resource);
-        let plain = |summary: &str| Cause { summary: summary.to_owned(), places: Vec::new() };
+        let plain =
+            |summary: &str| Cause::Worded { summary: summary.to_owned(), places: Vec::new() };
         let mut placement = None;
         let (effect, cause) = match outage {
             None if matches!(service.state, State::Migrate { .. }) => {
@@ -166,7 +167,7 @@ impl<'a> Explainer<'a> {
     fn tied_by(&self, attachment: &Attachment, what_fails: &str) -> Cause {
         let label = describe::attachment(self.selector.cluster, attachment);
         let summary = format!("{what_fails} because of its {}", attachment.key.text);
-        Cause { summary, places: vec![(attachment.key.span, label)] }
+        Cause::Worded { summary, places: vec![(attachment.key.span, label)] }
     }
 
     fn ruled_out(&self, resource: ResourceId) -> Cause {
@@ -177,7 +178,7 @@ impl<'a> Explainer<'a> {
             [only] => format!("{} leaves it no node", cluster.rules.enabled.name(only)),
             _ => format!("{} leave it no node", cluster.rule_names(rules.iter().copied())),
         };
-        Cause {
+        Cause::Worded {
             summary,
             places: rules.iter().map(|&rule| describe::rule_label(cluster, rule)).collect(),
         }

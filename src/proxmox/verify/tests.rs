@@ -10,8 +10,11 @@ use crate::finding::Notes;
 use crate::platform::{Options, Platform, StandIn};
 use crate::proxmox::PLATFORM;
 use crate::sim::{Event, Outcome, Seeded};
+use crate::source::Sources;
 use crate::verify::tests::{Subject, assert_varied, question, read, seeds};
 use crate::verify::{Question, Require, Verdict};
+
+type Read = (Box<dyn Platform>, Sources);
 
 const STORAGE: &str = "dir: local\n\tcontent iso\n\nzfspool: tank\n\tcontent images\n\n\
     nfs: nas\n\tcontent images\n\nrbd: ceph\n\tcontent images\n";
@@ -129,7 +132,7 @@ impl Input {
         self.files.push((name.to_owned(), text));
     }
 
-    fn platform(&self) -> Box<dyn Platform> {
+    fn platform(&self) -> Read {
         let files =
             self.files.iter().map(|(name, text)| (name.as_str(), text.clone())).collect_vec();
         read(
@@ -145,9 +148,9 @@ impl Input {
 }
 
 /// The verdict, and whether it rests on a guess.
-fn verify(platform: &dyn Platform, question: &Question) -> (Verdict, bool) {
+fn verify(platform: &Read, question: &Question) -> (Verdict, bool) {
     let mut notes = Notes::default();
-    let result = platform.verify(question, &|_| (), &mut notes).unwrap().unwrap();
+    let result = platform.0.verify(&platform.1, question, &|_| (), &mut notes).unwrap().unwrap();
     (result.verdict(), notes.guesses().next().is_some())
 }
 
@@ -158,7 +161,7 @@ fn the_verdict_is_that_of_brute_force() {
         let input = Input::whole(rng, 6);
         let zones = (0..).filter_map(|at| input.stand_in.zone(at));
         let subject = Subject {
-            platform: &*input.platform(),
+            platform: &input.platform(),
             question: &question(rng, true),
             nodes: &input.stand_in.names.iter().cloned().zip(zones).collect_vec(),
             has_drains: true,
@@ -171,8 +174,8 @@ fn the_verdict_is_that_of_brute_force() {
 }
 
 /// Spells each node's upgrade out as plain events, and looks at the state after each.
-fn upgrade_fails(platform: &dyn Platform, first: &[Event], order: &[&String]) -> bool {
-    let mut simulation = platform.simulation(&mut Notes::default()).unwrap().unwrap();
+fn upgrade_fails(platform: &Read, first: &[Event], order: &[&String]) -> bool {
+    let mut simulation = platform.0.simulation(&mut Notes::default()).unwrap().unwrap();
     let settling = simulation.settle(&mut Seeded(0)).outcome;
     let last =
         first.iter().fold(settling, |_, it| simulation.apply(it, &mut Seeded(0)).unwrap().outcome);
@@ -204,14 +207,12 @@ fn an_upgrade_holds_if_every_order_does() {
             .iter()
             .map(|it| it.parse().unwrap())
             .collect_vec();
-        let fails = nodes
-            .iter()
-            .permutations(nodes.len())
-            .any(|it| upgrade_fails(&*platform, &events, &it));
+        let fails =
+            nodes.iter().permutations(nodes.len()).any(|it| upgrade_fails(&platform, &events, &it));
         let question =
             Question { events, failures: 0, drains: false, upgrade: true, ..Question::default() };
         let truth = if fails { Verdict::Fails } else { Verdict::Holds };
-        assert_eq!(verify(&*platform, &question).0, truth, "{question:?}\n{}", input.text());
+        assert_eq!(verify(&platform, &question).0, truth, "{question:?}\n{}", input.text());
         Some(truth)
     });
     assert_varied(&verdicts.collect_vec());
@@ -226,7 +227,7 @@ fn without_places_it_holds_only_if_every_valid_start_does() {
         input.add("resources.cfg", guests.iter().map(|id| format!("{id}\n\n")).collect());
         let require = if rng.u8(..4) == 0 { Require::Uptime } else { Require::Recovery };
         let question = Question { upgrade: true, require, ..Question::default() };
-        if verify(&*input.platform(), &question) != (Verdict::Holds, false) {
+        if verify(&input.platform(), &question) != (Verdict::Holds, false) {
             return false;
         }
         for places in std::iter::repeat_n(input.stand_in.names.clone(), guests.len())
@@ -242,12 +243,13 @@ fn without_places_it_holds_only_if_every_valid_start_does() {
             );
             let platform = input.platform();
             let is_valid = platform
-                .lint(&mut Notes::default())
+                .0
+                .lint(&platform.1, &mut Notes::default())
                 .unwrap()
                 .iter()
                 .all(|it| it.code != "rule-violated");
             assert!(
-                !is_valid || verify(&*platform, &question).0 == Verdict::Holds,
+                !is_valid || verify(&platform, &question).0 == Verdict::Holds,
                 "{}",
                 input.text()
             );
@@ -263,10 +265,19 @@ fn lint_warns_of_a_failure_exactly_if_verify_finds_one() {
     for seed in seeds(200) {
         let input = Input::whole(&mut Rng::with_seed(seed), 6);
         let platform = input.platform();
-        let codes =
-            platform.lint(&mut Notes::default()).unwrap().iter().map(|it| it.code).collect_vec();
+        let codes = platform
+            .0
+            .lint(&platform.1, &mut Notes::default())
+            .unwrap()
+            .iter()
+            .map(|it| it.code)
+            .collect_vec();
         let question = Question { drains: false, ..Question::default() };
-        let result = platform.verify(&question, &|_| (), &mut Notes::default()).unwrap().unwrap();
+        let result = platform
+            .0
+            .verify(&platform.1, &question, &|_| (), &mut Notes::default())
+            .unwrap()
+            .unwrap();
         let fails = result.counterexamples.iter().any(|it| it.kind.failures() == 1);
         let stands_in = ["guest-tied-to-node", "unsatisfiable"].iter().any(|it| codes.contains(it));
         let warns = codes.contains(&"no-failover");

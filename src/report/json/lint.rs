@@ -58,7 +58,7 @@ pub fn lint(report: &LintReport) -> String {
 
 fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'a> {
     let location = |label: &'a finding::Label| Location {
-        label: Some(&label.text),
+        label: Some(label.text.as_str().into()),
         ..Location::new(sources, label.span)
     };
     Finding {

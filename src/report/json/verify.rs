@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{Location, document};
 use crate::finding::Notes;
+use crate::report::cause;
 use crate::report::verdict;
 use crate::sim;
 use crate::source::Sources;
@@ -91,7 +92,7 @@ struct Loss<'a> {
     id: &'a str,
     impact: &'static str,
     effect: &'a str,
-    cause: &'a str,
+    cause: String,
     detail: Option<&'a str>,
     placement: Option<&'static str>,
     locations: Vec<Location<'a>>,
@@ -176,11 +177,14 @@ fn counterexample<'a>(
         id: &loss.id,
         impact: grade.name(),
         effect: &loss.effect,
-        cause: &loss.cause.summary,
+        cause: cause::summary(&loss.cause),
         detail: loss.detail.as_deref(),
         placement: loss.placement.map(verify::Placement::name),
-        locations: (loss.cause.places.iter())
-            .map(|(span, label)| Location { label: Some(label), ..Location::new(sources, *span) })
+        locations: (cause::places(&loss.cause).into_iter())
+            .map(|(span, label)| Location {
+                label: Some(label.into()),
+                ..Location::new(sources, span)
+            })
             .collect(),
     });
     Counterexample {

@@ -1,8 +1,11 @@
 //! Findings and input errors.
 
+use std::borrow::Cow;
+
 use super::diagnostic::Diagnostic;
 use super::page::{Look, Page, Tone};
 use crate::finding::{Finding, Label, Severity};
+use crate::report::shared_cause;
 use crate::report::{LintReport, environments, fix};
 use crate::source::{InputError, Sources};
 use crate::words;
@@ -12,7 +15,13 @@ const MOST_ERRORS: usize = 20;
 
 pub fn lint(report: &LintReport, look: Look) -> String {
     let mut page = Page::new(look);
-    for finding in &report.triaged.findings {
+    let findings = &report.triaged.findings;
+    let shown = if look.full {
+        findings.iter().map(Cow::Borrowed).collect()
+    } else {
+        shared_cause::grouped(findings)
+    };
+    for finding in &shown {
         draw_finding(&mut page, report.sources, finding);
     }
     page.notes(report.notes);

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
+use crate::report::cause;
 use crate::report::verdict::{self, counts, heading, summary};
 use crate::sim::Event;
 use crate::source::{Sources, Span};
@@ -90,8 +91,8 @@ impl Drawing<'_> {
         if let Some((_, grade)) = example.graded().find(|(it, _)| it.id == loss.id) {
             self.page.paragraph("  impact: ", grade.name());
         }
-        self.page.paragraph("  cause:  ", &loss.cause.summary);
-        for (span, label) in &loss.cause.places {
+        self.page.paragraph("  cause:  ", &cause::summary(&loss.cause));
+        for (span, label) in &cause::places(&loss.cause) {
             self.page.paragraph("          ", &format!("{}: {label}", self.place(*span)));
         }
         let sentences = loss.detail.as_deref().into_iter();

@@ -6,7 +6,7 @@ const SINGLE: &str = "webhook-single-point";
 const ITSELF: &str = "webhook-blocks-itself";
 
 fn served_by(backends: &str) -> String {
-    nodes(3) + backends + &webhook("gate", "pods", &only("web"))
+    nodes(3) + backends + &deployment("web", "", "") + &webhook("gate", "pods", &only("web"))
 }
 
 fn spread(key: &str, skew: u32, when: &str) -> String {
@@ -67,10 +67,27 @@ fn backends_that_cannot_share_a_node_or_are_unknown_are_left_alone() {
 }
 
 #[test]
+fn a_webhook_for_pods_that_opt_in_is_a_warning_until_one_does() {
+    let by_namespace = "namespaceSelector: {matchLabels: {inject: enabled}}";
+    let namespace = crate::kube::object("v1", "Namespace", "shop, labels: {inject: enabled}", "");
+    let in_shop = deployment("web, namespace: shop", "", "");
+    for (scope, others, severity) in [
+        (&only("web")[..], String::new(), "warning"),
+        (&only("web"), deployment("web", "", ""), "error"),
+        (by_namespace, in_shop.clone(), "warning"),
+        (by_namespace, in_shop + &namespace, "error"),
+    ] {
+        let input = deployment("gate", "", "") + &others + &webhook("gate", "pods", scope);
+        assert_eq!(findings(&input, SINGLE)[0]["severity"], severity, "{input}");
+    }
+}
+
+#[test]
 fn hooks_behind_the_same_pods_are_one_finding_as_grave_as_the_worst() {
     let second =
         |resource| webhook("more", resource, &only("web")).replace("app: more", "app: gate");
-    let input = deployment("gate", "", "") + &webhook("gate", "secrets", "");
+    let input =
+        deployment("gate", "", "") + &deployment("web", "", "") + &webhook("gate", "secrets", "");
     for (resource, severity) in [("services", "warning"), ("*", "error")] {
         let found = findings(&(input.clone() + &second(resource)), SINGLE);
         assert!(matches!(&found[..], [one] if one["severity"] == severity), "{found:?}");
@@ -101,7 +118,7 @@ fn a_namespace_that_the_input_lacks_leaves_it_open() {
     let selector = "namespaceSelector: {matchExpressions: [{key: exempt, operator: DoesNotExist}]}";
     let input = deployment("gate", "", "") + &webhook("gate", "pods", selector);
     assert_eq!(findings(&input, ITSELF).len(), 0);
-    assert!(on(&input, "lint").notes().contains("guards its own pods depends"));
+    assert!(on(&input, "lint").notes().contains("may block its own pods"));
     let with = |labels| {
         input.clone() + &object("v1", "Namespace", &format!("default, labels: {{{labels}}}"), "")
     };

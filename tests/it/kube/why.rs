@@ -16,13 +16,10 @@ fn near(name: &str, partner: &str) -> String {
 fn a_missed_placement_is_told_from_none() {
     let running = nodes(2) + &pod("a", "2", "nodeName: n1") + &pod("b", "2", "nodeName: n2");
     let says = |more: &str| summary(&(running.clone() + more), "big");
-    assert!(says(&pod("big", "3", "")).contains("the greedy scheduler missed it"));
+    assert!(says(&pod("big", "3", "")).contains("the scheduler missed it"));
     assert!(says(&pod("big", "5", "")).contains("no node could take it, even if nothing else ran"));
     let full = says(&(pod("c", "2", "nodeName: n1") + &pod("big", "3", "")));
-    assert!(
-        full.contains("No placement exists") && full.contains("a lack of room (cpu)"),
-        "{full}"
-    );
+    assert!(full.contains("No placement exists") && full.contains("a lack of cpu"), "{full}");
 }
 
 #[test]
@@ -30,14 +27,14 @@ fn a_partner_that_has_yet_to_start_is_not_missing() {
     let cache = nodes(2) + &deployment("cache", "", "");
     assert!(summary(&(cache.clone() + &near("web", "cache")), "web").contains("all its pods run"));
     let lone = pod("web", "1", &required("podAffinity", "cache"));
-    assert!(summary(&(cache + &lone), "web").contains("A placement exists: once the rest"));
-    assert!(summary(&(nodes(2) + &lone), "web").contains("shut out by required affinity"));
+    assert!(summary(&(cache + &lone), "web").contains("A placement exists: once the other pods"));
+    assert!(summary(&(nodes(2) + &lone), "web").contains("are not in the input"));
 }
 
 #[test]
 fn two_that_wait_for_each_other_have_a_placement_that_is_never_found() {
     let said = summary(&(nodes(2) + &near("web", "cache") + &near("cache", "web")), "web");
-    assert!(said.contains("the greedy scheduler missed it"), "{said}");
+    assert!(said.contains("the scheduler missed it"), "{said}");
 }
 
 #[test]

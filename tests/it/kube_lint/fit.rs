@@ -18,7 +18,7 @@ fn a_workload_that_cannot_be_placed_is_reported_once() {
     let ran = lint(&input, "--nodes 3");
     assert_eq!(brief(&ran), ["error too-few-nodes web"]);
     assert!(message(&ran).contains("4 replicas") && message(&ran).contains("only 3 nodes"));
-    assert!(ran.stdout.contains("3 made-up nodes"));
+    assert!(ran.stdout.contains("the 3 nodes from `--nodes`"));
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn workloads_that_avoid_each_other_are_counted_together() {
 }
 
 #[test]
-fn made_up_nodes_do_not_bring_together_what_selectors_may_part() {
+fn stand_in_nodes_do_not_bring_together_what_selectors_may_part() {
     let agent = |arch: &str| {
         with_host_port(workload(
             "DaemonSet",
@@ -58,7 +58,7 @@ fn made_up_nodes_do_not_bring_together_what_selectors_may_part() {
     assert!(
         finds(&(agent("arm") + &agent("amd")), "--nodes 3", &[])
             .notes()
-            .contains("different real ones")
+            .contains("different real nodes")
     );
     let both =
         with_host_port(["a", "b"].map(|name| workload("DaemonSet", name, "", "1", "")).concat());
@@ -148,15 +148,15 @@ fn a_partner_may_be_out_of_reach_or_unknown_or_itself_the_cause() {
     finds(&with_db("a"), "", &[]);
     finds(&with_db("b"), "", &["error unschedulable web"]);
     finds(&with_db("c"), "", &["error unschedulable db"]);
-    assert!(finds(&(cluster.clone() + &web), "", &[]).notes().contains("that the input lacks"));
+    assert!(finds(&(cluster.clone() + &web), "", &[]).notes().contains("not in the input"));
 }
 
 #[test]
-fn want_of_room_is_one_finding_for_all() {
+fn a_lack_of_capacity_is_one_finding_for_all() {
     let heavy = |name| workload("Deployment", name, "replicas: 2", "3", "");
     let ran = lint(&(nodes(2) + &heavy("a") + &heavy("b") + &heavy("c")), "");
     assert_eq!(ran.codes(), ["unsatisfiable"]);
-    assert!(ran.stdout.contains("ask for 18 cpu, and all nodes have 8"), "{}", ran.stdout);
+    assert!(ran.stdout.contains("request 18 cpu, and all nodes have 8"), "{}", ran.stdout);
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn placeholders_and_circles_of_partners_are_notes() {
         workload("Deployment", "filler", &format!("replicas: 3, {RECREATE}"), "3", "priority: -10");
     assert!(finds(&(nodes(2) + &filler), "", &[]).notes().contains("negative priority"));
     let circle = one("a", &beside("b")) + &one("b", &beside("a"));
-    assert!(finds(&circle, "--nodes 2", &[]).notes().contains("none can be the first"));
+    assert!(finds(&circle, "--nodes 2", &[]).notes().contains("none can start first"));
 }
 
 #[test]
@@ -222,8 +222,8 @@ fn without_nodes_a_note_says_how_many_it_takes() {
     let web = deployment("web", "replicas: 3", &apart("web"));
     let db = many("db", 2, &apart("db").replace(HOST, ZONE));
     let notes = finds(&(web + &db), "", &[]).notes();
-    assert!(notes.contains("3 nodes to run, 4 to roll out, and 4 to lose one"), "{notes}");
-    assert!(notes.contains("2 zones to run, 2 to roll out, and 3 to lose one"), "{notes}");
+    assert!(notes.contains("3 nodes to run, 4 for a rolling update, and 4 to survive"), "{notes}");
+    assert!(notes.contains("2 zones to run, 2 for a rolling update, and 3 to survive"), "{notes}");
     let notes = finds(&many("web", 400, &apart("web")), "", &[]).notes();
     assert!(notes.contains("at least 400 nodes in 1 zone"), "{notes}");
 }

@@ -79,8 +79,10 @@ pub fn assert_fixes_mend(folder: &Scratch, command: &str) -> usize {
         assert!(ran.status < 2, "{ran:?}");
         ran.json()["findings"].as_array().unwrap().clone()
     };
+    // A move is no merge. `kube::checks::tests` applies those as edits.
+    let can_be_pasted = |it: &&Value| it["fix"].is_object() && it["code"] != "misplaced-field";
     let before = findings(folder);
-    let fixable: Vec<_> = before.iter().filter(|finding| finding["fix"].is_object()).collect();
+    let fixable: Vec<_> = before.iter().filter(can_be_pasted).collect();
     for finding in &fixable {
         let alike =
             |other: &&Value| ["code", "subjects"].iter().all(|key| other[key] == finding[key]);

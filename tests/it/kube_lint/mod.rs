@@ -2,6 +2,7 @@
 
 mod agreement;
 mod budgets;
+mod causes;
 mod fit;
 pub mod fixes;
 mod releases;

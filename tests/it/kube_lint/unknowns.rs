@@ -34,7 +34,7 @@ fn a_partner_that_a_dump_lacks_is_a_note() {
     for partner in [String::new(), pod("db, labels: {app: db}", "1", "nodeName: unlisted")] {
         let ran = lint(&(web.clone() + &partner), "");
         assert_eq!(brief(&ran), [""; 0]);
-        assert!(ran.notes().contains("beside others that the input lacks"));
+        assert!(ran.notes().contains("pods that are not in the input"));
     }
     finds(&(web + &deployment("db", "replicas: 0", "")), "", &["error rollout-deadlock web"]);
 }

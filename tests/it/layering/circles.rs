@@ -7,7 +7,7 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
 /// TRANSITION: circles that are yet to be broken, each by one member.
-const KNOWN: &[&str] = &["kube::checks::release_deadlock", "sim::event", "verify::answer"];
+const KNOWN: &[&str] = &["sim::event", "verify::answer"];
 
 /// From the crate's root.
 type Path = Vec<String>;

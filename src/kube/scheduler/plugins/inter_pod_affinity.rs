@@ -25,6 +25,14 @@ impl<'a> AffinityCounts<'a> {
                 .collect(),
         }
     }
+
+    /// The required affinity terms that have no partner around the node.
+    pub fn unmet(&self, node: NodeId, shift: &Shift) -> impl Iterator<Item = usize> {
+        let terms = self.partners.len() as i32;
+        let is_first = self.partners_anywhere.is_some_and(|all| all + shift.partners * terms == 0);
+        let is_alone = move |tally: &Tally| tally.around(node).unwrap_or(0) + shift.partners <= 0;
+        self.partners.iter().positions(move |tally| !is_first && is_alone(tally))
+    }
 }
 
 fn matched<'a>(cluster: &'a Cluster, term: &Term) -> Tally<'a> {
@@ -45,13 +53,7 @@ pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(
     filter_by_keys(cycle_state, node)?;
     let counts = &cycle_state.affinity;
     let around = |tally: &Tally| tally.around(node).unwrap_or(0);
-    let is_first = counts
-        .partners_anywhere
-        .is_some_and(|all| all + shift.partners * counts.partners.len() as i32 == 0);
-    if !is_first
-        && let Some(at) =
-            counts.partners.iter().position(|tally| around(tally) + shift.partners <= 0)
-    {
+    if let Some(at) = counts.unmet(node, shift).next() {
         return Err(Rejection::Affinity(at));
     }
     if counts.avoided.iter().map(around).sum::<i32>() + shift.avoided > 0 {

@@ -125,17 +125,24 @@ pub fn filter_by_keys(cycle_state: &CycleState, node: NodeId) -> Result<(), Reje
 }
 
 pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
-    for (at, (constraint, counts)) in
-        cycle_state.class.hard_spread.iter().zip(&cycle_state.spread).enumerate()
-    {
-        let domain =
-            cycle_state.spread_key(constraint).domain(node).ok_or(Rejection::SpreadLabel(at))?;
+    rejections(cycle_state, node, shift).next().map_or(Ok(()), Err)
+}
+
+/// One for each hard constraint that the node does not meet.
+pub fn rejections(
+    cycle_state: &CycleState,
+    node: NodeId,
+    shift: &Shift,
+) -> impl Iterator<Item = Rejection> {
+    let constraints = cycle_state.class.hard_spread.iter().zip(&cycle_state.spread).enumerate();
+    constraints.filter_map(move |(at, (constraint, counts))| {
+        let Some(domain) = cycle_state.spread_key(constraint).domain(node) else {
+            return Some(Rejection::SpreadLabel(at));
+        };
         let (here, least) = counts.with_subject(domain, shift.spread.get(at).copied().unwrap_or(0));
-        if i64::from(here) - i64::from(least) > i64::from(constraint.max_skew) {
-            return Err(Rejection::Spread(at));
-        }
-    }
-    Ok(())
+        let skew = i64::from(here) - i64::from(least);
+        (skew > i64::from(constraint.max_skew)).then_some(Rejection::Spread(at))
+    })
 }
 
 /// Unlike the first count, the scheduler's update takes in terminating pods, and all pods for an empty selector.

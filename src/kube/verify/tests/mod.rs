@@ -12,9 +12,11 @@ use crate::kube::state::{NodeId, Scheduling};
 use crate::kube::testing::{self, RandomCluster};
 use crate::platform::Options;
 use crate::sim::{Chooser, Scenario, Seeded, Tie};
+use crate::source::Sources;
 use crate::verify::tests::{Subject, assert_varied, question, read, seeds};
 use crate::verify::{Question, ScenarioKind, World};
 
+static NO_SOURCES: std::sync::LazyLock<Sources> = std::sync::LazyLock::new(Sources::default);
 static NO_CHANGES: Changes = Vec::new();
 
 #[test]
@@ -23,7 +25,7 @@ fn the_verdict_is_that_of_brute_force() {
         let random = RandomCluster::new(seed, 2);
         let input = random.text();
         let subject = Subject {
-            platform: &*read(&PLATFORM, &[("cluster.yaml", input.clone())], &Options::default()),
+            platform: &read(&PLATFORM, &[("cluster.yaml", input.clone())], &Options::default()),
             question: &question(&mut Rng::with_seed(!seed), true),
             nodes: &random.nodes,
             has_drains: true,
@@ -52,7 +54,7 @@ impl Chooser for Dice {
 }
 
 fn world(text: &str) -> KubeWorld<'static> {
-    KubeWorld { cluster: testing::cluster(text), changes: &NO_CHANGES }
+    KubeWorld { cluster: testing::cluster(text), sources: &NO_SOURCES, changes: &NO_CHANGES }
 }
 
 /// The scenarios that the proof covers, one by one or with all of their kind.

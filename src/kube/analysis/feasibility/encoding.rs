@@ -46,7 +46,7 @@ struct Builder<'a> {
     encoding: Encoding,
     cluster: &'a Cluster,
     batches: &'a [Batch],
-    of_class: FxHashMap<ClassId, Vec<usize>>,
+    by_class: FxHashMap<ClassId, Vec<usize>>,
     topologies: FxHashMap<KeyId, Topology>,
 }
 
@@ -58,12 +58,12 @@ impl Encoding {
             encoding,
             cluster,
             batches,
-            of_class: FxHashMap::default(),
+            by_class: FxHashMap::default(),
             topologies: FxHashMap::default(),
         };
         for batch in batches {
             builder
-                .of_class
+                .by_class
                 .entry(batch.class)
                 .or_default()
                 .push(builder.encoding.problem.add_unit(batch.pods));
@@ -98,7 +98,7 @@ impl<'a> Builder<'a> {
 
     fn matched(&self, query: QueryId) -> Vec<usize> {
         let classes = self.cluster.pod_index().query(query).classes.iter();
-        classes.filter_map(|class| self.of_class.get(class)).flatten().copied().sorted().collect()
+        classes.filter_map(|class| self.by_class.get(class)).flatten().copied().sorted().collect()
     }
 
     fn over(&mut self, term: &Term) -> Topology {
@@ -109,7 +109,7 @@ impl<'a> Builder<'a> {
     }
 
     fn nodes(&mut self, cycle_state: &CycleState) {
-        for unit in self.of_class[&cycle_state.subject.class].clone() {
+        for unit in self.by_class[&cycle_state.subject.class].clone() {
             let mut nodes = FixedBitSet::with_capacity(self.cluster.node_slots());
             match self.batches[unit].tied_to {
                 Some(node) => nodes.insert(node.index()),
@@ -125,7 +125,7 @@ impl<'a> Builder<'a> {
     }
 
     fn terms(&mut self, cycle_state: &CycleState) {
-        let units = self.of_class[&cycle_state.subject.class].clone();
+        let units = self.by_class[&cycle_state.subject.class].clone();
         for term in &cycle_state.class.anti_affinity {
             let constraint = Constraint::ApartFrom {
                 units: units.clone(),
@@ -153,7 +153,7 @@ impl<'a> Builder<'a> {
     }
 
     fn spread(&mut self, cycle_state: &CycleState) {
-        let units = self.of_class[&cycle_state.subject.class].clone();
+        let units = self.by_class[&cycle_state.subject.class].clone();
         let free = units
             .iter()
             .copied()

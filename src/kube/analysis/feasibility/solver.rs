@@ -1,12 +1,13 @@
-//! Asks the solver about pods that the scheduler leaves pending, within one allowance for a check.
+//! Asks the solver about pods that the scheduler leaves pending, within one allowance.
 
+use super::search::{Feasibility, check};
+use super::unsat_core::UnsatCore;
 use crate::kube::model::{Amount, Resources};
-use crate::kube::possible::{self, Possibility, Rule};
 use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{Cluster, PodId};
 
 const STEPS: u64 = 50_000;
-/// The sizes of all of a check's puzzles together: a hundred small ones, or a few large.
+/// The sizes of all of the problems together: a hundred small ones, or a few large.
 const ALLOWANCE: usize = 10_000_000;
 const LEAST_SIZE: usize = ALLOWANCE / 100;
 
@@ -16,20 +17,21 @@ pub struct Solver {
 }
 
 impl Solver {
-    pub fn ask(&mut self, cluster: &Cluster, pod: PodId) -> Possibility {
+    pub fn ask(&mut self, cluster: &Cluster, pod: PodId) -> Feasibility {
         let subject = PodInfo::of(cluster, pod);
         let cycle_state = CycleState::new(cluster, subject);
         if let Some(resource) = used_up(&cycle_state) {
-            return Possibility::Impossible(vec![Rule::Resource(resource.to_owned())], Vec::new());
+            let resources = vec![resource.to_owned()];
+            return Feasibility::Impossible(UnsatCore { resources, ..UnsatCore::default() });
         }
         if self.spent == ALLOWANCE {
-            return Possibility::Unknown;
+            return Feasibility::Unknown;
         }
         match self.spent.saturating_add(size(&cycle_state)) {
             spent @ ..=ALLOWANCE => self.spent = spent,
-            _ => return Possibility::Unknown,
+            _ => return Feasibility::Unknown,
         }
-        possible::of(cluster, subject, STEPS)
+        check(cluster, subject, STEPS)
     }
 }
 
@@ -45,7 +47,7 @@ fn used_up<'a>(cycle_state: &CycleState<'a>) -> Option<&'a str> {
     needs.find(|&(name, need)| left(name) < need).map(|(name, _)| name)
 }
 
-/// Roughly what stating the puzzle costs. Want of room draws every workload into it.
+/// Roughly what stating the problem costs. A lack of capacity draws every workload into it.
 fn size(cycle_state: &CycleState) -> usize {
     let (cluster, class) = (cycle_state.cluster, cycle_state.class);
     let terms = class.affinity.iter().chain(&class.anti_affinity);

@@ -7,18 +7,19 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::model::{Autoscaler, PodSpec, PodTerm, PodTerms};
-use super::state::{ClassId, Cluster, QueryId, WorkloadId};
 use crate::kube::controllers;
+use crate::kube::model::{Autoscaler, Job, PodSpec, PodTerm, PodTerms};
+use crate::kube::state::{AdmittedPod, ClassId, Cluster, PodId, QueryId, WorkloadId};
 use crate::meta::{Located, ObjectName};
 use crate::source::Span;
+use crate::words;
 
 /// How many links of required affinity are followed from one set.
 const LONGEST_CHAIN: usize = 64;
 
 pub type SetId = usize;
 
-/// A workload, or alike pods that have none.
+/// A workload, alike pods that have none, or a Job that has no pods yet.
 pub struct PodSet {
     pub name: ObjectName,
     pub workload: Option<WorkloadId>,
@@ -43,6 +44,7 @@ pub enum Aim {
 }
 
 /// A term or spread constraint, even one whose key the nodes leave unknown.
+#[derive(Clone)]
 pub struct PodRule {
     pub aim: Aim,
     pub hard: bool,
@@ -85,6 +87,16 @@ impl PodSet {
         self.rules.iter().filter(move |rule| rule.hard && rule.aim == aim)
     }
 
+    /// Whether it is a Job or CronJob that will have pods later.
+    pub fn is_idle_job(&self) -> bool {
+        self.job && self.workload.is_none() && self.pods.value == 0
+    }
+
+    /// `3 replicas`, or `3 pods` where there is no such field.
+    pub fn count(&self, pods: u32) -> String {
+        words::count(pods, if self.workload.is_some() && !self.daemon { "replica" } else { "pod" })
+    }
+
     /// Its autoscaler's maximum, if that is more than it has.
     pub fn grows_to(&self) -> Option<Located<u32>> {
         let max = self.autoscaler.as_ref()?.max;
@@ -98,10 +110,11 @@ impl PodSet {
 }
 
 impl PodSets {
-    /// Changes nothing in the cluster but the queries that its census knows.
+    /// Changes nothing in the cluster but the queries that its pod index knows.
     pub fn new(cluster: &mut Cluster) -> Self {
-        let mut sets = cluster.workload_ids().map(|id| of_workload(cluster, id)).collect_vec();
+        let mut sets = cluster.workload_ids().map(|id| workload_set(cluster, id)).collect_vec();
         sets.extend(without_workloads(cluster));
+        sets.extend(idle_jobs(cluster));
         let by_workload = (sets.iter().zip(0..)).filter_map(|(set, id)| Some((set.workload?, id)));
         let by_class: FxHashMap<_, _> = sets.iter().map(|set| set.class).zip(0..).collect();
         let by_workload = by_workload.collect();
@@ -123,16 +136,20 @@ impl PodSets {
         self.sets.iter().enumerate()
     }
 
-    pub fn of_workload(&self, id: WorkloadId) -> Option<SetId> {
+    pub fn with_workload(&self, id: WorkloadId) -> Option<SetId> {
         self.by_workload.get(&id).copied()
     }
 
     /// The set of the pods of this class, whichever revision they are of.
-    pub fn of_class(&self, cluster: &Cluster, class: ClassId) -> Option<SetId> {
+    pub fn with_class(&self, cluster: &Cluster, class: ClassId) -> Option<SetId> {
         match cluster.class(class).admitted_pod.workload {
-            Some(workload) => self.of_workload(workload),
+            Some(workload) => self.with_workload(workload),
             None => self.by_class.get(&class).copied(),
         }
+    }
+
+    pub fn with_pod(&self, cluster: &Cluster, pod: PodId) -> Option<SetId> {
+        self.with_class(cluster, cluster.pod(pod).class)
     }
 
     pub fn names(&self, sets: impl IntoIterator<Item = SetId>) -> Vec<String> {
@@ -184,7 +201,7 @@ impl Index<SetId> for PodSets {
     }
 }
 
-fn of_workload(cluster: &Cluster, id: WorkloadId) -> PodSet {
+fn workload_set(cluster: &Cluster, id: WorkloadId) -> PodSet {
     let (state, class, pods) =
         (cluster.workload(id), cluster.current_class(id), controllers::desired(cluster, id));
     let autoscaler = cluster.objects().autoscaler(state.name()).cloned();
@@ -198,7 +215,7 @@ fn of_workload(cluster: &Cluster, id: WorkloadId) -> PodSet {
         pods: written.unwrap_or(Located::new(pods, state.spec.meta.span)),
         autoscaler,
         daemon: state.spec.is_daemon_set(),
-        job: false,
+        job: state.spec.is_job(),
         rules: Vec::new(),
     }
 }
@@ -227,9 +244,47 @@ fn without_workloads(cluster: &Cluster) -> impl Iterator<Item = PodSet> + use<> 
     sets.into_values()
 }
 
+/// They take no capacity, so each wants no pods.
+fn idle_jobs(cluster: &mut Cluster) -> Vec<PodSet> {
+    let objects = cluster.objects().clone();
+    let idle = objects
+        .jobs
+        .iter()
+        .filter(|job| job.wanted > 0 && cluster.workload_named(&job.meta.name).is_none());
+    let sets = idle.collect_vec().into_iter().map(|job| PodSet {
+        name: job.meta.name.clone(),
+        workload: None,
+        class: job_class(cluster, job),
+        spec: job.template.spec.value.clone(),
+        pods: Located::new(0, job.meta.span),
+        autoscaler: None,
+        daemon: false,
+        job: true,
+        rules: Vec::new(),
+    });
+    sets.collect()
+}
+
+fn job_class(cluster: &mut Cluster, job: &Job) -> ClassId {
+    let (template, namespace) = (&job.template, job.meta.name.namespace());
+    let (spec, admitted) = cluster.objects().admit(&namespace, &template.labels, &template.spec);
+    cluster.add_class(AdmittedPod {
+        namespace,
+        labels: template.labels.value.clone(),
+        spec,
+        claims: template.spec.claims.clone(),
+        node: template.node.clone(),
+        workload: None,
+        owner_selector: Vec::new(),
+        foreign_owner: true,
+        daemon: false,
+        admitted,
+    })
+}
+
 /// A spread constraint is about the same pods as a term that names no namespaces.
 fn terms(spec: &PodSpec) -> Vec<(Aim, bool, Located<PodTerm>)> {
-    let of = |aim, terms: &PodTerms| {
+    let listed = |aim, terms: &PodTerms| {
         let hard = (0..).map(|at| at < terms.required.len());
         terms.iter().zip(hard).map(|(term, hard)| (aim, hard, term.clone())).collect_vec()
     };
@@ -238,8 +293,12 @@ fn terms(spec: &PodSpec) -> Vec<(Aim, bool, Located<PodTerm>)> {
         let term = PodTerm { pods, topology_key, namespaces: Vec::new(), namespace_selector: None };
         (Aim::Spread, spread.hard.value, spread.with(term))
     });
-    [of(Aim::Together, &spec.affinity), of(Aim::Apart, &spec.anti_affinity), spread.collect()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        listed(Aim::Together, &spec.affinity),
+        listed(Aim::Apart, &spec.anti_affinity),
+        spread.collect(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }

@@ -1,6 +1,4 @@
-//! What *could* be placed: tells a pod that has no place from one that the greedy scheduler left without.
-
-mod encoding;
+//! Searches for a placement of one pending pod together with all that run.
 
 use std::collections::BTreeMap;
 
@@ -8,34 +6,41 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use encoding::{Batch, Encoding, Rule};
-
-use super::scheduler::{CycleState, PodInfo};
-use super::state::{ClassId, Cluster, NodeId, PodId, Term, Usage};
+use super::certainty::{doubt, may_never_meet};
+use super::encoding::{Batch, Encoding};
+use super::unsat_core::UnsatCore;
+use crate::finding::Doubt;
+use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::{ClassId, Cluster, NodeId, PodId, Term, Usage};
 use crate::solve::{Answer, Groups};
 
 /// Pods times nodes, past which a search is not begun.
-const LARGEST_PUZZLE: usize = 50_000_000;
+const LARGEST_PROBLEM: usize = 50_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Possibility {
+pub enum Feasibility {
     /// No node could take the pod even if no other ran.
     NoNode,
-    /// No placement holds the pod and those that run. These rules are to blame, if they were found.
-    /// They number their batches as the classes are listed.
-    Impossible(Vec<Rule>, Vec<ClassId>),
+    /// No placement holds the pod and those that run.
+    Impossible(UnsatCore),
     /// One does. It has the pod on this node, and needs these moves of others.
     Missed { node: NodeId, moves: Vec<(PodId, NodeId)> },
     /// The search ran out.
     Unknown,
+    /// The input cannot tell.
+    NotJudged(Doubt),
 }
 
 /// Whether the subject and all running pods have a placement together, if those could be placed afresh.
-pub fn of(cluster: &Cluster, subject: PodInfo, steps: u64) -> Possibility {
+pub fn check(cluster: &Cluster, subject: PodInfo, steps: u64) -> Feasibility {
     let cycle_state = CycleState::new(cluster, subject);
     if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
-        return Possibility::NoNode;
+        return Feasibility::NoNode;
     }
+    if let Some(doubt) = doubt(cluster, subject.class) {
+        return Feasibility::NotJudged(doubt);
+    }
+    let is_assumed = |&other: &ClassId| may_never_meet(cluster, subject.class, other);
     let mut pods = cluster
         .pod_ids()
         .filter(|&pod| cluster.pod(pod).node().is_some() && !cluster.pod(pod).terminating)
@@ -43,7 +48,10 @@ pub fn of(cluster: &Cluster, subject: PodInfo, steps: u64) -> Possibility {
     let (partners, had_choice) = pending_partners(cluster, subject.class);
     pods.extend(partners);
     match beside(cluster, subject, &pods, steps) {
-        Possibility::Impossible(..) if had_choice => Possibility::Unknown,
+        Feasibility::Impossible(..) if had_choice => Feasibility::Unknown,
+        Feasibility::Impossible(core) if core.classes.iter().any(is_assumed) => {
+            Feasibility::NotJudged(Doubt::DifferentNodeLabels)
+        }
         answer => answer,
     }
 }
@@ -74,7 +82,7 @@ fn pending_partners(cluster: &Cluster, class: ClassId) -> (Vec<PodId>, bool) {
     (partners, had_choice)
 }
 
-fn beside(cluster: &Cluster, subject: PodInfo, running: &[PodId], steps: u64) -> Possibility {
+fn beside(cluster: &Cluster, subject: PodInfo, running: &[PodId], steps: u64) -> Feasibility {
     let tied = tied_by_rules(cluster, subject.class, running);
     let (near, far): (Vec<_>, Vec<_>) =
         running.iter().partition(|&&pod| tied.contains(&cluster.pod(pod).class));
@@ -82,9 +90,9 @@ fn beside(cluster: &Cluster, subject: PodInfo, running: &[PodId], steps: u64) ->
         |movable: &[PodId], fixed: &[PodId]| search(cluster, subject, movable, fixed, steps);
     // The two small searches settle most cases: without the other pods, and around them.
     match search(&near, &[]) {
-        answer if far.is_empty() || matches!(answer, Possibility::Impossible(..)) => answer,
+        answer if far.is_empty() || matches!(answer, Feasibility::Impossible(..)) => answer,
         _ => match search(&near, &far) {
-            missed @ Possibility::Missed { .. } => missed,
+            missed @ Feasibility::Missed { .. } => missed,
             _ => search(running, &[]),
         },
     }
@@ -150,9 +158,9 @@ fn search(
     movable: &[PodId],
     fixed: &[PodId],
     steps: u64,
-) -> Possibility {
-    if (movable.len() + 1).saturating_mul(cluster.node_slots()) > LARGEST_PUZZLE {
-        return Possibility::Unknown;
+) -> Feasibility {
+    if (movable.len() + 1).saturating_mul(cluster.node_slots()) > LARGEST_PROBLEM {
+        return Feasibility::Unknown;
     }
     let mut taken = vec![Usage::default(); cluster.node_slots()];
     for (pod, node) in fixed.iter().filter_map(|&pod| Some((pod, cluster.pod(pod).node()?))) {
@@ -181,7 +189,7 @@ fn search(
     let encoding = Encoding::new(cluster, &batches.collect_vec(), &taken);
     match encoding.problem.solve(steps) {
         Answer::Yes(placement) => moves_to(cluster, members.values().zip(placement)),
-        Answer::Unknown => Possibility::Unknown,
+        Answer::Unknown => Feasibility::Unknown,
         Answer::No => {
             let blamed = encoding
                 .problem
@@ -189,11 +197,9 @@ fn search(
                 .into_iter()
                 .take(1)
                 .flat_map(|conflict| conflict.rules);
-            let classes = members.keys().map(|&(class, _)| class).collect();
-            Possibility::Impossible(
-                blamed.map(|rule| encoding.rules[rule].clone()).collect(),
-                classes,
-            )
+            let classes = members.keys().map(|&(class, _)| class).collect_vec();
+            let rules = blamed.map(|rule| encoding.rules[rule].clone());
+            Feasibility::Impossible(UnsatCore::new(cluster, rules, &classes))
         }
     }
 }
@@ -202,7 +208,7 @@ fn search(
 fn moves_to<'a>(
     cluster: &Cluster,
     batches: impl Iterator<Item = (&'a Vec<PodId>, Vec<usize>)>,
-) -> Possibility {
+) -> Feasibility {
     let (mut moves, mut spare) = (Vec::new(), None);
     for (pods, nodes) in batches {
         let mut places = BTreeMap::<NodeId, usize>::new();
@@ -221,5 +227,5 @@ fn moves_to<'a>(
         moves.extend(moving.into_iter().zip(open.by_ref()));
         spare = spare.or(open.next());
     }
-    spare.map_or(Possibility::Unknown, |node| Possibility::Missed { node, moves })
+    spare.map_or(Feasibility::Unknown, |node| Feasibility::Missed { node, moves })
 }

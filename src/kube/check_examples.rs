@@ -44,7 +44,7 @@ macro_rules! spread {
     };
 }
 
-/// A disruption budget with this limit, on the pods with the label `app: APP`.
+/// A PodDisruptionBudget with this limit, on the pods with the label `app: APP`.
 macro_rules! pdb {
     ($name:literal, $limit:literal, $app:literal) => {
         concat!(
@@ -69,6 +69,22 @@ macro_rules! pod {
             ", resources: {requests: {cpu: ", $cpu, "}}}]\n",
             $("  ", $spec, "\n",)*
             $("status: {", $status, "}\n",)?
+        )
+    };
+}
+
+/// A Service and a webhook on pods in front of `gate`, and further lines of the webhook.
+macro_rules! webhook {
+    ($($more:literal),*) => {
+        concat!(
+            "apiVersion: v1\nkind: Service\nmetadata: {name: gate}\n",
+            "spec: {selector: {app: gate}, ports: [{port: 443}]}\n---\n",
+            "apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\n",
+            "metadata: {name: gate}\nwebhooks:\n  - name: pods.example.org\n",
+            "    clientConfig: {service: {name: gate, namespace: default}}\n",
+            "    admissionReviewVersions: [v1]\n    sideEffects: None\n",
+            "    rules: [{operations: [CREATE], apiGroups: [\"\"], apiVersions: [v1], resources: [pods]}]\n",
+            $("    ", $more, "\n",)*
         )
     };
 }

@@ -74,7 +74,7 @@ fn is_spread<'a>(
     })
 }
 
-/// By node rules and room alone.
+/// By node rules and capacity alone.
 fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
     let attempts = batches
         .iter()

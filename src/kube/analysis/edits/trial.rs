@@ -1,0 +1,100 @@
+//! Tries edits by patching each object's text and reading it again, so that what was tried is
+//! what `--fix` writes.
+
+use std::sync::Arc;
+
+use super::candidates::{Candidate, for_rollout};
+use crate::edit::{self, Edit, Fix};
+use crate::kube::analysis::{Analysis, start};
+use crate::kube::controllers::{self, events};
+use crate::kube::model::{Objects, Workload};
+use crate::kube::read;
+use crate::kube::state::{Cluster, WorkloadId};
+use crate::meta::TypeMeta;
+use crate::platform::ReadContext;
+use crate::sim::Seeded;
+use crate::source::{Node, Sources};
+
+/// The pods and nodes of all the clusters that one `lint` builds anew to try a fix.
+const MOST_REBUILT: usize = 500_000;
+
+/// Only the objects that the edits change. `None` if one cannot be patched, or is then invalid.
+fn read_again(sources: &Sources, edits: &[Edit]) -> Option<Objects> {
+    let (mut change, mut is_valid) = (Objects::default(), true);
+    let (context, read_context) = (&mut read::Context::default(), &mut ReadContext::default());
+    let read = |_: &_, root: &Node| {
+        is_valid &= TypeMeta::of(root).is_some_and(|kind| {
+            read::object(root, kind, &mut change, context, read_context).is_ok()
+        });
+    };
+    edit::read_edited(sources, edits, read).ok()?;
+    is_valid.then_some(change)
+}
+
+/// Whether the fix can be made, and leaves objects that can be read.
+pub fn is_valid(sources: &Sources, fix: &Fix) -> bool {
+    read_again(sources, &fix.edits).is_some()
+}
+
+/// The input with the edits made.
+pub fn edited(sources: &Sources, objects: &Objects, edits: &[Edit]) -> Option<Objects> {
+    let (change, mut edited) = (read_again(sources, edits)?, objects.clone());
+    let names = change.names();
+    let is_outdated = |name: &_| {
+        objects.is_made_primary(name)
+            && objects.release_of(name).is_some_and(|it| names.contains(&&it.canary.target.value))
+    };
+    edited.retain(|name| !is_outdated(name));
+    edited.apply(&change);
+    edited.derive_workloads(|name| names.contains(&name));
+    Some(edited)
+}
+
+/// Finds fixes for stuck rollouts, within one allowance.
+pub struct RolloutTrials<'a> {
+    analysis: &'a Analysis<'a>,
+    rebuilt: usize,
+}
+
+impl<'a> RolloutTrials<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Self {
+        Self { analysis, rebuilt: 0 }
+    }
+
+    /// The first candidate with which the rollout finishes at this many `pods`.
+    pub fn find(&mut self, id: WorkloadId, pods: u32) -> Option<Candidate> {
+        let cluster = &self.analysis.settled;
+        for_rollout(cluster, id, pods).into_iter().find(|candidate| {
+            let finishes = match controllers::rolls_plainly(cluster, id) {
+                true => self.finishes_in_place(id, pods, &candidate.fix.edits),
+                false => self.finishes_anew(id, pods, &candidate.fix.edits),
+            };
+            finishes == Some(true)
+        })
+    }
+
+    /// A new strategy moves no pod, so the settled cluster can stay.
+    fn finishes_in_place(&self, id: WorkloadId, pods: u32, edits: &[Edit]) -> Option<bool> {
+        let change = read_again(self.analysis.sources, edits)?;
+        let controller = change.workloads.iter().next()?.controller.clone();
+        Some(self.analysis.what_if(|cluster| {
+            start::scale(cluster, id, pods);
+            let spec =
+                Arc::new(Workload { controller, ..Workload::clone(&cluster.workload(id).spec) });
+            cluster.update_workload(id, |state| state.spec = spec);
+            controllers::settle(cluster, &mut Seeded::default());
+            events::rollout(cluster, id, &mut Seeded::default())
+        }))
+    }
+
+    fn finishes_anew(&mut self, id: WorkloadId, pods: u32, edits: &[Edit]) -> Option<bool> {
+        let Analysis { sources, objects, settled, .. } = self.analysis;
+        (self.rebuilt < MOST_REBUILT).then_some(())?;
+        self.rebuilt += settled.node_slots() + settled.pod_ids().count();
+        let cluster = &mut Cluster::new(Arc::new(edited(sources, objects, edits)?)).ok()?;
+        start::settle(cluster);
+        let id = cluster.workload_named(settled.workload(id).name())?;
+        start::scale(cluster, cluster.pair(id).map_or(id, |pair| pair.primary), pods);
+        Some(events::rollout(cluster, id, &mut Seeded::default()))
+    }
+}

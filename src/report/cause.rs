@@ -1,0 +1,68 @@
+//! The words for the cause of a loss.
+
+use super::diagnosis;
+use crate::source::Span;
+use crate::verify::{Cause, KubeCause, PdbRef};
+use crate::words;
+
+/// A clause with a lower-case start and no full stop.
+pub fn summary(cause: &Cause) -> String {
+    let cause = match cause {
+        Cause::Kube(cause) => cause,
+        Cause::Worded { summary, .. } => return summary.clone(),
+    };
+    let fixed = match cause {
+        KubeCause::NoNode { diagnosis, .. } => return diagnosis::clause(diagnosis),
+        KubeCause::PdbWaits(pdb, why) => {
+            return format!(
+                "{} waits for a replacement pod, and {}",
+                pdb.id,
+                diagnosis::clause(why)
+            );
+        }
+        KubeCause::PdbAllowsNoEviction(pdb) => return format!("{} allows no eviction", pdb.id),
+        KubeCause::SeveralPdbs(pdbs) => {
+            let names = words::list(pdbs.iter().map(|pdb| &pdb.id));
+            return format!("more than one PodDisruptionBudget selects it: {names}");
+        }
+        KubeCause::WebhookDown { name, .. } => {
+            return format!("the webhook {name} has no backend left");
+        }
+        KubeCause::NotSpread => "no hard rule keeps its pods far enough apart",
+        KubeCause::NoPdb => "no PodDisruptionBudget keeps its pods from being evicted together",
+        KubeCause::OldPodsStopFirst => "the rollout stops its pods before others are ready",
+        KubeCause::Preempted => {
+            "a pod of higher priority preempts it, and no controller replaces it"
+        }
+        KubeCause::NoMorePods(why) => {
+            why.as_deref().unwrap_or("its controller creates no more pods")
+        }
+        KubeCause::StaysOnNode => "it stays on the node",
+    };
+    fixed.to_owned()
+}
+
+/// Where the rules are written, each with a few words.
+pub fn places(cause: &Cause) -> Vec<(Span, String)> {
+    let cause = match cause {
+        Cause::Kube(cause) => cause,
+        Cause::Worded { places, .. } => return places.clone(),
+    };
+    let limit = |pdb: &PdbRef| {
+        pdb.limit.clone().unwrap_or((pdb.name_span, "the PodDisruptionBudget".to_owned()))
+    };
+    match cause {
+        KubeCause::NoNode { diagnosis, old_pods_stay } => {
+            let strategy =
+                old_pods_stay.map(|span| (span, "the old pods stay meanwhile".to_owned()));
+            diagnosis::places(diagnosis).into_iter().chain(strategy).collect()
+        }
+        KubeCause::PdbWaits(pdb, why) => {
+            diagnosis::places(why).into_iter().chain([limit(pdb)]).collect()
+        }
+        KubeCause::PdbAllowsNoEviction(pdb) => vec![limit(pdb)],
+        KubeCause::SeveralPdbs(pdbs) => pdbs.iter().map(limit).collect(),
+        KubeCause::WebhookDown { span, .. } => vec![(*span, "it fails closed".to_owned())],
+        _ => Vec::new(),
+    }
+}
