@@ -1,159 +1,23 @@
 //! The shortcuts of the state and the scheduler against the plain way, on seeded clusters.
 
-use std::sync::Arc;
-
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::model::{HOSTNAME, Objects, ZONE};
-use super::read;
 use super::scheduler::{CycleState, PodInfo, Sample};
 use super::state::{Cluster, NodeId};
+use super::testing::{self, RandomCluster};
 use crate::kube::controllers::{self, events};
-use crate::meta::TypeMeta;
-use crate::platform::ReadContext;
 use crate::sim::Seeded;
-use crate::source::{Sources, for_each_document};
 
 const SEEDS: u64 = 60;
-const APPS: usize = 6;
+const SIZE: usize = 8;
 
 fn one<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
 }
 
-fn object(api: &str, kind: &str, metadata: &str, rest: &str) -> String {
-    format!("---\napiVersion: {api}\nkind: {kind}\nmetadata: {{name: {metadata}}}\n{rest}\n")
-}
-
-fn node(rng: &mut Rng, number: usize) -> String {
-    let zone = one(rng, &["a", "a", "a", "b", "b", ""]);
-    let zone = if zone.is_empty() { String::new() } else { format!("{ZONE}: {zone}") };
-    let taint = one(
-        rng,
-        &["", "", "", "", "{key: t, effect: NoSchedule}", "{key: t, effect: PreferNoSchedule}"],
-    );
-    let image = one(rng, &["", "", "{names: ['big:1'], sizeBytes: 900000000}"]);
-    let cpu = one(rng, &[2, 4]);
-    let rest = format!(
-        "spec: {{taints: [{taint}]}}\nstatus: {{allocatable: {{cpu: {cpu}, memory: 8Gi}}, images: [{image}]}}"
-    );
-    object("v1", "Node", &format!("n{number}, labels: {{{HOSTNAME}: n{number}, {zone}}}"), &rest)
-}
-
-/// Some fields of a pod spec, each with its comma.
-fn rules(rng: &mut Rng, app: usize) -> String {
-    let term = |rng: &mut Rng| {
-        let about = if rng.bool() { app } else { rng.usize(..APPS) };
-        let key = one(rng, &[HOSTNAME, HOSTNAME, ZONE]);
-        format!("topologyKey: {key}, labelSelector: {{matchLabels: {{app: a{about}}}}}")
-    };
-    let kind = one(rng, &["podAffinity", "podAntiAffinity", "podAntiAffinity"]);
-    let terms = match rng.bool() {
-        true => format!("requiredDuringSchedulingIgnoredDuringExecution: [{{{}}}]", term(rng)),
-        false => format!(
-            "preferredDuringSchedulingIgnoredDuringExecution: [{{weight: 9, podAffinityTerm: {{{}}}}}]",
-            term(rng)
-        ),
-    };
-    let when = one(rng, &["DoNotSchedule", "ScheduleAnyway"]);
-    let taints = one(rng, &["Honor", "Ignore"]);
-    let spread =
-        format!("maxSkew: 1, whenUnsatisfiable: {when}, nodeTaintsPolicy: {taints}, {}", term(rng));
-    let fields = [
-        (2, format!("affinity: {{{kind}: {{{terms}}}}}")),
-        (2, format!("topologySpreadConstraints: [{{{spread}}}]")),
-        (4, "tolerations: [{key: t, operator: Exists}]".to_owned()),
-        (4, "priority: 10".to_owned()),
-        (
-            8,
-            format!(
-                "nodeSelector: {{{}}}",
-                one(rng, &["kubernetes.io/hostname: n1", "topology.kubernetes.io/zone: a"])
-            ),
-        ),
-    ];
-    fields
-        .into_iter()
-        .filter(|(odds, _)| rng.u8(..*odds) == 0)
-        .map(|(_, field)| field + ", ")
-        .collect()
-}
-
-fn workload(rng: &mut Rng, app: usize) -> String {
-    let kind = ["DaemonSet", "StatefulSet"].get(app).unwrap_or(&"Deployment");
-    let (cpu, image) = (one(rng, &["100m", "500m", "1"]), one(rng, &["big:1", "small:1"]));
-    let port = one(rng, &["", "", "", "{containerPort: 80, hostPort: 80}"]);
-    let container =
-        format!("{{image: '{image}', ports: [{port}], resources: {{requests: {{cpu: {cpu}}}}}}}");
-    let (replicas, rules) = (rng.u8(1..14), rules(rng, app));
-    let selector = format!("selector: {{matchLabels: {{app: a{app}}}}}");
-    let template = format!(
-        "{{metadata: {{labels: {{app: a{app}}}}}, spec: {{{rules}containers: [{container}]}}}}"
-    );
-    let name = format!("a{app}");
-    object(
-        "apps/v1",
-        kind,
-        &name,
-        &format!("spec: {{replicas: {replicas}, {selector}, template: {template}}}"),
-    ) + &object(
-        "policy/v1",
-        "PodDisruptionBudget",
-        &name,
-        &format!("spec: {{maxUnavailable: 1, {selector}}}"),
-    )
-}
-
-fn objects(text: &str) -> Objects {
-    let (sources, file) = Sources::of("cluster.yaml", text);
-    let (mut objects, mut context) = (Objects::default(), read::Context::default());
-    for_each_document(sources.file(file), |document| {
-        let (root, read_context) = (&document.root, &mut ReadContext::default());
-        read::object(root, TypeMeta::of(root).unwrap(), &mut objects, &mut context, read_context)
-    })
-    .unwrap();
-    objects.link();
-    objects
-}
-
-/// A Canary, a Rollout and a fail-closed webhook, each on one of the Deployments.
-fn delivery(rng: &mut Rng) -> String {
-    let mut app = || format!("a{}", rng.usize(2..APPS));
-    let (target, lender, backend) = (app(), app(), app());
-    let avoid = "antiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {}}";
-    let strategy = match rng.bool() {
-        true => format!("blueGreen: {{{avoid}}}"),
-        false => "canary: {steps: [{setWeight: 30}]}".to_owned(),
-    };
-    let rollout = format!(
-        "spec: {{replicas: 3, workloadRef: {{name: {lender}, scaleDown: progressively}}, strategy: {{{strategy}}}}}"
-    );
-    let rule = "operations: [CREATE], apiGroups: [''], apiVersions: [v1], resources: [pods]";
-    let hooks = format!(
-        "webhooks: [{{name: h, clientConfig: {{service: {{name: s}}}}, rules: [{{{rule}}}]}}]"
-    );
-    [
-        object(
-            "flagger.app/v1beta1",
-            "Canary",
-            "c",
-            &format!("spec: {{targetRef: {{name: {target}}}}}"),
-        ),
-        object("argoproj.io/v1alpha1", "Rollout", "r", &rollout),
-        object("v1", "Service", "s", &format!("spec: {{selector: {{app: {backend}}}}}")),
-        object("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "w", &hooks),
-    ]
-    .concat()
-}
-
 fn settled(rng: &mut Rng) -> Cluster {
-    let nodes = (0..rng.usize(4..16)).map(|number| node(rng, number)).join("");
-    let workloads = (0..APPS).map(|app| workload(rng, app)).join("");
-    let delivery = if rng.u8(..3) == 0 { delivery(rng) } else { String::new() };
-    let mut objects = objects(&(nodes + &workloads + &delivery));
-    objects.derive_workloads(|_| true);
-    let mut cluster = Cluster::new(Arc::new(objects)).unwrap();
+    let mut cluster = testing::cluster(&RandomCluster::new(rng.u64(..), SIZE).text());
     events::start(&mut cluster, &mut Seeded(0));
     cluster
 }
@@ -170,7 +34,8 @@ fn play_any_event(cluster: &mut Cluster, rng: &mut Rng) {
         5 => events::scale(cluster, id, rng.u32(..16), chooser),
         6 => drop(events::rollout(cluster, id, chooser)),
         7 => {
-            events::apply(cluster, &objects(&(workload(rng, id.index()) + &node(rng, 20))), chooser)
+            let other = testing::cluster(&RandomCluster::new(rng.u64(..), SIZE).text());
+            events::apply(cluster, other.objects(), chooser)
         }
         _ => {
             let pod = cluster.pods_of(id).next();

@@ -61,6 +61,12 @@ pub trait Chooser {
     fn pick_with(&mut self, tie: &Tie, _insight: &dyn Insight) -> usize {
         self.pick(tie)
     }
+
+    /// Brute force has a loop of its own, so that it shares no mistake with the real queue.
+    #[cfg(test)]
+    fn wants_plain_loop(&self) -> bool {
+        false
+    }
 }
 
 /// Takes pods in the order they came, and settles other ties by a fixed hash of seed and subject.

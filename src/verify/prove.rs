@@ -16,6 +16,8 @@ use crate::sim::{LookupError, Seeded};
 const BATCH: usize = 32;
 /// The most scenarios that are kept for other ties.
 const MOST_OPEN: usize = 100_000;
+/// Several failures at once may be too many to list, so only this many are played to check a proof.
+const MOST_CHECKED: u64 = 256;
 /// What listing one scenario costs.
 const STEPS_PER_SCENARIO: u64 = 4;
 
@@ -92,6 +94,7 @@ impl<W: World> FirstStage<'_, W> {
         let (mut ids, mut left) =
             (suspects.iter().cloned().chain(others), verifier.scenarios.count(kind));
         let mut has_clash = false;
+        let unchecked = if kind.failures() > 1 { left.saturating_sub(MOST_CHECKED) } else { 0 };
         // The starting state is known already, so that scenario is never left untried.
         while kind == ScenarioKind::Settling
             || !verifier.is_full()
@@ -100,7 +103,7 @@ impl<W: World> FirstStage<'_, W> {
             let (implied, batch): (Vec<_>, Vec<_>) =
                 ids.by_ref().take(BATCH).partition(|id| verifier.is_implied(id));
             let taken = (implied.len() + batch.len()) as u64;
-            if taken == 0 {
+            if taken == 0 || is_proved && !has_clash && left <= unchecked {
                 break;
             }
             left -= taken;

@@ -22,8 +22,8 @@ pub fn run<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
             sample::aim(verifier);
             sample::sample(verifier, question.samples, verifier.shares() * 2);
             search::search(verifier);
-            // The cluster was too large to search, or the search was not exact.
-            if verifier.witnesses.is_empty() {
+            // The cluster was too large to search.
+            if verifier.witnesses.is_empty() && !verifier.searched_all {
                 sample::sample(verifier, u64::MAX, 1);
             }
             verifier.keep_smallest();

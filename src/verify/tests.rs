@@ -7,13 +7,15 @@ use std::ops::Range;
 use fastrand::Rng;
 use itertools::Itertools;
 use rayon::ThreadPoolBuilder;
+use rustc_hash::FxHashSet;
 
 use super::{PlatformResult, Question, Require, ScenarioKind, Ties, Verdict};
 use crate::answer::{Origin, RuleKind};
 use crate::finding::Notes;
 use crate::platform::{Options, Platform, ReadContext, Recognised, Registration};
 use crate::sim::{
-    Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Tie, UnitState,
+    Chooser, Event, Insight, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Tie, TieKind,
+    UnitState,
 };
 use crate::source::{Sources, for_each_document};
 
@@ -77,21 +79,39 @@ struct Odometer {
     /// Each pick, and of how many.
     wheels: Vec<(usize, usize)>,
     next: usize,
+    /// The states, exactly as they were, in which the plain loop has asked before.
+    seen: FxHashSet<u128>,
+    /// This run has come to one of those, so what follows was counted through already.
+    has_merged: bool,
 }
 
 impl Chooser for Odometer {
     fn pick(&mut self, tie: &Tie) -> usize {
+        if self.has_merged {
+            return 0;
+        }
         if self.next == self.wheels.len() {
             self.wheels.push((0, tie.options));
         }
         self.next += 1;
         self.wheels[self.next - 1].0
     }
+
+    fn pick_with(&mut self, tie: &Tie, insight: &dyn Insight) -> usize {
+        if tie.kind == TieKind::Turn && self.next == self.wheels.len() && !self.has_merged {
+            self.has_merged = insight.look().0.is_some_and(|state| !self.seen.insert(state));
+        }
+        self.pick(tie)
+    }
+
+    fn wants_plain_loop(&self) -> bool {
+        true
+    }
 }
 
 impl Odometer {
     fn turn(&mut self) -> bool {
-        self.next = 0;
+        (self.next, self.has_merged) = (0, false);
         while self.wheels.pop_if(|(pick, options)| *pick + 1 == *options).is_some() {}
         self.wheels.last_mut().map(|(pick, _)| *pick += 1).is_some()
     }

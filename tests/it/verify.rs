@@ -37,7 +37,8 @@ fn counting_covers_more_scenarios_than_could_be_listed() {
 #[test]
 fn from_100_nodes_up_no_proof_leans_on_scores() {
     // Only the default spreading, which is a score, keeps the two workers off one node.
-    let uptime = "verify fixtures/verify-bad-luck/app.yaml --failures 1 --require uptime";
+    let uptime =
+        "verify fixtures/verify-bad-luck/app.yaml --failures 1 --require uptime --budget 2000000";
     assert_eq!(verdict(&format!("{uptime} --nodes 99")), (0, "holds".to_owned()));
     assert_eq!(verdict(&format!("{uptime} --nodes 100")), (3, "unknown".to_owned()));
     assert_eq!(verdict(&format!("{uptime} --nodes 100 --ties seeded")), (0, "holds".to_owned()));

@@ -24,7 +24,7 @@ pub use plugins::node_resources::worth_between;
 pub use plugins::volumes::shared_claims;
 pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
-pub use queue::schedule_round;
+pub use queue::Queue;
 pub use recorded::unschedulable_for_unknown_cause;
 pub use rejection::{Rejection, VolumeRejection};
 

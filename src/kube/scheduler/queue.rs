@@ -1,69 +1,125 @@
 //! Takes pending pods in turn: binds each, preempts for it, or leaves it to wait.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::symmetry::Lines;
+use super::symmetry::{Queued, Waits};
+use super::ties::Lines;
 use super::{CycleState, PodInfo, Preempt};
 use super::{ties, volume_binder};
 use crate::kube::state::{Cluster, Grounds, NodeId, Place, PodId, Removal, Scheduling};
 use crate::sim::Chooser;
 
-/// Tries the pods of the highest priority that are worth a try. False if there are none.
-pub fn schedule_round(cluster: &mut Cluster, chooser: &mut dyn Chooser) -> bool {
-    wake_pending(cluster);
-    let Some(&(priority, _)) = cluster.work_queue.untried.first() else { return false };
-    // Alike pods share a line: their order makes no difference, and when one fails the rest would.
-    let mut lines: IndexMap<_, VecDeque<PodId>, rustc_hash::FxBuildHasher> = IndexMap::default();
-    while let Some(&(_, id)) =
-        cluster.work_queue.untried.first().filter(|(next, _)| *next == priority)
-    {
-        cluster.work_queue.untried.pop_first();
-        let pod = cluster.pod(id);
-        if pod.place == Place::Pending
-            && !pod.held
-            && cluster.class_of(id).spec().scheduling_gates.is_empty()
-        {
-            lines
-                .entry((pod.class, pod.pinned, pod.nominated.map(|_| id)))
-                .or_default()
-                .push_back(id);
-        }
-    }
-    let mut lines: VecDeque<_> = lines.into_values().collect();
-    while !lines.is_empty() {
-        let at = ties::line(cluster, &lines, chooser);
-        let next = lines[at].pop_front();
-        let placed = next.is_some_and(|pod| schedule(cluster, pod, &lines, chooser));
-        if !placed || lines[at].is_empty() {
-            lines.remove(at);
-        }
-    }
-    true
+/// The scheduler's queues while a cluster settles. New pods come from the cluster's work queue.
+#[derive(Default)]
+pub struct Queue {
+    /// By priority: the pods that are being tried in turn.
+    active: BTreeMap<Reverse<i32>, Lines>,
+    /// By priority: the pods that found no node, and are worth another try once they have waited.
+    backoff: BTreeMap<Reverse<i32>, Vec<PodId>>,
+    queued: Queued,
 }
 
-/// Puts back in the queue the pods that the latest changes may have helped.
-fn wake_pending(cluster: &mut Cluster) {
-    let (freed, bound) = (
-        std::mem::take(&mut cluster.work_queue.freed),
-        std::mem::take(&mut cluster.work_queue.bound),
-    );
-    // The pod that was bound may be the backend of a webhook that refused to bind the others.
-    let freed = freed || bound && cluster.has_binding_webhooks();
-    if freed || bound {
-        let helped = cluster
-            .pending_pods()
-            .filter(|&pod| freed || cluster.class_of(pod).gains_from_bindings());
-        let helped = helped.map(|pod| (Reverse(cluster.class_of(pod).priority), pod)).collect_vec();
-        cluster.work_queue.untried.extend(helped);
+impl Queue {
+    pub fn queued(&self) -> &Queued {
+        &self.queued
     }
+
+    /// Whether it has begun on the pods of some priority, and not finished.
+    pub fn is_in_round(&self) -> bool {
+        !self.active.is_empty()
+    }
+
+    /// The priorities of the pods in backoff, highest first.
+    pub fn backoff_priorities(&self) -> impl ExactSizeIterator<Item = i32> {
+        self.backoff.keys().map(|priority| priority.0)
+    }
+
+    /// Puts in backoff the pods that the latest changes may have helped.
+    pub fn wake(&mut self, cluster: &mut Cluster) {
+        let freed = std::mem::take(&mut cluster.work_queue.freed);
+        cluster.work_queue.bound = false;
+        for pod in cluster.pending_pods() {
+            let class = cluster.class_of(pod);
+            if (freed || class.gains_from_bindings())
+                && !self.queued.contains_key(&pod)
+                && !cluster.work_queue.untried.contains(&(Reverse(class.priority), pod))
+            {
+                self.queued.insert(pod, Waits::InBackoff);
+                self.backoff.entry(Reverse(class.priority)).or_default().push(pod);
+            }
+        }
+    }
+
+    pub fn end_backoff(&mut self, cluster: &mut Cluster, priority: i32) {
+        for pod in self.backoff.remove(&Reverse(priority)).unwrap_or_default() {
+            self.queued.remove(&pod);
+            cluster.work_queue.untried.insert((Reverse(priority), pod));
+        }
+    }
+
+    /// Tries one of the pods of the highest priority.
+    pub fn schedule_next(&mut self, cluster: &mut Cluster, chooser: &mut dyn Chooser) {
+        self.take_untried(cluster);
+        let Some((priority, mut lines)) = self.active.pop_first() else { return };
+        let at = ties::line(cluster, &lines, &self.queued, chooser);
+        if let Some(pod) = lines[at].pop_front() {
+            self.queued.remove(&pod);
+            if is_schedulable(cluster, pod) && !self.schedule(cluster, pod, chooser) {
+                lines[at].drain(..).for_each(|alike| _ = self.queued.remove(&alike));
+            }
+        }
+        if lines[at].is_empty() {
+            lines.remove(at);
+        }
+        if !lines.is_empty() {
+            self.active.insert(priority, lines);
+        }
+    }
+
+    /// True if the pod was bound.
+    pub fn schedule(&self, cluster: &mut Cluster, pod: PodId, chooser: &mut dyn Chooser) -> bool {
+        is_schedulable(cluster, pod) && schedule(cluster, pod, &self.queued, chooser)
+    }
+
+    /// Takes in the untried pods of the highest priority, unless pods of a higher one are active.
+    fn take_untried(&mut self, cluster: &mut Cluster) {
+        while cluster.work_queue.untried.first().is_some_and(|it| !is_schedulable(cluster, it.1)) {
+            cluster.work_queue.untried.pop_first();
+        }
+        let Some(&(priority, _)) = cluster.work_queue.untried.first() else { return };
+        if self.active.first_key_value().is_some_and(|(active, _)| *active < priority) {
+            return;
+        }
+        // Alike pods share a line: their order makes no difference, and when one fails the rest would.
+        let mut lines: IndexMap<_, VecDeque<PodId>, rustc_hash::FxBuildHasher> =
+            IndexMap::default();
+        while let Some(&(_, id)) = cluster.work_queue.untried.first().filter(|it| it.0 == priority)
+        {
+            cluster.work_queue.untried.pop_first();
+            if is_schedulable(cluster, id) {
+                let pod = cluster.pod(id);
+                let key = (pod.class, pod.pinned, pod.nominated.map(|_| id));
+                lines.entry(key).or_default().push_back(id);
+                self.queued.insert(id, Waits::ForItsTurn);
+            }
+        }
+        self.active.entry(priority).or_default().extend(lines.into_values());
+    }
+}
+
+fn is_schedulable(cluster: &Cluster, id: PodId) -> bool {
+    let pod = cluster.pod(id);
+    pod.place == Place::Pending
+        && !pod.held
+        && cluster.class_of(id).spec().scheduling_gates.is_empty()
 }
 
 /// True if the pod was bound.
-fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn Chooser) -> bool {
+fn schedule(cluster: &mut Cluster, pod: PodId, queued: &Queued, chooser: &mut dyn Chooser) -> bool {
     if cluster.refusing_binding(pod).is_some() {
         return false;
     }
@@ -87,7 +143,7 @@ fn schedule(cluster: &mut Cluster, pod: PodId, lines: &Lines, chooser: &mut dyn 
         }
         _ => cycle_state.best_nodes(&mut cache),
     };
-    let node = ties::node(cluster, cycle_state.subject, &best, Some(lines), chooser);
+    let node = ties::node(cluster, cycle_state.subject, &best, Some(queued), chooser);
     let grounds = match (nominated, cycle_state.named_nodes()) {
         (Some(_), _) => Grounds::Nominated,
         (None, Some([_])) => Grounds::Pinned,

@@ -1,38 +1,50 @@
 //! Fingerprints of a cluster that do not change when alike nodes, or alike pods, trade places.
 
-use std::collections::VecDeque;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId, VolumePlace};
 use crate::sim::Insight;
-
-/// The pods that a round of scheduling has yet to try, with alike ones in one line.
-pub type Lines = VecDeque<VecDeque<PodId>>;
 
 /// Keyed alike in every run. Sums of these stand for sets, which takes a well-mixed hash.
 fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
+/// The pods in the scheduler's queues.
+pub type Queued = FxHashMap<PodId, Waits>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Waits {
+    ForItsTurn,
+    InBackoff,
+}
+
 /// A tie in the scheduler's queue.
-pub struct Outlook<'a> {
+pub struct TieInsight<'a> {
     pub cluster: &'a Cluster,
-    pub lines: &'a Lines,
+    pub queued: &'a Queued,
     pub options: Options<'a>,
 }
 
 pub enum Options<'a> {
     Nodes(PodId, &'a [NodeId]),
     Pods(&'a dyn Fn() -> Vec<PodId>),
+    /// How many could act next, and one whose going first rules out no outcome.
+    Turns(usize, &'a dyn Fn() -> Option<usize>),
 }
 
-impl Insight for Outlook<'_> {
+impl Insight for TieInsight<'_> {
     fn look(&self) -> (Option<u128>, Vec<usize>) {
         let cluster = self.cluster;
-        let prints = Prints::new(cluster, &self.lines.iter().flatten().copied().collect());
+        if let Options::Turns(_, harmless) = self.options
+            && let Some(only) = harmless()
+        {
+            return (None, vec![only]);
+        }
+        let prints = Fingerprints::new(cluster, self.queued);
         let pod = |id: PodId| {
             let held = cluster.pod(id).pinned.or(cluster.pod(id).nominated);
             digest((pod_print(cluster, id), held.map(|node| prints.nodes[node.index()])))
@@ -42,6 +54,7 @@ impl Insight for Outlook<'_> {
                 (pod(id), nodes.iter().map(|node| prints.nodes[node.index()]).collect_vec())
             }
             Options::Pods(pods) => (0, pods().into_iter().map(pod).collect()),
+            Options::Turns(count, _) => (1, (0..count as u64).collect()),
         };
         let distinct = (0..options.len()).unique_by(|&at| options[at]).collect();
         (Some(prints.whole(cluster, subject)), distinct)
@@ -50,18 +63,18 @@ impl Insight for Outlook<'_> {
 
 /// For a settled cluster.
 pub fn fingerprint(cluster: &Cluster) -> u128 {
-    Prints::new(cluster, &FxHashSet::default()).whole(cluster, 0)
+    Fingerprints::new(cluster, &Queued::default()).whole(cluster, 0)
 }
 
-struct Prints {
+struct Fingerprints {
     /// Of each node, with the pods that are on it or wait for it.
     nodes: Vec<u64>,
     /// Of all other pods.
-    homeless: u64,
+    without_node: u64,
 }
 
-impl Prints {
-    fn new(cluster: &Cluster, queued: &FxHashSet<PodId>) -> Self {
+impl Fingerprints {
+    fn new(cluster: &Cluster, queued: &Queued) -> Self {
         let node = |at: usize| {
             let conditions = &cluster.node(NodeId::at(at)).conditions;
             let likeness = cluster.scheduler_mode.likeness.get(at).copied().unwrap_or(at);
@@ -73,17 +86,19 @@ impl Prints {
                 conditions.finished_pods_gone,
             ))
         };
-        let mut prints = Self { nodes: (0..cluster.node_slots()).map(node).collect(), homeless: 0 };
+        let mut prints =
+            Self { nodes: (0..cluster.node_slots()).map(node).collect(), without_node: 0 };
         let untried: FxHashSet<_> =
             cluster.work_queue.untried.iter().map(|&(_, pod)| pod).collect();
         for id in cluster.pod_ids() {
             let pod = cluster.pod(id);
-            let waits = (pod.place == Place::Pending)
-                .then(|| (queued.contains(&id), untried.contains(&id)));
+            let waits = (pod.place == Place::Pending).then(|| {
+                queued.get(&id).copied().or(untried.contains(&id).then_some(Waits::ForItsTurn))
+            });
             let print = digest((pod_print(cluster, id), waits));
             let sum = match pod.node().or(pod.pinned).or(pod.nominated) {
                 Some(node) => &mut prints.nodes[node.index()],
-                None => &mut prints.homeless,
+                None => &mut prints.without_node,
             };
             *sum = sum.wrapping_add(print);
         }
@@ -112,7 +127,7 @@ impl Prints {
                 VolumePlace::Anywhere => (Vec::new(), 0),
             };
             let print = digest((claim, rest));
-            self.homeless = self.homeless.wrapping_add(print);
+            self.without_node = self.without_node.wrapping_add(print);
             nodes
                 .iter()
                 .for_each(|it| self.nodes[it.index()] = self.nodes[it.index()].wrapping_add(print));
@@ -135,7 +150,7 @@ impl Prints {
             work_queue.freed,
             work_queue.bound,
         );
-        let rest = digest((subject, self.homeless, workloads, due));
+        let rest = digest((subject, self.without_node, workloads, due));
         u128::from(sum(&mut self.nodes.iter().map(digest))) << 64 | u128::from(rest)
     }
 }

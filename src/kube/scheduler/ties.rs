@@ -5,27 +5,46 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use super::PodInfo;
-use super::symmetry::{Lines, Options, Outlook};
+use super::symmetry::{Options, Queued, TieInsight};
 use crate::kube::state::{Cluster, NodeId, PodId};
 use crate::sim::{Chooser, Tie, TieKind};
 
+/// The pods that a round of scheduling has yet to try, with alike ones in one line.
+pub type Lines = VecDeque<VecDeque<PodId>>;
+
 /// The line whose first pod is tried next.
-pub fn line(cluster: &Cluster, lines: &Lines, chooser: &mut dyn Chooser) -> usize {
+pub fn line(cluster: &Cluster, lines: &Lines, queued: &Queued, chooser: &mut dyn Chooser) -> usize {
     if lines.len() < 2 {
         return 0;
     }
     let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
     let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
     let firsts = || lines.iter().map(|line| line[0]).collect();
-    chooser.pick_with(&tie, &Outlook { cluster, lines, options: Options::Pods(&firsts) })
+    chooser.pick_with(&tie, &TieInsight { cluster, queued, options: Options::Pods(&firsts) })
 }
 
-/// One of the nodes that are equally good for the subject. With `lines`, it is to be bound there.
+/// Who acts next, of this many. `harmless` finds one whose going first rules out no outcome.
+pub fn turn(
+    cluster: &Cluster,
+    queued: &Queued,
+    (count, name): (usize, &dyn Fn(usize) -> String),
+    harmless: &dyn Fn() -> Option<usize>,
+    chooser: &mut dyn Chooser,
+) -> usize {
+    if count < 2 {
+        return 0;
+    }
+    let tie = Tie { kind: TieKind::Turn, subject: "", options: count, name };
+    chooser
+        .pick_with(&tie, &TieInsight { cluster, queued, options: Options::Turns(count, harmless) })
+}
+
+/// One of the nodes that are equally good for the subject. With `queued`, it is to be bound there.
 pub fn node(
     cluster: &Cluster,
     subject: PodInfo,
     nodes: &[NodeId],
-    lines: Option<&Lines>,
+    queued: Option<&Queued>,
     chooser: &mut dyn Chooser,
 ) -> Option<NodeId> {
     if nodes.len() < 2 {
@@ -34,9 +53,9 @@ pub fn node(
     let id = subject.pod.map(|pod| cluster.pod_name(pod).to_string()).unwrap_or_default();
     let name = |at: usize| cluster.node(nodes[at]).name().to_string();
     let tie = Tie { kind: TieKind::Node, subject: &id, options: nodes.len(), name: &name };
-    let picked = match subject.pod.zip(lines) {
-        Some((pod, lines)) => chooser
-            .pick_with(&tie, &Outlook { cluster, lines, options: Options::Nodes(pod, nodes) }),
+    let picked = match subject.pod.zip(queued) {
+        Some((pod, queued)) => chooser
+            .pick_with(&tie, &TieInsight { cluster, queued, options: Options::Nodes(pod, nodes) }),
         None => chooser.pick(&tie),
     };
     nodes.get(picked).copied()
@@ -73,18 +92,18 @@ pub fn in_turn(
             .or_default()
             .push(id);
     }
-    let mut piles: VecDeque<_> = alike.into_values().collect();
+    let mut groups: VecDeque<_> = alike.into_values().collect();
     let mut taken = Vec::new();
-    while taken.len() < count && !piles.is_empty() {
+    while taken.len() < count && !groups.is_empty() {
         let name = |at: usize| {
-            piles[at].last().map(|&pod| cluster.pod_name(pod).to_string()).unwrap_or_default()
+            groups[at].last().map(|&pod| cluster.pod_name(pod).to_string()).unwrap_or_default()
         };
-        let tie = Tie { kind: TieKind::Victim, subject, options: piles.len(), name: &name };
-        let at = if piles.len() > 1 { chooser.pick(&tie) } else { 0 };
-        // The pile goes to the back, so that a chooser that always answers alike does not empty one node.
-        let Some(mut pile) = piles.remove(at) else { break };
-        taken.extend(pile.pop());
-        piles.extend((!pile.is_empty()).then_some(pile));
+        let tie = Tie { kind: TieKind::Victim, subject, options: groups.len(), name: &name };
+        let at = if groups.len() > 1 { chooser.pick(&tie) } else { 0 };
+        // The group goes to the back, so that a chooser that always answers alike does not empty one node.
+        let Some(mut group) = groups.remove(at) else { break };
+        taken.extend(group.pop());
+        groups.extend((!group.is_empty()).then_some(group));
     }
     taken
 }

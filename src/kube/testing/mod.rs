@@ -2,6 +2,7 @@
 
 mod agreement;
 mod random;
+mod random_pods;
 
 use itertools::Itertools;
 use serde_json::{Value, json};

@@ -1,16 +1,15 @@
-//! Seeded small clusters that mix everything the proof has a rule for.
+//! Seeded clusters that mix every feature of the model.
 
 use fastrand::Rng;
-use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{REQUIRED, file, object};
+use super::{file, object};
 use crate::kube::model::{HOSTNAME, ZONE};
 
 pub struct RandomCluster {
-    rng: Rng,
-    objects: Vec<Value>,
-    workloads: usize,
+    pub(super) rng: Rng,
+    pub(super) objects: Vec<Value>,
+    pub(super) workloads: usize,
     /// Each with its zone.
     pub nodes: Vec<(String, String)>,
     pub rollouts: Vec<String>,
@@ -24,7 +23,8 @@ impl RandomCluster {
         let (objects, rollouts) = Default::default();
         let mut cluster = Self { rng, objects, workloads, nodes: Vec::new(), rollouts };
         let (zones, cpu) = (cluster.rng.usize(2..=3), cluster.pick([0, 2, 3, 4, 6]));
-        (0..nodes).for_each(|at| cluster.node(at, zones, cpu));
+        let is_own_hardware = cluster.one_in(10);
+        (0..nodes).for_each(|at| cluster.node(at, zones, cpu, is_own_hardware));
         (0..workloads).for_each(|at| cluster.workload(&format!("w{at}"), size));
         if cluster.one_in(8) {
             cluster.bare_pod();
@@ -32,6 +32,10 @@ impl RandomCluster {
         if cluster.one_in(8) {
             cluster.webhook();
         }
+        if cluster.one_in(10) {
+            cluster.quota();
+        }
+        cluster.storage();
         cluster
     }
 
@@ -39,11 +43,11 @@ impl RandomCluster {
         file(&self.objects)
     }
 
-    fn one_in(&mut self, times: u8) -> bool {
+    pub(super) fn one_in(&mut self, times: u8) -> bool {
         self.rng.u8(..times) == 0
     }
 
-    fn pick<T, const N: usize>(&mut self, options: [T; N]) -> T {
+    pub(super) fn pick<T, const N: usize>(&mut self, options: [T; N]) -> T {
         self.rng.choice(options).unwrap()
     }
 
@@ -51,81 +55,25 @@ impl RandomCluster {
         self.rng.choice(&self.nodes).unwrap().0.clone()
     }
 
-    fn node(&mut self, at: usize, zones: usize, cpu: u32) {
+    fn node(&mut self, at: usize, zones: usize, cpu: u32, is_own_hardware: bool) {
         let (name, zone) = (format!("n{at}"), format!("z{}", at % zones));
         let mut node = object("v1", "Node", &name, json!({}));
         node["metadata"]["labels"] = json!({HOSTNAME: name, ZONE: zone});
-        if cpu > 0 {
+        if cpu > 0 && !self.one_in(12) {
             let (cpu, pods) = (cpu + u32::from(self.one_in(6)), self.pick([3, 110, 110, 110]));
             node["status"] = json!({"allocatable": {"cpu": cpu, "memory": "8Gi", "pods": pods}});
         }
         if self.one_in(16) {
-            node["spec"]["taints"] = json!([{"key": "special", "effect": "NoSchedule"}]);
+            node["spec"]["taints"] = json!([{"key": "special", "effect": self.pick(["NoSchedule", "PreferNoSchedule"])}]);
+        }
+        if self.one_in(12) {
+            node["status"]["images"] = json!([{"names": ["i:2"], "sizeBytes": 900_000_000}]);
+        }
+        if is_own_hardware {
+            node["status"]["nodeInfo"] = json!({"kubeletVersion": "v1.34.3"});
         }
         self.objects.push(node);
         self.nodes.push((name, zone));
-    }
-
-    /// Mostly for the workload's own pods.
-    fn selector(&mut self, own: &str) -> Value {
-        match self.rng.u8(..6) {
-            0 => json!({"matchLabels": {"app": format!("w{}", self.rng.usize(..self.workloads))}}),
-            1 => json!({"matchLabels": {"tier": "any"}}),
-            _ => json!({"matchLabels": {"app": own}}),
-        }
-    }
-
-    fn term(&mut self, own: &str) -> Value {
-        let key = self.pick([HOSTNAME, HOSTNAME, ZONE]);
-        json!({"topologyKey": key, "labelSelector": self.selector(own)})
-    }
-
-    fn pod_spec(&mut self, own: &str) -> Value {
-        let requests = json!({"cpu": self.pick(["0", "500m", "1", "1", "2"]), "memory": self.pick(["0", "1Gi", "3Gi"])});
-        let mut spec = json!({"containers": [{"name": "c", "image": "i:2", "resources": {"requests": requests}}]});
-        if self.one_in(3) {
-            let mut term = self.term(own);
-            if self.one_in(4) {
-                term[self.pick(["matchLabelKeys", "mismatchLabelKeys"])] =
-                    json!(["pod-template-hash"]);
-            }
-            spec["affinity"]["podAntiAffinity"][REQUIRED] = json!([term]);
-        } else if self.one_in(6) {
-            spec["affinity"]["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] =
-                json!([{"weight": 100, "podAffinityTerm": self.term(own)}]);
-        }
-        if self.one_in(7) {
-            let partner = format!("w{}", self.rng.usize(..self.workloads));
-            spec["affinity"]["podAffinity"][REQUIRED] = json!([self.term(&partner)]);
-        }
-        let keys = [ZONE, HOSTNAME].into_iter().filter(|_| self.one_in(6)).collect_vec();
-        let spread = keys.into_iter().map(|key| {
-            json!({
-                "topologyKey": key,
-                "labelSelector": self.selector(own),
-                "maxSkew": self.pick([1, 1, 2]),
-                "minDomains": self.pick([1, 1, 1, 3]),
-                "nodeTaintsPolicy": self.pick(["Honor", "Ignore"]),
-                "whenUnsatisfiable": "DoNotSchedule",
-            })
-        });
-        spec["topologySpreadConstraints"] = spread.collect();
-        match self.rng.u8(..24) {
-            0 | 1 => {
-                spec["containers"][0]["ports"] = json!([{"containerPort": 80, "hostPort": 80}])
-            }
-            2..6 => spec["priority"] = json!(10),
-            6 => spec["tolerations"] = json!([{"operator": "Exists"}]),
-            7 | 9 | 10 => spec["nodeSelector"] = json!({ZONE: self.pick(["z0", "z1"])}),
-            8 => {
-                spec["volumes"] =
-                    json!([{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]);
-                let modes = json!({"accessModes": ["ReadWriteOncePod"]});
-                self.objects.push(object("v1", "PersistentVolumeClaim", "data", modes));
-            }
-            _ => {}
-        }
-        spec
     }
 
     fn workload(&mut self, name: &str, size: usize) {
@@ -141,7 +89,15 @@ impl RandomCluster {
         let (mut version, mut kind) = ("apps/v1", "Deployment");
         let mut rolled = None;
         match self.rng.u8(..16) {
-            0..3 => kind = "StatefulSet",
+            0..3 => {
+                kind = "StatefulSet";
+                spec["podManagementPolicy"] =
+                    json!(self.pick(["OrderedReady", "OrderedReady", "Parallel"]));
+                if self.one_in(2) {
+                    spec["volumeClaimTemplates"] =
+                        json!([{"metadata": {"name": "v"}, "spec": self.claim_spec()}]);
+                }
+            }
             3 | 4 => {
                 kind = "DaemonSet";
                 spec.as_object_mut().unwrap().remove("replicas");
@@ -164,13 +120,15 @@ impl RandomCluster {
         }
         self.rollouts.push(format!("{}/default/{name}", rolled.unwrap_or(kind.to_lowercase())));
         if kind != "Rollout" && self.one_in(3) {
-            self.running_pods(kind, name, &spec, replicas);
+            let surplus = usize::from(self.one_in(5));
+            self.running_pods(kind, name, &spec, replicas + surplus);
         }
         self.objects.push(object(version, kind, name, spec));
         if self.one_in(3) {
             let (limit, pods) =
                 (self.pick(["minAvailable", "maxUnavailable"]), self.pick([1, 1, 2]));
-            let spec = json!({"selector": self.selector(name), limit: pods});
+            let policy = self.pick(["IfHealthyBudget", "AlwaysAllow"]);
+            let spec = json!({"selector": self.selector(name), limit: pods, "unhealthyPodEvictionPolicy": policy});
             self.objects.push(object("policy/v1", "PodDisruptionBudget", name, spec));
         }
     }
@@ -195,6 +153,9 @@ impl RandomCluster {
             if self.one_in(16) {
                 pod["metadata"]["deletionTimestamp"] = json!("2026-01-01T00:00:00Z");
             }
+            if self.one_in(12) {
+                pod["status"] = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]});
+            }
             self.objects.push(pod);
         }
     }
@@ -208,6 +169,36 @@ impl RandomCluster {
             _ => {}
         }
         self.objects.push(pod);
+    }
+
+    fn quota(&mut self) {
+        let (name, most) = self.pick([("pods", 3), ("pods", 5), ("pods", 9), ("requests.cpu", 4)]);
+        self.objects.push(object("v1", "ResourceQuota", "quota", json!({"hard": {name: most}})));
+    }
+
+    /// A class for each way that a volume can be tied, and sometimes an attach limit.
+    fn storage(&mut self) {
+        let disks = "ebs.csi.aws.com";
+        for (name, provisioner, mode) in [
+            ("zonal", disks, "WaitForFirstConsumer"),
+            ("early", disks, "Immediate"),
+            ("local", "rancher.io/local-path", "WaitForFirstConsumer"),
+            ("shared", "nfs.csi.k8s.io", "Immediate"),
+        ] {
+            self.objects.push(json!({
+                "apiVersion": "storage.k8s.io/v1",
+                "kind": "StorageClass",
+                "metadata": {"name": name},
+                "provisioner": provisioner,
+                "volumeBindingMode": mode,
+            }));
+        }
+        if self.one_in(5) {
+            let drivers =
+                json!({"drivers": [{"name": disks, "nodeID": "n", "allocatable": {"count": 1}}]});
+            let node = self.any_node();
+            self.objects.push(object("storage.k8s.io/v1", "CSINode", &node, drivers));
+        }
     }
 
     fn webhook(&mut self) {

@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use super::demand::Weight;
-use super::fit::{FitProof, ROUNDING};
+use super::fit::FitProof;
 use super::groups::GroupId;
 use super::state::ProofState;
 use crate::kube::model::{Amount, Resources};
@@ -42,7 +42,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
             return None;
         }
         let weight = self.demand.weight();
-        let spare = std::array::from_fn(|at| weight[at] * (1.0 + ROUNDING) - cost[at].max(0.0));
+        let spare = std::array::from_fn(|at| weight[at] - cost[at].max(0));
         let taken = groups.units.most_asked(&self.demand, spare);
         let mut extra = Usage::default();
         extra.requests.cpu = groups.units.amount(&taken, Resources::CPU);
@@ -131,6 +131,7 @@ impl ScoreArgument<'_, '_> {
             groups.free[better_node.index()].iter().zip(&self.taken).map(|(all, it)| all - it);
         left.zip(needs).all(|(left, need)| need == 0 || need <= left)
             && cycle_state.class.spec().host_ports.is_empty()
+            && cycle_state.class.claims.is_empty()
             && cycle_state.filter_alone(better_node).is_ok()
     }
 

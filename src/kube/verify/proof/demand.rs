@@ -1,4 +1,4 @@
-//! How much room the pods that may be anywhere take up, and how much of that it takes to fill a node.
+//! How much capacity the pods that may be anywhere take up, and how much of that it takes to fill a node.
 
 use itertools::Itertools;
 
@@ -6,7 +6,13 @@ use crate::kube::model::{Amount, Resources, UNLIMITED};
 use crate::kube::state::{ClassId, Cluster, NodeId};
 
 /// Two measures of some pods: their number, and the sum of each one's largest share of a resource.
-pub type Weight = [f64; 2];
+/// Both are whole numbers. What pods ask for is rounded up, and what fills a node is rounded down.
+pub type Weight = [Amount; 2];
+
+/// The share that stands for all of a resource.
+const WHOLE: Amount = 1 << 40;
+/// More than any pods weigh.
+const ENDLESS: Amount = 1 << 120;
 
 /// By either measure.
 pub fn outweighs(one: Weight, other: Weight) -> bool {
@@ -18,8 +24,8 @@ pub fn outweighs(one: Weight, other: Weight) -> bool {
 #[derive(Default)]
 pub struct Units {
     names: Vec<String>,
-    /// What the nodes have together.
-    totals: Vec<f64>,
+    /// What the nodes that have a limit have together.
+    totals: Vec<Amount>,
 }
 
 impl Units {
@@ -27,13 +33,13 @@ impl Units {
         let requested = classes.flat_map(|class| cluster.class(class).usage.requests.iter());
         let names = [Resources::PODS].into_iter().chain(requested.map(|(name, _)| name));
         let mut units = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
-        let mut totals = vec![1.0; units.names.len() + cluster.attach_limits().len()];
+        let mut totals = vec![1; units.names.len() + cluster.attach_limits().len()];
         for node in cluster.node_ids() {
             let room = units.room(cluster, node).into_iter();
             totals
                 .iter_mut()
                 .zip(room)
-                .for_each(|(total, room)| *total += room.min(UNLIMITED) as f64);
+                .for_each(|(total, room)| *total += if room < UNLIMITED { room.max(0) } else { 0 });
         }
         units.totals = totals;
         units
@@ -69,8 +75,11 @@ impl Units {
         let mut demand = Demand::default();
         for &class in classes {
             let needs = self.needs(cluster, class);
-            let shares = needs.iter().zip(&self.totals).map(|(&need, total)| need as f64 / total);
-            let share = shares.fold(0.0, f64::max);
+            let shares = needs
+                .iter()
+                .zip(&self.totals)
+                .map(|(&need, total)| (need.min(UNLIMITED) * WHOLE + total - 1) / total);
+            let share = shares.max().unwrap_or(0);
             let bounds =
                 needs.into_iter().map(|it| DemandBound { total: it, largest: it, grain: it });
             demand.raise_to(&Demand { bounds: bounds.collect(), share });
@@ -82,8 +91,8 @@ impl Units {
     pub fn most_asked(&self, demand: &Demand, [pods, share]: Weight) -> Vec<Amount> {
         let most = self.totals.iter().enumerate().map(|(at, total)| {
             let bound = demand.bounds.get(at).copied().unwrap_or_default();
-            let by_number = bound.largest.saturating_mul(pods as Amount);
-            bound.total.min(by_number).min((share * total) as Amount).max(0)
+            let by_number = bound.largest.saturating_mul(pods);
+            bound.total.min(by_number).min(share.saturating_mul(*total) / WHOLE).max(0)
         });
         most.collect()
     }
@@ -100,7 +109,7 @@ impl Units {
         needs: &[Amount],
         demand: &Demand,
     ) -> Option<Weight> {
-        let mut cost = [f64::INFINITY; 2];
+        let mut cost = [ENDLESS; 2];
         for (at, (&free, &need)) in free.iter().zip(needs).enumerate().filter(|(_, it)| *it.1 > 0) {
             let gap = free - need + 1;
             if gap <= 0 {
@@ -109,7 +118,10 @@ impl Units {
             if let Some(bound) = demand.bounds.get(at).filter(|bound| bound.total >= gap) {
                 let pods = (gap - 1) / bound.largest + 1;
                 let taken = ((gap - 1) / bound.grain + 1) * bound.grain;
-                cost = [cost[0].min(pods as f64), cost[1].min(taken as f64 / self.totals[at])];
+                cost = [
+                    cost[0].min(pods),
+                    cost[1].min(taken.min(UNLIMITED) * WHOLE / self.totals[at]),
+                ];
             }
         }
         Some(cost)
@@ -130,12 +142,12 @@ struct DemandBound {
 pub struct Demand {
     /// In the order of the [`Units`], or empty.
     bounds: Vec<DemandBound>,
-    share: f64,
+    share: Amount,
 }
 
 impl Demand {
     pub fn weight(&self) -> Weight {
-        [self.bounds.first().map_or(0.0, |pods| pods.total as f64), self.share.max(0.0)]
+        [self.bounds.first().map_or(0, |pods| pods.total), self.share.max(0)]
     }
 
     pub fn totals(&self) -> impl Iterator<Item = Amount> {
@@ -146,7 +158,7 @@ impl Demand {
     pub fn add(&mut self, other: &Self, times: i64) {
         if times != 0 {
             self.merge(other, |own, theirs| own + theirs * Amount::from(times));
-            self.share += other.share * times as f64;
+            self.share += other.share * Amount::from(times);
         }
     }
 

@@ -115,9 +115,7 @@ impl FitProof<'_, '_> {
         };
         let domains = nodes.into_iter().filter(counts).filter_map(|node| key.domain(node));
         let domains = domains.sorted().dedup().collect_vec();
-        // A nominee counts against its own domain alone, even if that is the emptiest.
-        let is_sure =
-            domains.len() >= constraint.min_domains.max(1) as usize && !state.groups.has_nominees;
+        let is_sure = domains.len() >= constraint.min_domains.max(1) as usize;
         is_sure.then_some(Target::Each { key: constraint.term.key, domains, spread: Some(at) })
     }
 }

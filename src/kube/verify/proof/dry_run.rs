@@ -57,12 +57,11 @@ pub fn pod_groups(given: &Cluster, with_rollouts: bool) -> Option<PodGroups> {
         Some((id, changed.ok()??))
     });
     let rollouts = rollouts.collect();
-    let has_nominees = given.nominees().next().is_some();
     let uses_scores = !cluster.class_ids().any(|id| volumes::overrides_scores(cluster.class(id)))
         && given.scheduler_mode.scheduling == Scheduling::Faithful
         && given.node_slots() < SAMPLING_FROM;
     let groups = PodGroups::index(cluster, table.into_values().collect());
-    Some(PodGroups { has_nominees, uses_scores, rollouts, ..groups })
+    Some(PodGroups { uses_scores, rollouts, ..groups })
 }
 
 fn settling(given: &Cluster, settled: &Cluster) -> Table {

@@ -54,14 +54,15 @@ impl FitProof<'_, '_> {
 impl ProofState<'_> {
     /// Whether each of its floating pods is of a lasting class, and is placed by that one's rules.
     fn is_orderly(&self, at: GroupId) -> bool {
-        self.is_steady(at)
-            && !self.groups.has_nominees
-            && (1..=MOST_CLASSES).contains(&self.group(at).lasting.len())
+        self.is_steady(at) && (1..=MOST_CLASSES).contains(&self.group(at).lasting.len())
     }
 
     /// Whether it never has more pods than its size, and loses none but on the nodes that go.
     pub fn is_steady(&self, at: GroupId) -> bool {
-        !self.group(at).is_shrinking && !self.is_rolled(at)
+        let group = self.group(at);
+        !(group.is_shrinking
+            || self.is_rolled(at)
+            || self.groups.daemons_preempt && group.loose > 0)
     }
 
     /// How many of that many floating pods of the group can be on these nodes at one time.

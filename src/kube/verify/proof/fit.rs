@@ -1,7 +1,7 @@
 //! Shows that a pod finds a node wherever the others go, and without preempting.
 //!
 //! To shut it out, the pods that may be anywhere must close or fill every node that would take it.
-//! Each can close one domain and take up its own room, and no more.
+//! Each pod blocks at most one topology domain, and uses only what it requests.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::demand::{Demand, Weight, outweighs};
-use super::groups::{GroupId, NewPods};
+use super::groups::{GroupId, NewPods, PodGroup};
 use super::limits::{Arrival, Candidate, Ceiling, Limit};
 use super::state::{Disruption, ProofState};
 use super::volumes::VolumeBound;
@@ -20,8 +20,6 @@ use crate::kube::state::{BindingAge, ClassId, Domain, KeyId, NodeId};
 
 /// How many nodes are looked at first. Each further look takes in four times as many.
 const FIRST_LOOK: usize = 12;
-/// Far more than the rounding of sums can come to.
-pub const ROUNDING: f64 = 1e-9;
 
 /// One pod's search for a node.
 pub struct FitProof<'s, 'a> {
@@ -199,16 +197,15 @@ impl<'s, 'a> FitProof<'s, 'a> {
         std::array::from_fn(|measure| {
             let weight = self.demand.weight()[measure];
             // More than all the weight is as good as any more.
-            let most = if weight > 0.0 { weight * 1.01 } else { 1.0 };
+            let most = weight + 1;
             let costs = || {
                 candidates
                     .iter()
                     .map(|candidate| (candidate.node, candidate.cost[measure].min(most)))
             };
-            let dearest = |costs: Vec<f64>, count| -> f64 {
-                costs.into_iter().k_largest_by(count, f64::total_cmp).sum()
-            };
-            let total: f64 = costs().map(|(_, cost)| cost).sum();
+            let dearest =
+                |costs: Vec<Amount>, count| -> Amount { costs.into_iter().k_largest(count).sum() };
+            let total: Amount = costs().map(|(_, cost)| cost).sum();
             let (mut left, mut nodes) = (total, self.state.unknown_nodes() as usize);
             for (limit, &domains) in limits.iter().zip(&closed) {
                 if limit.is_by_node() {
@@ -218,8 +215,30 @@ impl<'s, 'a> FitProof<'s, 'a> {
                 }
             }
             left -= dearest(costs().map(|(_, cost)| cost).collect(), nodes.min(candidates.len()));
-            left - total * ROUNDING
+            left
         })
+    }
+
+    /// Whether all that it may preempt on its nodes was counted as being anywhere, and comes back.
+    fn can_preempt_safely(&self, new_pods: &NewPods) -> bool {
+        let (groups, class) = (self.state.groups, self.cycle_state.class);
+        let cluster = &groups.cluster;
+        let is_lower = |group: &&PodGroup| {
+            group.classes.iter().any(|&it| cluster.class(it).priority < class.priority)
+        };
+        let comes_back = |group: &PodGroup| {
+            group.workload.is_some()
+                && !group.is_shrinking
+                && group.classes.iter().all(|&it| cluster.class(it).claims.is_empty())
+                && group
+                    .anchored
+                    .iter()
+                    .all(|(node, _)| new_pods.sites.binary_search(node).is_err())
+        };
+        groups.daemons_preempt
+            && class.admitted_pod.admitted.preempts
+            && groups.active_webhooks.is_empty()
+            && groups.all.iter().filter(is_lower).all(comes_back)
     }
 
     /// A pinned pod has no choice, so nothing may be able to take its node.
@@ -237,8 +256,10 @@ impl<'s, 'a> FitProof<'s, 'a> {
             return false;
         }
         match state.disruption {
-            // It is there from the start, and so is scheduled before all of lower priority.
-            Disruption::Settling if !group.is_shrinking && is_plain => {
+            // Pods of lower priority may be bound before it exists. It then preempts them.
+            Disruption::Settling
+                if !group.is_shrinking && is_plain && self.can_preempt_safely(new_pods) =>
+            {
                 self.demand = Demand::default();
                 state.spend(state.groups.all.len() / 4);
                 for other in &state.groups.all {

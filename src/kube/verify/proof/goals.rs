@@ -92,7 +92,7 @@ impl ProofState<'_> {
         let most_unavailable = match &self.groups.cluster.workload(id).spec.controller {
             Controller::Deployment { strategy, .. } => match &strategy.value {
                 Strategy::Rolling(rolling) => rolling.deployment_limits(group.size).unavailable,
-                _ => group.size,
+                Strategy::Recreate | Strategy::OnDelete => group.size,
             },
             Controller::StatefulSet(_) => 1,
             Controller::DaemonSet { .. } | Controller::ReplicaSet => 0,
@@ -106,7 +106,7 @@ impl ProofState<'_> {
     fn is_spread_wider(&self, at: GroupId) -> bool {
         let (group, cluster) = (self.group(at), &self.groups.cluster);
         let [class] = group.lasting[..] else { return false };
-        if group.is_shrinking || group.loose < group.size {
+        if !self.is_steady(at) || group.loose < group.size {
             return false;
         }
         let cycle_state = CycleState::new(cluster, PodInfo::new(class));

@@ -90,7 +90,8 @@ pub struct PodGroups {
     /// The claims that several pods mount.
     pub shared_claims: FxHashSet<ObjectName>,
     pub lowest_priority: i32,
-    pub has_nominees: bool,
+    /// Whether the argument lets DaemonSets preempt as the input settles.
+    pub daemons_preempt: bool,
     /// Whether a pod is sure to get one of the best of all the nodes that fit.
     pub uses_scores: bool,
     /// The webhooks that have backends and guard some pod.
@@ -98,7 +99,7 @@ pub struct PodGroups {
 }
 
 impl PodGroups {
-    /// Without rollouts, nominees or scores.
+    /// Without rollouts or scores.
     pub fn index(cluster: Cluster, mut all: Vec<PodGroup>) -> Self {
         for group in &mut all {
             let PodGroup { classes, lasting, replacements, settling, anchored, .. } = group;
@@ -156,7 +157,7 @@ impl PodGroups {
             cluster,
             all,
             rollouts: FxHashMap::default(),
-            has_nominees: false,
+            daemons_preempt: false,
             uses_scores: false,
             active_webhooks,
             units,

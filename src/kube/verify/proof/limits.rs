@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::demand::Weight;
 use super::groups::GroupId;
 use super::state::ProofState;
+use crate::kube::model::Amount;
 use crate::kube::scheduler::{ports_clash, shared_claims};
 use crate::kube::state::{Class, ClassId, Constraint, Domain, Key, KeyId, NodeId, Pull, QueryId};
 
@@ -85,8 +86,8 @@ impl Limit<'_> {
     }
 
     /// The cost of the candidates of each domain together.
-    pub fn by_domain(&self, costs: impl Iterator<Item = (NodeId, f64)>) -> Vec<f64> {
-        let mut sums = IndexMap::<Domain, f64, rustc_hash::FxBuildHasher>::default();
+    pub fn by_domain(&self, costs: impl Iterator<Item = (NodeId, Amount)>) -> Vec<Amount> {
+        let mut sums = IndexMap::<Domain, Amount, rustc_hash::FxBuildHasher>::default();
         for (domain, cost) in costs.filter_map(|(node, cost)| Some((self.domain(node)?, cost))) {
             *sums.entry(domain).or_default() += cost;
         }

@@ -1,13 +1,14 @@
 //! Proves by counting that no tie or order can lose anything.
 //!
 //! The argument is an induction over the scheduler's attempts. Until one fails nothing is
-//! preempted, and the controllers do what they did in the `dry_run`. So a pod is either where the
+//! preempted (but by a DaemonSet as the input settles), and the controllers do what they did in the `dry_run`. So a pod is either where the
 //! input has it or may be anywhere (`state`), and `fit` shows that the next attempt succeeds too.
 
 mod better_node;
 mod demand;
 mod domains;
 mod dry_run;
+mod features;
 mod few_nodes;
 mod fit;
 mod goals;
@@ -68,26 +69,31 @@ impl<'a> Counting<'a> {
     pub fn new(cluster: &Cluster, question: &'a Question) -> Self {
         let mut steps = 200 + cluster.node_slots() as u64;
         let mut doubted_workload = None;
-        let premises = dry_run::pod_groups(cluster, question.rollouts)
-            .filter(quotas::admit_replacements)
-            .and_then(|groups| {
-                let mut loose = Demand::default();
-                groups.all.iter().for_each(|group| loose.add(&group.demand, group.loose.into()));
-                let state = ProofState::new(&groups, Disruption::Settling, &loose);
-                let is_placed = |&at: &GroupId| state.steps.get() < MOST_STEPS && state.places(at);
-                let doubted = (0..groups.all.len()).find(|at| !is_placed(at));
-                let workload = doubted.and_then(|at| groups.all[at].workload);
-                doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
-                let pods: u64 = groups.all.iter().map(|group| u64::from(group.size)).sum();
-                steps += state.steps.get() + pods * if question.rollouts { 32 } else { 8 };
-                let keeps_pods = node_lifecycle::may_keep_pods(&groups.cluster);
-                doubted.is_none().then(|| Premises {
-                    groups,
-                    keeps_pods,
-                    loose,
-                    doubts: Mutex::default(),
-                })
-            });
+        let groups = dry_run::pod_groups(cluster, question.rollouts);
+        let groups = groups.filter(|it| {
+            features::can_be_counted(cluster, &it.cluster) && quotas::admit_replacements(it)
+        });
+        let premises = groups.and_then(|mut groups| {
+            let mut loose = Demand::default();
+            groups.all.iter().for_each(|group| loose.add(&group.demand, group.loose.into()));
+            let mut doubted = first_doubted(&groups, &loose, &mut steps);
+            // Allowing for preemption weakens other arguments, so it is done only where needed.
+            if doubted.is_some_and(|at| groups.all[at].is_pinned) {
+                groups.daemons_preempt = true;
+                doubted = first_doubted(&groups, &loose, &mut steps);
+            }
+            let workload = doubted.and_then(|at| groups.all[at].workload);
+            doubted_workload = workload.map(|id| cluster.workload(id).name().clone());
+            let pods: u64 = groups.all.iter().map(|group| u64::from(group.size)).sum();
+            steps += pods * if question.rollouts { 32 } else { 8 };
+            let keeps_pods = node_lifecycle::may_keep_pods(&groups.cluster);
+            doubted.is_none().then(|| Premises {
+                groups,
+                keeps_pods,
+                loose,
+                doubts: Mutex::default(),
+            })
+        });
         Self { question, premises, doubted_workload, steps }
     }
 
@@ -106,6 +112,15 @@ impl<'a> Counting<'a> {
     fn rolls_out(&self, premises: &Premises, id: WorkloadId, steps: &mut u64) -> bool {
         premises.rolls_out(id, self.question.require == Require::Uptime, steps)
     }
+}
+
+/// The first group that is not shown to get its pods as the input settles.
+fn first_doubted(groups: &PodGroups, loose: &Demand, steps: &mut u64) -> Option<GroupId> {
+    let state = ProofState::new(groups, Disruption::Settling, loose);
+    let is_placed = |&at: &GroupId| state.steps.get() < MOST_STEPS && state.places(at);
+    let doubted = (0..groups.all.len()).find(|at| !is_placed(at));
+    *steps += state.steps.get();
+    doubted
 }
 
 /// The cluster with every class that its pods can come to have, if it can settle with every pod running.

@@ -1,3 +1,4 @@
+mod causes;
 mod crowded;
 
 use fastrand::Rng;
@@ -32,7 +33,7 @@ fn the_verdict_is_that_of_brute_force() {
             rollouts: &random.rollouts,
             input: &input,
         };
-        subject.check(if seeds(0).is_empty() { 200 } else { 3000 })
+        subject.check(400)
     });
     assert_varied(&verdicts.collect_vec());
 }

@@ -1,28 +1,52 @@
 //! Runs the controllers and the scheduler until the cluster settles.
 
+#[cfg(test)]
+mod plain;
+mod turns;
+
+use self::turns::{Actor, Turns};
 use super::delivery;
 use super::{argo, daemon_set, deployment, replica_set, stateful_set};
 use crate::kube::model::Controller;
-use crate::kube::scheduler;
+use crate::kube::scheduler::Queue;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::sim::Chooser;
 
-/// Lets the controllers and the scheduler work, in turns, until neither has anything left to do.
+/// Lets the controllers and the scheduler work until none has anything left to do. The chooser
+/// says who acts next.
 pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
+    #[cfg(test)]
+    if chooser.wants_plain_loop() {
+        return plain::settle(cluster, chooser, act);
+    }
+    let mut turns = Turns::default();
     loop {
-        if let Some((set, node)) = cluster.work_queue.daemon_nodes.pop_first() {
-            daemon_set::sync_node(cluster, set, node, chooser);
-            delivery::watch(cluster, set);
-        } else if let Some(id) = cluster.work_queue.workloads.pop_first() {
-            sync(cluster, id, chooser);
-            delivery::watch(cluster, id);
-        } else if !scheduler::schedule_round(cluster, chooser) && !delivery::resume(cluster) {
-            return;
+        match turns.next(cluster, chooser) {
+            Some(actor) => act(cluster, &mut turns.queue, actor, chooser),
+            None if delivery::resume(cluster) => {}
+            None => return,
         }
     }
 }
 
-/// One step of a workload's controller. Whatever it changes puts the workload back on the agenda.
+fn act(cluster: &mut Cluster, queue: &mut Queue, actor: Actor, chooser: &mut dyn Chooser) {
+    match actor {
+        Actor::DaemonSetOn(set, node) => {
+            cluster.work_queue.daemon_nodes.remove(&(set, node));
+            daemon_set::sync_node(cluster, set, node, chooser);
+            delivery::watch(cluster, set);
+        }
+        Actor::Controller(id) => {
+            cluster.work_queue.workloads.remove(&id);
+            sync(cluster, id, chooser);
+            delivery::watch(cluster, id);
+        }
+        Actor::Backoff(priority) => queue.end_backoff(cluster, priority),
+        Actor::Scheduler => queue.schedule_next(cluster, chooser),
+    }
+}
+
+/// One step of a workload's controller. Whatever it changes puts the workload back in the work queue.
 fn sync(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) {
     let state = cluster.workload(id);
     if state.deleted || state.dormant && state.is_sized() {

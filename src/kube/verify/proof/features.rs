@@ -1,0 +1,66 @@
+//! What each feature of the model means for the proof: where it is bounded, or that the proof
+//! declines. The structs are taken apart in full, so that a new field does not compile until it
+//! has its answer here. `goals` and `dry_run` match on every controller in the same way.
+
+use crate::kube::state::{Class, Cluster, PodState};
+
+/// False if the input, as given or as it settles, is in a state that counting knows nothing of.
+pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
+    let is_ordinary = |cluster: &Cluster, pod: &PodState| {
+        let PodState {
+            // `dry_run` puts the pod in its group by these.
+            origin: _,
+            class: _,
+            member: _,
+            place: _,
+            pinned: _,
+            // `goals` declines where readiness matters.
+            ready: _,
+            // Only preemption looks at it.
+            started: _,
+            // It is gone before anything is scheduled, or else its node is down.
+            terminating: _,
+            // It holds capacity on a node that it may never get.
+            nominated,
+            awaits_volume,
+            node_down,
+            held,
+        } = pod;
+        let is_on_dead_node = pod.node().is_some_and(|node| cluster.node(node).is_down());
+        nominated.is_none()
+            && !(*awaits_volume || *node_down || *held)
+            && (!is_on_dead_node || pod.is_daemon(cluster))
+    };
+    [given, settled].iter().all(|it| it.pod_ids().all(|id| is_ordinary(it, it.pod(id))))
+        && settled.workload_ids().all(|id| has_bounds(settled.class(settled.current_class(id))))
+}
+
+fn has_bounds(class: &Class) -> bool {
+    let Class {
+        // Admission and ResourceQuota: `quotas`.
+        admitted_pod: _,
+        quota_charges: _,
+        // DefaultPreemption: no attempt fails, but see `fit::can_preempt_safely`.
+        priority: _,
+        // NodeResourcesFit: `demand`.
+        usage: _,
+        // NodeName, NodeAffinity, NodeUnschedulable, TaintToleration, VolumeZone and
+        // bound volumes do not depend on other pods: `CycleState::filter_alone`.
+        nodes: _,
+        // VolumeBinding and NodeVolumeLimits: `volumes` and `demand`.
+        claims: _,
+        // VolumeRestrictions, NodePorts and required anti-affinity: `limits`.
+        sole_claims: _,
+        anti_affinity: _,
+        repels: _,
+        // Required affinity and PodTopologySpread: `domains` and `limits`.
+        affinity: _,
+        hard_spread: _,
+        // Scores, of which only `better_node` makes use.
+        preferred: _,
+        soft_spread: _,
+        default_spread: _,
+    } = class;
+    // The dry run does not make the pods that replace lost ones, so it misses their gates.
+    class.spec().scheduling_gates.is_empty()
+}
