@@ -72,7 +72,9 @@ impl Violation {
         let is_redundant =
             service.wanted > 1 && matches!(service.role, Role::Service | Role::KeptApart(_));
         match self {
-            Violation::Unplaced => stands_alone && (service.blocks || service.end < service.wanted),
+            Violation::Unplaced => {
+                stands_alone && (service.blocks || service.running() < service.wanted)
+            }
             Violation::Blocks => service.blocks,
             Violation::Down => stands_alone && service.falls_below_need(service.end),
             Violation::Short => stands_alone && service.is_short(),

@@ -93,7 +93,7 @@ pub enum Role {
     KeptApart(Vec<String>),
 }
 
-/// The counts are of running members: pods, resources or member clusters.
+/// The counts are of members that serve: ready pods, running resources, healthy member clusters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServiceResult<Id = String> {
     pub id: Id,
@@ -107,6 +107,8 @@ pub struct ServiceResult<Id = String> {
     /// The fewest at any step.
     pub worst: u32,
     pub end: u32,
+    /// How many more run without serving, as unready pods do: before, and at the end.
+    pub unready: [u32; 2],
     /// It keeps a drain from finishing, or its rollout is stuck.
     pub blocks: bool,
 }
@@ -123,6 +125,7 @@ impl<Id> ServiceResult<Id> {
             at_failure: running,
             worst: running,
             end: running,
+            unready: [0; 2],
             blocks: false,
         }
     }
@@ -145,9 +148,15 @@ impl<Id> ServiceResult<Id> {
         }
     }
 
-    /// Whether it ends with fewer members than it had, and than it wants.
+    /// How many members run at the end, whether they serve or not.
+    pub fn running(&self) -> u32 {
+        self.end + self.unready[1]
+    }
+
+    /// Whether it ends with fewer running members than it had, and than it wants.
     pub fn is_short(&self) -> bool {
-        self.role != Role::Unmanaged && self.end < self.before.min(self.wanted)
+        self.role != Role::Unmanaged
+            && self.running() < self.wanted.min(self.before + self.unready[0])
     }
 
     /// Whether `running` is below its need, and is less than it had before.
@@ -156,9 +165,9 @@ impl<Id> ServiceResult<Id> {
     }
 
     pub fn with_id<New>(&self, id: New) -> ServiceResult<New> {
-        let Self { need, wanted, before, at_failure, worst, end, blocks, .. } = *self;
+        let Self { need, wanted, before, at_failure, worst, end, unready, blocks, .. } = *self;
         let role = self.role.clone();
-        ServiceResult { id, role, need, wanted, before, at_failure, worst, end, blocks }
+        ServiceResult { id, role, need, wanted, before, at_failure, worst, end, unready, blocks }
     }
 }
 

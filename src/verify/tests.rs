@@ -149,7 +149,7 @@ impl Subject<'_> {
         }
         for example in &claim.counterexamples {
             let mut replay = Replay::new(self.question.seed, &example.choices);
-            let lost = self.lost(example.events.first(), &mut replay);
+            let lost = self.lost(example.events.get(self.question.events.len()), &mut replay);
             assert!(!lost.is_empty() && replay.unused() == 0, "{example:?} {about}");
             if example.kind.failures() > 0 {
                 assert_eq!(
@@ -218,7 +218,12 @@ impl Subject<'_> {
     /// By id after a failure. Of the other scenarios it only tells whether they go wrong.
     fn lost(&self, event: Option<&Event>, chooser: &mut dyn Chooser) -> BTreeSet<String> {
         let mut simulation = self.platform.0.simulation(&mut Notes::default()).unwrap().unwrap();
-        simulation.settle(chooser);
+        let mut unready = self.unready_pods();
+        let mut steps = vec![simulation.settle(chooser)];
+        steps.extend(
+            self.question.events.iter().map(|it| simulation.apply(it, chooser).expect(self.input)),
+        );
+        steps.iter().flat_map(|it| &it.actions).for_each(|it| _ = unready.remove(&it.id));
         let before = simulation.snapshot();
         let anything = |is_wrong: bool| is_wrong.then(String::new).into_iter().collect();
         let Some(event) = event else { return anything(!before.is_whole()) };
@@ -227,12 +232,18 @@ impl Subject<'_> {
             let only_down = matches!(event, Event::Drain(_));
             return anything(
                 step.outcome > Outcome::Refused
-                    || !shrunk(&before, &simulation.snapshot(), &step, only_down).is_empty()
-                    || self.question.require == Require::Uptime && has_outage(&before, &step),
+                    || !shrunk(
+                        [&before, &simulation.snapshot()],
+                        &step,
+                        only_down.then_some(&unready),
+                    )
+                    .is_empty()
+                    || self.question.require == Require::Uptime
+                        && has_outage(&before, &step, &unready),
             );
         };
         if self.question.require == Require::Uptime || !before.placements.is_empty() {
-            return self.out_at_failure(&before, |node| match selection {
+            return self.out_at_failure(&before, &unready, |node| match selection {
                 NodeSelection::All => true,
                 NodeSelection::Named(names) => names.iter().any(|name| name == node),
                 NodeSelection::Labelled { value, .. } => {
@@ -241,20 +252,36 @@ impl Subject<'_> {
             });
         }
         let step = simulation.apply(event, chooser).expect(self.input);
-        shrunk(&before, &simulation.snapshot(), &step, self.question.require == Require::Available)
+        let only_down = self.question.require == Require::Available;
+        shrunk([&before, &simulation.snapshot()], &step, only_down.then_some(&unready))
     }
 
-    fn out_at_failure(&self, before: &Snapshot, fails: impl Fn(&str) -> bool) -> BTreeSet<String> {
+    /// A snapshot does not show readiness, so it is read from the input, one object a line.
+    fn unready_pods(&self) -> BTreeSet<String> {
+        let objects = self.input.lines().filter(|line| line.contains(r#""status":"False""#));
+        let objects =
+            objects.filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        objects
+            .filter_map(|it| Some(format!("pod/default/{}", it["metadata"]["name"].as_str()?)))
+            .collect()
+    }
+
+    fn out_at_failure(
+        &self,
+        before: &Snapshot,
+        unready: &BTreeSet<String>,
+        fails: impl Fn(&str) -> bool,
+    ) -> BTreeSet<String> {
         let running = |is_meant: &dyn Fn(&UnitState) -> bool| {
             let units = before.units.iter().filter(|it| matches!(it.state, "started" | "running"));
-            units.filter(|unit| is_meant(unit)).collect_vec()
+            units.filter(|unit| is_meant(unit) && !unready.contains(&unit.id)).collect_vec()
         };
         let all_fail =
             |units: &[&UnitState]| units.iter().all(|it| it.node.as_deref().is_some_and(&fails));
-        let mut dark = BTreeSet::new();
+        let mut out = BTreeSet::new();
         for workload in before.workloads.iter().filter(|it| !it.id.starts_with("daemonset/")) {
             let pods = running(&|pod| pod.workload.as_ref() == Some(&workload.id));
-            dark.extend(
+            out.extend(
                 (workload.desired > 1 && !pods.is_empty() && all_fail(&pods))
                     .then(|| workload.id.clone()),
             );
@@ -269,26 +296,46 @@ impl Subject<'_> {
         let rules = rules.filter(|rule| rule.origin != Origin::Implicit);
         for rule in rules.filter(|rule| matches!(rule.kind, RuleKind::Apart { .. })) {
             let set = running(&|unit| rule.members.contains(&unit.id));
-            dark.extend(
+            out.extend(
                 set.iter().filter(|_| set.len() > 1 && all_fail(&set)).map(|it| it.id.clone()),
             );
         }
         let placements = before.placements.iter().filter(|it| it.clusters.len() > 1);
-        dark.extend(
+        out.extend(
             placements.filter(|it| it.clusters.iter().all(|it| fails(it))).map(|it| it.id.clone()),
         );
-        dark
+        out
     }
 }
 
-/// What runs less than it did, or with `only_down` not at all.
-fn shrunk(before: &Snapshot, after: &Snapshot, step: &Step, only_down: bool) -> BTreeSet<String> {
+/// The ids of a workload's pods that serve.
+fn serving<'a>(
+    state: &'a Snapshot,
+    workload: &str,
+    unready: &BTreeSet<String>,
+) -> BTreeSet<&'a String> {
+    let own = state.units.iter().filter(|it| it.workload.as_deref() == Some(workload));
+    own.filter(|it| it.state == "running" && !unready.contains(&it.id)).map(|it| &it.id).collect()
+}
+
+/// What runs less than it did. Given the unready pods, only what no longer serves at all.
+fn shrunk(
+    [before, after]: [&Snapshot; 2],
+    step: &Step,
+    unready: Option<&BTreeSet<String>>,
+) -> BTreeSet<String> {
     let actions = |verb| step.actions.iter().filter(move |it| it.verb == verb);
     let workloads = before.workloads.iter().zip(&after.workloads).filter(|(was, is)| {
         let own = actions("lose").filter(|it| it.workload.as_ref() == Some(&is.id));
-        let excused = if is.id.starts_with("daemonset/") { own.count() as u32 } else { 0 };
-        let least = was.running.saturating_sub(excused).min(is.desired);
-        is.running < if only_down { least.min(1) } else { least }
+        let excused: BTreeSet<_> =
+            own.filter(|_| is.id.starts_with("daemonset/")).map(|it| &it.id).collect();
+        let Some(unready) = unready else {
+            return is.running < was.running.saturating_sub(excused.len() as u32).min(is.desired);
+        };
+        let untouched = unready.iter().filter(|&id| step.actions.iter().all(|it| it.id != *id));
+        is.desired > 0
+            && !serving(before, &is.id, unready).is_subset(&excused)
+            && serving(after, &is.id, &untouched.cloned().collect()).is_empty()
     });
     let units = before.units.iter().zip(&after.units);
     let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
@@ -298,20 +345,21 @@ fn shrunk(before: &Snapshot, after: &Snapshot, step: &Step, only_down: bool) -> 
     ids.chain(bare).cloned().collect()
 }
 
-/// Whether a workload with several replicas has no pod at some point of the step.
-fn has_outage(before: &Snapshot, step: &Step) -> bool {
-    let replicated = before.workloads.iter().filter(|it| it.desired > 1 && it.running > 0);
+/// Whether a workload with several replicas stops serving at some point of the step.
+fn has_outage(before: &Snapshot, step: &Step, unready: &BTreeSet<String>) -> bool {
+    let replicated = before.workloads.iter().filter(|it| it.desired > 1);
     replicated.filter(|it| !it.id.starts_with("daemonset/")).any(|workload| {
-        let mut running = workload.running;
+        let mut pods = serving(before, &workload.id, unready);
         let mut own = step.actions.iter().filter(|it| it.workload.as_ref() == Some(&workload.id));
-        own.any(|action| {
-            match action.verb {
-                "bind" => running += 1,
-                "evict" | "delete" | "preempt" if action.from.is_some() => running -= 1,
-                _ => {}
-            }
-            running == 0
-        })
+        !pods.is_empty()
+            && own.any(|action| {
+                match action.verb {
+                    "bind" => _ = pods.insert(&action.id),
+                    "evict" | "delete" | "preempt" => _ = pods.remove(&action.id),
+                    _ => {}
+                }
+                pods.is_empty()
+            })
     })
 }
 

@@ -95,3 +95,71 @@ fn every_counterexample_of_the_fixtures_replays_and_threads_change_no_byte() {
     }
     assert!(replayed > 15);
 }
+
+/// Two replicas that must be on different nodes.
+fn pair(strategy: &str) -> Scratch {
+    Scratch::new(&[(
+        "app.yaml",
+        format!(
+            "apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: web}}
+spec:
+  replicas: 2
+  strategy: {strategy}
+  selector: {{matchLabels: {{app: web}}}}
+  template:
+    metadata: {{labels: {{app: web}}}}
+    spec:
+      containers: [{{name: web, image: web}}]
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - {{topologyKey: kubernetes.io/hostname, labelSelector: {{matchLabels: {{app: web}}}}}}
+"
+        ),
+    )])
+}
+
+/// The events and the first grade of the first counterexample.
+fn first_loss(scratch: &Scratch, flags: &str) -> Option<(Value, Value)> {
+    let document = scratch.run(&format!("verify app.yaml {flags} --format json")).json();
+    let example = document["counterexamples"].get(0)?;
+    Some((example["events"].clone(), example["losses"][0]["impact"].clone()))
+}
+
+#[test]
+fn each_requirement_judges_by_its_own_grade() {
+    let scratch = pair("{type: Recreate}");
+    let grade = |flags| first_loss(&scratch, flags).map(|(_, grade)| grade);
+    assert_eq!(grade("--nodes 2 --failures 1").unwrap(), "degraded");
+    assert_eq!(grade("--nodes 2 --failures 1 --require available"), None);
+    assert_eq!(grade("--nodes 2 --failures 2 --require available").unwrap(), "down");
+    assert_eq!(grade("--nodes 2 --rollouts"), None);
+    assert_eq!(grade("--nodes 2 --rollouts --require uptime").unwrap(), "interrupted");
+    assert_eq!(grade("--nodes 2 --drains --require uptime"), None);
+    assert!(!scratch.run("verify app.yaml --nodes 2 --failures 1").stdout.contains("lost"));
+}
+
+#[test]
+fn scenarios_start_after_the_events() {
+    let scratch = pair("{}");
+    assert_eq!(first_loss(&scratch, "--nodes 3 --failures 1"), None);
+    let (events, _) = first_loss(&scratch, "--nodes 3 --failures 1 --event 'fail node1'").unwrap();
+    assert_eq!(events, serde_json::json!(["fail node1", "fail node2"]));
+    let mistyped = scratch.run("verify app.yaml --nodes 3 --event 'drain nod1'");
+    assert_eq!(mistyped.status, 2);
+    assert!(mistyped.stderr.contains("there is no node `nod1`"), "{}", mistyped.stderr);
+}
+
+#[test]
+fn only_all_ties_are_called_a_proof() {
+    let scratch = pair("{}");
+    let text = |ties| scratch.run(&format!("verify app.yaml --nodes 3 --ties {ties}")).stdout;
+    assert!(text("all").contains("Proved (by the rules alone"));
+    for (ties, limit) in [("seeded", "only one way"), ("sampled --samples 4", "only 5 ways")] {
+        let text = text(ties);
+        assert!(!text.to_lowercase().contains("prove") && !text.contains("proof"), "{text}");
+        assert!(text.lines().last().unwrap().contains(limit), "{text}");
+    }
+}

@@ -80,7 +80,7 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     let result = |service| {
         let result = as_it_stands(cluster, service);
         // It has all the pods that it wants and one more that is pending: its update is stuck.
-        ServiceResult { blocks: result.end >= result.wanted, ..result }
+        ServiceResult { blocks: result.running() >= result.wanted, ..result }
     };
     services.map(result).collect()
 }
@@ -88,15 +88,18 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
 fn as_it_stands(cluster: &Cluster, service: Service) -> ServiceResult<Service> {
     match service {
         Service::Pod(id) => {
-            ServiceResult::untouched(service, cluster.pod(id).is_running().into(), 1)
+            let (runs, is_ready) = (cluster.pod(id).is_running(), cluster.pod(id).is_ready());
+            let unready = [u32::from(runs && !is_ready); 2];
+            ServiceResult { unready, ..ServiceResult::untouched(service, is_ready.into(), 1) }
         }
         Service::Workload(id) => {
-            let state = cluster.workload(id);
+            let (state, pods) = (cluster.workload(id), cluster.headcount(id));
             let wanted = if state.deleted { 0 } else { controllers::desired(cluster, id) };
             ServiceResult {
                 role: if state.spec.is_daemon_set() { Role::PerNode } else { Role::Service },
                 need: need(cluster, id),
-                ..ServiceResult::untouched(service, cluster.headcount(id).running, wanted)
+                unready: [pods.running - pods.ready; 2],
+                ..ServiceResult::untouched(service, pods.ready, wanted)
             }
         }
     }
@@ -105,12 +108,14 @@ fn as_it_stands(cluster: &Cluster, service: Service) -> ServiceResult<Service> {
 #[derive(Default)]
 struct Counts(BTreeMap<Service, Count>);
 
-/// The numbers are of running pods, counted from what there was before the scenario.
+/// The numbers are of ready pods, counted from what there was before the scenario.
 #[derive(Default)]
 struct Count {
     now: i32,
     at_failure: i32,
     worst: i32,
+    /// Likewise of the pods that run and are not ready.
+    unready: i32,
     blocks: bool,
     was_preempted: bool,
 }
@@ -127,10 +132,13 @@ impl Counts {
                 continue;
             }
             let count = self.0.entry(Service::owning(cluster, id)).or_default();
+            // Only a pod of the input can run without being ready.
+            let is_unready = pod.is_given_unready() && !pod.ready;
+            let pods = if is_unready { &mut count.unready } else { &mut count.now };
             match change {
-                Change::Bound(..) => count.now += 1,
+                Change::Bound(..) => *pods += 1,
                 Change::Removed(why, Place::On(_) | Place::Elsewhere) => {
-                    count.now -= 1;
+                    *pods -= 1;
                     count.worst = count.worst.min(count.now);
                     count.was_preempted |= matches!(why, Removal::PreemptedBy(_));
                     if matches!(why, Removal::Lost | Removal::Stranded) {
@@ -158,6 +166,7 @@ impl Counts {
             result.before = result.end.saturating_add_signed(-count.now);
             result.at_failure = result.before.saturating_add_signed(count.at_failure);
             result.worst = result.before.saturating_add_signed(count.worst);
+            result.unready[0] = result.unready[1].saturating_add_signed(-count.unready);
             result.blocks = count.blocks;
             match service {
                 Service::Pod(_) if !count.was_preempted => result.role = Role::Unmanaged,

@@ -35,7 +35,7 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
     for (name, span) in elsewhere.map(|pod| workload(cluster, pod)) {
         notes.guess(name, span, KubeReason::NodeNotListed);
     }
-    node_sizes(objects, notes);
+    node_sizes(cluster, notes);
     if objects.has_stand_in_nodes() {
         unknown_labels(objects, notes);
     }
@@ -100,13 +100,21 @@ fn workload(cluster: &Cluster, pod: PodId) -> (ObjectName, Option<Span>) {
     }
 }
 
-fn node_sizes(objects: &Objects, notes: &mut Notes) {
+fn node_sizes(cluster: &Cluster, notes: &mut Notes) {
+    let objects = cluster.objects();
     let written = objects.nodes.iter().filter(|node| node.span.is_some());
     let unlimited = written.filter(|node| node.room.unlisted == UNLIMITED).collect_vec();
     if unlimited.len() == objects.nodes.len() {
         notes.add(KubeNote::NoNodeSizes);
     } else {
-        for node in unlimited {
+        // No answer rests on the size of a node whose taints keep every pod off it.
+        let is_used = |id| {
+            let taints = &cluster.node(id).conditions.taints;
+            cluster
+                .class_ids()
+                .any(|class| cluster.class(class).nodes.untolerated(taints).is_none())
+        };
+        for node in unlimited.iter().filter(|it| cluster.node_named(&it.name).is_none_or(is_used)) {
             notes.guess(format_args!("node/{}", node.name), node.span, KubeReason::NodeSizeUnknown);
         }
     }

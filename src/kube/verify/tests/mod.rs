@@ -25,9 +25,10 @@ fn the_verdict_is_that_of_brute_force() {
     let verdicts = seeds(60).map(|seed| {
         let random = RandomCluster::new(seed, 2);
         let input = random.text();
+        let events = (seed % 8 == 7).then(|| "drain n0".parse().unwrap()).into_iter().collect();
         let subject = Subject {
             platform: &read(&PLATFORM, &[("cluster.yaml", input.clone())], &Options::default()),
-            question: &question(&mut Rng::with_seed(!seed), true),
+            question: &Question { events, ..question(&mut Rng::with_seed(!seed), true) },
             nodes: &random.nodes,
             has_drains: true,
             rollouts: &random.rollouts,
