@@ -57,10 +57,11 @@ enum Format {
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
-    let scenario = arguments.scenario(session)?;
+    let mut scenario = arguments.scenario(session)?;
     let mut config = arguments.input.config(session)?;
     arguments.unchecked.override_levels(&mut config.levels)?;
     let input = arguments.input.load_single(&arguments.changes(&scenario), &config, session)?;
+    qualify(scenario.events.iter_mut().map(|it| &mut it.event), &input);
     let keep = match arguments.format {
         Format::Text => Keep::FirstAndLast,
         Format::Json => Keep::Last,
@@ -77,6 +78,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         }
     };
     Ok(Output { text, status: Status::sound_if(run.went_well() && !is_denied) })
+}
+
+/// Lets `--namespace` decide what the events' short names mean.
+pub(super) fn qualify<'a>(events: impl Iterator<Item = &'a mut Event>, input: &Environment) {
+    for event in events {
+        if let Event::Scale { id, .. } | Event::Rollout(id) | Event::Delete(id) = event {
+            *id = input.short_names.qualify(id);
+        }
+    }
 }
 
 pub(super) fn play(

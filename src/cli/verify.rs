@@ -8,7 +8,7 @@ use super::output::{CommandResult, Output, Status};
 use super::progress::ProgressLine;
 use super::rules;
 use super::session::Session;
-use super::simulate::{no_nodes, play};
+use super::simulate::{no_nodes, play, qualify};
 use super::unchecked::{self, UncheckedFlags};
 use crate::finding::{Notes, VerifyNote};
 use crate::report::{html, json, text};
@@ -108,9 +108,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
     let mut config = arguments.input.config(session)?;
     arguments.unchecked.override_levels(&mut config.levels)?;
-    let question = Question { ignored: config.accepted().subjects, ..arguments.question()? };
+    let mut question = Question { ignored: config.accepted().subjects, ..arguments.question()? };
     let environments =
         arguments.input.load_each(&changes(&question.events), &config, session)?.environments;
+    environments.iter().for_each(|environment| qualify(question.events.iter_mut(), environment));
     let verification = verify_each(&environments, question, session)?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, .. } = &*session;

@@ -36,9 +36,10 @@ enum Format {
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     session.speaks_json = arguments.format == Format::Json;
     let input = arguments.input.load(&[], session)?;
+    let id = input.short_names.qualify(&arguments.id);
     let answers = input.platforms.iter().map(|platform| {
         let mut notes = Notes::default();
-        platform.why(&arguments.id, &mut notes).map(|why| (why, notes))
+        platform.why(&id, &mut notes).map(|why| (why, notes))
     });
     let answer = LookupError::gather(answers)?.into_iter().exactly_one();
     let (mut why, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;

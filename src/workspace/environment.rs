@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::read::UnappliedPatches;
+use super::short_names::ShortNames;
 use crate::finding::{Finding, InputNote, Label, Notes};
 use crate::platform::Platform;
 use crate::source::{InputError, Result, Sources};
@@ -18,6 +19,7 @@ pub struct Environment {
     pub platforms: Vec<Box<dyn Platform>>,
     /// What reading it left unsaid or unchecked, and how much it holds.
     pub notes: Notes,
+    pub short_names: ShortNames,
     /// Within what was rendered for it.
     pub(super) duplicates: Vec<Finding>,
 }
@@ -48,6 +50,9 @@ impl Workspace {
             for finding in findings.into_iter().flatten().chain(environment.duplicates.clone()) {
                 let mut finding = self.unapplied_patches.qualify(finding, sources);
                 point_at_repository(&mut finding.labels, sources);
+                sources.point_at_repository(
+                    finding.diagnosis.iter_mut().flat_map(|it| it.spans_mut()),
+                );
                 let places = finding.labels.iter().map(|label| label.span).collect_vec();
                 let key = (
                     finding.code,

@@ -217,8 +217,9 @@ fn finish(
     for Change { name, path } in request.changes {
         loader.read_change(name, path, sources, notes)?;
     }
+    let short_names = take(&mut loader.short_names);
     let (platforms, notes) = loader.finish(&mut workspace.errors);
-    Ok(Environment { platforms, notes, ..Environment::default() })
+    Ok(Environment { platforms, notes, short_names, ..Environment::default() })
 }
 
 fn nothing_recognised(paths: &[PathBuf], config: &Config, notes: &Notes) -> InputError {

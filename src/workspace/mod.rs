@@ -12,6 +12,7 @@ mod platforms;
 mod process;
 mod read;
 mod render;
+mod short_names;
 pub mod stand_in;
 
 pub use config::{Config, StandInKeys};

@@ -186,6 +186,13 @@ fn the_namespace_goes_to_objects_that_name_none() {
     let workloads = scratch.json("simulate . --nodes 3 -n shop").json()["workloads"].clone();
     let ids: Vec<_> = workloads.as_object().unwrap().keys().collect();
     assert_eq!(ids, ["deployment/lab/web", "deployment/shop/web"]);
+    let why = |id| scratch.json(&format!("why {id} . --nodes 3 -n shop")).json()["id"].clone();
+    assert_eq!(
+        ["web", "deploy/web", "lab/web"].map(why),
+        ["shop", "shop", "lab"].map(|it| json!(format!("deployment/{it}/web")))
+    );
+    let scaled = scratch.json("simulate . --nodes 3 -n shop --event 'scale web 5'").json();
+    assert_eq!(scaled["workloads"]["deployment/shop/web"]["desired"], 5);
 }
 
 #[test]

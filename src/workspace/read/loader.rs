@@ -11,11 +11,12 @@ use super::file::{self, ParseFailure};
 use super::templates;
 use super::unrendered::Unrendered;
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
-use crate::platform::{Options, Platform, Reader};
+use crate::platform::{Options, Platform, ReadContext, Reader};
 use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Text};
 use crate::triage::Ignore;
 use crate::words;
 use crate::workspace::platforms::PLATFORMS;
+use crate::workspace::short_names::ShortNames;
 
 pub struct Loader<'a> {
     options: &'a Options,
@@ -26,6 +27,7 @@ pub struct Loader<'a> {
     /// The files with anything within [`Scope::Cluster`], and whether anything else was read.
     pub cluster_files: Vec<FileId>,
     pub has_more: bool,
+    pub short_names: ShortNames,
     pub definitions: Definitions,
     pub ignores: Vec<Ignore>,
     pub errors: Vec<InputError>,
@@ -38,6 +40,7 @@ impl<'a> Loader<'a> {
             scope: if is_rendering { Scope::NotDeployers } else { Scope::All },
             cluster_files: Vec::new(),
             has_more: false,
+            short_names: ShortNames::new(options.namespace.as_deref()),
             readers: PLATFORMS.iter().map(|platform| (platform.reader)()).collect(),
             notes: Notes::default(),
             definitions: Definitions::default(),
@@ -128,7 +131,7 @@ impl<'a> Loader<'a> {
                 ParseFailure::NotOurs => {}
             }
         }
-        self.notes.extend(&outcome.context.notes);
+        self.keep(&outcome.context);
         self.cluster_files.extend(outcome.has_cluster.then_some(id));
         self.has_more |= outcome.has_more;
         self.ignores.append(&mut outcome.ignores);
@@ -159,7 +162,13 @@ impl<'a> Loader<'a> {
         if !reading.offer_text(sources.file(id)) {
             reading.offer_documents(sources.file(id));
         }
-        self.notes.extend(&reading.outcome.context.notes);
+        let context = reading.outcome.context;
+        self.keep(&context);
+    }
+
+    fn keep(&mut self, context: &ReadContext) {
+        self.notes.extend(&context.notes);
+        self.short_names.add(context.definitions.iter().map(|definition| &definition.id[..]));
     }
 
     /// One invalid object does not keep the rest of a repository from being judged.
@@ -173,7 +182,7 @@ impl<'a> Loader<'a> {
             let reason = InputReason::Render(RenderReason::Invalid { error: error.message });
             self.notes.not_checked(sources.file_and_line(span), Some(span), reason);
         }
-        self.notes.extend(&outcome.context.notes);
+        self.keep(&outcome.context);
         self.definitions.extend(outcome.context.definitions);
         let in_repository =
             |ignore: Ignore| Ignore { span: sources.set_by(ignore.span).span, ..ignore };

@@ -38,6 +38,16 @@ fn a_finding_of_several_environments_is_reported_once() {
 
 #[test]
 #[ignore = "needs kustomize"]
+fn the_cause_of_a_finding_points_at_the_repository_too() {
+    let scratch = overlays("");
+    scratch.write("base/web.yaml", deployment("web", "3"));
+    let ran = lint(&scratch);
+    assert_eq!(ran.codes(), ["no-failover"]);
+    assert!(!ran.stdout.contains("<rendered"), "{ran:?}");
+}
+
+#[test]
+#[ignore = "needs kustomize"]
 fn environments_get_their_nodes_from_the_configuration_or_from_plain_files() {
     let scratch = overlays("");
     scratch.write(

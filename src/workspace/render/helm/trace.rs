@@ -133,8 +133,12 @@ fn lines_by_key(template: &Arc<File>) -> Lines<'_> {
     for line in template.text.split_inclusive('\n') {
         if let Some((key, value)) = key_and_value(line) {
             let key_start = start + line.find(key).unwrap_or(0);
-            let place =
-                Place { range: Some(key_start..key_start + key.len()), ..Place::whole(template) };
+            let end = if value.is_empty() {
+                key_start + key.len()
+            } else {
+                start + line.trim_end().len()
+            };
+            let place = Place { range: Some(key_start..end), ..Place::whole(template) };
             lines.entry(key).or_default().push((value, place));
         }
         start += line.len();
