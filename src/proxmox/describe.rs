@@ -101,10 +101,10 @@ pub fn attachment(cluster: &Cluster, attachment: &Attachment) -> String {
             format!("the storage {name} is only on {}", words::list(nodes))
         }
         (AttachmentKind::DiscImage { .. }, _) => {
-            format!("an ISO image on the local storage {name}")
+            format!("an ISO image on `{name}`, a local storage")
         }
-        (AttachmentKind::Snippet { .. }, _) => format!("a snippet on the local storage {name}"),
-        (AttachmentKind::Volume { .. }, _) => format!("a disk on the local storage {name}"),
+        (AttachmentKind::Snippet { .. }, _) => format!("a snippet on `{name}`, a local storage"),
+        (AttachmentKind::Volume { .. }, _) => format!("a disk on `{name}`, a local storage"),
     }
 }
 

@@ -20,16 +20,16 @@ const RESOURCES: usize = 6;
 
 /// A rule on resources `vm:100` up and nodes `node0` up.
 #[derive(Clone, Debug)]
-enum Sketch {
+enum RuleSpec {
     Together(Vec<usize>),
     Apart(Vec<usize>),
     Nodes { resources: Vec<usize>, nodes: Vec<usize>, strict: bool },
 }
 
 /// Each rule with the number in its name.
-type Rules = [(usize, Sketch)];
+type Rules = [(usize, RuleSpec)];
 
-impl Sketch {
+impl RuleSpec {
     fn section(&self, number: usize) -> String {
         let list = |resources: &[usize]| resources.iter().map(|it| format!("vm:10{it}")).join(",");
         let (kind, resources, rest) = match self {
@@ -62,14 +62,14 @@ fn can_be_met(rules: &Rules, failed: Option<usize>) -> bool {
     placements.any(|places| rules.iter().all(|(_, rule)| rule.is_met(&places, failed)))
 }
 
-fn rules() -> impl Strategy<Value = Vec<(usize, Sketch)>> {
+fn rules() -> impl Strategy<Value = Vec<(usize, RuleSpec)>> {
     let resources = |count| subsequence((0..RESOURCES).collect_vec(), count);
     let nodes = subsequence((0..NODES).collect_vec(), 1..=NODES);
     let rule = prop_oneof![
-        1 => resources(2..=2).prop_map(Sketch::Together),
-        4 => resources(2..=3).prop_map(Sketch::Apart),
+        1 => resources(2..=2).prop_map(RuleSpec::Together),
+        4 => resources(2..=3).prop_map(RuleSpec::Apart),
         2 => (resources(1..=1), nodes, prop::bool::weighted(0.8))
-            .prop_map(|(resources, nodes, strict)| Sketch::Nodes { resources, nodes, strict }),
+            .prop_map(|(resources, nodes, strict)| RuleSpec::Nodes { resources, nodes, strict }),
     ];
     vec(rule, 1..9).prop_map(|rules| rules.into_iter().enumerate().collect())
 }
@@ -100,11 +100,11 @@ fn findings(platform: &dyn Platform, code: &str) -> Vec<Finding> {
     all.into_iter().filter(|finding| finding.code == code).collect()
 }
 
-fn named(rules: &Rules, is_wanted: impl Fn(&String) -> bool) -> Vec<(usize, Sketch)> {
+fn named(rules: &Rules, is_wanted: impl Fn(&String) -> bool) -> Vec<(usize, RuleSpec)> {
     rules.iter().filter(|(number, _)| is_wanted(&format!("r{number}"))).cloned().collect()
 }
 
-fn in_force(platform: &dyn Platform, rules: &Rules) -> Vec<(usize, Sketch)> {
+fn in_force(platform: &dyn Platform, rules: &Rules) -> Vec<(usize, RuleSpec)> {
     let dropped = platform.rules(&mut Notes::default()).unwrap().unwrap().dropped;
     named(rules, |name| dropped.iter().all(|rule| rule.id != *name))
 }
@@ -167,7 +167,7 @@ proptest! {
             prop_assert!(!survives(&named(&rules, |name| finding.subjects.contains(name))));
         }
         // The manager splits a group rather than leave a member down.
-        let has_groups = kept.iter().any(|(_, rule)| matches!(rule, Sketch::Together(_)));
+        let has_groups = kept.iter().any(|(_, rule)| matches!(rule, RuleSpec::Together(_)));
         if can_be_met(&kept, None) && !has_groups {
             prop_assert_eq!(found.is_empty(), survives(&kept));
         }

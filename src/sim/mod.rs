@@ -16,6 +16,6 @@ pub use run::{Keep, Moved, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent, ScenarioFile};
 pub use selection::NodeSelection;
 pub use snapshot::{
-    Load, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,
+    Load, NodeMemory, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,
 };
 pub use step::{Action, Outcome, Step};

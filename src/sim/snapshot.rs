@@ -10,6 +10,17 @@ pub struct Snapshot {
     pub units: Vec<UnitState>,
     pub workloads: Vec<WorkloadState>,
     pub placements: Vec<PlacementState>,
+    /// For each Proxmox node that is up and whose size is known.
+    pub memory: Vec<NodeMemory>,
+}
+
+/// In bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NodeMemory {
+    pub node: String,
+    /// The configured memory of the guests that run there, under HA or not.
+    pub used: u64,
+    pub total: u64,
 }
 
 impl Snapshot {

@@ -14,7 +14,7 @@ pub fn of(cluster: &Cluster) -> Snapshot {
         nodes: cluster.node_ids().map(|id| node(cluster, id)).collect(),
         units: pods(cluster),
         workloads: cluster.workload_ids().map(|id| workload(cluster, id)).collect(),
-        placements: Vec::new(),
+        ..Snapshot::default()
     }
 }
 

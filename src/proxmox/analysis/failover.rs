@@ -140,9 +140,9 @@ impl Search {
             return blame(rules.sorted().dedup().collect(), lost);
         }
         for conflict in problem.conflicts(STEPS) {
-            let rivals = conflict.units.into_iter().map(|unit| set[unit]).collect_vec();
+            let in_conflict = conflict.units.into_iter().map(|unit| set[unit]).collect_vec();
             // A single resource without a node stands for all that are kept with it.
-            let resources = match &rivals[..] {
+            let resources = match &in_conflict[..] {
                 [only] => cluster
                     .rules
                     .kept_with(only)
@@ -150,7 +150,7 @@ impl Search {
                     .copied()
                     .filter(|it| lost.binary_search(it).is_ok())
                     .collect(),
-                _ => rivals,
+                _ => in_conflict,
             };
             blame(conflict.rules.into_iter().map(RuleId::new).collect(), resources);
         }

@@ -77,10 +77,12 @@ fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
 fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
     let (home, _) = cluster.given_node(resource)?;
     let (attached, name) = (Attached::new(cluster, resource, home), cluster.titled(resource));
-    let targets = cluster.admitted(resource).filter(|&node| node != home).collect_vec();
+    let targets = cluster.admitted(resource).collect_vec();
     let is_lock = |it: &Attachment| matches!(it.kind, AttachmentKind::Lock);
     let lacks = |node, it: &Attachment| attached.presence(it, node) != Presence::There;
-    let is_tie = |it: &&Attachment| targets.iter().any(|&node| is_lock(it) || lacks(node, it));
+    let is_tie = |it: &&Attachment| {
+        targets.iter().any(|&node| is_lock(it) && node != home || lacks(node, it))
+    };
     let ties = attached.all().iter().filter(is_tie).collect_vec();
     ties.first()?;
     let (lacking, fit): (Vec<NodeId>, Vec<NodeId>) =
@@ -94,14 +96,19 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
     for tie in ties.iter().take(MOST_LABELS) {
         finding = finding.label(tie.key.span, describe::attachment(cluster, tie));
     }
-    if targets.iter().any(|&node| attached.blocks_migration(node, true).is_some()) {
+    if targets.iter().any(|&node| node != home && attached.blocks_migration(node, true).is_some()) {
         finding = finding.detail("A migration fails and is tried again, so a drain never ends.");
     }
     let remedies = ties.iter().map(|tie| remedy(cluster, tie)).unique().join("; ");
     if lacking.is_empty() {
         return Some(finding.help(remedies));
     }
-    let fit = cluster.node_names(fit.into_iter().chain([home]).sorted());
+    let fit = cluster.node_names(
+        fit.into_iter()
+            .chain([home].into_iter().filter(|it| !lacking.contains(it)))
+            .sorted()
+            .dedup(),
+    );
     let finding = finding.detail(
         "After a failure, Proxmox chooses a node without looking at disks or devices. The start \
          fails if the node lacks one.",

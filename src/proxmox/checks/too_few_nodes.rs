@@ -7,7 +7,6 @@ use super::shared::{on_given_nodes, what_proxmox_does};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::RuleId;
-use crate::proxmox::rules::Fault;
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -48,11 +47,7 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
-    let findings = cluster.rules.faults.iter().filter_map(|fault| match fault {
-        Fault::TooFewNodes { rule } => Some(finding(cluster, *rule)),
-        _ => None,
-    });
-    findings.collect()
+    cluster.rules.dropped_for(DOC.code).map(|rule| finding(cluster, rule)).collect()
 }
 
 fn finding(cluster: &Cluster, id: RuleId) -> Finding {

@@ -9,7 +9,6 @@ use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::declared::RuleChange;
 use crate::proxmox::ids::RuleId;
-use crate::proxmox::rules::Fault;
 
 static DOC: CheckDoc = CheckDoc {
     code: "too-few-resources",
@@ -45,11 +44,7 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(cluster: &Arc<Cluster>, _: &mut Notes) -> Vec<Finding> {
-    let findings = cluster.rules.faults.iter().filter_map(|fault| match fault {
-        Fault::TooFewResources { rule } => Some(finding(cluster, *rule)),
-        _ => None,
-    });
-    findings.collect()
+    cluster.rules.dropped_for(DOC.code).map(|rule| finding(cluster, rule)).collect()
 }
 
 fn finding(cluster: &Cluster, id: RuleId) -> Finding {

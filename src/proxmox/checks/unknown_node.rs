@@ -73,11 +73,11 @@ fn finding(cluster: &Cluster, node: &str, mentions: &[(RuleId, Span)]) -> Findin
     }
     let leaves_no_node =
         |&rule: &RuleId| strict_nodes(cluster, rule).is_some_and(|it| it.is_clear());
-    let stranding = cluster.rule_names(rules().filter(leaves_no_node));
-    let finding = finding.detail(match stranding.is_empty() {
+    let no_node = cluster.rule_names(rules().filter(leaves_no_node));
+    let finding = finding.detail(match no_node.is_empty() {
         true => "Proxmox keeps it in the rule, and never uses it.".to_owned(),
         false => format!(
-            "That leaves no node at all under {stranding}, so nothing there can be recovered."
+            "That leaves no node at all under {no_node}, so nothing there can be recovered."
         ),
     });
     on_given_nodes(finding.with_fix(renaming(cluster, node, mentions)), cluster)

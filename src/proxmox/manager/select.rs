@@ -156,15 +156,17 @@ impl Selector<'_> {
     pub fn separate(&self, resource: ResourceId) -> FixedBitSet {
         let rules = &self.cluster.rules;
         let mut nodes = FixedBitSet::with_capacity(self.cluster.nodes.len());
-        let mut shun = |node: NodeId| nodes.insert(node.index());
+        let mut rule_out = |node: NodeId| nodes.insert(node.index());
         if let Some(group) = rules.bindings[resource].group {
-            self.usage.groups[group].shunned.counts().for_each(|(node, _)| shun(node));
+            self.usage.groups[group].kept_apart.counts().for_each(|(node, _)| rule_out(node));
         }
         for (_, other) in rules.named_apart(resource) {
             match rules.bindings[other].group {
-                Some(group) => self.usage.groups[group].occupied.counts().for_each(|it| shun(it.0)),
+                Some(group) => {
+                    self.usage.groups[group].occupied.counts().for_each(|it| rule_out(it.0))
+                }
                 None if self.services[other].is_managed() => {
-                    self.usage.occupied(&self.services[other]).for_each(&mut shun);
+                    self.usage.occupied(&self.services[other]).for_each(&mut rule_out);
                 }
                 None => {}
             }

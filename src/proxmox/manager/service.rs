@@ -171,7 +171,7 @@ impl Service {
         self.request == Some(Request::Started)
     }
 
-    /// The node and the target on which it takes up room, online or not.
+    /// The node and the target that it occupies, online or not.
     pub fn occupied(&self) -> [Option<NodeId>; 2] {
         match self.state {
             State::Unmanaged { running: false } | State::RequestStart | State::Stopped => [None; 2],

@@ -32,7 +32,7 @@ pub struct GroupUsage {
     /// Each member on both ends of a move.
     pub occupied: Tally,
     /// The resources that a negative rule names along with any member.
-    pub shunned: Tally,
+    pub kept_apart: Tally,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -127,7 +127,7 @@ impl Usage {
             occupied.clone().for_each(|node| self.groups[group].occupied.add(node, change));
         }
         for group in rules.named_apart(id).filter_map(|(_, other)| rules.bindings[other].group) {
-            occupied.clone().for_each(|node| self.groups[group].shunned.add(node, change));
+            occupied.clone().for_each(|node| self.groups[group].kept_apart.add(node, change));
         }
     }
 }

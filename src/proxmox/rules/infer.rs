@@ -94,7 +94,7 @@ impl RuleBook {
     pub fn implicit_negatives(&self) -> impl Iterator<Item = Implicit> {
         GroupId::all(self.groups.len()).flat_map(move |group| {
             let members = &self.groups[group].members;
-            let causes = self.exposed[group].iter().flat_map(|&through| {
+            let causes = self.in_negative_rules[group].iter().flat_map(|&through| {
                 self.named_apart(through).map(move |(rule, other)| (other, through, rule))
             });
             let by_other = causes.into_group_map_by(|&(other, ..)| other);

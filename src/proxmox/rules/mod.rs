@@ -99,7 +99,7 @@ pub struct RuleBook {
     /// The groups of the positive rules in force.
     pub groups: Vec<Group>,
     /// For each of those groups, the members that a negative rule names.
-    exposed: Vec<Vec<ResourceId>>,
+    in_negative_rules: Vec<Vec<ResourceId>>,
     /// For each resource, the rules in force that bind it.
     pub bindings: Vec<Binding>,
     /// For each node rule in force, the nodes that it admits.
@@ -150,13 +150,14 @@ impl RuleBook {
         let groups = groups::connected(&enabled, |rule| in_force(&rule));
         let bindings = infer::bindings(&enabled, enabled.ids().filter(in_force), &groups);
         let tiers = enabled.ids().map(|rule| Tiers::new(enabled.node_rule(rule), nodes)).collect();
-        let is_exposed = |member: &ResourceId| !bindings[*member].apart.is_empty();
-        let exposed =
-            groups.iter().map(|it| it.members.iter().copied().filter(is_exposed).collect());
-        let exposed = exposed.collect();
+        let is_in_negative_rule = |member: &ResourceId| !bindings[*member].apart.is_empty();
+        let in_negative_rules = groups
+            .iter()
+            .map(|it| it.members.iter().copied().filter(is_in_negative_rule).collect());
+        let in_negative_rules = in_negative_rules.collect();
         Self {
             enabled,
-            exposed,
+            in_negative_rules,
             checked_groups,
             faults,
             dropped,
@@ -188,6 +189,11 @@ impl RuleBook {
 
     pub fn in_force(&self) -> impl Iterator<Item = RuleId> + '_ {
         self.enabled.ids().filter(|&rule| self.is_in_force(rule))
+    }
+
+    /// The rules that the check with this code drops.
+    pub fn dropped_for(&self, code: &str) -> impl Iterator<Item = RuleId> {
+        self.enabled.ids().filter(move |&rule| self.dropped[rule].contains(&code))
     }
 
     pub fn is_in_force(&self, rule: RuleId) -> bool {
@@ -229,8 +235,10 @@ impl RuleBook {
         let their_groups = self
             .named_apart(resource)
             .flat_map(move |(rule, other)| group(other).map(move |mate| (rule, mate)));
-        let mates =
-            self.bindings[resource].group.into_iter().flat_map(|group| &self.exposed[group]);
+        let mates = self.bindings[resource]
+            .group
+            .into_iter()
+            .flat_map(|group| &self.in_negative_rules[group]);
         let through_own_group = mates.flat_map(|&mate| self.named_apart(mate));
         self.named_apart(resource).chain(their_groups).chain(through_own_group)
     }

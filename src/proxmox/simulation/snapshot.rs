@@ -4,7 +4,7 @@ use crate::proxmox::declared::Request;
 use crate::proxmox::describe;
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::proxmox::manager::{Health, Manager, Outage, Selector, Service, State};
-use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState};
+use crate::sim::{Load, NodeMemory, NodeState, NodeStatus, Snapshot, UnitState};
 
 pub fn snapshot(manager: &Manager) -> Snapshot {
     let selector = manager.selector();
@@ -13,8 +13,18 @@ pub fn snapshot(manager: &Manager) -> Snapshot {
     Snapshot {
         nodes: manager.cluster().node_ids().map(|it| node(manager, &selector, it)).collect(),
         units: resources.map(|it| unit(&selector, &health, it)).collect(),
+        memory: manager.cluster().node_ids().filter_map(|it| memory(&health, it)).collect(),
         ..Snapshot::default()
     }
+}
+
+fn memory(health: &Health, id: NodeId) -> Option<NodeMemory> {
+    let node = &health.manager().cluster().nodes[id];
+    (health.manager().node(id).up && node.size.is_known()).then(|| NodeMemory {
+        node: node.name.clone(),
+        used: health.memory_used(id) as u64,
+        total: node.size.bytes as u64,
+    })
 }
 
 fn node(manager: &Manager, selector: &Selector, id: NodeId) -> NodeState {

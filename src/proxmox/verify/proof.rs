@@ -16,14 +16,15 @@ pub struct Margins {
     /// The numbers of nodes in the question's domains, largest first.
     domains: Vec<usize>,
     /// To leave some guest without a node that it can run on.
-    stranding: usize,
+    no_node: usize,
     /// To take a service with several members below its need.
     interrupting: usize,
     /// To cost quorum, or Ceph its majority.
     halting: usize,
     /// Whether a service with several members has containers, which restart when they move.
     restarts_members: bool,
-    /// Positive rules and rebalancing can keep guests moving for ever.
+    /// Rules alone never keep a guest moving: each move ends a conflict, or gains priority or
+    /// partners. Rebalancing can work against them.
     comes_to_rest: bool,
 }
 
@@ -60,7 +61,7 @@ impl Margins {
         Self {
             require: question.require,
             domains,
-            stranding: if is_plain { spare.min().unwrap_or(usize::MAX) } else { 0 },
+            no_node: if is_plain { spare.min().unwrap_or(usize::MAX) } else { 0 },
             interrupting: if manager.lost().next().is_none() {
                 interrupting.min().unwrap_or(usize::MAX)
             } else {
@@ -68,8 +69,7 @@ impl Margins {
             },
             halting: halting(manager),
             restarts_members,
-            comes_to_rest: cluster.rules.groups.is_empty()
-                && !cluster.declared.scheduling.auto_rebalance.enabled,
+            comes_to_rest: !cluster.declared.scheduling.auto_rebalance.enabled,
         }
     }
 
@@ -77,13 +77,13 @@ impl Margins {
     pub fn holds_from_any_start(&self, kind: ScenarioKind) -> bool {
         let out = self.nodes_out(kind);
         match (kind, self.require) {
-            (ScenarioKind::Settling, _) => self.stranding > 0,
+            (ScenarioKind::Settling, _) => self.no_node > 0,
             (ScenarioKind::Rollout, _) => true,
             (ScenarioKind::Failure | ScenarioKind::Failures(_), Require::Uptime) => {
                 out < self.interrupting
             }
             (_, Require::Uptime) if self.restarts_members => false,
-            _ => out < self.stranding,
+            _ => out < self.no_node,
         }
     }
 

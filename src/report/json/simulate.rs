@@ -14,6 +14,8 @@ struct Body<'a> {
     units: IndexMap<&'a str, Unit<'a>>,
     workloads: IndexMap<&'a str, Workload<'a>>,
     placements: IndexMap<&'a str, Placement<'a>>,
+    /// By Proxmox node, where its size is known.
+    memory: IndexMap<&'a str, Memory>,
     /// The guests that did not end where they began, after an upgrade or several events.
     moved: Vec<Moved<'a>>,
 }
@@ -44,6 +46,13 @@ struct Action<'a> {
     from: Option<&'a str>,
     to: Option<&'a str>,
     reason: &'a str,
+}
+
+/// In bytes.
+#[derive(Serialize)]
+struct Memory {
+    used: u64,
+    total: u64,
 }
 
 #[derive(Serialize)]
@@ -86,6 +95,9 @@ pub fn simulate(run: &Run, notes: &Notes) -> String {
     }));
     for snapshot in run.end_state() {
         body.nodes.extend(snapshot.nodes.iter().map(node));
+        let memory = snapshot.memory.iter();
+        body.memory
+            .extend(memory.map(|it| (&it.node[..], Memory { used: it.used, total: it.total })));
         body.units.extend(snapshot.units.iter().map(unit));
         body.workloads.extend(snapshot.workloads.iter().map(workload));
         body.placements.extend(snapshot.placements.iter().map(placement));

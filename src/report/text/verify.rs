@@ -17,6 +17,7 @@ const MOST_GROUPS: usize = 10;
 struct Drawing<'a> {
     page: Page,
     sources: &'a Sources,
+    notes: &'a Notes,
     /// The paths and flags that name the input, ready for a shell.
     input: &'a str,
     question: &'a Question,
@@ -33,7 +34,7 @@ pub fn verify(
 ) -> String {
     let (page, question) = (Page::new(look), &verification.question);
     let mut drawing =
-        Drawing { page, sources, input, question, listed: verification.counterexamples() };
+        Drawing { page, sources, notes, input, question, listed: verification.counterexamples() };
     for claim in &verification.claims {
         drawing.claim(claim);
     }
@@ -86,7 +87,7 @@ impl Drawing<'_> {
         let Some(example) = examples.first() else { return };
         let heading = heading(example);
         let is_named = matches!(example.events.last(), Some(Event::Rollout(id)) if *id == loss.id);
-        let subject = if is_named { "it" } else { &loss.id };
+        let subject = if is_named { "it".to_owned() } else { self.notes.titled(&loss.id) };
         self.page.heading(Tone::Bad, &format!("{heading}: {subject} {}", loss.effect));
         if let Some((_, grade)) = example.graded().find(|(it, _)| it.id == loss.id) {
             self.page.paragraph("  impact: ", grade.name());
@@ -101,7 +102,7 @@ impl Drawing<'_> {
             self.page.paragraph("  why:    ", &sentences);
         }
         if lost.len() > 1 {
-            let others = self.list(lost.iter().skip(1).map(|id| id.to_string()));
+            let others = self.list(lost.iter().skip(1).map(|id| self.notes.titled(id)));
             self.page.paragraph("  also:   ", &format!("the same happens to {others}"));
         }
         if examples.len() > 1 {

@@ -15,6 +15,7 @@ fn the_guests_that_arrive_on_a_full_node_are_lost() {
         lab(&[(101, "a", 40, ""), (102, "b", 40, ""), (103, "c", 8, ""), (104, "c", 8, "")]);
     let ran = simulate(&scratch, &["fail a"]);
     assert_eq!((end_of(&ran, "vm:101").as_str(), ran.status), ("started b", 1));
+    assert_eq!(ran.json()["memory"]["b"], json!({"used": 80_u64 << 30, "total": 64_u64 << 30}));
     let units = &ran.json()["units"];
     assert!(units["vm:101"]["reason"].as_str().unwrap().contains("need 80 GiB"));
     assert_eq!(units["vm:102"]["reason"], json!(null));
