@@ -19,7 +19,7 @@ use crate::finding::{Checked, Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Result, Sources};
-use crate::verify::{Claim, Question, Watcher};
+use crate::verify::{PlatformResult, Question, Watcher};
 use hub::Hub;
 use model::Fleet;
 
@@ -35,13 +35,14 @@ impl Platform for Fleet {
     }
 
     fn checked(&self) -> Checked {
-        Checked { workloads: self.input.placements.len(), nodes: self.input.clusters.len() }
+        let judged = self.input.placements.iter().filter(|one| one.unchecked().is_none());
+        Checked { workloads: judged.count(), nodes: self.input.clusters.len() }
     }
 
     fn lint(&self, _: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {
         let mut hub = Hub::new(self);
         if self.has_clusters() {
-            hub.schedule_all();
+            hub.settle_input();
         }
         hub.note_assumptions(notes);
         Ok(checks::run(&hub))
@@ -73,7 +74,7 @@ impl Platform for Fleet {
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,
-    ) -> Result<Option<Claim>, LookupError> {
+    ) -> Result<Option<PlatformResult>, LookupError> {
         let hub = Hub::new(self);
         if !self.has_clusters() {
             hub.note_assumptions(notes);

@@ -21,6 +21,12 @@ pub enum Blocker {
     ToleratesCordon,
 }
 
+impl Blocker {
+    pub fn is_budget(self) -> bool {
+        matches!(self, Self::DisruptionBudget | Self::InvalidDisruptionBudget)
+    }
+}
+
 impl fmt::Display for Blocker {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
@@ -119,6 +125,7 @@ impl Hub<'_> {
                 evicted.blocked.push(Blocked { placement: name.clone(), cluster, blocker });
             }
         }
+        self.blocked_drains.extend(evicted.blocked.iter().cloned());
         evicted
     }
 

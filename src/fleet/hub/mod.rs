@@ -14,7 +14,9 @@ pub use eviction::{Blocked, Blocker, Evicted};
 use propagation::NamespaceLabels;
 pub use propagation::NamespacePropagation;
 
-use super::model::{Batch, ClusterId, DisruptionBudget, Fleet, Placement, PlacementType};
+use super::model::{
+    Batch, ClusterId, DisruptionBudget, Fleet, NamespaceSelector, Placement, PlacementType,
+};
 use super::scheduler::{Cycle, Namespace};
 use super::state::{HubPlacement, Members};
 use crate::meta::{ObjectName, Text};
@@ -34,7 +36,7 @@ pub struct Hub<'f> {
     /// Under the names of their placements.
     pub disruption_budgets: BTreeMap<ObjectName, Arc<DisruptionBudget>>,
     /// The placements that a drain has left on its cluster.
-    pub blocked_drains: Vec<(ObjectName, ClusterId)>,
+    pub blocked_drains: Vec<Blocked>,
     /// Deleted placements that left their namespaces behind.
     abandoned: Vec<HubPlacement>,
     namespace_labels: NamespaceLabels,
@@ -91,6 +93,29 @@ impl<'f> Hub<'f> {
         let valid = fleet.input.disruption_budgets.iter().filter(|one| one.errors.is_empty());
         hub.disruption_budgets = valid.map(|budget| (budget.placement(), budget.clone())).collect();
         hub
+    }
+
+    /// A copy that has only some of the placements.
+    pub fn with_only(&self, keep: impl Fn(&HubPlacement) -> bool) -> Self {
+        let kept = self.placements.iter().filter(|(_, placement)| keep(placement));
+        Self {
+            members: self.members.clone(),
+            placements: kept.map(|(name, placement)| (name.clone(), placement.clone())).collect(),
+            refused_changes: Vec::new(),
+            propagations: self.propagations.clone(),
+            disruption_budgets: self.disruption_budgets.clone(),
+            blocked_drains: self.blocked_drains.clone(),
+            abandoned: self.abandoned.clone(),
+            namespace_labels: self.namespace_labels.clone(),
+        }
+    }
+
+    /// Whether it may select the namespace of some ResourcePlacement.
+    pub fn brings_needed_namespace(&self, placement: &HubPlacement) -> bool {
+        placement.spec.namespaces.iter().any(|selector| match &selector.value {
+            NamespaceSelector::Named(name) => self.propagations.contains_key(name),
+            NamespaceSelector::Labelled(_) => !self.propagations.is_empty(),
+        })
     }
 
     pub fn fleet(&self) -> &'f Fleet {

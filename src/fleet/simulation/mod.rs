@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::hub::{Hub, Move};
+use super::hub::{Blocked, Hub, Move};
 use super::model::{ClusterId, PlacementType};
 use super::shortfall;
 use super::state::{HubPlacement, Member};
@@ -41,8 +41,6 @@ impl Simulation for Hub<'_> {
             }
             Event::Drain(clusters) => {
                 let evicted = self.drain(&self.select(clusters)?);
-                let staying = evicted.blocked.iter().map(|it| (it.placement.clone(), it.cluster));
-                self.blocked_drains.extend(staying);
                 let step = steps::evicted(self, &evicted);
                 let outcome =
                     if evicted.blocked.is_empty() { step.outcome } else { Outcome::Blocked };
@@ -51,7 +49,7 @@ impl Simulation for Hub<'_> {
             Event::Undrain(clusters) => {
                 let clusters = self.select(clusters)?;
                 clusters.iter().for_each(|&id| self.members.set_cordoned(id, false));
-                self.blocked_drains.retain(|(_, cluster)| !clusters.contains(cluster));
+                self.blocked_drains.retain(|blocked| !clusters.contains(&blocked.cluster));
                 Ok(self.reschedule(None))
             }
             Event::Scale { id, count } => self.scale(id, *count),
@@ -101,7 +99,7 @@ impl Simulation for Hub<'_> {
 }
 
 impl Hub<'_> {
-    fn select(&self, selection: &NodeSelection) -> Result<Vec<ClusterId>, LookupError> {
+    pub fn select(&self, selection: &NodeSelection) -> Result<Vec<ClusterId>, LookupError> {
         let named = self.members.iter().map(|member| (member.id, &**member.spec.name()));
         selection.resolve("member cluster", named, |id, key| {
             self.members.get(id)?.spec.meta.labels.get(key).map(|value| &**value)
@@ -110,10 +108,11 @@ impl Hub<'_> {
 
     /// The clusters whose drain was blocked by a placement that is still there.
     fn undrained(&self) -> impl Iterator<Item = ClusterId> {
-        let stays = |(name, cluster): &&(ObjectName, ClusterId)| {
-            self.placements.get(name).is_some_and(|one| self.has_resources(one, *cluster))
+        let stays = |blocked: &&Blocked| {
+            let placement = self.placements.get(&blocked.placement);
+            placement.is_some_and(|one| self.has_resources(one, blocked.cluster))
         };
-        self.blocked_drains.iter().filter(stays).map(|(_, cluster)| *cluster)
+        self.blocked_drains.iter().filter(stays).map(|blocked| blocked.cluster)
     }
 
     /// Nothing is scheduled: no placement gives a failed cluster up, and none gains by it.

@@ -14,7 +14,7 @@ pub struct Member {
 }
 
 /// The taint that `kubectl fleet draincluster` adds.
-fn cordon_taint() -> Taint {
+pub fn cordon_taint() -> Taint {
     Taint { value: "cordon-value".into(), ..Taint::new("cordon-key", Effect::NoSchedule) }
 }
 

@@ -3,5 +3,5 @@
 mod members;
 mod placement;
 
-pub use members::{Member, Members};
+pub use members::{Member, Members, cordon_taint};
 pub use placement::{CycleError, HubPlacement, Picks};

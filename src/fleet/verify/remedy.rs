@@ -16,7 +16,7 @@ pub struct Resize {
 /// One that cannot get its clusters asks for fewer. One that is lost outnumbers the failure.
 pub fn proposals(hub: &Hub, found: &[Counterexample]) -> Vec<Proposal<Resize>> {
     let mut settled = hub.clone();
-    settled.schedule_all();
+    settled.settle_input();
     let placements: FxHashMap<_, _> =
         settled.placements.iter().map(|(name, placement)| (name.to_string(), placement)).collect();
     let lost = found.iter().flat_map(|example| &example.losses).map(|loss| &loss.id).unique();

@@ -68,3 +68,23 @@ fn an_eviction_runs_once_and_within_the_budget() {
     let fixed = fleet("placementType: PickFixed, clusterNames: [c]", "");
     assert_eq!(outcomes(&apply(&fixed, &eviction("c", ""))), ["refused"]);
 }
+
+fn verify(input: &str, flags: &str) -> Value {
+    Scratch::new(&[("fleet.yaml", input)]).json(&format!("verify fleet.yaml {flags}")).json()
+}
+
+#[test]
+fn verify_finds_the_drain_that_a_budget_blocks_or_that_leaves_nothing() {
+    let guarded = |limit| fleet(&pick(2, ""), &disruption_budget("web", limit));
+    assert_eq!(verify(&guarded("minAvailable: 1"), "--drains")["verdict"], "holds");
+    let blocked = verify(&guarded("minAvailable: 2"), "--drains");
+    assert_eq!(blocked["counterexamples"][0]["events"][0], "drain b");
+    assert_eq!(verify(&(cluster("a", "") + &placement("web", "")), "--drains")["verdict"], "fails");
+}
+
+#[test]
+fn verify_tries_the_clusters_of_a_placement_first() {
+    let many: String = (100..600).map(|n| cluster(&format!("m{n}"), "")).collect();
+    let answer = verify(&(many + &placement("web", &pick(3, ""))), "--failures 3 --budget 100000");
+    assert_eq!(answer["counterexamples"][0]["events"][0], "fail m597,m598,m599");
+}
