@@ -102,7 +102,8 @@ fn the_verdict_on_drains_is_that_of_simulating_each() {
     let verdicts = seeds(300).map(|seed| {
         let rng = &mut Rng::with_seed(seed);
         let (clusters, input) = fleet(rng, true);
-        let (platform, sources) = read(&PLATFORM, &[("hub.yaml", input.clone())], &Options::default());
+        let (platform, sources) =
+            read(&PLATFORM, &[("hub.yaml", input.clone())], &Options::default());
         let goes_wrong = |name: &String| {
             let mut hub = platform.simulation(&mut Notes::default()).unwrap().unwrap();
             hub.settle(&mut Seeded(0));

@@ -3,6 +3,7 @@
 mod agreement;
 mod random;
 mod random_pods;
+mod random_releases;
 
 use itertools::Itertools;
 use serde_json::{Value, json};

@@ -107,12 +107,10 @@ impl RandomCluster {
             5 => spec["strategy"]["type"] = json!("Recreate"),
             6 => {
                 (version, kind) = ("argoproj.io/v1alpha1", "Rollout");
-                spec["strategy"] = self
-                    .pick([json!({"canary": pace}), json!({"blueGreen": {"activeService": "s"}})]);
+                spec["strategy"] = self.rollout_strategy(pace);
             }
             7 => {
-                let target =
-                    json!({"targetRef": {"apiVersion": version, "kind": kind, "name": name}});
+                let target = self.canary_spec(name);
                 self.objects.push(object("flagger.app/v1beta1", "Canary", name, target));
                 rolled = Some("canary".to_owned());
             }
@@ -210,7 +208,7 @@ impl RandomCluster {
                 "operations": ["CREATE"],
                 "apiGroups": [""],
                 "apiVersions": ["v1"],
-                "resources": [self.pick(["pods", "pods", "pods/eviction"])],
+                "resources": [self.pick(["pods", "pods", "pods/binding", "pods/eviction"])],
             }],
         });
         if self.one_in(2) {

@@ -72,9 +72,11 @@ enum Shared<'a> {
     Storage,
 }
 
-/// The positions of the workloads, in groups. `None` if a webhook may tie any to any.
+/// The positions of the workloads, in groups. `None` if a webhook may tie any to any, or a
+/// Rollout gives pods labels that no class has yet.
 fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
-    if !cluster.gates().is_empty() {
+    let relabels = cluster.objects().rollouts.iter().any(|it| it.update_labels().next().is_some());
+    if relabels || !cluster.gates().is_empty() {
         return None;
     }
     let owner = |class: ClassId| cluster.class(class).admitted_pod.workload.map(WorkloadId::index);

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::groups::GroupId;
 use super::state::{Disruption, ProofState};
 use crate::kube::analysis;
-use crate::kube::model::{Controller, PodRequest, Strategy, UNSCHEDULABLE};
+use crate::kube::model::{Controller, Strategy, UNSCHEDULABLE};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, FailClosedWebhook, PdbId};
 use crate::meta::{Effect, Taint};
@@ -161,8 +161,7 @@ impl ProofState<'_> {
     pub fn webhooks_answer(&self) -> bool {
         let cluster = &self.groups.cluster;
         let is_unguarded = |classes: &[ClassId]| {
-            let guards =
-                |gate| classes.iter().any(|&it| cluster.guards(gate, PodRequest::Create, it));
+            let guards = |gate| classes.iter().any(|&it| cluster.guards_new_pod(gate, it));
             !cluster.gates().iter().any(guards)
         };
         let serves = |gate: &FailClosedWebhook, at: GroupId| {

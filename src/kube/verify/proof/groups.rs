@@ -112,7 +112,7 @@ impl PodGroups {
         let lowest_priority =
             classes().map(|class| cluster.class(class).priority).min().unwrap_or(0);
         let guards = |gate, class| {
-            [PodRequest::Create, PodRequest::Evict]
+            [PodRequest::Create, PodRequest::Bind, PodRequest::Evict]
                 .into_iter()
                 .any(|it| cluster.guards(gate, it, class))
         };
