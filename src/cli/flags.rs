@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::output::Failure;
 use super::session::Session;
+use crate::platform::VolumeScope;
 use crate::platform::DeadNodes;
 use crate::source::Result;
 use crate::words;
@@ -59,6 +60,9 @@ pub struct InputFlags {
     /// [default: by its providerID]
     #[arg(long, value_name = "WHAT", value_parser = one_of(DeadNodes::NAMES))]
     dead_nodes: Option<DeadNodes>,
+    /// What a ReadWriteOnce volume of an unknown StorageClass is tied to [default: zone, as a guess]
+    #[arg(long, value_name = "SCOPE", value_parser = one_of(VolumeScope::NAMES))]
+    volumes: Option<VolumeScope>,
     /// How many times a Proxmox node's memory its guests may take, such as 1.5 [default: 1]
     #[arg(long, value_name = "RATIO", value_parser = stand_in::parse_ratio)]
     overcommit: Option<f64>,
@@ -94,6 +98,7 @@ impl InputFlags {
         config.render = (config.render || self.render) && !self.no_render;
         set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
         set(&mut config.options.dead_nodes, &self.dead_nodes);
+set(&mut config.options.volumes, &self.volumes);
         set(&mut config.options.overcommit, &self.overcommit);
         set(&mut config.options.namespace, &self.namespace);
         Ok(config)

@@ -101,7 +101,8 @@ impl Input {
         objects.flagger = Flagger::new(&options.flagger_selector_labels);
         objects.dead_nodes = options.dead_nodes;
 
-        objects.link();
+        objects.volume_scope = options.volumes;
+objects.link();
         objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());
         assumptions::not_modelled(&objects, &objects, notes);

@@ -10,6 +10,7 @@ use super::files::open;
 use super::platforms::catalogue;
 use super::stand_in::{self, NodeNames, NodeSize};
 use crate::finding::{Accepted, Catalogue};
+use crate::platform::VolumeScope;
 use crate::platform::{DeadNodes, Options, StandIn};
 use crate::source::{InputError, Node, Result, Sources, Value, single_document};
 use crate::triage::{Ignore, Level, Levels};
@@ -35,7 +36,8 @@ const KEYS: &[(&str, ReadKey)] = &[
     ("namespace", |config, node| {
         set(&mut config.options.namespace, read_as_flag(node, stand_in::parse_namespace)?)
     }),
-    ("dead-nodes", |config, node| {
+    ("volumes", |config, node| set(&mut config.options.volumes, node.one_of(VolumeScope::NAMES)?)),
+("dead-nodes", |config, node| {
         set(&mut config.options.dead_nodes, node.one_of(DeadNodes::NAMES)?)
     }),
     ("overcommit", |config, node| {

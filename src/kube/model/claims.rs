@@ -8,12 +8,7 @@ use super::storage::{ClaimSpec, Pvc, StorageClass, Volume, VolumeSource};
 use super::workload::Workload;
 use crate::meta::{ObjectName, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VolumeScope {
-    Zone,
-    Node,
-    Shared,
-}
+use crate::platform::VolumeScope;
 
 /// How a claim without a volume gets one.
 #[derive(Clone, Debug)]
