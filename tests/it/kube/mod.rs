@@ -1,5 +1,6 @@
 //! `why` and `simulate` on Kubernetes clusters of a few lines each.
 
+mod admission;
 mod changes;
 
 mod disruption;
@@ -9,6 +10,7 @@ mod nominations;
 mod notes;
 
 mod unchecked;
+mod volumes;
 mod why;
 
 use serde_json::Value;

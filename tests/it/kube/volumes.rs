@@ -103,7 +103,7 @@ fn a_node_takes_no_more_volumes_than_its_limit() {
 
 #[test]
 fn a_second_node_cannot_attach_a_read_write_once_volume() {
-    let input = |mode, provisioner| nodes(2) + &class(provisioner, WAIT) + &claim(mode) + &deployment("wiki", "", MOUNT);
+    let input = |mode, provisioner| nodes(2) + &class(provisioner, WAIT) + &claim(mode) + &workload("Deployment", "wiki", "", "1", MOUNT);
     let disk = input("ReadWriteOnce", "ebs.csi.aws.com");
     let stuck = simulate(&disk, &["rollout wiki"]);
     assert_eq!((last_step(&stuck)["outcome"].as_str(), counts(&stuck, "wiki")), (Some("stuck"), [1, 1, 0]));
