@@ -1,5 +1,6 @@
 //! What `lint`, `verify` and `why` all ask about a cluster, answered in one place.
 
+pub mod admission;
 pub mod canaries;
 mod caveats;
 mod diagnosis;
@@ -60,7 +61,9 @@ pub struct Analysis<'a> {
     pub sets: PodSets,
     /// Why the pods that cannot be scheduled cannot.
     pub fit: Fit,
-    pub is_large: bool,
+    /// The sets whose pods the API server refuses.
+pub refused: Vec<admission::Refused>,
+pub is_large: bool,
     /// The sets that are simulated at their autoscaler's maximum too.
     grown: FxHashSet<SetId>,
     /// In the settled cluster, if it has nodes.
@@ -90,8 +93,9 @@ impl<'a> Analysis<'a> {
         let grown = affordable.collect();
         let (fit, scratch) = (Fit::default(), OnceCell::new());
         let start =
-            Self { sources, objects, given, settled, sets, fit, is_large, grown, pending, scratch };
-        Self { fit: Fit::find(&start), ..start }
+            Self { sources, objects, given, settled, sets, fit, refused: Vec::new(), is_large, grown, pending, scratch };
+        let start = Self { refused: admission::refused(&start), ..start };
+Self { fit: Fit::find(&start), ..start }
     }
 
     pub fn has_nodes(&self) -> bool {

@@ -6,6 +6,8 @@ mod canary_affinity_not_rewritten;
 mod drain_blocked;
 mod misplaced_field;
 mod no_failover;
+mod pod_refused;
+mod volume_driver_missing;
 mod positive_negative_conflict;
 mod replicas_not_spread;
 mod rollout_deadlock;

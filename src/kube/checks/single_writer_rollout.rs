@@ -63,7 +63,7 @@ fn finding(analysis: &Analysis, id: SetId) -> Option<Finding> {
     }
     let (mount, claim, mode) = set.spec.claims.iter().find_map(|mount| {
         let claim = analysis.objects.claim(&set.name.namespace(), mount)?;
-        let modes = &claim.access_modes;
+        let modes = &claim.spec.access_modes;
         let shared = modes
             .iter()
             .any(|mode| matches!(mode.value, AccessMode::ManyReaders | AccessMode::ManyWriters));

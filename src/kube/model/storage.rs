@@ -56,14 +56,6 @@ pub struct Pvc {
     pub spec: ClaimSpec,
 }
 
-// TRANSITION: goes once the checks read `spec`.
-impl std::ops::Deref for Pvc {
-    type Target = ClaimSpec;
-    fn deref(&self) -> &ClaimSpec {
-        &self.spec
-    }
-}
-
 /// One of a StatefulSet's `volumeClaimTemplates`.
 #[derive(Clone, Debug)]
 pub struct ClaimTemplate {

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 pub use problem::*;
 
 use super::Analysis;
+use super::admission::When;
 use super::feasibility;
 use super::pod_sets::SetId;
 use crate::finding::Doubt;
@@ -40,7 +41,9 @@ impl Fit {
             feasibility::doubt(&analysis.settled, set.class) == Some(Doubt::NotDefaultScheduler)
         });
         fit.covered.extend(elsewhere.map(|(id, _)| id));
-        conflicts::find(analysis, &mut fit);
+        let refused = analysis.refused.iter().filter(|it| it.when == When::Always);
+fit.covered.extend(refused.map(|it| it.set));
+conflicts::find(analysis, &mut fit);
         single_pod::find(analysis, &mut fit);
         if analysis.has_nodes() {
             domains::find(analysis, &mut fit);
