@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::output::Failure;
 use super::session::Session;
-use crate::platform::VolumeScope;
 use crate::platform::DeadNodes;
+use crate::platform::VolumeScope;
 use crate::source::Result;
 use crate::words;
 use crate::workspace::stand_in::{self, NodeNames, NodeSize};
@@ -98,7 +98,7 @@ impl InputFlags {
         config.render = (config.render || self.render) && !self.no_render;
         set(&mut config.options.flagger_selector_labels, &self.flagger_selector_labels);
         set(&mut config.options.dead_nodes, &self.dead_nodes);
-set(&mut config.options.volumes, &self.volumes);
+        set(&mut config.options.volumes, &self.volumes);
         set(&mut config.options.overcommit, &self.overcommit);
         set(&mut config.options.namespace, &self.namespace);
         Ok(config)

@@ -32,6 +32,8 @@ pub enum ObstacleKind {
     /// `nodeSelector`, `nodeName` or required node affinity.
     NodeSelector,
     VolumeLocation,
+    /// The same, where only the default of `--volumes` puts it there.
+    AssumedVolumeLocation,
     /// No volume can be bound to a claim.
     NoVolume,
     /// The node can attach no more volumes.

@@ -102,7 +102,7 @@ impl Input {
         objects.dead_nodes = options.dead_nodes;
 
         objects.volume_scope = options.volumes;
-objects.link();
+        objects.link();
         objects.derive_workloads(|_| true);
         changes.iter_mut().for_each(|(_, change)| change.link());
         assumptions::not_modelled(&objects, &objects, notes);

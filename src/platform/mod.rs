@@ -3,7 +3,7 @@
 mod options;
 mod read_context;
 
-pub use options::{VolumeScope, DeadNodes, Options, StandIn};
+pub use options::{DeadNodes, Options, StandIn, VolumeScope};
 pub use read_context::{Definition, ReadContext, Standing};
 
 pub use crate::answer::PlatformKind;

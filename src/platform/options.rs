@@ -10,8 +10,8 @@ pub struct Options {
     pub flagger_selector_labels: Vec<String>,
     /// `None` leaves it to each node's `providerID`.
     pub dead_nodes: Option<DeadNodes>,
-/// `None` assumes a zone, and says so.
-pub volumes: Option<VolumeScope>,
+    /// `None` assumes a zone, and says so.
+    pub volumes: Option<VolumeScope>,
     /// How many times a Proxmox node's memory its guests may take. `None` is 1.
     pub overcommit: Option<f64>,
 }
@@ -47,6 +47,13 @@ impl StandIn {
 
 /// What a Kubernetes volume of an unknown StorageClass is tied to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VolumeScope { Zone, Node, Shared }
+pub enum VolumeScope {
+    Zone,
+    Node,
+    Shared,
+}
 
-impl VolumeScope { pub const NAMES: &[(&str, Self)] = &[("zone", Self::Zone), ("node", Self::Node), ("shared", Self::Shared)]; }
+impl VolumeScope {
+    pub const NAMES: &[(&str, Self)] =
+        &[("zone", Self::Zone), ("node", Self::Node), ("shared", Self::Shared)];
+}

@@ -53,6 +53,9 @@ fn name(kind: &ObstacleKind) -> String {
         ObstacleKind::Taint => "a taint".to_owned(),
         ObstacleKind::NodeSelector => "its node selector or node affinity".to_owned(),
         ObstacleKind::VolumeLocation => "the location of its volume".to_owned(),
+        ObstacleKind::AssumedVolumeLocation => {
+            "the assumed zone of its volume (see --volumes)".to_owned()
+        }
         ObstacleKind::NoVolume => "a claim that gets no volume".to_owned(),
         ObstacleKind::VolumeLimit => "the limit on attached volumes".to_owned(),
         ObstacleKind::VolumeInUse => "a volume that another pod mounts".to_owned(),
@@ -71,6 +74,9 @@ fn label(kind: &ObstacleKind) -> String {
         ObstacleKind::Taint => "the pod does not tolerate this".to_owned(),
         ObstacleKind::NodeSelector => "this limits its nodes".to_owned(),
         ObstacleKind::VolumeLocation => "its volume is only here".to_owned(),
+        ObstacleKind::AssumedVolumeLocation => {
+            "this volume is assumed to stay in its zone".to_owned()
+        }
         ObstacleKind::NoVolume => "no volume can be bound to this".to_owned(),
         ObstacleKind::VolumeLimit => "this is one volume too many".to_owned(),
         ObstacleKind::VolumeInUse => "only one pod at a time can mount this".to_owned(),

@@ -37,7 +37,7 @@ const KEYS: &[(&str, ReadKey)] = &[
         set(&mut config.options.namespace, read_as_flag(node, stand_in::parse_namespace)?)
     }),
     ("volumes", |config, node| set(&mut config.options.volumes, node.one_of(VolumeScope::NAMES)?)),
-("dead-nodes", |config, node| {
+    ("dead-nodes", |config, node| {
         set(&mut config.options.dead_nodes, node.one_of(DeadNodes::NAMES)?)
     }),
     ("overcommit", |config, node| {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{Analysis, SetId, start};
 use crate::kube::controllers::{self, events};
-use crate::kube::model::{Job, Objects, QuotaExcess, Refusal};
-use crate::kube::state::{Cluster, Scheduling, WorkloadId};
+use crate::kube::model::{QuotaExcess, Refusal};
+use crate::kube::state::{Class, Cluster, Scheduling, WorkloadId};
 use crate::meta::{Located, ObjectName};
 use crate::sim::Seeded;
 
@@ -28,28 +28,44 @@ pub enum When {
 }
 
 impl Refused {
-/// Whether its rollout would finish if an old pod stopped first: that pod is as large as a new one.
-pub fn one_old_pod_frees_enough(&self, analysis: &Analysis) -> bool {
-let (cluster, set) = (&analysis.settled, &analysis.sets[self.set]);
-let Refusal::QuotaExceeded(excess) = &self.refusal else { return false };
-let amounts = |class| cluster.class(class).quota_charges.iter().map(|it| it.amount);
-excess.used <= excess.hard && set.workload.is_some_and(|id| {
-controllers::rolls_plainly(cluster, id) && cluster.pods_of(id).all(|pod| amounts(cluster.pod(pod).class).eq(amounts(set.class))) }) } }
+    /// Whether its rollout would finish if an old pod stopped first: that pod is as large as a new one.
+    pub fn one_old_pod_frees_enough(&self, analysis: &Analysis) -> bool {
+        let (cluster, set) = (&analysis.settled, &analysis.sets[self.set]);
+        let Refusal::QuotaExceeded(excess) = &self.refusal else { return false };
+        let amounts = |class| cluster.class(class).quota_charges.iter().map(|it| it.amount);
+        excess.used <= excess.hard
+            && set.workload.is_some_and(|id| {
+                controllers::rolls_plainly(cluster, id)
+                    && cluster
+                        .pods_of(id)
+                        .all(|pod| amounts(cluster.pod(pod).class).eq(amounts(set.class)))
+            })
+    }
+}
 
 /// At most one for each set.
 pub fn refused(analysis: &Analysis) -> Vec<Refused> {
-    let mut unlimited = (!analysis.objects.quotas.is_empty()).then(|| on_unlimited_nodes(&analysis.given));
+    let mut unlimited =
+        (!analysis.objects.quotas.is_empty()).then(|| on_unlimited_nodes(&analysis.given));
     let subjects = unlimited.iter().flat_map(controllers::rollout_subjects);
-    let subjects = subjects.map(|(name, id)| {
-        (analysis.settled.pair(id).map_or(id, |pair| pair.primary), (name, id))
-    });
+    let subjects = subjects
+        .map(|(name, id)| (analysis.settled.pair(id).map_or(id, |pair| pair.primary), (name, id)));
     let rollouts: rustc_hash::FxHashMap<_, _> = subjects.collect();
     let find = |id: SetId| {
         let set = &analysis.sets[id];
         let class = analysis.settled.class(set.class);
-        if let Some(refusal) = class.admitted_pod.admitted.refusal.clone() {
-            let is_wanted = set.pods.value > 0 || set.daemon || matches!(refusal, Refusal::Invalid(_));
-            return is_wanted.then_some(Refused { set: id, pods: set.pods, refusal, when: When::Always });
+        let too_large = || too_large_for_quota(class).filter(|_| set.is_idle_job());
+        if let Some(refusal) = class.admitted_pod.admitted.refusal.clone().or_else(too_large) {
+            let is_wanted = set.pods.value > 0
+                || set.daemon
+                || set.is_idle_job()
+                || matches!(refusal, Refusal::Invalid(_));
+            return is_wanted.then_some(Refused {
+                set: id,
+                pods: set.pods,
+                refusal,
+                when: When::Always,
+            });
         }
         let (cluster, workload) = (unlimited.as_mut()?, set.workload?);
         let sizes = [set.pods].into_iter().chain(analysis.simulated_max(id));
@@ -77,15 +93,20 @@ fn on_unlimited_nodes(given: &Cluster) -> Cluster {
 
 fn short_of_quota(cluster: &Cluster, id: WorkloadId) -> Option<(Refusal, When)> {
     let pods = cluster.headcount(id).total();
-    let refusal = cluster.workload_refusal(id).filter(|_| pods < controllers::desired(cluster, id))?;
+    let refusal =
+        cluster.workload_refusal(id).filter(|_| pods < controllers::desired(cluster, id))?;
     Some((refusal, When::After(pods)))
 }
 
-fn stuck_on_quota(cluster: &mut Cluster, (name, id): &(ObjectName, WorkloadId)) -> Option<(Refusal, When)> {
+fn stuck_on_quota(
+    cluster: &mut Cluster,
+    (name, id): &(ObjectName, WorkloadId),
+) -> Option<(Refusal, When)> {
     if events::rollout(cluster, *id, &mut Seeded::default()) {
         return None;
     }
-    let awaited = cluster.pair(*id).map_or(Some(*id), |pair| controllers::awaited(cluster, &pair))?;
+    let awaited =
+        cluster.pair(*id).map_or(Some(*id), |pair| controllers::awaited(cluster, &pair))?;
     Some((cluster.workload_refusal(awaited)?, When::InRollout(name.clone(), awaited)))
 }
 
@@ -93,19 +114,15 @@ fn stuck_on_quota(cluster: &mut Cluster, (name, id): &(ObjectName, WorkloadId)) 
 pub fn sharing(analysis: &Analysis, own: SetId, excess: &QuotaExcess) -> Vec<ObjectName> {
     let others = analysis.sets.iter().filter(|&(id, set)| {
         let mut charges = analysis.settled.class(set.class).quota_charges.iter();
-        id != own && set.pods.value > 0 && charges.any(|it| it.quota.meta.name == excess.quota && it.limit().key == excess.key)
+        id != own
+            && set.pods.value > 0
+            && charges.any(|it| it.quota.meta.name == excess.quota && it.limit().key == excess.key)
     });
     others.map(|(_, set)| set.name.clone()).collect_vec()
 }
 
-/// Why not even one pod of a Job or CronJob can be created.
-pub fn job_refusal(objects: &Objects, job: &Job) -> Option<Refusal> {
-    let namespace = job.meta.name.namespace();
-    let (spec, admitted) = objects.admit(&namespace, &job.template.labels, &job.template.spec);
-    let too_large = objects.quotas_for(&namespace, &spec).find_map(|quota| {
-        let mut charges = quota.limits.iter().map(|it| (it, it.charge(&spec, &admitted.overhead)));
-        let (limit, requested) = charges.find(|(limit, amount)| *amount > limit.hard)?;
-        Some(quota.exceeded(limit, requested, 0))
-    });
-    admitted.refusal.or(too_large)
+/// A Job's pods come and go, so only a quota that cannot hold even one is certain to refuse them.
+fn too_large_for_quota(class: &Class) -> Option<Refusal> {
+    let charge = class.quota_charges.iter().find(|it| it.amount > it.limit().hard)?;
+    Some(charge.quota.exceeded(charge.limit(), charge.amount, 0))
 }

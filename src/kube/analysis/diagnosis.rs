@@ -99,6 +99,11 @@ fn describe(cycle_state: &CycleState, node: NodeId, rejection: &Rejection) -> Ve
             ObstacleKind::NoVolume
         }
         Rejection::VolumeAffinity(VolumeRejection::Limit(_)) => ObstacleKind::VolumeLimit,
+        Rejection::VolumeAffinity(VolumeRejection::Claim(at, _))
+            if class.claims[*at].unbound.as_ref().is_some_and(|claim| claim.is_assumed) =>
+        {
+            ObstacleKind::AssumedVolumeLocation
+        }
         Rejection::ClaimInUse(_) => ObstacleKind::VolumeInUse,
         Rejection::VolumeAffinity(_) | Rejection::VolumeZone(_) => ObstacleKind::VolumeLocation,
     };

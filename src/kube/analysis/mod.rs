@@ -62,8 +62,8 @@ pub struct Analysis<'a> {
     /// Why the pods that cannot be scheduled cannot.
     pub fit: Fit,
     /// The sets whose pods the API server refuses.
-pub refused: Vec<admission::Refused>,
-pub is_large: bool,
+    pub refused: Vec<admission::Refused>,
+    pub is_large: bool,
     /// The sets that are simulated at their autoscaler's maximum too.
     grown: FxHashSet<SetId>,
     /// In the settled cluster, if it has nodes.
@@ -92,10 +92,21 @@ impl<'a> Analysis<'a> {
         });
         let grown = affordable.collect();
         let (fit, scratch) = (Fit::default(), OnceCell::new());
-        let start =
-            Self { sources, objects, given, settled, sets, fit, refused: Vec::new(), is_large, grown, pending, scratch };
+        let start = Self {
+            sources,
+            objects,
+            given,
+            settled,
+            sets,
+            fit,
+            refused: Vec::new(),
+            is_large,
+            grown,
+            pending,
+            scratch,
+        };
         let start = Self { refused: admission::refused(&start), ..start };
-Self { fit: Fit::find(&start), ..start }
+        Self { fit: Fit::find(&start), ..start }
     }
 
     pub fn has_nodes(&self) -> bool {

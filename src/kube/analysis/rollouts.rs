@@ -164,7 +164,9 @@ impl<T> Search<'_, T> {
         };
         let certainty = if fits_after_jobs(cluster, pod) {
             Certainty::UntilJobsFinish
-        } else if is_held_by_new_volume(cluster, pod) { Certainty::DependsOnPlacement } else if is_evident || matches!(self.solver.ask(cluster, pod), Feasibility::Impossible(_))
+        } else if is_held_by_new_volume(cluster, pod) {
+            Certainty::DependsOnPlacement
+        } else if is_evident || matches!(self.solver.ask(cluster, pod), Feasibility::Impossible(_))
         {
             Certainty::Certain
         } else {
@@ -229,6 +231,9 @@ fn fits_after_jobs(cluster: &Cluster, pod: PodId) -> bool {
 
 /// Whether a volume that is not in the input keeps the pod off a node. It might have been made elsewhere.
 fn is_held_by_new_volume(cluster: &Cluster, pod: PodId) -> bool {
-let class = cluster.class_of(pod);
-let places = class.claims.iter().filter_map(|claim| cluster.binding(&claim.name));
-places.into_iter().any(|binding| cluster.node_ids().any(|node| !cluster.reaches(&binding.place, node))) }
+    let class = cluster.class_of(pod);
+    let places = class.claims.iter().filter_map(|claim| cluster.binding(&claim.name));
+    places
+        .into_iter()
+        .any(|binding| cluster.node_ids().any(|node| !cluster.reaches(&binding.place, node)))
+}

@@ -7,7 +7,6 @@ mod drain_blocked;
 mod misplaced_field;
 mod no_failover;
 mod pod_refused;
-mod volume_driver_missing;
 mod positive_negative_conflict;
 mod replicas_not_spread;
 mod rollout_deadlock;
@@ -19,6 +18,7 @@ mod stale_nomination;
 mod too_few_nodes;
 mod unsatisfiable;
 mod unschedulable;
+mod volume_driver_missing;
 mod webhook_blocks_itself;
 mod webhook_single_point;
 

@@ -10,7 +10,11 @@ use crate::words;
 
 macro_rules! quota {
     ($pods:literal) => {
-        concat!("apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: team}\nspec: {hard: {pods: ", $pods, "}}\n")
+        concat!(
+            "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: team}\nspec: {hard: {pods: ",
+            $pods,
+            "}}\n"
+        )
     };
 }
 
@@ -32,14 +36,7 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
-    let refused = analysis.refused.iter().filter_map(|refused| for_set(analysis, refused));
-    let mut findings: Vec<_> = refused.collect();
-    for job in analysis.objects.jobs.iter().filter(|job| job.wanted > 0 && job.meta.owner.is_none()) {
-        let is_told = || analysis.refused.iter().any(|it| analysis.sets[it.set].name == job.meta.name);
-        let refusal = admission::job_refusal(&analysis.objects, job).filter(|_| !is_told());
-        findings.extend(refusal.map(|it| finding(&job.meta.name, never(&job.meta.name), &it)));
-    }
-    findings
+    analysis.refused.iter().filter_map(|refused| for_set(analysis, refused)).collect()
 }
 
 fn never(name: &ObjectName) -> String {
@@ -49,19 +46,26 @@ fn never(name: &ObjectName) -> String {
     }
 }
 
-fn for_set(analysis: &Analysis, Refused { set: id, pods, refusal, when }: &Refused) -> Option<Finding> {
+fn for_set(
+    analysis: &Analysis,
+    Refused { set: id, pods, refusal, when }: &Refused,
+) -> Option<Finding> {
     let set = &analysis.sets[*id];
     let effect = match when {
         When::Always | When::After(0) => never(&set.name),
         When::After(made) => format!("{} gets only {made} of its {} pods", set.name, pods.value),
         When::InRollout(..) => return None,
     };
-    let Refusal::QuotaExceeded(excess) = refusal else { return Some(finding(&set.name, effect, refusal)) };
+    let (Refusal::QuotaExceeded(excess), When::After(_)) = (refusal, when) else {
+        return Some(finding(&set.name, effect, refusal));
+    };
     let mut finding = at_size(finding(&set.name, effect, refusal), set, *pods);
     let others = admission::sharing(analysis, *id, excess);
     if !others.is_empty() {
         let names = words::list(&others);
-        finding = finding.detail(format!("It shares the quota with {names}. The pods that are created last are refused."));
+        finding = finding.detail(format!(
+            "It shares the quota with {names}. The pods that are created last are refused."
+        ));
     }
     Some(finding.subjects(others.iter().filter(|_| *pods == set.pods).map(ToString::to_string)))
 }
@@ -75,10 +79,16 @@ fn finding(name: &ObjectName, effect: String, refusal: &Refusal) -> Finding {
 fn help(refusal: &Refusal) -> &'static str {
     match refusal {
         Refusal::Invalid(field) => match field.value {
-            InvalidField::TolerationSeconds => "set `effect: NoExecute`, or remove `tolerationSeconds`",
+            InvalidField::TolerationSeconds => {
+                "set `effect: NoExecute`, or remove `tolerationSeconds`"
+            }
             InvalidField::LabelKeysWithoutSelector => "add a `labelSelector`",
-            InvalidField::LabelKeyInBothLists(_) | InvalidField::LabelKeyInSelector(_) => "keep the key in only one of them",
-            InvalidField::LabelKey(_) | InvalidField::TopologyKey(_) | InvalidField::LabelValue(_) => {
+            InvalidField::LabelKeyInBothLists(_) | InvalidField::LabelKeyInSelector(_) => {
+                "keep the key in only one of them"
+            }
+            InvalidField::LabelKey(_)
+            | InvalidField::TopologyKey(_)
+            | InvalidField::LabelValue(_) => {
                 "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end; a key may have a prefix such as `example.com/`"
             }
             InvalidField::PodRequestBelowContainers(_) => "raise the pod's request, or remove it",
@@ -88,12 +98,20 @@ fn help(refusal: &Refusal) -> &'static str {
             InvalidField::NodeNameWithGates => "remove one of them",
             InvalidField::RollingUpdateWithOnDelete => "remove `rollingUpdate`",
         },
-        Refusal::InvalidRollout(_) => "correct the Rollout: until then, Argo marks it as degraded and creates no pods",
-Refusal::MissingClass { .. } => "create the class first, or correct its name",
-        Refusal::DiffersFromClass { .. } => "remove the field from the pod, or use a class that has this value",
-        Refusal::LimitRange(it) if it.bound == Bound::DefaultLimit => "give the container its own limit",
+        Refusal::InvalidRollout(_) => {
+            "correct the Rollout: until then, Argo marks it as degraded and creates no pods"
+        }
+        Refusal::MissingClass { .. } => "create the class first, or correct its name",
+        Refusal::DiffersFromClass { .. } => {
+            "remove the field from the pod, or use a class that has this value"
+        }
+        Refusal::LimitRange(it) if it.bound == Bound::DefaultLimit => {
+            "give the container its own limit"
+        }
         Refusal::LimitRange(_) => "change the container's `resources`, or the LimitRange",
-        Refusal::QuotaNeedsValue { .. } => "set it in every container, init containers too, or add a LimitRange with a default",
+        Refusal::QuotaNeedsValue { .. } => {
+            "set it in every container, init containers too, or add a LimitRange with a default"
+        }
         Refusal::QuotaExceeded(_) => "raise the quota, or ask for less",
     }
 }

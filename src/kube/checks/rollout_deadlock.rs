@@ -47,7 +47,7 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let mut findings =
         analysis.sets.iter().filter_map(|(id, _)| beside_itself(analysis, id)).collect_vec();
     findings.extend(analysis.refused.iter().filter_map(|it| without_quota(analysis, it)));
-let mut trials = RolloutTrials::new(analysis);
+    let mut trials = RolloutTrials::new(analysis);
     for stuck in rollouts::stuck(analysis, waiting::of_rollout) {
         if beside_itself(analysis, stuck.set).is_none() && !has_other_cause(analysis, &stuck) {
             findings.push(analysis.on_these_nodes(finding(analysis, stuck, &mut trials)));
@@ -71,17 +71,30 @@ fn has_other_cause(analysis: &Analysis, stuck: &Stuck) -> bool {
 
 /// The number of nodes makes no difference to this one.
 fn without_quota(analysis: &Analysis, refused: &Refused) -> Option<Finding> {
-let When::InRollout(name, workload) = &refused.when else { return None };
-let (set, spec) = (&analysis.sets[refused.set], &analysis.settled.workload(*workload).spec);
-let message = format!("{name} cannot roll out at {}, as the old pods leave no quota for a new one", set.count(refused.pods.value));
-let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
-let mut finding = at_size(Finding::new(&DOC, message), set, refused.pods).subjects(subjects);
-let strategy = strategy(spec).map(|(span, text)| (span, text.to_owned()));
-for (span, text) in strategy.into_iter().chain(refused.refusal.places()) { finding = finding.label(span, text); }
-let finding = finding.detail(format!("{}.", refused.refusal));
-Some(match edits::for_rollout(&analysis.settled, *workload, refused.pods.value).into_iter().next().filter(|_| refused.one_old_pod_frees_enough(analysis)) {
-Some(it) => finding.help(format!("{}, or raise the quota", it.action)).with_fix(it.fix),
-None => finding.help("raise the quota, so that it holds old and new pods at once"), }) }
+    let When::InRollout(name, workload) = &refused.when else { return None };
+    let (set, spec) = (&analysis.sets[refused.set], &analysis.settled.workload(*workload).spec);
+    let message = format!(
+        "{name} cannot roll out at {}, as the old pods leave no quota for a new one",
+        set.count(refused.pods.value)
+    );
+    let subjects = [name, &spec.meta.name].into_iter().unique().map(ToString::to_string);
+    let mut finding = at_size(Finding::new(&DOC, message), set, refused.pods).subjects(subjects);
+    let strategy = strategy(spec).map(|(span, text)| (span, text.to_owned()));
+    for (span, text) in strategy.into_iter().chain(refused.refusal.places()) {
+        finding = finding.label(span, text);
+    }
+    let finding = finding.detail(format!("{}.", refused.refusal));
+    Some(
+        match edits::for_rollout(&analysis.settled, *workload, refused.pods.value)
+            .into_iter()
+            .next()
+            .filter(|_| refused.one_old_pod_frees_enough(analysis))
+        {
+            Some(it) => finding.help(format!("{}, or raise the quota", it.action)).with_fix(it.fix),
+            None => finding.help("raise the quota, so that it holds old and new pods at once"),
+        },
+    )
+}
 
 fn misses_primary(analysis: &Analysis, stuck: &Stuck) -> bool {
     let pair = analysis.settled.pair(stuck.workload);

@@ -24,7 +24,7 @@ static DOC: CheckDoc = CheckDoc {
         node it waits with a Multi-Attach error, while the old pod waits for it. With \
         `ReadWriteOncePod` that happens on any node.\n\n\
         Use the strategy `Recreate`. Nothing is reported if the pods can only ever be on one node, \
-        or if the input lacks the claim.",
+        if the volume is a file system such as NFS, or if the input lacks the claim.",
     bad: example!(
         "",
         deployment!("wiki", 1, pod: ["volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"]),
@@ -63,12 +63,10 @@ fn finding(analysis: &Analysis, id: SetId) -> Option<Finding> {
     }
     let (mount, claim, mode) = set.spec.claims.iter().find_map(|mount| {
         let claim = analysis.objects.claim(&set.name.namespace(), mount)?;
-        let modes = &claim.spec.access_modes;
-        let shared = modes
-            .iter()
-            .any(|mode| matches!(mode.value, AccessMode::ManyReaders | AccessMode::ManyWriters));
-        let mode = modes.first().filter(|mode| {
-            !shared && (mode.value == AccessMode::OnePod || !stays_on_one_node(analysis, id))
+        let mut mounted = analysis.settled.class(set.class).claims.iter();
+        let is_disk = mounted.any(|it| it.one_node && it.name.value == claim.meta.name);
+        let mode = claim.spec.access_modes.first().filter(|mode| {
+            mode.value == AccessMode::OnePod || is_disk && !stays_on_one_node(analysis, id)
         })?;
         Some((mount, claim, mode))
     })?;

@@ -67,18 +67,23 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let cluster = &analysis.settled;
     let sets = || analysis.sets.iter().map(|(_, set)| set);
     let daemons = sets().filter(|set| set.daemon && set.workload.is_some());
-    let by_driver = daemons.flat_map(|set| set.spec.csi_plugins.iter().map(move |it| (it, set))).into_group_map();
+    let by_driver = daemons
+        .flat_map(|set| set.spec.csi_plugins.iter().map(move |it| (it, set)))
+        .into_group_map();
     let plugins: FxHashMap<_, _> = by_driver
         .into_iter()
         .map(|(driver, sets)| {
-            let is_uncovered = |&node: &NodeId| !cluster.node(node).is_down() && !sets.iter().any(|set| runs_on(cluster, set, node));
+            let is_uncovered = |&node: &NodeId| {
+                !cluster.node(node).is_down() && !sets.iter().any(|set| runs_on(cluster, set, node))
+            };
             (driver, Plugin { uncovered: cluster.node_ids().filter(is_uncovered).collect(), sets })
         })
         .filter(|(_, plugin)| !plugin.uncovered.is_empty())
         .collect();
     let users = sets().filter(|set| !plugins.is_empty() && set.pods.value > 0);
     let findings = users.filter_map(|set| {
-        drivers(analysis, set).find_map(|driver| finding(cluster, set, &driver, plugins.get(&driver.value)?))
+        drivers(analysis, set)
+            .find_map(|driver| finding(cluster, set, &driver, plugins.get(&driver.value)?))
     });
     findings.map(|finding| analysis.on_these_nodes(finding)).collect()
 }
@@ -89,11 +94,15 @@ fn runs_on(cluster: &Cluster, daemons: &PodSet, node: NodeId) -> bool {
 }
 
 /// The CSI driver of each of the set's claims, located where it mounts that.
-fn drivers<'a>(analysis: &'a Analysis, set: &'a PodSet) -> impl Iterator<Item = Located<Text>> + 'a {
+fn drivers<'a>(
+    analysis: &'a Analysis,
+    set: &'a PodSet,
+) -> impl Iterator<Item = Located<Text>> + 'a {
     let (objects, namespace) = (&analysis.objects, set.name.namespace());
     let owner = set.workload.map(|id| &*analysis.settled.workload(id).spec);
     let templates = owner.into_iter().flat_map(|it| it.claim_templates());
-    let claims = set.spec.claims.iter().cloned().chain(templates.map(|it| it.claim(&set.name.name, 0)));
+    let claims =
+        set.spec.claims.iter().cloned().chain(templates.map(|it| it.claim(&set.name.name, 0)));
     claims.filter_map(move |claim| {
         let driver = match objects.bound_volume(&namespace, &claim) {
             Some(volume) => objects.attachment(volume).0,
@@ -103,13 +112,24 @@ fn drivers<'a>(analysis: &'a Analysis, set: &'a PodSet) -> impl Iterator<Item = 
     })
 }
 
-fn finding(cluster: &Cluster, set: &PodSet, driver: &Located<Text>, plugin: &Plugin) -> Option<Finding> {
+fn finding(
+    cluster: &Cluster,
+    set: &PodSet,
+    driver: &Located<Text>,
+    plugin: &Plugin,
+) -> Option<Finding> {
     // A StatefulSet's pods each have their own volumes, which may keep them off those nodes.
     let pods = set.workload.into_iter().flat_map(|id| cluster.pods_of(id));
     let mut classes = pods.map(|pod| cluster.pod(pod).class).unique().collect_vec();
     classes.extend(classes.is_empty().then_some(set.class));
-    let states = classes.into_iter().map(|class| CycleState::new(cluster, PodInfo::new(class))).collect_vec();
-    let open = plugin.uncovered.iter().filter(|&&node| states.iter().any(|it| it.filter_alone(node).is_ok()));
+    let states = classes
+        .into_iter()
+        .map(|class| CycleState::new(cluster, PodInfo::new(class)))
+        .collect_vec();
+    let open = plugin
+        .uncovered
+        .iter()
+        .filter(|&&node| states.iter().any(|it| it.filter_alone(node).is_ok()));
     let open = open.map(|&node| cluster.node(node)).collect_vec();
     let (first, daemons) = (open.first()?, plugin.sets.first()?);
     let message = format!(

@@ -6,15 +6,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-
 use super::{
     ArgoRollout, Autoscaler, Canary, CsiDriver, CsiNode, DeviceClass, Flagger, ForeignPods, Job,
     LimitRange, Namespace, Node, Pdb, Pod, PriorityClass, Pvc, Quota, Releases, RuntimeClass,
     Service, StorageClass, UnknownFields, Volume, WebhookConfiguration, Workload,
 };
 use crate::meta::{Definitions, Object, ObjectName, Text};
-use crate::platform::VolumeScope;
 use crate::platform::DeadNodes;
+use crate::platform::VolumeScope;
 
 #[derive(Clone, Debug, Default)]
 pub struct Objects {

@@ -28,7 +28,10 @@ fn assert_refused(input: &str, words: &str) {
 
 #[test]
 fn a_refused_pod_is_created_once_the_quota_has_capacity() {
-    let input = nodes(2) + &quota("hard: {pods: 4}") + &deployment("web", "replicas: 2", "") + &deployment("batch", "replicas: 2", "");
+    let input = nodes(2)
+        + &quota("hard: {pods: 4}")
+        + &deployment("web", "replicas: 2", "")
+        + &deployment("batch", "replicas: 2", "");
     let full = simulate(&input, &["scale web 4"]);
     assert_eq!((counts(&full, "web"), full.status), ([4, 2, 0], 1));
     assert_eq!(counts(&simulate(&input, &["scale web 4", "scale batch 1"]), "web"), [4, 3, 0]);
@@ -41,7 +44,9 @@ fn a_surge_without_quota_is_a_deadlock_to_every_command() {
     assert_eq!(last_step(&simulate(&stuck, &["rollout web"]))["outcome"], "stuck");
     assert_eq!(on(&stuck, "verify --rollouts").json()["verdict"], "fails");
     let without_nodes = on(&input("replicas: 3"), "lint");
-    assert!(without_nodes.codes().contains(&"rollout-deadlock".into()) && without_nodes.status == 1);
+    assert!(
+        without_nodes.codes().contains(&"rollout-deadlock".into()) && without_nodes.status == 1
+    );
     assert_eq!(refusal(&stuck), None);
     let fixed = nodes(2) + &input("replicas: 3, strategy: {rollingUpdate: {maxUnavailable: 1}}");
     assert_eq!(on(&fixed, "lint").status, 0);
@@ -51,7 +56,11 @@ fn a_surge_without_quota_is_a_deadlock_to_every_command() {
 #[test]
 fn a_scope_narrows_a_quota() {
     let web = deployment("web", "replicas: 2", "priorityClassName: high");
-    let by_class = |name| format!("scopeSelector: {{matchExpressions: [{{scopeName: PriorityClass, operator: In, values: [{name}]}}]}}");
+    let by_class = |name| {
+        format!(
+            "scopeSelector: {{matchExpressions: [{{scopeName: PriorityClass, operator: In, values: [{name}]}}]}}"
+        )
+    };
     for (scope, applies) in [
         ("scopes: [BestEffort]".to_owned(), false),
         ("scopes: [NotBestEffort]".to_owned(), true),
@@ -73,7 +82,9 @@ fn a_limit_range_fills_in_what_a_quota_needs() {
 
 #[test]
 fn default_requests_take_capacity() {
-    let input = nodes(1) + &limits("type: Container, default: {memory: 6Gi}") + &deployment("web", "replicas: 3", "");
+    let input = nodes(1)
+        + &limits("type: Container, default: {memory: 6Gi}")
+        + &deployment("web", "replicas: 3", "");
     assert_eq!(counts(&simulate(&input, &[]), "web"), [3, 2, 1]);
 }
 
@@ -101,14 +112,24 @@ fn only_a_dump_shows_that_a_class_is_missing() {
 
 #[test]
 fn invalid_fields_are_refused_and_variables_are_not() {
-    let term = |term| format!("affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{term}}}]}}}}");
+    let term = |term| {
+        format!(
+            "affinity: {{podAntiAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{{{term}}}]}}}}"
+        )
+    };
     for (fields, words) in [
-        ("tolerations: [{operator: Exists, tolerationSeconds: 5}]".to_owned(), "`effect: NoExecute`"),
+        (
+            "tolerations: [{operator: Exists, tolerationSeconds: 5}]".to_owned(),
+            "`effect: NoExecute`",
+        ),
         ("nodeSelector: {pool: a b}".to_owned(), "`a b` is not a valid label value"),
         ("nodeName: n1, schedulingGates: [{name: g}]".to_owned(), "`schedulingGates`"),
         ("resources: {requests: {cpu: 1m}}".to_owned(), "less cpu than its containers"),
         (term("topologyKey: k, matchLabelKeys: [app]"), "need a `labelSelector`"),
-        (term("topologyKey: k, matchLabelKeys: [app], labelSelector: {matchLabels: {app: web}}"), "`app` is in both"),
+        (
+            term("topologyKey: k, matchLabelKeys: [app], labelSelector: {matchLabels: {app: web}}"),
+            "`app` is in both",
+        ),
         (term("topologyKey: \"zone\\u200b\", labelSelector: {}"), "zone\\u{200b}"),
     ] {
         assert_refused(&deployment("web", "", &fields), words);
@@ -141,16 +162,22 @@ fn a_replacement_that_is_refused_fails_verify() {
 #[test]
 fn what_the_api_server_accepts_is_read() {
     let preferred = "affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]}}";
-    let input = nodes(1) + &object("policy/v1", "PodDisruptionBudget", "empty", "") + &deployment("web", "", preferred);
+    let input = nodes(1)
+        + &object("policy/v1", "PodDisruptionBudget", "empty", "")
+        + &deployment("web", "", preferred);
     assert_eq!(counts(&simulate(&input, &[]), "web"), [1, 1, 0]);
 }
 
 #[test]
 fn newer_fields_are_not_checked() {
-    let devices = "initContainers: [{resources: {limits: {deviceclass.resource.kubernetes.io/gpu: 1}}}]";
+    let devices =
+        "initContainers: [{resources: {limits: {deviceclass.resource.kubernetes.io/gpu: 1}}}]";
     for fields in ["tolerations: [{key: sla, operator: Gt, value: '9'}]", devices] {
         let ran = on(&(nodes(2) + &deployment("web", "", fields)), "lint");
-        assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (0, &"deployment/default/web".into()));
+        assert_eq!(
+            (ran.status, &ran.json()["unchecked"][0]["id"]),
+            (0, &"deployment/default/web".into())
+        );
     }
 }
 
@@ -158,6 +185,8 @@ fn newer_fields_are_not_checked() {
 fn a_pod_that_is_being_resized_holds_the_larger_request() {
     let spec = "spec: {nodeName: n1, containers: [{name: c, resources: {requests: {cpu: 1}}}]}";
     let status = "status: {containerStatuses: [{name: c, resources: {requests: {cpu: 3}}}]}";
-    let input = nodes(1) + &object("v1", "Pod", "big", &format!("{spec}\n{status}")) + &workload("Deployment", "web", "", "2", "");
+    let input = nodes(1)
+        + &object("v1", "Pod", "big", &format!("{spec}\n{status}"))
+        + &workload("Deployment", "web", "", "2", "");
     assert_eq!(counts(&simulate(&input, &[]), "web"), [1, 0, 1]);
 }

@@ -42,8 +42,8 @@ impl Fit {
         });
         fit.covered.extend(elsewhere.map(|(id, _)| id));
         let refused = analysis.refused.iter().filter(|it| it.when == When::Always);
-fit.covered.extend(refused.map(|it| it.set));
-conflicts::find(analysis, &mut fit);
+        fit.covered.extend(refused.map(|it| it.set));
+        conflicts::find(analysis, &mut fit);
         single_pod::find(analysis, &mut fit);
         if analysis.has_nodes() {
             domains::find(analysis, &mut fit);
