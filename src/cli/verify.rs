@@ -213,7 +213,7 @@ fn verify(
         }
         results.extend(result.transpose());
     }
-    Ok(LookupError::gather(results)?)
+    LookupError::gather(results)
 }
 
 /// The files that the events apply.

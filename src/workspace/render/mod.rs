@@ -13,6 +13,7 @@ mod follow;
 mod helm;
 mod kustomize;
 mod object;
+mod parse;
 mod renderer;
 mod repository;
 mod root;
