@@ -1,9 +1,9 @@
 //! `ha-rules schema`
 
 use clap::{Args, ValueEnum};
-use itertools::Itertools;
 
 use super::output::{CommandResult, Output};
+use crate::report::schema;
 use crate::workspace;
 
 #[derive(Args)]
@@ -28,16 +28,9 @@ enum File {
 
 pub fn run(arguments: &Arguments) -> CommandResult {
     Ok(Output::sound(match arguments.file {
-        File::Config => with_codes(include_str!("../../schemas/config.json")),
-        File::Scenario => include_str!("../../schemas/scenario.json").to_owned(),
-        File::Plan => include_str!("../../schemas/plan.json").to_owned(),
-        File::Baseline => include_str!("../../schemas/baseline.json").to_owned(),
+        File::Config => schema::config(&workspace::catalogue()),
+        File::Scenario => schema::scenario(),
+        File::Plan => schema::plan(),
+        File::Baseline => schema::baseline(),
     }))
-}
-
-/// The codes are filled in here, so that a new check needs no change to the schema.
-fn with_codes(schema: &str) -> String {
-    let catalogue = workspace::catalogue();
-    let codes = catalogue.entries().iter().map(|entry| format!("\"{}\"", entry.code)).join(", ");
-    schema.replace(r#""pattern": "^[a-z-]+$""#, &format!("\"enum\": [{codes}]"))
 }

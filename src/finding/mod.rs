@@ -12,7 +12,7 @@ pub use diagnosis::{
 };
 pub use notes::*;
 
-use crate::edit;
+use crate::edit::Fix;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,14 +37,6 @@ pub struct Label {
     pub text: String,
 }
 
-/// TRANSITION: text to paste. Use [`edit::Fix`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fix {
-    /// The object or rule that the text is merged into, or `None` if it stands alone.
-    pub target: Option<String>,
-    pub text: String,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     pub code: &'static str,
@@ -58,9 +50,7 @@ pub struct Finding {
     pub details: Vec<String>,
     /// How to fix it.
     pub help: String,
-    /// TRANSITION: `edits` takes this name when nothing sets it.
     pub fix: Option<Fix>,
-    pub edits: Option<edit::Fix>,
     /// The rules or objects at fault. With the code they identify the finding in a baseline.
     pub subjects: Vec<String>,
     /// The main place first.
@@ -80,7 +70,6 @@ impl Finding {
             details: Vec::new(),
             help: String::new(),
             fix: None,
-            edits: None,
             subjects: Vec::new(),
             labels: Vec::new(),
             environments: Vec::new(),
@@ -121,16 +110,8 @@ impl Finding {
         self
     }
 
-    #[allow(dead_code)] // TRANSITION
-    pub fn with_fix(mut self, fix: impl Into<Option<edit::Fix>>) -> Self {
-        self.edits = fix.into();
-        self
-    }
-
-    /// TRANSITION: use [`Self::with_fix`].
-    #[allow(dead_code)]
-    pub fn fix(mut self, target: Option<String>, text: impl Into<String>) -> Self {
-        self.fix = Some(Fix { target, text: text.into() });
+    pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Self {
+        self.fix = fix.into();
         self
     }
 

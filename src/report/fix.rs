@@ -17,11 +17,7 @@ pub(super) struct ShownFix {
 }
 
 pub(super) fn shown(finding: &Finding) -> Option<ShownFix> {
-    // TRANSITION
-    if let Some(fix) = finding.fix.clone() {
-        return Some(ShownFix { target: fix.target, text: fix.text });
-    }
-    let fix = finding.edits.as_ref()?;
+    let fix = finding.fix.as_ref()?;
     Some(ShownFix { target: target(fix).map(str::to_owned), text: text(fix) })
 }
 

@@ -11,6 +11,7 @@ pub mod json;
 pub mod markdown;
 mod notes;
 pub mod sarif;
+pub mod schema;
 mod shared_cause;
 pub mod short;
 pub mod text;

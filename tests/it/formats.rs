@@ -135,7 +135,7 @@ fn the_tool_describes_itself() {
     for modelled in ["Proxmox", "Kubernetes 1.34", "Flagger", "KubeFleet"] {
         assert!(printed("--version").contains(modelled));
     }
-    let codes = &run(repository(), "schema config").json()["definitions"]["code"]["enum"];
+    let codes = &run(repository(), "schema config").json()["definitions"]["Code"]["enum"];
     assert!(codes.as_array().unwrap().contains(&json!("no-failover")));
 }
 

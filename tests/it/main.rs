@@ -16,6 +16,7 @@ mod render;
 mod run;
 mod samples;
 mod saved_forms;
+mod schemas;
 mod stories;
 mod triage;
 mod unchecked;

@@ -78,7 +78,7 @@ fn assert_fixes_work(text: &str, options: &Options) -> usize {
         (platform.lint(&sources, &mut Notes::default()).expect(text), sources)
     };
     let (before, sources) = lint(text);
-    let fixable = before.iter().filter_map(|finding| Some((finding, finding.edits.as_ref()?)));
+    let fixable = before.iter().filter_map(|finding| Some((finding, finding.fix.as_ref()?)));
     for (finding, fix) in fixable.clone() {
         let fixed =
             edit::edited_text(sources.file(fix.edits[0].target.span.file), &fix.edits).expect(text);

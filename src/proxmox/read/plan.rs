@@ -1,5 +1,5 @@
 //! Our own format, `apiVersion: ha-rules/v1`: a cluster that does not exist yet, in one file.
-//! `schemas/plan.json` describes it for editors.
+//! `ha-rules schema plan` describes it for editors.
 
 use super::objects;
 use super::reading::Reading;
@@ -140,13 +140,13 @@ mod tests {
     #[test]
     fn the_schema_has_the_keys_and_words_that_the_reader_takes() {
         let schema: serde_json::Value =
-            serde_json::from_str(include_str!("../../../schemas/plan.json")).unwrap();
+            serde_json::from_str(&crate::report::schema::plan()).unwrap();
         let objects: [(&str, &[&str]); 5] = [
             ("", &PLAN_KEYS),
-            ("/$defs/node", &NODE_KEYS),
-            ("/$defs/resource", &RESOURCE_KEYS),
-            ("/$defs/nodeRule", &NODE_RULE_KEYS),
-            ("/$defs/resourceRule", &RESOURCE_RULE_KEYS),
+            ("/definitions/Node", &NODE_KEYS),
+            ("/definitions/Resource", &RESOURCE_KEYS),
+            ("/definitions/Rule/oneOf/0", &NODE_RULE_KEYS),
+            ("/definitions/Rule/oneOf/1", &RESOURCE_RULE_KEYS),
         ];
         for (pointer, keys) in objects {
             let object = schema.pointer(pointer).unwrap();
@@ -155,7 +155,8 @@ mod tests {
             assert_eq!(object["additionalProperties"], false, "{pointer}");
         }
         let words = |pointer| schema.pointer(pointer).unwrap().as_array().unwrap().clone();
-        assert_eq!(words("/properties/scheduler/enum"), Scheduler::WORDS.map(|it| it.0));
-        assert_eq!(words("/$defs/resource/properties/state/enum"), Request::WORDS.map(|it| it.0));
+        assert_eq!(words("/definitions/Scheduler/enum"), Scheduler::WORDS.map(|it| it.0));
+        assert_eq!(words("/definitions/ShutdownPolicy/enum"), ShutdownPolicy::WORDS.map(|it| it.0));
+        assert_eq!(words("/definitions/State/enum"), Request::WORDS.map(|it| it.0));
     }
 }

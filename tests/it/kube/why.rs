@@ -61,3 +61,18 @@ fn a_stateful_set_is_judged_with_the_volume_of_its_next_pod() {
         + &object("v1", "PersistentVolume", "disk", &reach);
     assert_eq!(on(&input, "why db").json()["best"], serde_json::json!(["n2"]));
 }
+
+#[test]
+fn the_score_table_fits_100_columns_with_long_node_names() {
+    let names = (1..=7).map(|n| format!("ip-10-120-33-10{n}.eu-central-1.compute.internal"));
+    let names: Vec<_> = names.collect();
+    let status = "status: {allocatable: {cpu: 4, memory: 8Gi, pods: 110}}";
+    let nodes: String = names.iter().map(|name| object("v1", "Node", name, status)).collect();
+    let scratch = Scratch::new(&[("in.yaml", nodes + &deployment("web", "", ""))]);
+    for (flag, shown) in [("", 5), ("--full", 7)] {
+        let output = scratch.run(&format!("why web in.yaml {flag}")).stdout;
+        let scores = &output[output.find("SCORE").unwrap()..];
+        assert!(scores.lines().all(|line| line.chars().count() <= 100), "{output}");
+        assert_eq!(names.iter().filter(|name| scores.contains(*name)).count(), shown, "{output}");
+    }
+}
