@@ -118,4 +118,10 @@ impl Fix {
     pub fn new(safety: Safety, edits: impl IntoIterator<Item = Edit>) -> Self {
         Self { edits: edits.into_iter().collect(), safety, command: None }
     }
+
+    /// Both, one after the other. It is safe if each is.
+    pub fn and(self, other: Self) -> Self {
+        let safety = if self.safety == Safety::Safe { other.safety } else { Safety::Unsafe };
+        Self::new(safety, self.edits.into_iter().chain(other.edits))
+    }
 }

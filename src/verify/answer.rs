@@ -10,6 +10,7 @@ use super::kind::ScenarioKind;
 use super::question::Question;
 use super::world::Assumption;
 use crate::answer::PlatformKind;
+use crate::edit::Fix;
 use crate::source::Span;
 
 /// How many counterexamples a platform lists before it stops looking.
@@ -193,6 +194,8 @@ pub struct Remedy {
     pub change: String,
     /// Where to make it, if in one place.
     pub place: Option<Span>,
+    /// `None` for a change that is no edit, such as one more node.
+    pub fix: Option<Fix>,
     /// The verdict on the changed input.
     pub verdict: Verdict,
     /// Whether every scenario of the changed input was decided.

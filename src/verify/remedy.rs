@@ -13,6 +13,7 @@ use super::question::Question;
 use super::verifier::Verifier;
 use super::world::{Proposal, World};
 use super::{stages, summary, upgrade};
+use crate::edit::Fix;
 
 /// Each proposal costs a verification, so only the likeliest are tried.
 const MOST_TRIED: usize = 8;
@@ -57,7 +58,7 @@ pub fn remedies<W: World>(verifier: &mut Verifier<W>, examples: &[Counterexample
         let together = (all.len() > 1).then(|| attempt(verifier, all)).flatten();
         kept.extend(together.filter(|it| it.remaining.is_empty()));
     }
-    kept.iter().map(|tried| remedy(tried, examples)).collect()
+    kept.iter().map(|tried| remedy::<W>(tried, examples)).collect()
 }
 
 fn harms<W>(verifier: &Verifier<W>) -> BTreeSet<Harm> {
@@ -93,7 +94,7 @@ fn attempt<'a, W: World>(
     })
 }
 
-fn remedy<C>(tried: &Tried<C>, examples: &[Counterexample]) -> Remedy {
+fn remedy<W: World>(tried: &Tried<W::Change>, examples: &[Counterexample]) -> Remedy {
     let is_fixed = |example: &Counterexample| {
         let mut harms = example.losses.iter().map(|loss| (example.kind, loss.id.clone()));
         harms.all(|harm| tried.fixed.contains(&harm))
@@ -105,9 +106,12 @@ fn remedy<C>(tried: &Tried<C>, examples: &[Counterexample]) -> Remedy {
             (format!("do all of these: {changes}"), None)
         }
     };
+    let fixes: Option<Vec<_>> = tried.proposals.iter().map(|it| W::fix(&it.change)).collect();
+    let fix = fixes.and_then(|fixes| fixes.into_iter().cloned().reduce(Fix::and));
     Remedy {
         change,
         place,
+        fix,
         verdict: tried.verdict,
         is_decided: tried.is_decided,
         fixed_examples: examples.iter().positions(is_fixed).collect(),

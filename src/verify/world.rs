@@ -8,6 +8,7 @@ use super::question::Question;
 use super::requirement::Violation;
 use super::result::{ScenarioResult, ServiceResult};
 use crate::answer::PlatformKind;
+use crate::edit::Fix;
 use crate::sim::{Chooser, Event, LookupError, Scenario};
 use crate::source::Span;
 
@@ -109,6 +110,11 @@ pub trait World: Clone + Send + Sync {
 
     /// The input with these changes, not yet settled. `None` if they would do other harm.
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self>;
+
+    /// The edits that make the change, if it is one to the text of the input.
+    fn fix(_change: &Self::Change) -> Option<&Fix> {
+        None
+    }
 }
 
 /// The state that the question's scenarios start from, and the steps that it took to get there.

@@ -15,6 +15,7 @@ mod rule_violated;
 mod selector_misses_own_pods;
 mod single_writer_rollout;
 mod stale_nomination;
+mod tolerates_cordon;
 mod too_few_nodes;
 mod unsatisfiable;
 mod unschedulable;

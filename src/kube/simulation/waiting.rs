@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::releases;
+use crate::kube::analysis::pdbs::awaited_pod;
 use crate::kube::controllers;
 use crate::kube::model::{Controller, PodRequest, Strategy, UNREACHABLE};
 use crate::kube::scheduler::{CycleState, PodInfo, tie_in_words, volume_wait};
@@ -192,13 +193,6 @@ fn pdb_state(cluster: &Cluster, id: PdbId) -> String {
             status.healthy
         ),
     }
-}
-
-/// A pending pod that the budget selects.
-pub fn awaited_pod(cluster: &Cluster, id: PdbId) -> Option<PodId> {
-    cluster
-        .pending_pods()
-        .find(|&pod| cluster.pod_index().matches(cluster.pdb(id).query, cluster.pod(pod).class))
 }
 
 /// Why a pod is still on its dead node.

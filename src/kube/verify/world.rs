@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::cause::{self, Violator};
 use super::proof::Counting;
 use super::{parts, remedy};
+use crate::edit::Fix;
 use crate::kube::analysis::{self, Changes, Service};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::Allocatable;
@@ -179,6 +180,13 @@ impl World for KubeWorld<'_> {
         found: &[Counterexample],
     ) -> Vec<Proposal<Self::Change>> {
         remedy::proposals(&self.cluster, question, found)
+    }
+
+    fn fix(change: &Self::Change) -> Option<&Fix> {
+        match change {
+            remedy::Change::Edit(fix) => Some(fix),
+            remedy::Change::AddNode(_) => None,
+        }
     }
 
     fn changed(&self, changes: &[&Self::Change]) -> Option<Self> {

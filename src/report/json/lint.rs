@@ -36,9 +36,9 @@ struct Finding<'a> {
 }
 
 #[derive(Serialize)]
-struct Fix {
-    target: Option<String>,
-    text: String,
+pub(super) struct Fix {
+    pub target: Option<String>,
+    pub text: String,
 }
 
 pub fn lint(report: &LintReport) -> String {

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use super::lint::Fix;
 use super::{Location, document};
 use crate::finding::Notes;
-use crate::report::cause;
 use crate::report::verdict;
+use crate::report::{cause, fix};
 use crate::sim;
 use crate::source::Sources;
 use crate::verify::{self, MOST_COUNTEREXAMPLES, Verdict, Verification};
@@ -63,6 +64,7 @@ struct Coverage {
 struct Remedy<'a> {
     change: &'a str,
     location: Option<Location<'a>>,
+    fix: Option<Fix>,
     verdict: &'static str,
     mends: usize,
     result: String,
@@ -141,6 +143,8 @@ fn claim<'a>(
     });
     let remedies = claim.remedies.iter().map(|remedy| Remedy {
         change: &remedy.change,
+        fix: (remedy.fix.as_ref())
+            .map(|it| Fix { target: fix::target(it).map(str::to_owned), text: fix::text(it) }),
         location: remedy.place.map(|span| Location::new(sources, span)),
         verdict: remedy
             .verdict

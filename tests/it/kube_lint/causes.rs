@@ -48,7 +48,8 @@ fn verify_and_why_claim_nothing_that_lint_declines_to_judge() {
         + &deployment("web", "replicas: 1", &selecting("b", "db"));
     for input in [absent_partner, other_pools] {
         assert!(!lint(&input, "--nodes 2").codes().contains(&"unsatisfiable".to_owned()));
-        assert!(!on(&input, "verify --nodes 2").stdout.contains("\"impossible\""), "{input}");
+        let first = &on(&input, "verify --nodes 2").json()["counterexamples"][0];
+        assert_ne!(first["losses"][0]["placement"], "impossible", "{input}");
         assert!(!on(&input, "why web --nodes 2").stdout.contains("No placement exists"), "{input}");
     }
     let too_many = deployment("web", "replicas: 3", &apart("web"));
@@ -163,4 +164,28 @@ fn one_pod_of_a_job_is_checked_and_takes_no_capacity() {
     finds(&job(5), "--nodes 1 --node-size cpu=4", &["error unschedulable migrate"]);
     let web = workload("Deployment", "web", RECREATE, "3", "");
     finds(&(job(4) + &web), "--nodes 1 --node-size cpu=4", &[]);
+}
+
+#[test]
+fn a_bound_pod_that_lost_its_partner_makes_no_other_pod_impossible() {
+    let alone = pod("debug", "100m", &format!("nodeName: n1, {}", beside("gone")));
+    let report = workload("Deployment", "report", RECREATE, "3", "");
+    let input = nodes(2) + &dumped(2, "1600m", "") + &alone + &report;
+    assert!(finds(&input, "", &[]).notes().contains("a placement exists"));
+}
+
+#[test]
+fn a_remedy_of_verify_is_the_fix_of_lint() {
+    let input = deployment("web", "replicas: 3", &apart("web"));
+    let fix = &findings(&finds(&input, "--nodes 3", &["error rollout-deadlock web"]))[0]["fix"];
+    let verified = on(&input, "verify --nodes 3 --rollouts").json();
+    assert_eq!(&verified["claims"][0]["remedies"][0]["fix"], fix, "{verified:#}");
+}
+
+#[test]
+fn only_a_toleration_of_the_cordon_is_reported_and_not_for_a_daemon_set() {
+    let all = "tolerations: [{operator: Exists}]";
+    finds(&deployment("web", "", all), "", &["warning tolerates-cordon web"]);
+    finds(&workload("DaemonSet", "agent", "", "1m", all), "", &[]);
+    finds(&deployment("web", "", "tolerations: [{operator: Exists, effect: NoExecute}]"), "", &[]);
 }

@@ -26,10 +26,8 @@ impl Candidate {
     }
 
     fn and(&self, other: &Self) -> Self {
-        let is_safe = self.fix.safety == Safety::Safe;
-        let safety = if is_safe { other.fix.safety } else { Safety::Unsafe };
-        let edits = [&self.fix.edits[..], &other.fix.edits].concat();
-        Self::new(format!("{} and {}", self.action, other.action), self.place, safety, edits)
+        let action = format!("{} and {}", self.action, other.action);
+        Self { action, place: self.place, fix: self.fix.clone().and(other.fix.clone()) }
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::kube::model::{Amount, Resources, UNLIMITED};
-use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{Class, ClassId, Cluster, KeyId, NodeId, QueryId, Term, Usage};
 use crate::solve::{Constraint, Problem, Topology};
 use crate::source::Span;
@@ -40,6 +40,20 @@ pub struct Encoding {
     pub problem: Problem,
     /// By the solver's number for each.
     pub rules: Vec<Rule>,
+}
+
+/// Whether pods of the class run on the node, though their required affinity is no longer met there.
+/// Kubernetes leaves them alone, so the solver must not ask for their partner.
+fn has_lost_partner(cycle_state: &CycleState, node: NodeId) -> bool {
+    let bound = &cycle_state.cluster.pod_index().members(cycle_state.subject.class).bound;
+    !cycle_state.class.affinity.is_empty()
+        && bound.get(node).all > 0
+        && cycle_state.all_rejections(node).iter().any(|it| matches!(it, Rejection::Affinity(_)))
+}
+
+/// Whether a pod of the class could be scheduled again where it runs.
+pub fn may_return(cycle_state: &CycleState, node: NodeId) -> bool {
+    cycle_state.filter_alone(node).is_ok() && !has_lost_partner(cycle_state, node)
 }
 
 struct Builder<'a> {
@@ -134,7 +148,11 @@ impl<'a> Builder<'a> {
             };
             self.require(Rule::AntiAffinity(units[0], term.span), constraint);
         }
-        for term in &cycle_state.class.affinity {
+        let has_partner = |&unit: &usize| {
+            !self.batches[unit].tied_to.is_some_and(|node| has_lost_partner(cycle_state, node))
+        };
+        let units = units.into_iter().filter(has_partner).collect_vec();
+        for term in cycle_state.class.affinity.iter().filter(|_| !units.is_empty()) {
             let (partners, over) = (self.matched(term.query), self.over(term));
             // Where every partner has this very term, only the first pod may start a domain.
             let follows = |&unit: &usize| {

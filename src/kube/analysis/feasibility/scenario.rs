@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::certainty::doubt;
-use super::encoding::{Batch, Encoding};
+use super::encoding::{Batch, Encoding, may_return};
 use super::search::{Feasibility, check};
 use crate::finding::Doubt;
 use crate::kube::scheduler::{CycleState, PodInfo};
@@ -46,10 +46,10 @@ pub fn placement(
         let mut batches = IndexMap::<_, usize>::new();
         for id in cluster.pod_ids().filter(is_wanted) {
             let pod = cluster.pod(id);
-            let may_return =
-                |node| CycleState::new(cluster, PodInfo::new(pod.class)).filter_alone(node).is_ok();
+            let may_move =
+                |node| may_return(&CycleState::new(cluster, PodInfo::new(pod.class)), node);
             let stays = |&node: &NodeId| {
-                pod.is_daemon(cluster) || !(is_new(id) || survivors_move && may_return(node))
+                pod.is_daemon(cluster) || !(is_new(id) || survivors_move && may_move(node))
             };
             *batches.entry((pod.class, pod.node().filter(stays).or(pod.pinned))).or_default() += 1;
         }

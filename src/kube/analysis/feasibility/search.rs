@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::certainty::{doubt, may_never_meet};
-use super::encoding::{Batch, Encoding};
+use super::encoding::{Batch, Encoding, may_return};
 use super::unsat_core::UnsatCore;
 use crate::finding::Doubt;
 use crate::kube::scheduler::{CycleState, PodInfo};
@@ -31,7 +31,7 @@ pub enum Feasibility {
     NotJudged(Doubt),
 }
 
-/// Whether the subject and all running pods have a placement together, if those could be placed afresh.
+/// Whether the subject and all running pods have a placement together, if those could be scheduled again.
 pub fn check(cluster: &Cluster, subject: PodInfo, steps: u64) -> Feasibility {
     let cycle_state = CycleState::new(cluster, subject);
     if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
@@ -177,7 +177,7 @@ fn search(
             .or_insert_with(|| CycleState::new(cluster, PodInfo::new(pod.class)));
         let tied_to = pod
             .node()
-            .filter(|&node| pod.is_daemon(cluster) || cycle_state.filter_alone(node).is_err())
+            .filter(|&node| pod.is_daemon(cluster) || !may_return(cycle_state, node))
             .or(pod.pinned);
         members.entry((pod.class, tied_to)).or_default().push(id);
     }
