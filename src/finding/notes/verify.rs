@@ -23,6 +23,4 @@ pub enum VerifyNote {
         platform: &'static str,
         error: String,
     },
-    /// How many choices of a scenario file met no such tie.
-    UnusedChoices(usize),
 }

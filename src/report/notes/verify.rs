@@ -1,7 +1,6 @@
 //! The words for notes about scenarios and proofs.
 
 use crate::finding::VerifyNote;
-use crate::words;
 
 pub fn note(note: &VerifyNote) -> String {
     match note {
@@ -25,9 +24,5 @@ pub fn note(note: &VerifyNote) -> String {
         VerifyNote::PlatformLeftOut { platform, error } => {
             format!("{platform} was not verified: {error}")
         }
-        VerifyNote::UnusedChoices(count) => format!(
-            "{} of the scenario met no such tie; it may be for other input",
-            words::count(*count, "choice")
-        ),
     }
 }

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::world;
 use crate::finding::Notes;
+use crate::kube::PLATFORM;
 use crate::kube::model::{HOSTNAME, ZONE};
 use crate::kube::testing::{PREFERRED, REQUIRED, file, object};
-use crate::verify::{self, Question, Require, ScenarioKind};
+use crate::platform::Options;
+use crate::verify::tests::read;
+use crate::verify::{Question, Require, ScenarioKind};
 
 /// Without `cpu`, it has no limits.
 fn node(name: &str, cpu: Option<u8>) -> Value {
@@ -58,8 +60,11 @@ fn with_priority(mut pod: Value, policy: &str) -> Value {
 /// What breaks the requirement in scenarios of this kind.
 fn lost(kind: ScenarioKind, objects: &[Value]) -> Vec<String> {
     let question = Question { require: Require::Recovery, samples: 0, ..Question::default() };
-    let result = verify::verify(&world(&file(objects)), &question, &|_| (), &mut Notes::default());
-    let examples = result.unwrap().counterexamples.into_iter().filter(|it| it.kind == kind);
+    let (platform, sources) =
+        read(&PLATFORM, &[("cluster.yaml", file(objects))], &Options::default());
+    let result = platform.verify(&sources, &question, &|_| (), &mut Notes::default());
+    let examples =
+        result.unwrap().unwrap().counterexamples.into_iter().filter(|it| it.kind == kind);
     examples.flat_map(|it| it.losses).map(|loss| loss.id).collect()
 }
 
