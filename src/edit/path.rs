@@ -60,6 +60,12 @@ impl From<&str> for KeyPath {
     }
 }
 
+impl FromIterator<Step> for KeyPath {
+    fn from_iter<I: IntoIterator<Item = Step>>(steps: I) -> Self {
+        Self(steps.into_iter().collect())
+    }
+}
+
 impl From<&KeyPath> for KeyPath {
     fn from(path: &KeyPath) -> Self {
         path.clone()

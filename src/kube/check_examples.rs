@@ -16,6 +16,20 @@ macro_rules! deployment {
     };
 }
 
+/// A StatefulSet that runs an etcd cluster, with the label `app: etcd`.
+macro_rules! etcd {
+    ($replicas:literal $(, pod: [$($pod:expr),*])?) => {
+        concat!(
+            "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: etcd}\n",
+            "spec:\n  replicas: ", $replicas, "\n  selector: {matchLabels: {app: etcd}}\n",
+            "  template:\n    metadata: {labels: {app: etcd}}\n    spec:\n",
+            "      containers:\n        - name: etcd\n          image: example.org/etcd\n",
+            "          args: [--initial-cluster=$(PEERS)]\n",
+            $($("      ", $pod, "\n",)*)?
+        )
+    };
+}
+
 /// For `pod`: an `affinity` with required terms by hostname, such as `podAntiAffinity: "web"`.
 macro_rules! required {
     ($($kind:ident: $($app:literal)+),+) => {

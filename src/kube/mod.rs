@@ -13,6 +13,7 @@ mod controllers;
 mod delivery_notes;
 mod limits;
 mod model;
+mod operators;
 mod read;
 mod rules;
 mod scheduler;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 use self::analysis::Analysis;
 use self::analysis::Changes;
 use self::model::{Flagger, Objects};
+use self::operators::Expansion;
 use self::simulation::Simulator;
 use self::state::Cluster;
 use crate::answer::{RuleSet, Why};
@@ -41,6 +43,8 @@ use crate::platform::{
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile, Sources};
 use crate::verify::{Question, Watcher};
+
+pub use self::operators::read_mappings;
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,
@@ -86,12 +90,12 @@ impl Reader for Input {
         if self.objects.is_empty() && self.changes.iter().all(|(_, change)| change.is_empty()) {
             return Ok(None);
         }
-        Ok(Some(Box::new(self.into_platform(options, notes))))
+        Ok(Some(Box::new(self.into_platform(options, notes)?)))
     }
 }
 
 impl Input {
-    fn into_platform(self, options: &Options, notes: &mut Notes) -> Kubernetes {
+    fn into_platform(self, options: &Options, notes: &mut Notes) -> Result<Kubernetes> {
         let Self { mut objects, mut changes, .. } = self;
         match &options.stand_in {
             Some(stand_in) if objects.nodes.is_empty() => objects.add_stand_ins(stand_in),
@@ -102,13 +106,16 @@ impl Input {
         objects.dead_nodes = options.dead_nodes;
 
         objects.volume_scope = options.volumes;
-        objects.link();
+        objects.operator_mappings = options.operator_mappings.clone().into();
+        Expansion::new(&objects, &objects)?.add_to(&mut objects);
         objects.derive_workloads(|_| true);
-        changes.iter_mut().for_each(|(_, change)| change.link());
+        for (_, change) in &mut changes {
+            Expansion::new(change, &objects)?.add_to(change);
+        }
         assumptions::not_modelled(&objects, &objects, notes);
         let workloads = assumptions::judged_workloads(&objects, notes);
         let checked = Checked { workloads, nodes: objects.nodes.len() };
-        Kubernetes { objects: Arc::new(objects), changes, checked }
+        Ok(Kubernetes { objects: Arc::new(objects), changes, checked })
     }
 }
 

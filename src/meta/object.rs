@@ -1,8 +1,10 @@
 //! What every object starts with: its type and its metadata.
 
+use super::Located;
 use super::{Interner, Labels, ObjectName};
 use crate::platform::{ReadContext, Standing};
 use crate::source::{Node, Result, Span};
+use crate::verify::Need;
 
 /// An object's `apiVersion` and `kind`.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +37,8 @@ pub struct Metadata {
     pub owner: Option<ObjectName>,
     /// It has a `deletionTimestamp`.
     pub terminating: bool,
+    /// Its `ha-rules/needs` annotation.
+    pub needs: Option<Located<Need>>,
 }
 
 impl Metadata {
@@ -56,6 +60,7 @@ impl Metadata {
         };
         let name =
             ObjectName { kind: texts.text(&kind.to_lowercase()), namespace, name: written.value };
+        let needs = metadata.at(&["annotations", Need::KEY]);
         let mut owner = None;
         for reference in metadata.items_of("ownerReferences")? {
             if reference.optional("controller", Node::bool)? == Some(true) {
@@ -71,6 +76,7 @@ impl Metadata {
             live: metadata.get("uid").is_some(),
             owner,
             terminating: metadata.get("deletionTimestamp").is_some(),
+            needs: needs.map(|node| Located::read(node, Need::read)).transpose()?,
         })
     }
 

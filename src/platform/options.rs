@@ -2,6 +2,8 @@
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// What the user's own operators make of their custom resources, as written.
+    pub operator_mappings: Vec<crate::source::Tree>,
     /// Stands in on each platform whose input lists no nodes.
     pub stand_in: Option<StandIn>,
     /// The namespace of objects that name none.

@@ -1,6 +1,7 @@
 //! Turns paths into text and text into trees with spans. It knows no platform.
 
 mod bad_text;
+mod build;
 mod cut;
 mod decode;
 mod documents;
@@ -18,6 +19,7 @@ mod visitor;
 mod walk;
 
 pub use bad_text::{foreign_message, invisible_character};
+pub use build::Tree;
 pub use decode::{SavedAs, Text, cause_of, not_text, read_path, read_standard_input};
 pub use documents::{for_each_document, single_document};
 pub use error::{InputError, Result};

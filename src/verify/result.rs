@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use crate::source::InputError;
+use crate::source::{InputError, Node};
 use crate::words;
 
 /// How many of its members a service needs in order to serve.
@@ -15,6 +15,8 @@ pub enum Need {
     Count(u32),
     /// Rounded up.
     Percent(u32),
+    /// It survives the loss of this many, however large it is.
+    AllBut(u32),
 }
 
 impl Need {
@@ -29,7 +31,12 @@ impl Need {
             Need::Majority => wanted / 2 + 1,
             Need::Count(count) => count,
             Need::Percent(percent) => (u64::from(wanted) * u64::from(percent)).div_ceil(100) as u32,
+            Need::AllBut(spare) => wanted.saturating_sub(spare).max(1),
         }
+    }
+
+    pub fn read(node: &Node) -> Result<Self, InputError> {
+        node.text_or_number()?.trim().parse().map_err(|error: InputError| error.or_at(node.span()))
     }
 }
 
@@ -111,6 +118,8 @@ pub struct ServiceResult<Id = String> {
     pub unready: [u32; 2],
     /// It keeps a drain from finishing, or its rollout is stuck.
     pub blocks: bool,
+    /// The counts are those of a service of several workloads, and this one has lost no pod.
+    pub is_bystander: bool,
 }
 
 impl<Id> ServiceResult<Id> {
@@ -127,6 +136,7 @@ impl<Id> ServiceResult<Id> {
             end: running,
             unready: [0; 2],
             blocks: false,
+            is_bystander: false,
         }
     }
 
@@ -156,6 +166,7 @@ impl<Id> ServiceResult<Id> {
     /// Whether it ends with fewer running members than it had, and than it wants.
     pub fn is_short(&self) -> bool {
         self.role != Role::Unmanaged
+            && !self.is_bystander
             && self.running() < self.wanted.min(self.before + self.unready[0])
     }
 
@@ -165,9 +176,32 @@ impl<Id> ServiceResult<Id> {
     }
 
     pub fn with_id<New>(&self, id: New) -> ServiceResult<New> {
-        let Self { need, wanted, before, at_failure, worst, end, unready, blocks, .. } = *self;
+        let Self {
+            need,
+            wanted,
+            before,
+            at_failure,
+            worst,
+            end,
+            unready,
+            blocks,
+            is_bystander,
+            ..
+        } = *self;
         let role = self.role.clone();
-        ServiceResult { id, role, need, wanted, before, at_failure, worst, end, unready, blocks }
+        ServiceResult {
+            id,
+            role,
+            need,
+            wanted,
+            before,
+            at_failure,
+            worst,
+            end,
+            unready,
+            blocks,
+            is_bystander,
+        }
     }
 }
 

@@ -43,6 +43,9 @@ const KEYS: &[(&str, ReadKey)] = &[
     ("overcommit", |config, node| {
         set(&mut config.options.overcommit, read_as_flag(node, stand_in::parse_ratio)?)
     }),
+    ("operators", |config, node| {
+        set(&mut config.options.operator_mappings, crate::kube::read_mappings(node)?)
+    }),
     ("exclude", |config, node| set(&mut config.exclude, read_exclude(node, &config.folder)?)),
     ("levels", |config, node| set(&mut config.levels, read_levels(node)?)),
     ("ignore", |config, node| set(&mut config.ignores, read_ignores(node)?)),

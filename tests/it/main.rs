@@ -10,6 +10,7 @@ mod html;
 mod kube;
 mod kube_lint;
 mod layering;
+mod operators;
 mod proxmox_input;
 mod proxmox_manager;
 mod render;

@@ -29,6 +29,14 @@ pub enum KubeNote {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum KubeReason {
     MayMakePods,
+    UnexpectedShape,
+    /// In the words of an operator's mapping.
+    Operator {
+        reason: String,
+        help: String,
+    },
+    CustomResourceChanged,
+    SelectsByRole,
     OtherScheduler,
     SchedulingGates,
     GangScheduling,

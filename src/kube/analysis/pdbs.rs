@@ -30,9 +30,13 @@ impl Analysis<'_> {
 
     /// Whether it selects the pods of a Job, or of another kind that is not simulated.
     pub fn selects_foreign_pods(&self, pdb: &Pdb) -> bool {
+        let selects = |labels: &_| pdb.selector.as_ref().is_some_and(|it| it.matches(labels));
         self.objects.foreign_pods.iter().any(|pods| {
+            // An operator's pods are listed once for each role, and count already if any role will do.
+            let simulated = self.objects.workloads.get(&pods.meta.name);
             pods.meta.name.namespace == pdb.meta.name.namespace
-                && pdb.selector.as_ref().is_some_and(|selector| selector.matches(&pods.labels))
+                && selects(&pods.labels)
+                && !simulated.is_some_and(|it| selects(&it.template.labels))
         })
     }
 }

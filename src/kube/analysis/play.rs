@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::event::{Applied, Changes, apply};
 use crate::kube::controllers;
+use crate::kube::model::{QuorumMembership, ServiceNeed};
 use crate::kube::state::{Change, Cluster, Place, PodId, Removal, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::{Chooser, LookupError, Scenario};
@@ -32,9 +33,25 @@ impl Service {
     }
 }
 
-/// How many of its pods a workload needs.
-pub fn need(_cluster: &Cluster, _id: WorkloadId) -> Need {
-    Need::One
+/// How many of its own pods a workload surely gets by with. One that shares a service with others
+/// may need all of them.
+pub fn need(cluster: &Cluster, id: WorkloadId) -> Need {
+    match service_need(cluster, id) {
+        Some(service) if service.members.len() > 1 => Need::Percent(100),
+        service => service.map_or(Need::One, |it| it.need.value),
+    }
+}
+
+pub fn service_need(cluster: &Cluster, id: WorkloadId) -> Option<&ServiceNeed> {
+    cluster.objects().service_need(cluster.workload(id).name()).map(|it| &**it)
+}
+
+/// The workloads whose pods are counted together with this one's, itself included.
+pub fn service_members(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
+    let names = service_need(cluster, id).map(|it| &it.members).filter(|all| all.len() > 1);
+    names.map_or(vec![id], |all| {
+        all.iter().filter_map(|name| cluster.workload_named(name)).collect()
+    })
 }
 
 /// Shows `look` the state that a settled cluster ends in, with the result for each service that
@@ -80,7 +97,8 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     let result = |service| {
         let result = as_it_stands(cluster, service);
         // It has all the pods that it wants and one more that is pending: its update is stuck.
-        ServiceResult { blocks: result.running() >= result.wanted, ..result }
+        let result = ServiceResult { blocks: result.running() >= result.wanted, ..result };
+        with_other_members(cluster, result, &Count::default())
     };
     services.map(result).collect()
 }
@@ -105,8 +123,41 @@ fn as_it_stands(cluster: &Cluster, service: Service) -> ServiceResult<Service> {
     }
 }
 
+/// The same result with the counts of its whole service, if that has several workloads.
+fn with_other_members(
+    cluster: &Cluster,
+    own: ServiceResult<Service>,
+    count: &Count,
+) -> ServiceResult<Service> {
+    let Service::Workload(id) = own.id else { return own };
+    let Some(service) = service_need(cluster, id).filter(|it| it.members.len() > 1) else {
+        return own;
+    };
+    let members = service_members(cluster, id)
+        .into_iter()
+        .map(|it| as_it_stands(cluster, Service::Workload(it)));
+    let members = members.collect_vec();
+    let total = |count: fn(&ServiceResult<Service>) -> u32| members.iter().map(count).sum();
+    let (wanted, end, unready) =
+        (total(|it| it.wanted), total(|it| it.end), [total(|it| it.unready[1]); 2]);
+    let is_bystander = !own.is_short();
+    count.fill(ServiceResult {
+        need: service.need.value,
+        wanted,
+        end,
+        unready,
+        is_bystander,
+        ..own
+    })
+}
+
 #[derive(Default)]
-struct Counts(BTreeMap<Service, Count>);
+struct Counts {
+    own: BTreeMap<Service, Count>,
+    /// For each service of several workloads, under the first of them.
+    shared: BTreeMap<WorkloadId, Count>,
+    has_failure: bool,
+}
 
 /// The numbers are of ready pods, counted from what there was before the scenario.
 #[derive(Default)]
@@ -120,6 +171,40 @@ struct Count {
     was_preempted: bool,
 }
 
+impl Count {
+    fn add(&mut self, cluster: &Cluster, id: PodId, change: Change) {
+        // Only a pod of the input can run without being ready.
+        let is_unready = cluster.pod(id).is_given_unready() && !cluster.pod(id).ready;
+        let pods = if is_unready { &mut self.unready } else { &mut self.now };
+        match change {
+            Change::Bound(..) => *pods += 1,
+            Change::Removed(why, Place::On(_) | Place::Elsewhere) => {
+                *pods -= 1;
+                if !(why == Removal::Evicted && controllers::migrates(cluster, id)) {
+                    self.worst = self.worst.min(self.now);
+                }
+                self.was_preempted |= matches!(why, Removal::PreemptedBy(_));
+                if matches!(why, Removal::Lost | Removal::Stranded) {
+                    self.at_failure = self.at_failure.min(self.now);
+                }
+            }
+            Change::Created
+            | Change::AwaitsVolume(_)
+            | Change::Removed(..)
+            | Change::NominationCleared(_) => {}
+        }
+    }
+
+    /// Works out the earlier counts of a result from its last one.
+    fn fill(&self, result: ServiceResult<Service>) -> ServiceResult<Service> {
+        let before = result.end.saturating_add_signed(-self.now);
+        let [at_failure, worst] =
+            [self.at_failure, self.worst].map(|it| before.saturating_add_signed(it));
+        let unready = [result.unready[1].saturating_add_signed(-self.unready), result.unready[1]];
+        ServiceResult { before, at_failure, worst, unready, ..result }
+    }
+}
+
 impl Counts {
     /// Adds the event that has just been applied.
     fn add(&mut self, cluster: &Cluster, applied: &Applied) {
@@ -131,42 +216,31 @@ impl Counts {
             if has_lost_its_node && pod.member.is_some() && pod.is_daemon(cluster) {
                 continue;
             }
-            let count = self.0.entry(Service::owning(cluster, id)).or_default();
-            // Only a pod of the input can run without being ready.
-            let is_unready = pod.is_given_unready() && !pod.ready;
-            let pods = if is_unready { &mut count.unready } else { &mut count.now };
-            match change {
-                Change::Bound(..) => *pods += 1,
-                Change::Removed(why, Place::On(_) | Place::Elsewhere) => {
-                    *pods -= 1;
-                    count.worst = count.worst.min(count.now);
-                    count.was_preempted |= matches!(why, Removal::PreemptedBy(_));
-                    if matches!(why, Removal::Lost | Removal::Stranded) {
-                        count.at_failure = count.at_failure.min(count.now);
-                    }
-                }
-                Change::Created
-                | Change::AwaitsVolume(_)
-                | Change::Removed(..)
-                | Change::NominationCleared(_) => {}
+            self.has_failure |=
+                matches!(change, Change::Removed(Removal::Lost | Removal::Stranded, _));
+            self.own.entry(Service::owning(cluster, id)).or_default().add(cluster, id, change);
+            let workload = pod.workload().filter(|&it| service_need(cluster, it).is_some());
+            if let Some(members @ [first, _, ..]) =
+                workload.map(|it| service_members(cluster, it)).as_deref()
+            {
+                self.shared.entry(*first).or_default().add(cluster, id, change);
+                members
+                    .iter()
+                    .for_each(|&it| _ = self.own.entry(Service::Workload(it)).or_default());
             }
         }
         let unevicted = applied.unevicted.iter().map(|&pod| Service::owning(cluster, pod));
         for service in unevicted.chain(applied.stuck.iter().copied().map(Service::Workload)) {
-            self.0.entry(service).or_default().blocks = true;
+            self.own.entry(service).or_default().blocks = true;
         }
         if let Some(id) = applied.scaled {
-            self.0.entry(Service::Workload(id)).or_default();
+            self.own.entry(Service::Workload(id)).or_default();
         }
     }
 
     fn results(&self, cluster: &Cluster) -> Vec<ServiceResult<Service>> {
         let result = |(&service, count): (&Service, &Count)| {
-            let mut result = as_it_stands(cluster, service);
-            result.before = result.end.saturating_add_signed(-count.now);
-            result.at_failure = result.before.saturating_add_signed(count.at_failure);
-            result.worst = result.before.saturating_add_signed(count.worst);
-            result.unready[0] = result.unready[1].saturating_add_signed(-count.unready);
+            let mut result = count.fill(as_it_stands(cluster, service));
             result.blocks = count.blocks;
             match service {
                 Service::Pod(_) if !count.was_preempted => result.role = Role::Unmanaged,
@@ -176,8 +250,23 @@ impl Counts {
                 }
                 _ => {}
             }
-            result
+            self.as_quorum(cluster, result)
         };
-        self.0.iter().map(result).collect()
+        self.own.iter().map(result).collect()
+    }
+
+    fn as_quorum(&self, cluster: &Cluster, own: ServiceResult<Service>) -> ServiceResult<Service> {
+        let Service::Workload(id) = own.id else { return own };
+        let Some(service) = service_need(cluster, id) else { return own };
+        let shared = service_members(cluster, id).first().and_then(|first| self.shared.get(first));
+        let mut result = with_other_members(cluster, own, shared.unwrap_or(&Count::default()));
+        match service.membership {
+            QuorumMembership::LeavesOnCleanStop if !self.has_failure => result.need = Need::One,
+            QuorumMembership::ReplacedByMajority if result.falls_below_need(result.at_failure) => {
+                result.end = result.at_failure;
+            }
+            _ => {}
+        }
+        result
     }
 }

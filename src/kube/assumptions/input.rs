@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::finding::{KubeReason, Notes};
-use crate::kube::model::{Objects, Other, PodSpec};
+use crate::kube::model::{Objects, OperatorGap, Other, PodSpec};
 use crate::kube::state::owners;
 use crate::kube::{admission_notes, delivery_notes};
 use crate::meta::{Labels, ObjectName};
@@ -63,6 +63,15 @@ pub fn not_modelled(objects: &Objects, all: &Objects, notes: &mut Notes) {
     }
     admission_notes::note_references(objects, all, notes);
     operators(objects, all, notes);
+    for (name, gap) in objects.operator_gaps.names().zip(objects.operator_gaps.iter()) {
+        let reason = match gap.value.clone() {
+            OperatorGap::UnexpectedShape => KubeReason::UnexpectedShape,
+            OperatorGap::Declared { reason, help } => KubeReason::Operator { reason, help },
+            OperatorGap::ChangeNotApplied => KubeReason::CustomResourceChanged,
+            OperatorGap::SelectsByRole => KubeReason::SelectsByRole,
+        };
+        notes.not_checked(name, Some(gap.span), reason);
+    }
 }
 
 fn unmodelled_field(&Source { span, labels, spec, .. }: &Source) -> Option<(Span, KubeReason)> {
@@ -94,7 +103,8 @@ fn operators(objects: &Objects, all: &Objects, notes: &mut Notes) {
         // An owner reference has the kind without its group.
         let kind = name.kind.split('.').next().unwrap_or_default();
         if !owners.contains(&name.sibling(kind, name.name.clone())) {
-            notes.not_checked(name, None, KubeReason::MayMakePods);
+            let span = objects.custom_resources.get(name).map(|it| it.meta.span);
+            notes.not_checked(name, span, KubeReason::MayMakePods);
         }
     }
 }

@@ -115,7 +115,9 @@ fn allows_no_eviction(analysis: &Analysis, id: PdbId, pdb: &Pdb, ids: &[SetId]) 
         finding = finding.label(pods.span, format!("{least}{}", set.count(pods.value)));
     }
     let fix = edits::allow_one_eviction(pdb).fix;
+    let by_operator = analysis.objects.operated.get(name).and_then(|it| it.help.as_ref());
     Some(match pods {
+        _ if let Some(help) = by_operator => finding.help(help).with_fix(fix),
         _ if !can_be_fixed => finding.help(
             "select only pods of workloads with replicas, or set `minAvailable` below the number of pods",
         ),

@@ -50,7 +50,7 @@ fn unknown_field(analysis: &Analysis, meta: &Metadata, field: &UnknownField) -> 
         .subject(name.to_string())
         .label(field.span, "refused by kubectl, or else dropped")
         .help(help)
-        .with_fix(fix.filter(|fix| edits::is_valid(analysis.sources, fix)))
+        .with_fix(fix.filter(|fix| edits::is_valid(analysis.sources, &analysis.objects, fix)))
 }
 
 fn wrong_label(analysis: &Analysis, set: &PodSet, label: WrongLabel) -> Finding {

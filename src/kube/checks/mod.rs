@@ -1,5 +1,6 @@
 //! The Kubernetes checks, one a file. Each reads the [`Analysis`], and none knows of another.
 
+mod budget_breaks_quorum;
 mod budget_selects_nothing;
 mod budgets_overlap;
 mod canary_affinity_not_rewritten;
@@ -8,6 +9,7 @@ mod misplaced_field;
 mod no_failover;
 mod pod_refused;
 mod positive_negative_conflict;
+mod quorum_at_risk;
 mod replicas_not_spread;
 mod rollout_deadlock;
 mod rollout_skews_spread;
@@ -28,6 +30,7 @@ use rustc_hash::FxHashMap;
 
 use super::analysis::Analysis;
 use super::analysis::edits::written_name;
+use super::operators::OperatedObjects;
 use crate::finding::{Check, CheckDoc, Finding, Notes};
 
 type Run = fn(&Analysis, &mut Notes) -> Vec<Finding>;
@@ -50,5 +53,6 @@ pub fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
         let subject = finding.subjects.first().map(|id| originals.get(id).unwrap_or(id).clone());
         (finding.code, subject, finding.labels.iter().map(|label| label.span).collect_vec())
     };
-    findings.into_iter().unique_by(identity).collect()
+    let operated = OperatedObjects::new(&analysis.objects);
+    findings.into_iter().unique_by(identity).map(|finding| operated.aim(finding)).collect()
 }

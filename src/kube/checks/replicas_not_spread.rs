@@ -49,10 +49,12 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
         };
         if own.clone().filter(|rule| too_lax(set, rule).is_none()).find(divides).is_none()
             && may_share_a_node(analysis, id, replicas.value, &sizes)
-// Each of these is a more exact cause.
-&& !weak_backends.contains(&workload)
-&& !misplaced::has_mistake(objects, set)
-&& selectors::misses(analysis, id).is_empty()
+            && !objects.has_hidden_rules(&set.name)
+            // Each of these is a more exact cause.
+            && !weak_backends.contains(&workload)
+            && !objects.service_need(&set.name).is_some_and(|need| need.is_quorum())
+            && !misplaced::has_mistake(objects, set)
+            && selectors::misses(analysis, id).is_empty()
         {
             findings.push(finding(analysis, id, workload, replicas, &own.collect_vec()));
         }

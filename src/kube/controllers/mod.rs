@@ -16,5 +16,6 @@ mod stateful_set;
 mod status;
 
 pub use delivery::{release_lead, rolled_with, rollout_subjects, rolls_plainly};
+pub use eviction::migrates;
 pub use manager::settle;
 pub use status::{awaited, desired, is_releasing, is_rolled_out};

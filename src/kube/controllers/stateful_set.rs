@@ -60,7 +60,12 @@ fn update(cluster: &mut Cluster, id: WorkloadId, set: &StatefulSet) {
         .find(|&(pod, member)| member.revision != current || !cluster.pod(pod).is_ready());
     match next {
         Some((pod, member)) if member.revision != current => {
-            delete(cluster, pod, Removal::Replaced)
+            let operated = cluster.objects().operated.get(cluster.workload(id).name());
+            if !operated.is_some_and(|it| it.rolls_by_eviction)
+                || super::eviction::is_allowed(cluster, pod)
+            {
+                delete(cluster, pod, Removal::Replaced);
+            }
         }
         Some(_) => {}
         None => pods::prune_revisions(cluster, id),

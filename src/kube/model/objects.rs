@@ -6,14 +6,18 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::operated::{CustomResource, Operated, OperatorGap};
+use super::quorum::Clustering;
+use super::service_need::ServiceNeeds;
 use super::{
     ArgoRollout, Autoscaler, Canary, CsiDriver, CsiNode, DeviceClass, Flagger, ForeignPods, Job,
     LimitRange, Namespace, Node, Pdb, Pod, PriorityClass, Pvc, Quota, Releases, RuntimeClass,
     Service, StorageClass, UnknownFields, Volume, WebhookConfiguration, Workload,
 };
-use crate::meta::{Definitions, Object, ObjectName, Text};
+use crate::meta::{Definitions, Located, Object, ObjectName, Text};
 use crate::platform::DeadNodes;
 use crate::platform::VolumeScope;
+use crate::source::Tree;
 
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
@@ -48,6 +52,14 @@ pub struct Objects {
     pub slips: Definitions<UnknownFields>,
     pub foreign_pods: Definitions<ForeignPods>,
     pub others: Definitions<Other>,
+    /// Each is among the `others` too.
+    pub custom_resources: Definitions<CustomResource>,
+    /// These two describe what operators make, and what is unknown about that.
+    pub operated: Definitions<Operated>,
+    pub operator_gaps: Definitions<Located<OperatorGap>>,
+    /// The `operators` of the configuration.
+    pub operator_mappings: Arc<[Tree]>,
+    pub(super) service_needs: ServiceNeeds,
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
     pub(super) stand_in_zones: Option<BTreeSet<Text>>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
@@ -109,6 +121,8 @@ pub enum Other {
     Hook,
     /// Some controller may make pods for it.
     MakesPods,
+    /// A ConfigMap with signs of a quorum system.
+    ClusterConfig(Clustering),
     Inert,
 }
 
@@ -135,6 +149,7 @@ impl Objects {
             .collect();
         self.links = Links::new(self);
         self.releases = self.find_releases();
+        self.service_needs = self.find_service_needs();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -156,13 +171,25 @@ impl Objects {
 
     /// Creates or updates each object of `change`.
     pub fn apply(&mut self, change: &Self) {
-        each_kind!(table => table!(self).apply(&table!(change)));
+        self.extend(change);
         self.link();
+    }
+
+    /// The same, but [`Self::link`] is left to the caller.
+    pub fn extend(&mut self, change: &Self) {
+        each_kind!(table => table!(self).apply(&table!(change)));
+        each_kind!(table => table!(self).apply(&table!(change)); custom_resources operated operator_gaps foreign_pods);
     }
 
     pub fn retain(&mut self, keep: impl Fn(&ObjectName) -> bool) {
         each_kind!(table => table!(self).retain(&keep));
+        each_kind!(table => table!(self).retain(&keep); custom_resources operated);
         self.link();
+    }
+
+    /// Whether its operator may add rules that the input does not show.
+    pub fn has_hidden_rules(&self, workload: &ObjectName) -> bool {
+        self.operated.get(workload).is_some_and(|it| it.hides_rules)
     }
 
     pub fn autoscaler(&self, workload: &ObjectName) -> Option<&Arc<Autoscaler>> {

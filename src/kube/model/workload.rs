@@ -125,6 +125,7 @@ pub struct StatefulSet {
     /// A partition above 0: that many of the lowest pods keep the old revision.
     pub partition: Option<Located<u32>>,
     pub first_ordinal: u32,
+    pub quorum_candidates: Vec<super::QuorumCandidate>,
     pub claim_templates: Vec<ClaimTemplate>,
     /// A `maxUnavailable` other than 1, which Kubernetes 1.34 ignores and 1.35 follows.
     pub max_unavailable: Option<Span>,

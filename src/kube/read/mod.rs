@@ -3,6 +3,7 @@
 mod admission;
 mod affinity;
 mod containers;
+mod custom;
 mod delivery;
 mod digest;
 mod fields;
@@ -11,18 +12,23 @@ mod node;
 mod operators;
 mod pod;
 mod policy;
+mod quorum;
 mod slips;
 mod storage;
 mod webhook;
 mod workload;
 
+pub use digest::of as digest;
 pub use fields::Context;
 use fields::{choice, count, reference};
+pub use policy::pdb;
+pub use workload::workload;
 
 use super::model::{Namespace, Objects, Other};
 use crate::meta::{Definitions, Metadata, Object, TypeMeta};
 use crate::platform::ReadContext;
 use crate::source::{Node, Result};
+use crate::verify::Need;
 
 /// Kinds without a namespace, apart from those whose name starts with `Cluster`.
 const CLUSTER_SCOPED: [&str; 15] = [
@@ -129,24 +135,35 @@ pub fn object(
         ) => reading.add(&mut objects.webhooks, webhook::configuration),
         ("flagger.app", "Canary") => reading.add(&mut objects.canaries, delivery::canary),
         ("argoproj.io", "Rollout") => reading.add(&mut objects.rollouts, delivery::rollout),
-        _ => {
-            other(reading, of, objects);
-            Ok(())
-        }
+        _ => other(reading, of, objects),
     }
 }
 
 /// Keeps the name of an object of any other kind, if it has a sound one.
-fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) {
-    let other =
-        if operators::may_make_pods(reading.root, of) { Other::MakesPods } else { Other::Inert };
+fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
+    let (root, is_config_map) = (reading.root, of.group.is_empty() && of.kind == "ConfigMap");
+    root.at(&["metadata", "annotations", Need::KEY]).map(Need::read).transpose()?;
+    let other = match is_config_map.then(|| quorum::config_map(root)).flatten() {
+        Some(signs) => Other::ClusterConfig(signs),
+        None if operators::may_make_pods(root, of) => Other::MakesPods,
+        None => Other::Inert,
+    };
     // Custom kinds of different groups may share a name, with one another or with a built-in kind.
-    let custom = of.group.contains('.') && !of.group.ends_with(".k8s.io");
-    let kind = if custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };
+    let is_custom = of.group.contains('.') && !of.group.ends_with(".k8s.io");
+    let kind = if is_custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };
     // What is not read cannot be a `duplicate-definition`.
     let unheard = &mut ReadContext::default();
-    let read_context = if matches!(other, Other::Inert) { unheard } else { reading.read_context };
-    Reading { kind: &kind, read_context, ..reading }
-        .add(&mut objects.others, |_, _, _| Ok(other))
-        .ok();
+    let read_context = if other == Other::MakesPods { reading.read_context } else { unheard };
+    let keep = |meta: Metadata, _: &Node, _: &mut Context| {
+        let kept = match is_custom {
+            true => Some(custom::resource(meta, root, of)),
+            false => is_config_map.then(|| custom::zalando_settings(&meta, root)).flatten(),
+        };
+        if let Some(kept) = kept {
+            objects.custom_resources.insert(kept.meta.name.clone(), kept.meta.live, kept);
+        }
+        Ok(other)
+    };
+    Reading { kind: &kind, read_context, ..reading }.add(&mut objects.others, keep).ok();
+    Ok(())
 }

@@ -27,7 +27,10 @@ pub fn workload(meta: Metadata, root: &Node, context: &mut Context) -> Result<Wo
                 .map(|paused| paused.span),
         },
         "daemonset" => Controller::DaemonSet { strategy: daemon_strategy(spec, meta.span)? },
-        "statefulset" => Controller::StatefulSet(stateful_set(spec, texts)?),
+        "statefulset" => Controller::StatefulSet(StatefulSet {
+            quorum_candidates: super::quorum::candidates(root, texts),
+            ..stateful_set(spec, texts)?
+        }),
         _ => Controller::ReplicaSet,
     };
     if let Controller::StatefulSet(StatefulSet { on_delete: Some(_), .. }) = controller

@@ -119,7 +119,7 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
     let released = cluster.workload_ids().map(|id| {
         controllers::rolled_with(cluster, id)
             .into_iter()
-            .chain([id])
+            .chain(crate::kube::analysis::service_members(cluster, id))
             .map(WorkloadId::index)
             .collect_vec()
     });

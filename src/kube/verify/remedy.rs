@@ -9,6 +9,7 @@ use crate::edit::Fix;
 use crate::kube::analysis::edits::{self, Candidate, NewNode, PodTemplate};
 use crate::kube::controllers;
 use crate::kube::model::{HOSTNAME, Objects};
+use crate::kube::operators::OperatedObjects;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::ObjectName;
 use crate::source::Sources;
@@ -42,7 +43,11 @@ pub fn proposals(
         losses.iter().map(|&(kind, id, cause)| candidates(cluster, question, kind, id, cause));
     // Every loss gets its likeliest edit tried before any gets a second.
     let ranked = each.flat_map(|all| all.into_iter().enumerate()).sorted_by_key(|&(rank, _)| rank);
-    let edits = ranked.map(|(_, it)| it).unique_by(|it| it.fix.clone()).take(MOST_EDITS).map(edit);
+    let operated = OperatedObjects::new(cluster.objects());
+    let written =
+        |(_, it): (_, Candidate)| Some(Candidate { fix: operated.translate(it.fix)?, ..it });
+    let edits =
+        ranked.filter_map(written).unique_by(|it| it.fix.clone()).take(MOST_EDITS).map(edit);
     let nodes = NewNode::candidates(cluster, losses.first().map(|&(_, id, _)| id));
     edits.chain(nodes.into_iter().map(|node| add_node(cluster.objects(), node))).collect()
 }

@@ -76,6 +76,19 @@ pub fn reason(reason: &KubeReason) -> Wording {
             "An operator may create pods for these objects, and the input has none of them",
             "add a dump of their pods: `kubectl get deploy,rs,sts,ds,pods,pdb -A -o yaml`",
         ),
+        KubeReason::UnexpectedShape => (
+            "These custom resources lack a field that their operator needs, or have one of an unexpected type",
+            "compare them with the operator's reference, or add a mapping under `operators` in .ha-rules.yaml",
+        ),
+        KubeReason::Operator { reason, help } => (&reason[..], &help[..]),
+        KubeReason::CustomResourceChanged => (
+            "The manifests change these custom resources, and their pods were judged as the dump has them",
+            "run it on the manifests with a dump of the nodes alone",
+        ),
+        KubeReason::SelectsByRole => (
+            "These PodDisruptionBudgets select pods by a role that an operator moves from pod to pod",
+            BY_HAND,
+        ),
         KubeReason::OtherScheduler => (
             "These pods have another `schedulerName`, and only the default scheduler is modelled",
             BY_HAND,

@@ -42,7 +42,9 @@ impl<'a> PodTemplate<'a> {
     pub fn for_workload(cluster: &'a Cluster, id: WorkloadId) -> Option<Self> {
         let (objects, state) = (cluster.objects(), cluster.workload(id));
         let written = objects.workloads.get(written_name(objects, state.name()))?;
-        (!state.inferred && TEMPLATE_KINDS.contains(&&*written.meta.name.kind)).then(|| Self {
+        let has_template = TEMPLATE_KINDS.contains(&&*written.meta.name.kind)
+            || objects.operated.get(&written.meta.name).is_some();
+        (!state.inferred && has_template).then(|| Self {
             target: object(&written.meta),
             path: "spec.template.spec".into(),
             spec: &written.template.spec,

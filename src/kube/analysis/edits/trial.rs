@@ -8,6 +8,7 @@ use crate::edit::{self, Edit, Fix};
 use crate::kube::analysis::{Analysis, start};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::{Objects, Workload};
+use crate::kube::operators::{Expansion, OperatedObjects};
 use crate::kube::read;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::TypeMeta;
@@ -19,7 +20,8 @@ use crate::source::{Node, Sources};
 const MOST_REBUILT: usize = 500_000;
 
 /// Only the objects that the edits change. `None` if one cannot be patched, or is then invalid.
-fn read_again(sources: &Sources, edits: &[Edit]) -> Option<Objects> {
+fn read_again(sources: &Sources, objects: &Objects, edits: &[Edit]) -> Option<Objects> {
+    let edits = &OperatedObjects::new(objects).translate_edits(edits)?;
     let (mut change, mut is_valid) = (Objects::default(), true);
     let (context, read_context) = (&mut read::Context::default(), &mut ReadContext::default());
     let read = |_: &_, root: &Node| {
@@ -28,17 +30,20 @@ fn read_again(sources: &Sources, edits: &[Edit]) -> Option<Objects> {
         });
     };
     edit::read_edited(sources, edits, read).ok()?;
-    is_valid.then_some(change)
+    Expansion::new(&change, objects).ok()?.add_to(&mut change);
+    let is_read =
+        change.operator_gaps.names().all(|name| objects.operator_gaps.get(name).is_some());
+    (is_valid && is_read).then_some(change)
 }
 
 /// Whether the fix can be made, and leaves objects that can be read.
-pub fn is_valid(sources: &Sources, fix: &Fix) -> bool {
-    read_again(sources, &fix.edits).is_some()
+pub fn is_valid(sources: &Sources, objects: &Objects, fix: &Fix) -> bool {
+    read_again(sources, objects, &fix.edits).is_some()
 }
 
 /// The input with the edits made.
 pub fn edited(sources: &Sources, objects: &Objects, edits: &[Edit]) -> Option<Objects> {
-    let (change, mut edited) = (read_again(sources, edits)?, objects.clone());
+    let (change, mut edited) = (read_again(sources, objects, edits)?, objects.clone());
     let names = change.names();
     let is_outdated = |name: &_| {
         objects.is_made_primary(name)
@@ -75,7 +80,7 @@ impl<'a> RolloutTrials<'a> {
 
     /// A new strategy moves no pod, so the settled cluster can stay.
     fn finishes_in_place(&self, id: WorkloadId, pods: u32, edits: &[Edit]) -> Option<bool> {
-        let change = read_again(self.analysis.sources, edits)?;
+        let change = read_again(self.analysis.sources, &self.analysis.objects, edits)?;
         let controller = change.workloads.iter().next()?.controller.clone();
         Some(self.analysis.what_if(|cluster| {
             start::scale(cluster, id, pods);
