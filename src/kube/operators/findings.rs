@@ -49,7 +49,7 @@ impl<'a> OperatedObjects<'a> {
                     .subject(resource);
             }
         }
-        finding.edits = finding.edits.and_then(|fix| self.translate(fix));
+        finding.fix = finding.fix.and_then(|fix| self.translate(fix));
         finding
     }
 }

@@ -84,7 +84,9 @@ fn claims<'a>(instance: &'a Node<'a>) -> Result<Vec<&'a Node<'a>>> {
 /// Whether the claim is `ReadWriteMany`, if the input tells.
 fn shared(claim: &str, machine: &ObjectName, spec: &Node, objects: &Objects) -> Option<bool> {
     if let Some(pvc) = objects.claim(&machine.namespace(), &Text::from(claim)) {
-        return Some(pvc.access_modes.iter().any(|mode| mode.value == AccessMode::ManyWriters));
+        return Some(
+            pvc.spec.access_modes.iter().any(|mode| mode.value == AccessMode::ManyWriters),
+        );
     }
     let mut templates = spec.items_of("dataVolumeTemplates").ok()?.iter();
     let template =

@@ -35,5 +35,5 @@ pub fn cluster(text: &str) -> Cluster {
         input.read_document(&document.root, file, &mut ReadContext::default()).map(drop)
     });
     read.expect(text);
-    input.into_platform(&Options::default(), &mut Notes::default()).cluster().expect(text)
+    input.into_platform(&Options::default(), &mut Notes::default()).unwrap().cluster().expect(text)
 }

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use super::groups::GroupId;
 use super::state::{Disruption, ProofState};
 use crate::kube::analysis;
-use crate::kube::model::{Controller, Strategy, UNSCHEDULABLE};
+use crate::kube::model::{
+    Controller, Operated, PodRequest, QuorumMembership, Strategy, UNSCHEDULABLE,
+};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{ClassId, FailClosedWebhook, PdbId};
 use crate::meta::{Effect, Taint};
@@ -27,6 +29,8 @@ impl ProofState<'_> {
             goal != Goal::Recovery || self.group(at).workload.is_some_and(is_ordered);
         match goal {
             _ if needs_ready_pods && !self.group(at).is_pinned && self.has_unready_pod(at) => false,
+            _ if self.may_not_be_replaced(at) => false,
+            Goal::Drain { .. } if self.may_not_migrate(at) => false,
             Goal::Recovery => self.places(at),
             Goal::Uptime => self.stays_up(at),
             Goal::Available => self.is_available(at),
@@ -37,6 +41,56 @@ impl ProofState<'_> {
                     && (!with_uptime || self.stays_up(at) || self.is_protected(at))
             }
         }
+    }
+
+    /// Whether it may lose the majority that its operator needs to replace a member.
+    fn may_not_be_replaced(&self, at: GroupId) -> bool {
+        let service =
+            self.group(at).workload.and_then(|id| analysis::service_need(&self.groups.cluster, id));
+        service.is_some_and(|it| it.membership == QuorumMembership::ReplacedByMajority)
+            && !self.keeps_its_need(at)
+    }
+
+    fn operated(&self, at: GroupId) -> Option<&Operated> {
+        let cluster = &self.groups.cluster;
+        cluster
+            .objects()
+            .operated
+            .get(cluster.workload(self.group(at).workload?).name())
+            .map(|it| &**it)
+    }
+
+    /// Whether the pod that a migration starts may be kept out by the one that still runs.
+    fn may_not_migrate(&self, at: GroupId) -> bool {
+        let has_rules = |&class| {
+            let class = self.groups.cluster.class(class);
+            !(class.anti_affinity.is_empty()
+                && class.hard_spread.is_empty()
+                && class.sole_claims.is_empty())
+        };
+        self.operated(at).is_some_and(|it| it.migrates.is_some())
+            && self.group(at).classes.iter().any(has_rules)
+    }
+
+    /// Whether its operator rolls it by eviction, and a PDB or a webhook may not let a pod go.
+    pub fn may_wait_for_eviction(&self, at: GroupId) -> bool {
+        let cluster = &self.groups.cluster;
+        let lets_one_go = |&class| match cluster.pdbs_of(class)[..] {
+            _ if cluster.refusing(PodRequest::Evict, class).is_some() => false,
+            [] => true,
+            [pdb] => cluster.pdb_status(pdb).allowed() > 0,
+            _ => false,
+        };
+        self.operated(at).is_some_and(|it| it.rolls_by_eviction)
+            && !self.group(at).classes.iter().all(lets_one_go)
+    }
+
+    /// Whether its service has several pods, so that it is expected to stay up.
+    fn is_redundant(&self, at: GroupId) -> bool {
+        let group = self.group(at);
+        group.workload.is_some_and(|id| {
+            group.size > 1 || analysis::service_members(&self.groups.cluster, id).len() > 1
+        })
     }
 
     /// The counts here are of pods that are all ready.
@@ -54,7 +108,7 @@ impl ProofState<'_> {
 
     fn stays_up(&self, at: GroupId) -> bool {
         let group = self.group(at);
-        let is_exempt = group.workload.is_none() || group.is_pinned || group.size < 2;
+        let is_exempt = group.is_pinned || !self.is_redundant(at);
         is_exempt || self.keeps_its_need(at) || self.needed(at) == 1 && self.is_spread_wider(at)
     }
 
@@ -88,7 +142,7 @@ impl ProofState<'_> {
     /// Whether its controller leaves it the pods that it needs at every step of a rollout.
     pub fn serves_while_rolled(&self, at: GroupId) -> bool {
         let group = self.group(at);
-        let Some(id) = group.workload.filter(|_| group.size > 1) else { return true };
+        let Some(id) = group.workload.filter(|_| self.is_redundant(at)) else { return true };
         let most_unavailable = match &self.groups.cluster.workload(id).spec.controller {
             Controller::Deployment { strategy, .. } => match &strategy.value {
                 Strategy::Rolling(rolling) => rolling.deployment_limits(group.size).unavailable,

@@ -236,6 +236,7 @@ impl Premises {
         let state = self.state(Disruption::Rollout(at_rest.as_ref().map_or(changed, |only| only)));
         let holds = changed.iter().all(|&(at, _)| {
             !state.has_unready_pod(at)
+                && !state.may_wait_for_eviction(at)
                 && state.places(at)
                 && (!with_uptime || state.serves_while_rolled(at))
         });
