@@ -28,7 +28,7 @@ pub struct WrongLabel<'a> {
 }
 
 pub fn has_unknown_field(objects: &Objects, name: &ObjectName) -> bool {
-    objects.slips.get(name).is_some_and(|unknown| !unknown.fields.is_empty())
+    objects.unknown_fields.get(name).is_some_and(|unknown| !unknown.fields.is_empty())
 }
 
 /// Whether the set's rules are not what their author meant, so that they are not worth judging.

@@ -29,7 +29,7 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let objects = &analysis.objects;
-    let fields = (objects.slips.iter()).flat_map(|object| {
+    let fields = (objects.unknown_fields.iter()).flat_map(|object| {
         object.fields.iter().map(|field| unknown_field(analysis, &object.meta, field))
     });
     let labels = analysis.sets.iter().flat_map(|(_, set)| {

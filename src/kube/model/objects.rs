@@ -49,7 +49,7 @@ pub struct Objects {
     /// `--dead-nodes`
     pub dead_nodes: Option<DeadNodes>,
     /// These two describe objects that other tables hold.
-    pub slips: Definitions<UnknownFields>,
+    pub unknown_fields: Definitions<UnknownFields>,
     pub foreign_pods: Definitions<ForeignPods>,
     pub others: Definitions<Other>,
     /// Each is among the `others` too.

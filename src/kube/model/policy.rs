@@ -1,4 +1,4 @@
-//! The smaller objects that bear on placement: budgets, autoscalers, classes, services and volumes.
+//! The smaller objects that bear on placement: PDBs, autoscalers, classes and Services.
 
 use super::{IntOrPercent, Resources};
 use crate::meta::{Located, Metadata, Object, ObjectName, Requirement, Selector, Text, Toleration};
@@ -31,8 +31,8 @@ impl PdbLimit {
     /// How many pods must stay healthy, of the number that their workloads want.
     pub fn needed(self, expected: u32) -> u32 {
         match self {
-            Self::MinAvailable(portion) => portion.rounded_up(expected),
-            Self::MaxUnavailable(portion) => expected.saturating_sub(portion.rounded_up(expected)),
+            Self::MinAvailable(pods) => pods.rounded_up(expected),
+            Self::MaxUnavailable(pods) => expected.saturating_sub(pods.rounded_up(expected)),
         }
     }
 }
@@ -40,8 +40,8 @@ impl PdbLimit {
 impl std::fmt::Display for PdbLimit {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::MinAvailable(portion) => write!(f, "minAvailable: {portion}"),
-            Self::MaxUnavailable(portion) => write!(f, "maxUnavailable: {portion}"),
+            Self::MinAvailable(pods) => write!(f, "minAvailable: {pods}"),
+            Self::MaxUnavailable(pods) => write!(f, "maxUnavailable: {pods}"),
         }
     }
 }

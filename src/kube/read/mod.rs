@@ -13,8 +13,8 @@ mod operators;
 mod pod;
 mod policy;
 mod quorum;
-mod slips;
 mod storage;
+mod unknown_fields;
 mod webhook;
 mod workload;
 
@@ -86,7 +86,7 @@ pub fn object(
     context: &mut Context,
     read_context: &mut ReadContext,
 ) -> Result<()> {
-    slips::keep(root, of, objects, context);
+    unknown_fields::keep(root, of, objects, context);
     let reading = Reading { root, kind: of.kind, context, read_context };
     match (of.group, of.kind) {
         ("", "Node") => reading.add(&mut objects.nodes, node::node),

@@ -1,4 +1,4 @@
-//! Reads budgets, autoscalers, classes, services and volumes.
+//! Reads PDBs, autoscalers, classes and Services.
 
 use super::{Context, containers, count, pod, reference, workload};
 use crate::kube::model::{Autoscaler, Pdb, PdbLimit, PriorityClass, RuntimeClass, Service};
@@ -17,7 +17,7 @@ pub fn pdb(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pdb> {
     if let (Some(_), Some(most)) = (least, most) {
         return Err(InputError::at(
             most.span,
-            "a budget takes `minAvailable` or `maxUnavailable`, not both",
+            "a PodDisruptionBudget takes `minAvailable` or `maxUnavailable`, not both",
         ));
     }
     // `kubectl create --dry-run` writes a status of zeros that no controller has seen.

@@ -105,8 +105,8 @@ fn strategy(
     };
     let is_other = choice(node, "type", &[("RollingUpdate", false), (other.0, true)])?;
     if let Some(written) = is_other.filter(|is_other| is_other.value) {
-        if let (Strategy::Recreate, Some(pace)) = (&other.1, node.get("rollingUpdate")) {
-            return Err(pace.error("the strategy `Recreate` takes no `rollingUpdate`"));
+        if let (Strategy::Recreate, Some(rolling)) = (&other.1, node.get("rollingUpdate")) {
+            return Err(rolling.error("the strategy `Recreate` takes no `rollingUpdate`"));
         }
         return Ok(written.with(other.1));
     }
@@ -115,7 +115,7 @@ fn strategy(
 }
 
 pub fn rolling(node: &Node) -> Result<Rolling> {
-    let max_surge = Located::optional(node, "maxSurge", portion)?;
+    let max_surge = Located::optional(node, "maxSurge", int_or_percent)?;
     let max_unavailable = Located::optional(node, "maxUnavailable", share)?;
     if let (Some(surge), Some(unavailable)) = (max_surge, max_unavailable)
         && surge.is_zero()
@@ -175,7 +175,7 @@ fn stateful_set(spec: &Node, texts: &mut Interner) -> Result<StatefulSet> {
 }
 
 /// A number of pods, or a percentage.
-pub fn portion(node: &Node) -> Result<IntOrPercent> {
+pub fn int_or_percent(node: &Node) -> Result<IntOrPercent> {
     let Some(text) = node.as_str() else { return count(node, 0).map(IntOrPercent::Count) };
     let digits =
         text.strip_suffix('%').filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()));
@@ -185,12 +185,12 @@ pub fn portion(node: &Node) -> Result<IntOrPercent> {
         .ok_or_else(|| node.expected("a whole number without quotes, or a percentage such as 25%"))
 }
 
-/// A portion of no more than 100%.
+/// The same, of no more than 100%.
 pub fn share(node: &Node) -> Result<IntOrPercent> {
-    match portion(node)? {
+    match int_or_percent(node)? {
         IntOrPercent::Percent(101..) => {
             Err(node.error(format!("`{}` must not be above 100%", node.key())))
         }
-        portion => Ok(portion),
+        value => Ok(value),
     }
 }

@@ -73,15 +73,15 @@ pub fn keep(root: &Node, of: TypeMeta, objects: &mut Objects, context: &mut Cont
         (.., Some(spec)) => foreign = spec.at(&["template", "metadata"]),
     }
     let labels = foreign.and_then(|metadata| Labels::read(metadata, &mut context.texts).ok());
-    if finder.found.is_empty() && labels.is_none() && objects.slips.is_empty() {
+    if finder.found.is_empty() && labels.is_none() && objects.unknown_fields.is_empty() {
         return;
     }
     let Ok(meta) = Metadata::read(root, of.kind, true, &mut context.texts) else { return };
     let name = meta.name.clone();
     if let Some(labels) = labels {
         objects.foreign_pods.insert(name, false, ForeignPods { meta, labels });
-    } else if written && (!finder.found.is_empty() || objects.slips.get(&name).is_some()) {
-        objects.slips.insert(name, false, UnknownFields { meta, fields: finder.found });
+    } else if written && (!finder.found.is_empty() || objects.unknown_fields.get(&name).is_some()) {
+        objects.unknown_fields.insert(name, false, UnknownFields { meta, fields: finder.found });
     }
 }
 
