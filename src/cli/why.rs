@@ -39,15 +39,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let id = input.short_names.qualify(&arguments.id);
     let answers = input.platforms.iter().map(|platform| {
         let mut notes = Notes::default();
-        platform.why(&id, &mut notes).map(|why| (why, notes))
+        platform.why(&id, &mut notes).map(|why| (why, platform.kind(), notes))
     });
     let answer = LookupError::gather(answers)?.into_iter().exactly_one();
-    let (mut why, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;
+    let (mut why, platform, notes) = answer.map_err(|_| sim::ambiguous(&arguments.id))?;
     session.notes.extend(&notes);
     let reasons = why.nodes.iter_mut().flat_map(|node| &mut node.reasons);
     session.sources.point_at_repository(reasons.flat_map(|reason| &mut reason.span));
     Ok(Output::sound(match arguments.format {
-        Format::Text => text::why(&session.sources, &why, &session.notes, session.look),
+        Format::Text => text::why(&session.sources, &why, platform, &session.notes, session.look),
         Format::Json => json::why(&session.sources, &why, &session.notes),
     }))
 }

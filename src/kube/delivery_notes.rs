@@ -64,6 +64,8 @@ fn note_rollout(rollout: &ArgoRollout, all: &Objects, notes: &mut Notes) {
         Some(reason) => notes.guess(name, Some(reason.span), reason.value),
         None => {}
     }
+    let hash_key = all.workloads.get(name).and_then(|workload| workload.ineffective_hash_key());
+    notes.about(DeliveryNote::WrongHashKey, hash_key.map(|_| name));
     let scaler = rollout.lender().and_then(|workload| all.autoscaler(workload));
     notes.about(DeliveryNote::AutoscalerOnReferencedWorkload, scaler.map(|it| &it.meta.name));
 }

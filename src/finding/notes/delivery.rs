@@ -5,6 +5,7 @@ pub enum DeliveryNote {
     AnalysisPasses,
     WebhookByUrl,
     Suspended,
+    WrongHashKey,
     TargetKeepsPods,
     PromotionResetsReplicas,
     AutoscalerOnReferencedWorkload,

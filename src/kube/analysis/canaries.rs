@@ -1,9 +1,9 @@
-//! The rules of a Canary's target that miss the pods of its primary.
+//! The rules and PDBs of a Canary's target that miss the pods of its primary.
 
 use itertools::Itertools;
 
 use super::separation;
-use crate::kube::model::{Objects, PodSelector, PodTerms, Release, Workload};
+use crate::kube::model::{Objects, Pdb, PodSelector, PodTerms, Release, Workload};
 use crate::meta::{Labels, Text};
 use crate::source::Span;
 
@@ -64,4 +64,20 @@ pub fn not_rewritten<'a>(objects: &'a Objects, release: &'a Release) -> Vec<(Rul
     (rules(objects, target).into_iter().zip(rules(objects, &release.promoted)))
         .filter(|(rule, _)| rule.selects(own, own) && !is_replaced(rule))
         .collect()
+}
+
+/// Each PDB that selects the pods of a target, where no PDB selects those of its primary.
+pub fn pdbs_on_targets(objects: &Objects) -> Vec<(&Pdb, &Release)> {
+    let by_namespace = objects.pdbs.iter().into_group_map_by(|pdb| &pdb.meta.name.namespace);
+    let missed = objects.all_releases().filter_map(|release| {
+        let pdbs = by_namespace.get(&release.primary.namespace)?;
+        let selecting = |workload| {
+            let labels = &objects.workloads.get(workload)?.template.labels;
+            pdbs.iter().find(|pdb| pdb.selector.as_ref().is_some_and(|it| it.matches(labels)))
+        };
+        let pdb = selecting(&release.canary.target.value)
+            .filter(|_| selecting(&release.primary).is_none())?;
+        Some((&***pdb, &**release))
+    });
+    missed.unique_by(|(pdb, _)| &pdb.meta.name).collect()
 }

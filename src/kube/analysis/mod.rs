@@ -18,6 +18,7 @@ mod play;
 pub mod pod_sets;
 pub mod quorums;
 pub mod refusals;
+pub mod releases;
 pub mod rollouts;
 pub mod scenario;
 pub mod selectors;

@@ -53,6 +53,7 @@ pub enum Side {
     Canary,
     Primary,
     Rollout,
+    Experiment,
 }
 
 struct Search<'a, T> {
@@ -179,6 +180,21 @@ impl<T> Search<'_, T> {
 
 /// `None` if no pod of the release is in the way of the new ones.
 fn sides(cluster: &Cluster, id: WorkloadId, awaited: WorkloadId) -> Option<Sides> {
+    let experiment =
+        cluster.workload(awaited).old.iter().filter(|set| set.is_experiment && set.size > 0);
+    let experiment = experiment.map(|set| cluster.revision_headcount(awaited, set));
+    if let Some((new_wanted, new_running)) =
+        experiment.map(|it| (it.total(), it.running)).reduce(|a, b| (a.0 + b.0, a.1 + b.1))
+    {
+        let old_running = cluster.headcount(awaited).running - new_running;
+        return Some(Sides {
+            awaited: Side::Experiment,
+            new_wanted,
+            new_running,
+            old_running,
+            other_running: 0,
+        });
+    }
     let new = cluster.revision_headcount(awaited, &cluster.workload(awaited).current);
     let old_running = cluster.headcount(awaited).running - new.running;
     let (awaited, other) = match cluster.pair(id) {

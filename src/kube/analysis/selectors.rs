@@ -33,6 +33,15 @@ fn miss(analysis: &Analysis, id: SetId, rule: &PodRule) -> Option<Miss> {
     {
         return None;
     }
+    // Pods of a Rollout's update have labels that none has at rest.
+    let rollout = analysis.sets[id].workload.and_then(|id| cluster.workload(id).spec.argo());
+    if rollout
+        .iter()
+        .flat_map(|it| it.update_labels())
+        .any(|added| selector.matches(&own.labels.merged(&added)))
+    {
+        return None;
+    }
     let unmet =
         selector.requirements.iter().filter(|rule| !rule.matches(&own.labels)).collect_vec();
     let aims_at_others = |operator| matches!(operator, Operator::NotIn | Operator::DoesNotExist);

@@ -3,9 +3,12 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Analysis, PodSet, separation};
+use super::{Analysis, PodSet, edits, separation};
+use crate::edit::{Edit, KeyPath, Value};
 use crate::kube::controllers;
-use crate::kube::model::{Objects, PodRequest, Truth, Webhook, WebhookConfiguration};
+use crate::kube::model::{
+    NAMESPACE_NAME, Objects, PodRequest, Truth, Webhook, WebhookConfiguration,
+};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
 use crate::meta::{Labels, Located, ObjectName, Selector, Text};
 use crate::words;
@@ -133,7 +136,7 @@ pub fn weakness(cluster: &Cluster, served: &Served) -> Option<Weakness> {
     }
 }
 
-/// Whether it is asked about the creation of pods: of any pod, or of one of the input that opts in.
+/// Whether it is asked about the creation or binding of pods: of any pod, or of one of the input that opts in.
 pub fn guards_pods(analysis: &Analysis, hook: &Webhook) -> bool {
     let mut selectors = hook.object_selector.iter().chain(&hook.namespace_selector);
     let is_opt_in = selectors.any(|selector| !selector.matches(&Labels::default()));
@@ -147,6 +150,17 @@ pub fn guards_pods(analysis: &Analysis, hook: &Webhook) -> bool {
                 known => known == Truth::Yes,
             })
     };
-    hook.rule_for(PodRequest::Create).is_some()
+    // A Binding has no labels, so no pod opts in by its own.
+    let binds = hook.object_selector.as_ref().is_none_or(|it| it.matches(&Labels::default()));
+    hook.rule_for_new_pods().is_some_and(|rule| rule.value == PodRequest::Create || binds)
         && (!is_opt_in || analysis.sets.iter().any(|(_, set)| opts_in(set)))
+}
+
+/// The edit that keeps the webhook from being asked about these namespaces.
+pub fn exempt(configuration: &WebhookConfiguration, hook: &Webhook, namespaces: &[Text]) -> Edit {
+    let values = Value::list(namespaces.iter().map(|name| &**name));
+    let rule = [("key", NAMESPACE_NAME.into()), ("operator", "NotIn".into()), ("values", values)];
+    let path = KeyPath::from("webhooks").item("name", &*hook.name.value);
+    edits::object(&configuration.meta)
+        .append(path.keys("namespaceSelector.matchExpressions"), Value::map(rule))
 }

@@ -7,8 +7,8 @@ use super::Run;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
 use crate::kube::analysis::pdbs::selector_span;
-use crate::kube::analysis::{Analysis, edits, misplaced};
-use crate::kube::model::{Other, Pdb, Workload};
+use crate::kube::analysis::{Analysis, canaries, edits, misplaced, releases};
+use crate::kube::model::{Other, Pdb, Release, Workload};
 use crate::meta::{Labels, Operator, Requirement};
 
 static DOC: CheckDoc = CheckDoc {
@@ -18,7 +18,8 @@ static DOC: CheckDoc = CheckDoc {
     explanation: "\
         A drain may then evict all the replicas at once. The PDB almost matches a workload without a \
         PDB if that workload has the same name, has the labels on itself but not on its pods, \
-        differs in one label by a typo, or is in another namespace.\n\n\
+        differs in one label by a typo, or is in another namespace. A PDB on the target of a Flagger Canary \
+        is reported too, unless one covers the primary: between releases only the primary has pods.\n\n\
         A PDB that is close to no workload may be for pods that an operator creates, and only gets a \
         note.",
     bad: example!("", deployment!("web", 1), pdb!("web", "maxUnavailable: 1", "wbe")),
@@ -31,7 +32,14 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 const MOST_COMPARED: usize = 500;
 
 fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
-    let (idle, busy): (Vec<_>, Vec<_>) = analysis.pdbs().partition(|(.., sets)| sets.is_empty());
+    let on_targets = canaries::pdbs_on_targets(&analysis.objects);
+    let (mut idle, busy): (Vec<_>, Vec<_>) =
+        analysis.pdbs().partition(|(.., sets)| sets.is_empty());
+    let released = releases::temporary_pods(&analysis.objects);
+    idle.retain(|(_, pdb, _)| {
+        let in_namespace = released.get(&pdb.meta.name.namespace()).into_iter().flatten();
+        !pdb.selector.iter().cartesian_product(in_namespace).any(|(it, labels)| it.matches(labels))
+    });
     let guarded: FxHashSet<_> = busy.into_iter().flat_map(|(.., sets)| sets).collect();
     let unguarded = analysis
         .sets
@@ -47,7 +55,9 @@ fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
         .filter(|(_, kind)| ***kind == Other::MakesPods)
         .map(|(name, _)| &name.namespace)
         .collect();
-    let (mut findings, mut unknown) = (Vec::new(), Vec::new());
+    let mut findings =
+        on_targets.into_iter().map(|(pdb, release)| misses_primary(pdb, release)).collect_vec();
+    let mut unknown = Vec::new();
     for (_, pdb, _) in &idle {
         if analysis.selects_foreign_pods(pdb)
             || misplaced::has_unknown_field(&analysis.objects, &pdb.meta.name)
@@ -156,4 +166,25 @@ fn wrong_namespace(pdb: &Pdb, workload: &Workload) -> Finding {
         .label(workload.meta.span, format!("in {}", workload.meta.name.namespace()))
         .help("move the PDB to the workload's namespace")
         .with_fix(Fix::new(Safety::Unsafe, [edit]))
+}
+
+fn misses_primary(pdb: &Pdb, release: &Release) -> Finding {
+    let (name, target, primary) = (&pdb.meta.name, &release.canary.target, &release.primary);
+    let labels = &release.promoted.template.labels;
+    let unmet =
+        pdb.selector.iter().flat_map(|it| &it.requirements).find(|rule| !rule.matches(labels));
+    let message = format!(
+        "{name} protects nothing between releases: it selects {}, but not {primary}",
+        target.value
+    );
+    let selector = &release.promoted.selector;
+    Finding::new(&DOC, message)
+        .subjects([name.to_string(), target.to_string()])
+        .label(unmet.map_or(selector_span(pdb), |rule| rule.span), "matches only the canary's pods")
+        .label(target.span, "Flagger scales this to 0, and does not copy the PDB")
+        .help(format!("select the primary's pods, with `{}`", selector.value))
+        .with_fix(Fix::new(
+            Safety::Safe,
+            [edits::object(&pdb.meta).set("spec.selector", edits::selector(selector))],
+        ))
 }

@@ -4,6 +4,7 @@ mod budget_breaks_quorum;
 mod budget_selects_nothing;
 mod budgets_overlap;
 mod canary_affinity_not_rewritten;
+mod canary_selectors_collide;
 mod drain_blocked;
 mod misplaced_field;
 mod no_failover;
@@ -22,6 +23,7 @@ mod too_few_nodes;
 mod unsatisfiable;
 mod unschedulable;
 mod volume_driver_missing;
+mod webhook_blocks_cluster;
 mod webhook_blocks_itself;
 mod webhook_single_point;
 

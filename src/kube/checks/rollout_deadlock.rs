@@ -8,7 +8,7 @@ use crate::kube::analysis::admission::{Refused, When};
 use crate::kube::analysis::edits::{self, RolloutTrials};
 use crate::kube::analysis::rollouts::{self, Certainty, Side, Sides, StuckRollout};
 use crate::kube::analysis::{Analysis, SetId, at_size, canaries, while_jobs_run};
-use crate::kube::model::{HOSTNAME, REVISION_HASH, Workload};
+use crate::kube::model::{HOSTNAME, REVISION_HASH, ROLLOUT_HASH, Workload};
 use crate::kube::simulation::waiting;
 use crate::source::Span;
 use crate::words;
@@ -47,6 +47,7 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let mut findings =
         analysis.sets.iter().filter_map(|(id, _)| beside_itself(analysis, id)).collect_vec();
     findings.extend(analysis.refused.iter().filter_map(|it| without_quota(analysis, it)));
+    findings.extend(analysis.sets.iter().filter_map(|(id, _)| threshold_too_high(analysis, id)));
     let mut trials = RolloutTrials::new(analysis);
     for stuck in rollouts::stuck(analysis, waiting::of_rollout) {
         if beside_itself(analysis, stuck.set).is_none() && !has_other_cause(analysis, &stuck) {
@@ -59,10 +60,8 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
 /// A volume for one pod, a cluster that is too small anyway, or a rule that Flagger does not rewrite.
 fn has_other_cause(analysis: &Analysis, stuck: &Stuck) -> bool {
     match stuck.sides {
-        None => {
-            stuck.diagnosis.has(|kind| *kind == ObstacleKind::VolumeInUse)
-                || analysis.fit.out_of_capacity && stuck.diagnosis.lacks_capacity()
-        }
+        _ if stuck.diagnosis.has(|kind| *kind == ObstacleKind::VolumeInUse) => true,
+        None => analysis.fit.out_of_capacity && stuck.diagnosis.lacks_capacity(),
         Some(_) => {
             stuck.certainty == Certainty::DependsOnPlacement && misses_primary(analysis, stuck)
         }
@@ -127,6 +126,29 @@ fn beside_itself(analysis: &Analysis, id: SetId) -> Option<Finding> {
     Some(finding.with_fix(candidate.map(|it| it.fix)))
 }
 
+/// A `replicaProgressThreshold` above the pods of some step. No number of nodes helps.
+fn threshold_too_high(analysis: &Analysis, id: SetId) -> Option<Finding> {
+    let set = &analysis.sets[id];
+    let rollout = analysis.settled.workload(set.workload?).spec.argo()?;
+    let threshold =
+        rollout.threshold.filter(|_| set.pods.value > 0 && !analysis.is_excluded(id))?;
+    let mut splits = rollout.strategy.splits(set.pods.value).into_iter();
+    let split = splits.find(|split| {
+        rollout.ready_needed(split.new) > split.new
+            && rollout.strategy.experiment_at(*split).is_none()
+    })?;
+    let message = format!(
+        "{} cannot roll out, as a step waits for {} and asks for only {}",
+        set.name,
+        words::count(rollout.ready_needed(split.new), "ready pod"),
+        split.new
+    );
+    let finding = Finding::new(&DOC, message)
+        .subject(set.name.to_string())
+        .label(threshold.span, "this applies to every step");
+    Some(finding.help("use `type: Percent`, with a value up to 100"))
+}
+
 fn finding(analysis: &Analysis, stuck: Stuck, trials: &mut RolloutTrials) -> Finding {
     let (set, name, pods) = (&analysis.sets[stuck.set], &stuck.name, stuck.pods);
     let spec = &analysis.settled.workload(stuck.workload).spec;
@@ -146,6 +168,11 @@ fn finding(analysis: &Analysis, stuck: Stuck, trials: &mut RolloutTrials) -> Fin
     if let Some(pair) = analysis.settled.pair(stuck.workload) {
         finding =
             finding.label(pair.release.canary.target.span, "Flagger runs this beside its primary");
+    }
+    if let Some(span) = spec.ineffective_hash_key() {
+        finding = finding.label(span, "`pod-template-hash` does nothing here").detail(format!(
+            "A Rollout's pods have `{ROLLOUT_HASH}` instead, so this rule counts old and new pods together."
+        ));
     }
     finding.details.extend(stuck.seen.iter().cloned());
     finding = match stuck.certainty {
@@ -188,6 +215,7 @@ fn arithmetic(sides: &Sides) -> String {
         Side::Canary => ("canary pod", "primary pod"),
         Side::Primary => ("new primary pod", "canary pod"),
         Side::Rollout => ("new pod", ""),
+        Side::Experiment => ("experiment pod", ""),
     };
     let staying = [(sides.old_running, "old one"), (sides.other_running, other)].into_iter();
     let staying =

@@ -1,11 +1,11 @@
-//! `single-writer-rollout`: a surging Deployment mounts a volume that only one node or pod can hold.
+//! `single-writer-rollout`: a workload that surges mounts a volume that only one node or pod can hold.
 
 use super::Run;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::analysis::edits::PodTemplate;
-use crate::kube::analysis::{Aim, Analysis, SetId};
-use crate::kube::model::{AccessMode, Controller, HOSTNAME, Strategy};
+use crate::kube::analysis::{Aim, Analysis, PodSet, SetId};
+use crate::kube::model::{AccessMode, ArgoRollout, Controller, HOSTNAME, Workload};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Operator;
 
@@ -18,13 +18,15 @@ macro_rules! claim {
 static DOC: CheckDoc = CheckDoc {
     code: "single-writer-rollout",
     severity: Severity::Warning,
-    summary: "A Deployment that starts a new pod before it stops the old mounts a volume that only one node or pod can hold",
+    summary: "A workload that starts a new pod before it stops the old mounts a volume that only one node or pod can hold",
     explanation: "\
         A `ReadWriteOnce` volume is attached to one node at a time. If the new pod lands on another \
         node it waits with a Multi-Attach error, while the old pod waits for it. With \
         `ReadWriteOncePod` that happens on any node.\n\n\
-        Use the strategy `Recreate`. Nothing is reported if the pods can only ever be on one node, \
-        if the volume is a file system such as NFS, or if the input lacks the claim.",
+        Use the strategy `Recreate`. That does not help under Flagger, whose target and primary mount \
+        the claim together, and a Rollout has no such strategy. Nothing is reported if the pods can \
+        only ever be on one node, if the volume is a file system such as NFS, or if the input lacks \
+        the claim.",
     bad: example!(
         "",
         deployment!("wiki", 1, pod: ["volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"]),
@@ -51,16 +53,23 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
 
 fn finding(analysis: &Analysis, id: SetId) -> Option<Finding> {
     let set = &analysis.sets[id];
-    let Controller::Deployment { strategy, .. } =
-        &analysis.settled.workload(set.workload?).spec.controller
-    else {
-        return None;
+    let (cluster, workload) = (&analysis.settled, set.workload?);
+    let spec = &cluster.workload(workload).spec;
+    // The primary stands for its Canary.
+    let pair = cluster.pair(workload);
+    let (overlap, when) = match (&pair, &spec.controller) {
+        (Some(pair), _) if pair.target == workload || set.daemon => return None,
+        (Some(pair), _) => {
+            (pair.release.canary.target.span, "Flagger runs this beside its primary")
+        }
+        (None, Controller::Rollout(rollout)) if overlaps(spec, rollout, set.pods.value) => {
+            (rollout.strategy.span, "during an update")
+        }
+        (None, Controller::Deployment { strategy, .. }) if surges(spec, set.pods.value) => {
+            (strategy.span, "during a rolling update")
+        }
+        _ => return None,
     };
-    let Strategy::Rolling(rolling) = &strategy.value else { return None };
-    let limits = rolling.deployment_limits(set.pods.value);
-    if limits.surge == 0 || limits.unavailable == set.pods.value {
-        return None;
-    }
     let (mount, claim, mode) = set.spec.claims.iter().find_map(|mount| {
         let claim = analysis.objects.claim(&set.name.namespace(), mount)?;
         let mut mounted = analysis.settled.class(set.class).claims.iter();
@@ -77,27 +86,52 @@ fn finding(analysis: &Analysis, id: SetId) -> Option<Finding> {
             "If the new pod lands on another node, it cannot attach the volume, and the rollout hangs.",
         ),
     };
+    let name = pair.as_ref().map_or(&set.name, |pair| &pair.release.canary.meta.name);
     let message = format!(
-        "{} starts a new pod before it stops the old, but only one {holder} at a time can hold {}",
-        set.name, claim.meta.name
+        "{name} starts a new pod before it stops the old, but only one {holder} at a time can hold {}",
+        claim.meta.name
     );
-    let fix = PodTemplate::for_set(&analysis.settled, set).map(|PodTemplate { target, .. }| {
-        let has_limits = rolling.max_surge.or(rolling.max_unavailable).is_some();
-        let limits = has_limits.then(|| target.remove("spec.strategy.rollingUpdate"));
-        Fix::new(
-            Safety::Safe,
-            [target.set("spec.strategy.type", "Recreate")].into_iter().chain(limits),
-        )
-    });
     let finding = Finding::new(&DOC, message)
-        .subject(set.name.to_string())
+        .subject(name.to_string())
         .label(mount.span, "old and new pod both mount this")
-        .label(strategy.span, "during a rolling update")
+        .label(overlap, when)
         .label(mode.span, format!("one {holder} at a time"))
-        .detail(outcome)
-        .help("stop the old pod first, and accept a short outage")
-        .with_fix(fix);
-    Some(finding)
+        .detail(outcome);
+    Some(match (pair, spec.argo()) {
+        (Some(pair), _) => finding
+            .subject(pair.release.canary.target.to_string())
+            .detail("Flagger does not copy the claim, so this happens whatever the strategy, even `Recreate`.")
+            .help("use a ReadWriteMany volume, or release this workload without Flagger"),
+        (None, Some(_)) => finding.help("use a ReadWriteMany volume, or a Deployment with the strategy `Recreate`"),
+        (None, None) => finding
+            .help("stop the old pod first, and accept a short outage")
+            .with_fix(recreate(analysis, set, spec)),
+    })
+}
+
+/// Whether a rolling update keeps an old pod until a new one runs.
+fn surges(workload: &Workload, pods: u32) -> bool {
+    let limits = workload.rolling().map(|rolling| rolling.deployment_limits(pods));
+    limits.is_some_and(|limits| limits.surge > 0 && limits.unavailable < pods)
+}
+
+fn overlaps(workload: &Workload, rollout: &ArgoRollout, pods: u32) -> bool {
+    surges(workload, pods)
+        || rollout.strategy.experiments().next().is_some()
+        || rollout.strategy.splits(pods).iter().any(|split| split.stable > 0 && split.new > 0)
+}
+
+fn recreate(analysis: &Analysis, set: &PodSet, workload: &Workload) -> Option<Fix> {
+    let PodTemplate { target, .. } = PodTemplate::for_set(&analysis.settled, set)?;
+    let rolling = workload.rolling()?;
+    let limits = rolling
+        .max_surge
+        .or(rolling.max_unavailable)
+        .map(|_| target.remove("spec.strategy.rollingUpdate"));
+    Some(Fix::new(
+        Safety::Safe,
+        [target.set("spec.strategy.type", "Recreate")].into_iter().chain(limits),
+    ))
 }
 
 fn stays_on_one_node(analysis: &Analysis, id: SetId) -> bool {

@@ -5,11 +5,11 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::Run;
-use crate::edit::{Fix, KeyPath, Safety, Value};
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
+use crate::kube::analysis::Analysis;
 use crate::kube::analysis::webhooks::{self, Hook, Served};
-use crate::kube::analysis::{Analysis, edits};
-use crate::kube::model::{NAMESPACE_NAME, PodRequest, Truth};
+use crate::kube::model::{PodRequest, Truth};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::words;
 
@@ -19,7 +19,7 @@ static DOC: CheckDoc = CheckDoc {
     summary: "A fail-closed webhook guards the creation of its own pods",
     explanation: "\
         A webhook with `failurePolicy: Fail`, the default, refuses what it guards for as long as \
-        none of its pods is ready. If that includes creating those very pods, \
+        none of its pods is ready. If that includes creating those pods, or binding them to a node (`pods/binding`), \
         the loss of the last one is permanent: nothing can replace it until someone edits or deletes \
         the configuration. Two webhooks that guard each other's pods do the same when both are down.\n\n\
         Exempt the webhook's namespace with a `namespaceSelector`. Where the answer depends on \
@@ -67,10 +67,10 @@ fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
 
 fn guards(cluster: &Cluster, hook: &Hook, id: WorkloadId) -> Truth {
     let pod = &cluster.class(cluster.current_class(id)).admitted_pod;
-    hook.hook.guards(PodRequest::Create, &pod.namespace, &pod.labels, cluster.objects())
+    hook.hook.guards_new_pod(&pod.namespace, &pod.labels, cluster.objects())
 }
 
-/// Whether, with the backends of `down` gone, none of those of `other` can be created.
+/// Whether, with the backends of `down` gone, none of those of `other` can start.
 fn blocks(cluster: &Cluster, down: &Served, other: &Served) -> Truth {
     let guarded = |&id| down.hooks.iter().map(|hook| guards(cluster, hook, id)).max();
     other.workloads.iter().filter_map(guarded).min().unwrap_or(Truth::No)
@@ -85,17 +85,19 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
         ring.iter().flat_map(|served| &served.hooks).copied().filter(at_fault).collect_vec();
     let names = workloads.iter().map(|&id| cluster.workload(id).name()).collect_vec();
     let (webhooks, backends) = (webhooks::named(&hooks), words::list(&names));
+    let creates = hooks.iter().any(|it| it.hook.rule_for(PodRequest::Create).is_some());
+    let request = if creates { "creation" } else { "binding" };
     let (message, when) = match (ring, &hooks[..]) {
         ([_], [_]) => (
-            format!("{webhooks} guards the creation of its own pods, those of {backends}"),
+            format!("{webhooks} guards the {request} of its own pods, those of {backends}"),
             "the last of these pods is",
         ),
         ([_], _) => (
-            format!("{webhooks} guard the creation of their own pods, those of {backends}"),
+            format!("{webhooks} guard the {request} of their own pods, those of {backends}"),
             "the last of these pods is",
         ),
         _ => (
-            format!("{webhooks} guard the creation of one another's pods, those of {backends}"),
+            format!("{webhooks} guard the {request} of one another's pods, those of {backends}"),
             "all of these pods are",
         ),
     };
@@ -106,7 +108,7 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
             "Once {when} gone, the API server refuses every replacement, however much capacity there is, until someone edits or deletes the configuration."
         ));
     for Hook { hook, .. } in hooks.iter().unique_by(|hook| &hook.configuration.meta.name) {
-        let rule = hook.rule_for(PodRequest::Create).unwrap_or(hook.name.span);
+        let rule = hook.rule_for_new_pods().map_or(hook.name.span, |rule| rule.span);
         finding = finding.label(rule, "it is asked about each new pod");
         if let Some(scope) = &hook.namespace_selector {
             finding = finding.label(scope.span, "this does not exempt the backends");
@@ -116,14 +118,7 @@ fn finding(cluster: &Cluster, ring: &[&Served]) -> Finding {
         finding = finding.label(served.hooks[0].selector.span, "its Service picks these pods");
     }
     let namespaces = names.iter().map(|name| name.namespace()).unique().collect_vec();
-    let exempt = |hook: &Hook| {
-        let values = Value::list(namespaces.iter().map(|name| &**name));
-        let rule =
-            [("key", NAMESPACE_NAME.into()), ("operator", "NotIn".into()), ("values", values)];
-        let path = KeyPath::from("webhooks").item("name", &*hook.hook.name.value);
-        edits::object(&hook.configuration.meta)
-            .append(path.keys("namespaceSelector.matchExpressions"), Value::map(rule))
-    };
+    let exempt = |it: &Hook| webhooks::exempt(it.configuration, it.hook, &namespaces);
     // In a ring, one way out is enough.
     let exempted = hooks
         .iter()

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{ArgoRollout, ClaimTemplate, Delivery, Rolling, Template};
 
+use super::{PodSelector, ROLLOUT_HASH, TEMPLATE_HASH};
 use crate::meta::{Located, Metadata, Object, Selector, Text};
 use crate::source::Span;
 
@@ -78,6 +79,15 @@ impl Workload {
 
     pub fn claim_templates(&self) -> &[ClaimTemplate] {
         if let Controller::StatefulSet(set) = &self.controller { &set.claim_templates } else { &[] }
+    }
+
+    /// A rule of a Rollout with `pod-template-hash` in `matchLabelKeys`. Its pods lack that label.
+    pub fn ineffective_hash_key(&self) -> Option<Span> {
+        let spec = &self.argo().and(Some(&self.template))?.spec;
+        let terms = spec.pod_terms().map(|term| term.with(&term.pods));
+        let mut rules = terms.chain(spec.spread.iter().map(|spread| spread.with(&spread.pods)));
+        let has = |pods: &PodSelector, key| pods.match_label_keys.iter().any(|it| &**it == key);
+        Some(rules.find(|pods| has(pods, TEMPLATE_HASH) && !has(pods, ROLLOUT_HASH))?.span)
     }
 
     pub fn is_daemon_set(&self) -> bool {

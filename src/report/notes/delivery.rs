@@ -9,6 +9,10 @@ pub fn note(note: &DeliveryNote) -> String {
         DeliveryNote::AnalysisPasses => {
             "Every analysis is assumed to pass, and every pause to be promoted"
         }
+        DeliveryNote::WrongHashKey => {
+            "A Rollout's pods have no `pod-template-hash`, so that key in `matchLabelKeys` does \
+             nothing. Write `rollouts-pod-template-hash`"
+        }
         DeliveryNote::Suspended => {
             "Flagger creates, scales and releases nothing for a suspended Canary, so its workloads \
              are judged as they are"

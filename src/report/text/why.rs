@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::page::{Cell, Look, Page, Tone, WIDTH};
-use crate::answer::{Judgement, Reason, Why};
+use crate::answer::{Judgement, PlatformKind, Reason, Why};
 use crate::finding::Notes;
 use crate::source::{Sources, Span};
 use crate::words;
@@ -22,7 +22,13 @@ enum Verdict {
     Refused,
 }
 
-pub fn why(sources: &Sources, why: &Why, notes: &Notes, look: Look) -> String {
+pub fn why(
+    sources: &Sources,
+    why: &Why,
+    platform: PlatformKind,
+    notes: &Notes,
+    look: Look,
+) -> String {
     let best: FxHashSet<&String> = why.best.iter().collect();
     let verdict = |node: &Judgement| match node.fits {
         true if best.contains(&node.node) => Verdict::Best,
@@ -44,14 +50,19 @@ pub fn why(sources: &Sources, why: &Why, notes: &Notes, look: Look) -> String {
         let victims = words::list(&preemption.victims);
         page.paragraph("  ", &format!("It would preempt {victims} on {}.", preemption.node));
     }
-    draw_verdicts(&mut page, sources, &ranked);
+    draw_verdicts(&mut page, sources, platform, &ranked);
     draw_scores(&mut page, &ranked);
     page.notes(notes);
     page.finish()
 }
 
 /// One row for each reason, with all the nodes that have it.
-fn draw_verdicts(page: &mut Page, sources: &Sources, ranked: &[(Verdict, &Judgement)]) {
+fn draw_verdicts(
+    page: &mut Page,
+    sources: &Sources,
+    platform: PlatformKind,
+    ranked: &[(Verdict, &Judgement)],
+) {
     let mut rows: IndexMap<_, Vec<(&str, Option<&Reason>)>> = IndexMap::new();
     for (verdict, node) in ranked {
         let none = node.reasons.is_empty().then_some(None);
@@ -73,7 +84,8 @@ fn draw_verdicts(page: &mut Page, sources: &Sources, ranked: &[(Verdict, &Judgem
         vec![names.into(), verdict.into(), Cell(why)]
     });
     page.gap();
-    page.table(&["NODE", "VERDICT", "WHY"], rows);
+    let title = if platform == PlatformKind::KubeFleet { "CLUSTER" } else { "NODE" };
+    page.table(&[title, "VERDICT", "WHY"], rows);
 }
 
 /// A reason, and under it what is particular to its nodes.

@@ -100,6 +100,7 @@ fn each_spec_that_argo_rejects_is_an_error_and_makes_no_pod() {
         let input = nodes(2) + &rollout(2, strategy, "");
         let ran = simulate(&input, &[]);
         assert_eq!(counts(&ran, "web"), [2, 0, 0], "{strategy}");
+        assert_eq!(on(&input, "lint").codes(), ["pod-refused"], "{strategy}");
         assert!(ran.json()["workloads"].to_string().contains(reason), "{strategy}: {ran:?}");
     }
 }

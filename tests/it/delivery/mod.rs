@@ -7,6 +7,7 @@ mod canary_checks;
 mod deadlocks;
 mod flagger;
 mod flagger_spec;
+mod release_checks;
 mod webhook_checks;
 
 use serde_json::Value;
