@@ -87,5 +87,5 @@ pub trait Platform: Sync {
         question: &Question,
         watcher: Watcher,
         notes: &mut Notes,
-    ) -> Result<Option<verify::Claim>, LookupError>;
+    ) -> Result<Option<verify::PlatformResult>, LookupError>;
 }

@@ -44,9 +44,6 @@ pub use world::{
     Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
 };
 
-// TRANSITION: goes when the platforms have taken the new name.
-pub type Claim = PlatformResult;
-
 use self::verifier::Verifier;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;

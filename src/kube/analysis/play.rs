@@ -245,8 +245,10 @@ impl Counts {
             match service {
                 Service::Pod(_) if !count.was_preempted => result.role = Role::Unmanaged,
                 // The primary serves while a Canary's target gets its pods.
-                Service::Workload(id) if controllers::is_releasing(cluster, id) => {
-                    result.wanted = result.wanted.min(result.before);
+                Service::Workload(id)
+                    if result.before == 0 && controllers::is_releasing(cluster, id) =>
+                {
+                    result.wanted = 0;
                 }
                 _ => {}
             }

@@ -19,10 +19,9 @@ mod volume_binder;
 
 pub use cycle_state::{CycleState, PodInfo, Sample};
 pub use explain_volumes::{tie_in_words, volume_wait};
+pub use plugins::Scores;
 pub use plugins::node_ports::clash as ports_clash;
-pub use plugins::node_resources::worth_between;
 pub use plugins::volumes::shared_claims;
-pub use plugins::{Scores, is_as_inviting};
 pub use preemption::Preempt;
 pub use queue::Queue;
 pub use recorded::unschedulable_for_unknown_cause;

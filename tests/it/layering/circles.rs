@@ -6,9 +6,6 @@ use itertools::Itertools;
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
-/// TRANSITION: circles that are yet to be broken, each by one member.
-const KNOWN: &[&str] = &["sim::event", "verify::answer"];
-
 /// From the crate's root.
 type Path = Vec<String>;
 
@@ -93,8 +90,7 @@ fn circles(files: &[(String, String)]) -> Vec<Vec<String>> {
 #[test]
 fn no_sibling_modules_import_one_another_in_a_circle() {
     let files = super::all_sources().into_iter().map(|(_, path, code)| (path, code)).collect_vec();
-    let mut found = circles(&files);
-    found.retain(|members| !members.iter().any(|member| KNOWN.contains(&&member[..])));
+    let found = circles(&files);
     assert!(found.is_empty(), "these import one another: {found:?}");
 }
 

@@ -6,11 +6,9 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::groups::{GroupId, NewPods, PodGroup, PodGroups, tidy};
-use super::volumes;
 use crate::kube::analysis::{play, scenario, unplaced};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::{Controller, Strategy};
-use crate::kube::scheduler::SAMPLING_FROM;
 use crate::kube::state::Scheduling;
 use crate::kube::state::{Change, ClassId, Cluster, Place, PodId, Removal, WorkloadId};
 use crate::sim::Seeded;
@@ -57,11 +55,8 @@ pub fn pod_groups(given: &Cluster, with_rollouts: bool) -> Option<PodGroups> {
         Some((id, changed.ok()??))
     });
     let rollouts = rollouts.collect();
-    let uses_scores = !cluster.class_ids().any(|id| volumes::overrides_scores(cluster.class(id)))
-        && given.scheduler_mode.scheduling == Scheduling::Faithful
-        && given.node_slots() < SAMPLING_FROM;
     let groups = PodGroups::index(cluster, table.into_values().collect());
-    Some(PodGroups { uses_scores, rollouts, ..groups })
+    Some(PodGroups { rollouts, ..groups })
 }
 
 fn settling(given: &Cluster, settled: &Cluster) -> Table {

@@ -1,5 +1,5 @@
 //! Of the pods that may be anywhere, only some can be on a given few nodes: their own rules keep
-//! them apart or spread them, and scores draw others away.
+//! them apart or spread them.
 
 use itertools::Itertools;
 
@@ -34,20 +34,11 @@ impl FitProof<'_, '_> {
         let floating = (0..all.len())
             .map(|at| (at, state.floating(at).saturating_sub((at == self.pod.group).into())))
             .filter(|&(_, pods)| pods > 0);
-        let floating = floating.collect_vec();
-        let capped = floating.iter().map(|&(at, pods)| (at, state.most_on(at, &nodes, pods)));
-        let mut crowd = capped.filter(|&(_, pods)| pods > 0).collect_vec();
-        let is_too_light = |crowd: &[(GroupId, u32)]| {
-            let mut demand = Demand::default();
-            crowd.iter().for_each(|&(at, pods)| demand.add(&all[at].demand, pods.into()));
-            outweighs(cost, demand.weight())
-        };
-        if is_too_light(&crowd) {
-            return true;
+        let mut demand = Demand::default();
+        for (at, pods) in floating {
+            demand.add(&all[at].demand, state.most_on(at, &nodes, pods).into());
         }
-        let Some(scores) = self.score_argument(&nodes, cost, &floating) else { return false };
-        crowd.retain(|&(at, _)| !(state.is_orderly(at) && scores.draws_away(at)));
-        is_too_light(&crowd)
+        outweighs(cost, demand.weight())
     }
 }
 

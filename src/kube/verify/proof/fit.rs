@@ -229,7 +229,6 @@ impl<'s, 'a> FitProof<'s, 'a> {
         let comes_back = |group: &PodGroup| {
             group.workload.is_some()
                 && !group.is_shrinking
-                && group.classes.iter().all(|&it| cluster.class(it).claims.is_empty())
                 && group
                     .anchored
                     .iter()

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::groups::GroupId;
 use super::state::{Disruption, ProofState};
 use crate::kube::scheduler::CycleState;
-use crate::kube::state::{Class, Domain, KeyId, MountedClaim, Tie};
+use crate::kube::state::{Domain, KeyId, MountedClaim, Tie};
 
 pub enum VolumeBound {
     /// Its volumes are where the cluster shows them, or will be made where it goes.
@@ -14,13 +14,6 @@ pub enum VolumeBound {
     Domains(KeyId, Vec<Domain>),
     /// Counting cannot tell that it will run.
     Unknown,
-}
-
-/// Whether a volume can keep such a pod off a node that its scores prefer.
-pub fn overrides_scores(class: &Class) -> bool {
-    class.claims.iter().any(|it| {
-        it.limited_driver.is_some() || it.unbound.as_ref().is_some_and(|it| it.restricts())
-    })
 }
 
 impl ProofState<'_> {
@@ -47,7 +40,8 @@ impl ProofState<'_> {
             let follows_pod = !(unbound.is_immediate || is_shared(claim) || group.is_shrinking);
             let key = match unbound.tie.filter(|_| unbound.free_volumes.is_none()) {
                 Some(Tie::Nothing) => continue,
-                Some(_) if follows_pod && is_settling => continue,
+                // A pod that a DaemonSet preempts must go back to where its volume was made.
+                Some(_) if follows_pod && is_settling && !self.groups.daemons_preempt => continue,
                 Some(Tie::Domain(key) | Tie::TwoDomains(key)) => key,
                 Some(Tie::Node) | None => return VolumeBound::Unknown,
             };
