@@ -20,7 +20,7 @@ test("every rule is listed, groups are boxes, and inferred lines are dashed", ()
     const { rules } = /** @type {Rules} */ (json(INFERRED));
     assert.equal(await page.locator(".rule").count(), rules.length);
     for (const { id, resources } of rules) {
-      const members = page.locator(`[data-rule="${id}"] .unit:not(:has(i))`);
+      const members = page.locator(`[data-rule="${id}"] .unit`);
       assert.deepEqual(await ids(members), resources.toSorted());
     }
     assert.equal(await page.locator(".box").count(), 1);

@@ -66,7 +66,7 @@ for (const [name, { input, events }] of Object.entries(RUNS)) {
         const moves = actions.filter((action) => step > 0 || action.from);
         const cells = moves.flatMap((a) => [
           a.action,
-          a.id.split("/").at(-1),
+          a.id.replace(/^\w+\/(default\/)?/, ""),
           a.from ?? "",
           a.to ?? "",
           a.reason,

@@ -47,17 +47,19 @@ for (const input of [NO_SPARE, ["fixtures/tour/app.yaml", "--nodes", "3"]]) {
       const rows = page.locator(".grid tbody tr");
       assert.equal(await rows.count(), counterexamples.length);
       for (const [index, example] of counterexamples.entries()) {
-        const cells = await rows.nth(index).locator("td").allTextContents();
+        const row = rows.filter({ has: page.locator(`[href="#c0-${index}"]`) });
+        const cells = await row.locator("td").allTextContents();
         assert.deepEqual(columns.filter((_, at) => cells[at]).sort(), [...example.lost].sort());
 
-        await rows.nth(index).getByRole("link", { name: example.events[0] }).click();
+        await row.getByRole("link", { name: example.events[0] }).click();
         const details = page.locator(".counterexample").nth(index);
         const scenario = scratch("scenario.json", JSON.stringify(example));
         const replayed = simulation(["simulate", ...input, "--scenario", scenario]);
         assert.deepEqual(await boardShown(details), boardOf(replayed));
         assert.ok((await visible(details, ".remedies li").count()) > 0);
 
-        await details.locator("summary").focus();
+        await details.locator("nav").scrollIntoViewIfNeeded();
+        await details.locator("summary").evaluate((it) => it.focus({ preventScroll: true }));
         await page.keyboard.press("ArrowLeft");
         assert.equal(await details.locator("[aria-current]").textContent(), "settle");
       }

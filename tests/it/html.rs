@@ -103,7 +103,7 @@ fn a_huge_cluster_is_summarised_unless_all_is_asked_for() {
     assert!(visible_nodes(&summary)[1].contains("and 2988 more"));
 
     let whole = scratch.run(&format!("{command} --full")).stdout;
-    assert!(!whole.contains("This page summarises"));
+    assert!(!whole.contains("This page is a summary"));
     assert_eq!(visible_nodes(&whole)[1].matches("<button").count(), 3000);
 }
 

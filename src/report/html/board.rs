@@ -25,7 +25,7 @@ pub struct Nouns {
 }
 
 impl Nouns {
-    pub fn of(snapshot: &Snapshot) -> Self {
+    pub fn new(snapshot: &Snapshot) -> Self {
         if !snapshot.placements.is_empty() {
             Self { place: "cluster", unit: "placement" }
         } else if snapshot.workloads.is_empty()
@@ -98,7 +98,7 @@ impl<'a> Board<'a> {
         let mut nodes = timelines(run, platform, palette);
         let snapshots = run.stages.iter().filter_map(|stage| stage.state.get(platform));
         let fullest = snapshots.max_by_key(|state| state.units.len() + state.placements.len());
-        let nouns = Nouns::of(fullest.unwrap_or(&Snapshot::default()));
+        let nouns = Nouns::new(fullest.unwrap_or(&Snapshot::default()));
         let most_held = nodes.iter().flat_map(Timeline::values).map(|card| card.held).max();
         let is_too_large = nodes.iter().map(weight).sum::<usize>() > budget;
         let drawn =
@@ -158,14 +158,14 @@ fn summarise(nodes: &mut [Timeline<Card>], mut budget: usize) -> Vec<bool> {
     for (_, card) in nodes.iter_mut().flat_map(|node| &mut node.versions) {
         card.summarise();
     }
-    let calm = |node: &Timeline<Card>| {
+    let is_quiet = |node: &Timeline<Card>| {
         let always_up = node.values().all(|card| card.node.status == NodeStatus::Up);
         (always_up, !node.values().any(|card| card.notable))
     };
     // Down and changed nodes take turns, so that the loss of a zone still shows where things went.
     let mut turns = [0; 2];
     let order = (0..nodes.len()).sorted_by_cached_key(|&index| {
-        let (always_up, unchanged) = calm(&nodes[index]);
+        let (always_up, unchanged) = is_quiet(&nodes[index]);
         let turn = &mut turns[usize::from(always_up)];
         *turn += usize::from(!unchanged);
         (unchanged, if unchanged { 0 } else { *turn }, always_up)

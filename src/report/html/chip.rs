@@ -20,8 +20,10 @@ pub struct Chip<'a> {
 }
 
 impl Chip<'_> {
+    /// The id without its kind: `shop/web`. As in kubectl, the default namespace is left out.
     pub fn label(&self) -> &str {
-        short_name(self.id)
+        let name = self.id.split_once('/').map_or(self.id, |(_, name)| name);
+        name.strip_prefix("default/").unwrap_or(name)
     }
 
     pub fn has_left(&self) -> bool {
@@ -53,10 +55,6 @@ impl Change {
             Change::InPlace => "altered",
         }
     }
-}
-
-pub fn short_name(id: &str) -> &str {
-    id.rsplit_once('/').map_or(id, |(_, name)| name)
 }
 
 /// Gives each workload and placement a colour, and each guest that of its group.

@@ -13,14 +13,14 @@ use crate::sim::{Run, Snapshot};
 use crate::source::Result;
 use crate::verify::{Counterexample, Loss, PlatformResult, Remedy};
 
-/// Each replay settles the whole cluster anew. They stop after this many nodes and units in all.
+/// Each replay schedules the whole cluster again. They stop after this many nodes and units in all.
 const MOST_REPLAYED_UNITS: usize = 50_000;
 /// With more replays, each would get too little of the page to show anything.
 const MOST_REPLAYS: usize = 30;
 const MOST_CAUSES: usize = 5;
 const MOST_LOST: usize = 12;
 
-/// Plays a counterexample as `simulate` would, keeping every state.
+/// Runs a counterexample as `simulate` would, keeping every state.
 pub type Replay<'a> = &'a dyn Fn(&Counterexample) -> Result<Run>;
 
 /// The claim's place in the verification, and the counterexample's in the claim.
@@ -73,7 +73,7 @@ pub struct Shown<'a> {
     pub heading: String,
     pub causes: Capped<SameCause<'a>>,
     pub remedies: Vec<&'a Remedy>,
-    /// `None` if the page has no room for it.
+    /// `None` if the page would become too large with it.
     pub player: Option<Player<'a>>,
 }
 
@@ -93,11 +93,11 @@ impl<'a> Shown<'a> {
     ) -> Self {
         let example = &claim.counterexamples[index];
         let budget = context.limit(PAGE_BUDGET / replays.0.len().max(1));
-        let mut alike: IndexMap<_, Vec<&Loss>> = IndexMap::new();
+        let mut by_cause: IndexMap<_, Vec<&Loss>> = IndexMap::new();
         for loss in &example.losses {
-            alike.entry((&loss.cause, &loss.effect, loss.placement)).or_default().push(loss);
+            by_cause.entry((&loss.cause, &loss.effect, loss.placement)).or_default().push(loss);
         }
-        let causes = alike.into_values().map(|losses| {
+        let causes = by_cause.into_values().map(|losses| {
             let chips = losses.iter().map(|loss| palette.chip(&loss.id, None));
             SameCause { first: losses[0], lost: Capped::of(chips, context.limit(MOST_LOST)) }
         });
@@ -111,7 +111,10 @@ impl<'a> Shown<'a> {
                 .iter()
                 .filter(|it| it.fixed_examples.contains(&index))
                 .collect(),
-            player: replays.0.get(&position).map(|run| Player::new(run, palette, budget)),
+            player: replays
+                .0
+                .get(&position)
+                .map(|run| Player::new(run, palette, budget).ending_in_a_loss()),
         }
     }
 }

@@ -13,9 +13,13 @@ use crate::solve::Groups;
 const MOST_ROWS: usize = 48;
 const MOST_LINES: usize = 48;
 
+/// A longer name wraps, so that the diagram fits a phone.
+const LETTERS_PER_LINE: usize = 26;
+
 // Lengths in pixels.
 const ROW: usize = 30;
 const CHIP_HEIGHT: usize = 26;
+const TEXT_LINE: usize = 18;
 const PADDING: usize = 8;
 const CAPTION: usize = 18;
 const LANE: usize = 24;
@@ -26,6 +30,7 @@ pub struct Diagram<'a> {
     pub width: usize,
     pub height: usize,
     pub chip_width: usize,
+    pub chip_height: usize,
     /// Each chip with its top.
     pub rows: Vec<(Chip<'a>, usize)>,
     /// The top and height of each.
@@ -61,7 +66,8 @@ impl<'a> Diagram<'a> {
         let mut diagram = Self {
             width: 0,
             height: 0,
-            chip_width: longest.clamp(10, 26) * LETTER + 3 * PADDING,
+            chip_width: longest.clamp(10, LETTERS_PER_LINE) * LETTER + 3 * PADDING,
+            chip_height: CHIP_HEIGHT + longest.saturating_sub(1) / LETTERS_PER_LINE * TEXT_LINE,
             rows: Vec::new(),
             boxes: Vec::new(),
             lines: Vec::new(),
@@ -92,8 +98,8 @@ impl<'a> Diagram<'a> {
             y += if is_boxed { CAPTION + PADDING / 2 } else { 0 };
             for member in members {
                 self.rows.push((chips[member].clone(), y));
-                middles[member] = y + CHIP_HEIGHT / 2;
-                y += ROW;
+                middles[member] = y + self.chip_height / 2;
+                y += self.chip_height + ROW - CHIP_HEIGHT;
             }
             if is_boxed {
                 y += PADDING / 2;

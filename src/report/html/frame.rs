@@ -45,6 +45,8 @@ impl Context<'_> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tone {
+    /// Nothing is wrong yet.
+    Neutral,
     Good,
     Doubtful,
     Bad,
@@ -53,6 +55,7 @@ pub(super) enum Tone {
 impl Tone {
     pub fn class(self) -> &'static str {
         match self {
+            Tone::Neutral => "neutral",
             Tone::Good => "good",
             Tone::Doubtful => "doubtful",
             Tone::Bad => "bad",

@@ -7,7 +7,7 @@ use super::chip::{Change, Chip, Mark, Palette};
 use crate::sim::{Action, Snapshot, UnitState};
 
 /// By unit and node, since a placement is on many clusters at once.
-type Seats<'a> = IndexMap<(&'a str, &'a str), Chip<'a>, FxBuildHasher>;
+type Positions<'a> = IndexMap<(&'a str, &'a str), Chip<'a>, FxBuildHasher>;
 
 /// The chips of each node, by its name. Those that left it come last.
 pub fn holdings<'a>(
@@ -16,25 +16,26 @@ pub fn holdings<'a>(
     actions: &'a [Action],
     palette: &Palette,
 ) -> FxHashMap<&'a str, Vec<Chip<'a>>> {
-    let after = seats(now, palette);
+    let after = positions(now, palette);
     let before = match before {
-        Some(before) => seats(before, palette),
-        None => seats_as_given(&after, actions, palette),
+        Some(before) => positions(before, palette),
+        None => positions_as_given(&after, actions, palette),
     };
-    let story = Story::new(actions, now);
+    let step = StepActions::new(actions, now);
     let origins = only_in(&before, &after);
     let destinations = only_in(&after, &before);
 
     let mut held: FxHashMap<&str, Vec<Chip>> = FxHashMap::default();
-    for (seat @ &(id, node), chip) in &after {
-        let mark = match before.get(seat) {
-            None => Some(story.arrival(id, node, origins.get(id).copied())),
-            Some(was) => story.alteration(node, was, chip),
+    for (position @ &(id, node), chip) in &after {
+        let mark = match before.get(position) {
+            None => Some(step.arrival(id, node, origins.get(id).copied())),
+            Some(was) => step.alteration(node, was, chip),
         };
         held.entry(node).or_default().push(Chip { mark, ..chip.clone() });
     }
-    for (&(id, node), chip) in before.iter().filter(|(seat, _)| !after.contains_key(*seat)) {
-        let mark = Some(story.departure(id, node, destinations.get(id).copied()));
+    for (&(id, node), chip) in before.iter().filter(|(position, _)| !after.contains_key(*position))
+    {
+        let mark = Some(step.departure(id, node, destinations.get(id).copied()));
         held.entry(node).or_default().push(Chip { mark, state: None, ..chip.clone() });
     }
     held
@@ -45,7 +46,7 @@ pub fn unit_chip<'a>(unit: &'a UnitState, palette: &Palette) -> Chip<'a> {
     Chip { state, ..palette.chip(&unit.id, unit.workload.as_deref()) }
 }
 
-fn seats<'a>(snapshot: &'a Snapshot, palette: &Palette) -> Seats<'a> {
+fn positions<'a>(snapshot: &'a Snapshot, palette: &Palette) -> Positions<'a> {
     let units = (snapshot.units.iter())
         .filter_map(|unit| Some(((&unit.id[..], unit.node.as_deref()?), unit_chip(unit, palette))));
     let placements = snapshot.placements.iter().flat_map(|placement| {
@@ -56,39 +57,48 @@ fn seats<'a>(snapshot: &'a Snapshot, palette: &Palette) -> Seats<'a> {
 }
 
 /// The first step has no snapshot before it, so its moves are undone to make one.
-fn seats_as_given<'a>(settled: &Seats<'a>, actions: &'a [Action], palette: &Palette) -> Seats<'a> {
-    let mut seats = settled.clone();
+fn positions_as_given<'a>(
+    settled: &Positions<'a>,
+    actions: &'a [Action],
+    palette: &Palette,
+) -> Positions<'a> {
+    let mut positions = settled.clone();
     for action in actions.iter().rev() {
         let Some(from) = action.from.as_deref() else { continue };
-        let moved = action.to.as_deref().and_then(|to| seats.swap_remove(&(&action.id[..], to)));
+        let moved =
+            action.to.as_deref().and_then(|to| positions.swap_remove(&(&action.id[..], to)));
         let chip = moved.unwrap_or_else(|| palette.chip(&action.id, action.workload.as_deref()));
-        seats.entry((&action.id, from)).or_insert(chip);
+        positions.entry((&action.id, from)).or_insert(chip);
     }
-    seats
+    positions
 }
 
 /// For each unit, a node that it has in `these` and not in `others`.
-fn only_in<'a>(these: &Seats<'a>, others: &Seats<'a>) -> FxHashMap<&'a str, &'a str> {
-    these.keys().filter(|seat| !others.contains_key(*seat)).copied().collect()
+fn only_in<'a>(these: &Positions<'a>, others: &Positions<'a>) -> FxHashMap<&'a str, &'a str> {
+    these.keys().filter(|position| !others.contains_key(*position)).copied().collect()
 }
 
-/// A step's actions, by the seats that they name.
-struct Story<'a> {
+/// A step's actions, by the positions that they name.
+struct StepActions<'a> {
     last_at: FxHashMap<(&'a str, &'a str), &'a Action>,
     left: FxHashSet<(&'a str, &'a str)>,
     /// Whether units move. A placement gains and loses clusters, each for a reason of its own.
     units_move: bool,
 }
 
-impl<'a> Story<'a> {
+impl<'a> StepActions<'a> {
     fn new(actions: &'a [Action], now: &Snapshot) -> Self {
-        let seats = actions.iter().flat_map(|action| {
+        let positions = actions.iter().flat_map(|action| {
             let nodes = action.from.iter().chain(&action.to);
             nodes.map(move |node| ((&action.id[..], &node[..]), action))
         });
         let left = (actions.iter().filter(|action| action.from != action.to))
             .filter_map(|action| Some((&action.id[..], action.from.as_deref()?)));
-        Self { last_at: seats.collect(), left: left.collect(), units_move: !now.units.is_empty() }
+        Self {
+            last_at: positions.collect(),
+            left: left.collect(),
+            units_move: !now.units.is_empty(),
+        }
     }
 
     fn action(&self, id: &'a str, node: &'a str) -> Option<&'a Action> {

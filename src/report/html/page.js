@@ -64,7 +64,30 @@ function filterWords(scope) {
  * @returns {string}
  */
 function namesOf(unit) {
-  return `${unit.dataset.id} ${unit.dataset.workload ?? ""}`;
+  const { id = "", workload = id } = unit.dataset;
+  return [id, workload, unit.textContent, ...(ruleNames.get(workload) ?? [])].join(" ");
+}
+
+/** @returns {Map<string, string[]>} For each guest or workload, the names of its rules. */
+function findRuleNames() {
+  /** @type {Map<string, string[]>} */
+  const names = new Map();
+  for (const rule of all(document, ".rules-in-force .rule")) {
+    for (const { dataset } of all(rule, ".unit")) {
+      const id = dataset.id ?? "";
+      names.set(id, [...(names.get(id) ?? []), textOf(rule, ".rule-name b")]);
+    }
+  }
+  return names;
+}
+
+/**
+ * @param {HTMLElement} element
+ * @returns {boolean}
+ */
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return !element.closest("details:not([open])") && bottom > 0 && top < innerHeight;
 }
 
 /**
@@ -108,7 +131,7 @@ class Player {
     this.root.querySelector(".forward")?.setAttribute("aria-disabled", String(step === last));
     all(this.root, ".large .zone").forEach((zone) => this.drawMap(zone));
     this.filter();
-    panel.refresh();
+    panel.follow(this.root);
     if (hadFocus && focused?.closest("[hidden], .step")) this.buttons[step]?.focus();
   }
 
@@ -139,7 +162,8 @@ class Player {
   filter() {
     const words = filterWords(this.root);
     all(this.root, ".board").forEach((board) => this.filterBoard(board, words));
-    for (const row of all(this.root, ".moves:not([hidden]) tbody tr, .shelf:not([hidden]) li")) {
+    const rows = ".moves:not([hidden]) tbody tr, :is(.shelf, .legend):not([hidden]) li";
+    for (const row of all(this.root, rows)) {
       row.classList.toggle("filtered", words.length > 0 && !matches(words, searchText(row)));
     }
   }
@@ -158,7 +182,7 @@ class Player {
       nodes.some((node) => node.matches(".notable"));
     let shown = 0;
     for (const node of nodes) {
-      const zone = node.closest(".zone")?.getAttribute("data-zone");
+      const zone = node.closest(".zone")?.querySelector("h3")?.firstChild?.textContent ?? "";
       const isNamed = matches(words, `${textOf(node, "h4")} ${zone} ${textOf(node, ".badge")}`);
       let isShown = onlyNotable ? node.matches(".notable") : isNamed;
       for (const unit of all(node, ".unit")) {
@@ -171,8 +195,8 @@ class Player {
     }
     const which = onlyNotable ? "changed or failed" : "match the filter";
     const status = board.nextElementSibling;
-    if (status)
-      status.textContent = shown < nodes.length ? `${shown} of ${nodes.length} ${which}.` : "";
+    const count = `${shown} of ${nodes.length} ${status?.getAttribute("data-noun")} ${which}.`;
+    if (status) status.textContent = shown < nodes.length ? count : "";
   }
 }
 
@@ -181,7 +205,7 @@ class Panel {
   /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
-    /** @type {{id: string, owner: string, scope: HTMLElement, opener: HTMLElement} | null} */
+    /** @type {{id: string, owner: string, scope: HTMLElement | null, opener: HTMLElement} | null} */
     this.choice = null;
   }
 
@@ -189,12 +213,31 @@ class Panel {
   choose(unit) {
     const id = unit.dataset.id ?? "";
     const opener = this.choice && this.root.contains(unit) ? this.choice.opener : unit;
-    const scope = /** @type {HTMLElement} */ (
-      opener.closest(".player") ?? currentPlayer()?.root ?? document.body
-    );
-    this.choice = { id, owner: unit.dataset.workload ?? id, scope, opener };
+    this.choice = { id, owner: unit.dataset.workload ?? id, scope: Panel.scope(opener), opener };
+    if (opener === unit) {
+      this.root.classList.toggle("at-top", unit.getBoundingClientRect().bottom > innerHeight / 2);
+    }
     this.refresh();
     this.root.focus({ preventScroll: true });
+  }
+
+  /**
+   * Where the facts about a chip are. One that is in no counterexample has none of theirs.
+   * @param {HTMLElement} unit
+   * @returns {HTMLElement | null}
+   */
+  static scope(unit) {
+    return unit.closest(".counterexample") ?? document.querySelector("main > .player, .rule-book");
+  }
+
+  /**
+   * Stays up to date while the reader is at its scenario, and closes when they turn to another.
+   * @param {Element} element What the reader has turned to.
+   */
+  follow(element) {
+    const scope = this.choice?.scope;
+    if (!scope?.contains(element) || scope.matches("details:not([open])")) this.choice = null;
+    this.refresh();
   }
 
   close() {
@@ -222,9 +265,9 @@ class Panel {
     ]);
     const isRelated = (/** @type {HTMLElement} */ unit) =>
       related.has(unit.dataset.workload ?? unit.dataset.id);
-    const units = all(scope, ":is(.node, .shelf):not([hidden]) .unit, figure .unit").filter(
-      isRelated,
-    );
+    const drawn = ":is(.node, .shelf):not([hidden]) .unit, figure .unit";
+    const units = scope ? all(scope, drawn).filter(isRelated) : [];
+    const caveats = all(document, "#rules-caveat, #rules-omitted");
     const present = units.filter((unit) => !unit.matches(".left, figure *"));
     const partners = present.filter((unit) => unit.dataset.id !== id).map(Panel.partner);
     const close = make("button", "close", "✕");
@@ -235,20 +278,33 @@ class Panel {
       close,
       make("h2", "", id),
       ...(owner === id ? [] : [make("p", "aside", `of ${owner}`)]),
-      ...Panel.whereabouts(
-        units.filter((unit) => unit.dataset.id === id && !unit.closest("figure")),
-      ),
-      make("h3", "", "Rules"),
-      rules.length > 0
-        ? make("ul", "", ...rules.map((rule) => rule.cloneNode(true)))
-        : make("p", "aside", "No rule on this page names it."),
-      ...all(document, "#rules-caveat, #rules-omitted").map((p) =>
-        make("p", "aside", p.textContent),
-      ),
+      ...(scope ? Panel.scenario(scope, owner) : []),
+      ...Panel.locations(units.filter((unit) => unit.dataset.id === id && !unit.closest("figure"))),
+      // A page does not list every rule, so the panel never says that there is none.
+      ...(rules.length + caveats.length > 0 ? [make("h3", "", "Rules")] : []),
+      make("ul", "", ...rules.map((rule) => rule.cloneNode(true))),
+      ...caveats.map((caveat) => make("p", "aside", caveat.textContent)),
       ...Panel.partnerList(partners),
     );
     if (hadFocus) this.root.focus({ preventScroll: true });
     units.forEach((unit) => unit.classList.add(unit.dataset.id === id ? "chosen" : "partner"));
+  }
+
+  /**
+   * Names the counterexample and its step, and gives the cause if this workload or guest fails in it.
+   * @param {HTMLElement} scope
+   * @param {string} owner
+   * @returns {HTMLElement[]}
+   */
+  static scenario(scope, owner) {
+    if (!scope.matches(".counterexample")) return [];
+    const step = textOf(scope, ".step-view:not([hidden]) h2");
+    const title = [`Scenario: ${textOf(scope, "summary code")}`, step].filter(Boolean).join(" · ");
+    const losses = all(scope, ".loss").filter((loss) =>
+      all(loss, ".unit").some((unit) => unit.dataset.id === owner),
+    );
+    const causes = losses.map((loss) => make("p", "cause", textOf(loss, ".lost-units + p")));
+    return [make("p", "aside scenario", title), ...causes];
   }
 
   /**
@@ -264,7 +320,7 @@ class Panel {
    * @param {HTMLElement[]} chips Those of one unit: on nodes, on the shelf, and where it left.
    * @returns {HTMLElement[]}
    */
-  static whereabouts(chips) {
+  static locations(chips) {
     const hasMoved = chips.some((chip) => chip.matches(".arrived"));
     return chips
       .filter((chip) => !(hasMoved && chip.matches(".left")))
@@ -297,7 +353,7 @@ class Panel {
     const more = partners.length - MOST_PARTNERS;
     const list = make("ul", "partners", ...partners.slice(0, MOST_PARTNERS));
     if (more > 0) list.append(make("li", "", `and ${more} more`));
-    return [make("h3", "", "Partners"), list];
+    return [make("h3", "", "Related"), list];
   }
 }
 
@@ -315,21 +371,27 @@ function filterRules(book) {
 }
 
 /**
- * The run that keys act on: the one with the focus or the chosen unit, else the first in view.
+ * The run that keys act on. Of those in view: the one with the focus or the chosen unit, else the first.
  * @returns {Player | undefined}
  */
 function currentPlayer() {
-  const open = players.filter(({ root }) => !root.closest("details:not([open])"));
+  const inView = players.filter(({ root }) => isInView(root));
   const around = (/** @type {Element | null | undefined} */ element) =>
-    open.find(({ root }) => element && (root.closest("details") ?? root).contains(element));
-  const inView = () =>
-    open.find(({ root }) => root.getBoundingClientRect().bottom > innerHeight / 4);
-  return around(document.activeElement) ?? around(panel.choice?.scope) ?? inView() ?? open.at(-1);
+    inView.find(({ root }) => element && (root.closest("details") ?? root).contains(element));
+  const mostlyInView = inView.find(
+    ({ root }) => root.getBoundingClientRect().bottom > innerHeight / 4,
+  );
+  return around(document.activeElement) ?? around(panel.choice?.scope) ?? mostlyInView ?? inView[0];
 }
 
-/** @param {HTMLElement} link A scenario in the grid. */
-function openCounterexample(link) {
-  document.querySelector(link.getAttribute("href") ?? "")?.setAttribute("open", "");
+/** @param {string} hash Of a link or of the page's address, such as `#c0-2`. */
+function openCounterexample(hash) {
+  const details = document.getElementById(hash.slice(1));
+  if (!(details instanceof HTMLDetailsElement)) return;
+  details.open = true;
+  panel.follow(details);
+  details.scrollIntoView();
+  details.querySelector("summary")?.focus({ preventScroll: true });
 }
 
 /** @param {KeyboardEvent} event */
@@ -354,13 +416,22 @@ function unitUnder(event) {
 }
 
 document.documentElement.classList.add("scripted");
+const ruleNames = findRuleNames();
 const panel = new Panel(/** @type {HTMLElement} */ (document.getElementById("chosen")));
 const players = all(document, ".player").map((root) => new Player(root));
 for (const book of all(document, ".rule-book")) {
   book.addEventListener("input", () => filterRules(book));
 }
-for (const link of all(document, ".grid a")) {
-  link.addEventListener("click", () => openCounterexample(link));
+// A click on the link of the current address changes no hash, so both are needed.
+for (const link of all(document, 'a[href^="#"]')) {
+  link.addEventListener("click", () => openCounterexample(link.getAttribute("href") ?? ""));
+}
+addEventListener("hashchange", () => openCounterexample(location.hash));
+openCounterexample(location.hash);
+for (const details of all(document, ".counterexample")) {
+  details.addEventListener("toggle", () => {
+    if (details.matches("[open]") || panel.choice?.scope === details) panel.follow(details);
+  });
 }
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", (event) => {

@@ -23,23 +23,23 @@ const FEW_NODES: usize = 8;
 const LEGEND_WORKLOADS: usize = 18;
 
 pub struct Player<'a> {
-    pub scenes: Vec<Scene<'a>>,
+    pub views: Vec<StepView<'a>>,
     pub boards: Vec<Board<'a>>,
     pub shelves: Timeline<Shelf<'a>>,
-    pub legends: Timeline<Vec<Tally<'a>>>,
+    pub legends: Timeline<Vec<PodCount<'a>>>,
 }
 
 /// One step, in words.
-pub struct Scene<'a> {
+pub struct StepView<'a> {
     pub steps: Steps,
     pub title: String,
     pub step: &'a Step,
     pub tone: Tone,
-    pub census: String,
+    pub totals: String,
     pub moves: Capped<(&'a Action, Chip<'a>)>,
 }
 
-impl Scene<'_> {
+impl StepView<'_> {
     pub fn is_done(&self) -> bool {
         self.step.outcome == Outcome::Done
     }
@@ -47,7 +47,7 @@ impl Scene<'_> {
 
 /// How many of a workload's pods run.
 #[derive(PartialEq)]
-pub struct Tally<'a> {
+pub struct PodCount<'a> {
     pub chip: Chip<'a>,
     pub running: u32,
     pub desired: u32,
@@ -63,22 +63,35 @@ impl<'a> Player<'a> {
         let platforms = run.end_state().len();
         let board = |platform| Board::new(run, platform, palette, budget / platforms);
         let mut player = Self {
-            scenes: Vec::new(),
+            views: Vec::new(),
             boards: (0..platforms).map(board).collect(),
             shelves: Timeline::default(),
             legends: Timeline::default(),
         };
         for (index, stage) in run.stages.iter().enumerate() {
             let shelf = Shelf::new(&stage.state, palette, rows(BUDGET_A_SHELF_ROW));
-            player.scenes.push(scene(index, stage, palette, rows(BUDGET_A_MOVE)));
+            player.views.push(step_view(index, stage, palette, rows(BUDGET_A_MOVE)));
             player.shelves.record(index, shelf);
             player.legends.record(index, legend(&stage.state, palette));
         }
-        player
+        if run.went_well() { player } else { player.ending_in_a_loss() }
+    }
+
+    /// No step of such a run is green. A counterexample is one even if everything is placed in the
+    /// end, since a service was interrupted on the way.
+    pub fn ending_in_a_loss(mut self) -> Self {
+        let good = self.views.iter_mut().filter(|step| step.tone == Tone::Good);
+        good.for_each(|step| step.tone = Tone::Neutral);
+        self
     }
 
     pub fn last(&self) -> usize {
-        self.scenes.len().saturating_sub(1)
+        self.views.len().saturating_sub(1)
+    }
+
+    /// Whether the step is fine itself, and a later one is not.
+    pub fn fails_after(&self, step: &StepView) -> bool {
+        step.tone == Tone::Neutral && !step.steps.includes(self.last())
     }
 
     pub fn is_large(&self) -> bool {
@@ -90,7 +103,12 @@ impl<'a> Player<'a> {
     }
 }
 
-fn scene<'a>(index: usize, stage: &'a Stage, palette: &Palette, most_moves: usize) -> Scene<'a> {
+fn step_view<'a>(
+    index: usize,
+    stage: &'a Stage,
+    palette: &Palette,
+    most_moves: usize,
+) -> StepView<'a> {
     let step = &stage.step;
     // The first placing of what had no place yet shows on the board.
     let moves = step.actions.iter().filter(|action| index > 0 || action.from.is_some());
@@ -101,19 +119,19 @@ fn scene<'a>(index: usize, stage: &'a Stage, palette: &Palette, most_moves: usiz
         Outcome::Refused => Tone::Doubtful,
         Outcome::Done => Tone::Good,
     };
-    Scene {
+    StepView {
         steps: Steps::only(index),
         title: stage.title(),
         step,
         tone,
-        census: stage.state.iter().map(census).join("; "),
+        totals: stage.state.iter().map(totals).join("; "),
         moves: Capped::of(moves, most_moves),
     }
 }
 
 /// Such as `3 nodes (1 failed), 7 pods (1 pending)`.
-fn census(snapshot: &Snapshot) -> String {
-    let nouns = Nouns::of(snapshot);
+fn totals(snapshot: &Snapshot) -> String {
+    let nouns = Nouns::new(snapshot);
     let down = snapshot.nodes.iter().filter(|node| node.status != NodeStatus::Up);
     let short = snapshot.placements.iter().filter(|placement| !placement.satisfied);
     let states = snapshot.units.iter().map(|unit| unit.state);
@@ -136,15 +154,15 @@ fn counted<'a>(total: usize, noun: &str, states: impl Iterator<Item = &'a str>) 
     }
 }
 
-fn legend<'a>(snapshots: &'a [Snapshot], palette: &Palette) -> Vec<Tally<'a>> {
+fn legend<'a>(snapshots: &'a [Snapshot], palette: &Palette) -> Vec<PodCount<'a>> {
     let workloads = snapshots.iter().flat_map(|snapshot| &snapshot.workloads);
     if workloads.clone().count() > LEGEND_WORKLOADS {
         return Vec::new();
     }
-    let tallies = workloads.map(|workload| Tally {
+    let counts = workloads.map(|workload| PodCount {
         chip: palette.chip(&workload.id, None),
         running: workload.running,
         desired: workload.desired,
     });
-    tallies.collect()
+    counts.collect()
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::chip::{Chip, Palette};
 use super::frame::{Capped, Context};
 use crate::answer::{Origin, Rule, RuleKind, RuleSet};
-use crate::sim::Run;
+use crate::sim::{Event, Run};
 use crate::source::Sources;
 use crate::words;
 
@@ -39,10 +39,12 @@ impl<'a> RuleItem<'a> {
             Origin::Merged => ("merged", format!("from {}", words::list(&rule.derived_from))),
             Origin::Implicit => ("inferred", format!("from {}", words::list(&rule.derived_from))),
         };
-        let heirs =
-            inherited.iter().map(|id| Chip { state: Some("inherited"), ..palette.chip(id, None) });
-        let members = rule.members.iter().map(|id| palette.chip(id, None)).chain(heirs);
-        let members = members.unique_by(|chip| chip.id).collect();
+        let inherited: FxHashSet<_> = inherited.iter().collect();
+        let member = |id: &'a String| Chip {
+            state: inherited.contains(id).then_some("inherited"),
+            ..palette.chip(id, None)
+        };
+        let members = rule.members.iter().map(member).collect();
         Self { rule, name, class, effect, members, provenance }
     }
 
@@ -69,7 +71,7 @@ fn on_nodes(strict: bool, negative: bool, nodes: &[(String, i64)]) -> String {
 /// About how many chips would take as much of the page.
 fn weight(rule: &Rule) -> usize {
     let nodes = match &rule.kind {
-        RuleKind::Nodes { nodes, inherited, .. } => nodes.len() / 8 + inherited.len(),
+        RuleKind::Nodes { nodes, .. } => nodes.len() / 8,
         _ => 0,
     };
     2 + rule.members.len() + nodes
@@ -85,7 +87,13 @@ pub fn fitting<'a>(mut rules: Vec<&'a Rule>, budget: &mut usize) -> Vec<&'a Rule
     rules
 }
 
-/// The rules to list under some runs. If not all fit, those of units that moved come first.
+/// The listed rules are those of the input, so a page must say when an event may have changed them.
+pub fn may_change<'a>(mut events: impl Iterator<Item = &'a Event>) -> bool {
+    events.any(|event| matches!(event, Event::Apply(_) | Event::Delete(_)))
+}
+
+/// The rules to list under some runs. If not all fit, those of units that are unplaced come first,
+/// and then those of units that moved.
 pub fn under_runs<'a>(
     set: &'a RuleSet,
     runs: &[&Run],
@@ -98,7 +106,13 @@ pub fn under_runs<'a>(
         let events = runs.iter().flat_map(|run| run.stages.iter().skip(1));
         let actions = events.flat_map(|stage| &stage.step.actions);
         let moved: FxHashSet<_> = actions.map(|a| a.workload.as_ref().unwrap_or(&a.id)).collect();
-        rules.sort_by_cached_key(|rule| !rule.members.iter().any(|id| moved.contains(id)));
+        let states = runs.iter().flat_map(|run| &run.stages).flat_map(|stage| &stage.state);
+        let unplaced = states.flat_map(|state| &state.units).filter(|unit| unit.unplaced);
+        let unplaced: FxHashSet<_> =
+            unplaced.map(|u| u.workload.as_ref().unwrap_or(&u.id)).collect();
+        rules.sort_by_cached_key(|rule| {
+            [&unplaced, &moved].map(|ids| !rule.members.iter().any(|id| ids.contains(id)))
+        });
     }
     let rules = fitting(rules, &mut budget);
     let shown = rules.iter().map(|rule| RuleItem::new(rule, context.sources, palette)).collect();

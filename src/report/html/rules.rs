@@ -16,7 +16,7 @@ use crate::source::Result;
 use crate::words;
 
 /// What the rules of each section may weigh, counted in chips.
-const FAMILY_BUDGET: usize = 4000;
+const GROUP_BUDGET: usize = 4000;
 const NODE_RULE_BUDGET: usize = 2000;
 const MOST_DROPPED: usize = 500;
 
@@ -25,14 +25,14 @@ const MOST_DROPPED: usize = 500;
 struct Page<'a> {
     frame: Frame<'a>,
     dropped: Vec<Dropped<'a>>,
-    families: Vec<Family<'a>>,
+    rule_groups: Vec<RuleGroup<'a>>,
     node_rules: Vec<RuleItem<'a>>,
     /// What was left out, if anything was.
     summary: Option<String>,
 }
 
 /// Rules that are connected through their members.
-struct Family<'a> {
+struct RuleGroup<'a> {
     items: Vec<RuleItem<'a>>,
     diagram: Option<Diagram<'a>>,
 }
@@ -41,7 +41,7 @@ struct Family<'a> {
 struct Dropped<'a> {
     /// Each rule's id and place.
     rules: Vec<(&'a str, String)>,
-    /// Each check that condemns them, with what it found.
+    /// Each check that drops them, with what it found.
     causes: Vec<(&'static str, Option<&'a Finding>)>,
 }
 
@@ -55,18 +55,17 @@ pub fn rules(set: &RuleSet, findings: &[Finding], context: Context) -> Result<St
     let (on_nodes, related): (Vec<_>, Vec<_>) =
         set.rules.iter().partition(|rule| matches!(rule.kind, RuleKind::Nodes { .. }));
     let node_rules = items(on_nodes, &mut context.limit(NODE_RULE_BUDGET));
-    let mut budget = context.limit(FAMILY_BUDGET);
-    let families = connected(&related).into_iter().filter_map(|rules| {
+    let mut budget = context.limit(GROUP_BUDGET);
+    let rule_groups = connected(&related).into_iter().filter_map(|rules| {
         let size = rules.len();
         let items = items(rules, &mut budget);
         let diagram = if items.len() == size { Diagram::new(&items) } else { None };
-        (!items.is_empty()).then_some(Family { items, diagram })
+        (!items.is_empty()).then_some(RuleGroup { items, diagram })
     });
-    let families = families.collect_vec();
+    let rule_groups = rule_groups.collect_vec();
     let listed = &set.dropped[..set.dropped.len().min(context.limit(MOST_DROPPED))];
-    let in_families: usize = families.iter().map(|family| family.items.len()).sum();
-    let omitted =
-        set.rules.len() + set.dropped.len() - in_families - node_rules.len() - listed.len();
+    let in_groups: usize = rule_groups.iter().map(|group| group.items.len()).sum();
+    let omitted = set.rules.len() + set.dropped.len() - in_groups - node_rules.len() - listed.len();
 
     let in_force = format!("{} in force", words::count(set.rules.len(), "rule"));
     let (tone, headline) = match set.dropped.len() {
@@ -76,7 +75,7 @@ pub fn rules(set: &RuleSet, findings: &[Finding], context: Context) -> Result<St
     frame::render(&Page {
         frame: Frame::new("rules", tone, headline, context),
         dropped: dropped(listed, findings, context),
-        families,
+        rule_groups,
         node_rules,
         summary: (omitted > 0).then(|| format!("It leaves out {}.", words::count(omitted, "rule"))),
     })
@@ -88,11 +87,11 @@ fn connected<'a>(rules: &[&'a Rule]) -> Vec<Vec<&'a Rule>> {
     let members =
         |rule: &&'a Rule| rule.members.iter().map(|id| ids.insert_full(id).0).collect_vec();
     let groups = Groups::new(rules.iter().map(members));
-    let families = groups.all().iter().map(|group| {
+    let rule_groups = groups.all().iter().map(|group| {
         let rules = group.sets.iter().map(|&set| rules[set]);
         rules.sorted_by_key(|rule| rule.origin == Origin::Implicit).collect()
     });
-    families.collect()
+    rule_groups.collect()
 }
 
 fn dropped<'a>(

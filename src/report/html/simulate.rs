@@ -7,7 +7,7 @@ use super::frame::{self, Capped, Context, Frame, Tone};
 use super::player::{PAGE_BUDGET, Player};
 use super::rule_list::{self, RuleItem};
 use crate::answer::RuleSet;
-use crate::sim::{Event, Outcome, Run};
+use crate::sim::{Outcome, Run};
 use crate::source::Result;
 use crate::words;
 
@@ -26,19 +26,22 @@ pub fn simulate(run: &Run, set: &RuleSet, context: Context) -> Result<String> {
     let palette = Palette::new([run], set);
     let player = Player::new(run, &palette, context.limit(PAGE_BUDGET));
     let (tone, headline) = headline(run, &player);
-    let mut events = run.stages.iter().filter_map(|stage| stage.event.as_ref());
+    let events = run.stages.iter().filter_map(|stage| stage.event.as_ref());
     frame::render(&Page {
         frame: Frame::new("simulate", tone, headline, context),
         player,
         rules: rule_list::under_runs(set, &[run], &palette, context),
-        rules_may_differ: events.any(|event| matches!(event, Event::Apply(_) | Event::Delete(_))),
+        rules_may_differ: rule_list::may_change(events),
     })
 }
 
+/// It is about the end of the run, whichever step is shown, and is green only if no step went wrong.
 fn headline(run: &Run, player: &Player) -> (Tone, String) {
     let worst = run.stages.iter().rev().max_by_key(|stage| stage.step.outcome);
     let worst = worst.filter(|stage| stage.step.outcome != Outcome::Done);
-    let mishap = worst.map(|stage| format!("“{}” is {}", stage.title(), stage.step.outcome.name()));
+    let failure =
+        worst.map(|stage| format!("“{}” is {}", stage.title(), stage.step.outcome.name()));
+    let earlier = player.views.iter().skip(1).find(|step| step.tone == Tone::Bad);
     let unplaced = player.shelves.values().next_back().map_or(0, |shelf| shelf.unplaced);
     let (noun, lack) = match &player.boards[..] {
         [only] if only.nouns.place == "cluster" => (only.nouns.unit, "not satisfied"),
@@ -46,13 +49,18 @@ fn headline(run: &Run, player: &Player) -> (Tone, String) {
         _ => ("unit", "not placed"),
     };
     let verb = if unplaced == 1 { "is" } else { "are" };
-    let shortfall = format!("{} {verb} {lack}", words::count(unplaced, noun));
-    let text = match (unplaced, &mishap) {
-        (0, None) => "Everything is placed".to_owned(),
-        (0, Some(mishap)) => format!("Everything is placed, but {mishap}"),
-        (_, None) => shortfall,
-        (_, Some(mishap)) => format!("{shortfall}, and {mishap}"),
+    let when = if run.stages.len() > 2 { " at the end" } else { "" };
+    let state = match unplaced {
+        0 => format!("Everything is placed{when}"),
+        _ => format!("{} {verb} {lack}{when}", words::count(unplaced, noun)),
     };
-    let tone = if mishap.is_some() { Tone::Doubtful } else { Tone::Good };
+    let (tone, text) = match (unplaced, failure, earlier) {
+        (0, Some(failure), _) => (Tone::Doubtful, format!("{state}, but {failure}")),
+        (_, Some(failure), _) => (Tone::Bad, format!("{state}, and {failure}")),
+        (0, None, Some(step)) => {
+            (Tone::Doubtful, format!("{state}, but not after “{}”", step.title))
+        }
+        _ => (Tone::Good, state),
+    };
     (if run.went_well() { tone } else { Tone::Bad }, text)
 }

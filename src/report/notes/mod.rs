@@ -44,7 +44,7 @@ impl Group<'_> {
         format!("{}: {}.", self.wording.reason, words::list(&self.ids))
     }
 
-    fn with_help(&self) -> String {
+    pub fn with_help(&self) -> String {
         format!("{} To check that, {}.", self.sentence(), self.wording.help)
     }
 }
