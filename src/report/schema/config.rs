@@ -33,6 +33,8 @@ pub struct Config {
     flagger_selector_labels: Option<Vec<String>>,
     /// Whether a failed Kubernetes node is removed from the cluster, or stays until it is back.
     dead_nodes: Option<DeadNodes>,
+    /// What your own operators make of their custom resources.
+    operators: Option<Vec<super::operators::Mapping>>,
     /// Paths to leave out of folders, as .gitignore patterns from this file's folder.
     exclude: Option<Vec<String>>,
     /// A level for each check code; `warnings` stands for all warnings, and `unchecked` for what was not checked.

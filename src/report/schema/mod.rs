@@ -6,6 +6,7 @@
 
 mod baseline;
 mod config;
+mod operators;
 mod plan;
 mod scenario;
 
