@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 use itertools::Itertools;
@@ -14,15 +14,25 @@ use crate::platform::VolumeScope;
 use crate::source::Result;
 use crate::words;
 use crate::workspace::stand_in::{self, NodeNames, NodeSize};
-use crate::workspace::{Change, Config, Environment, Request, StandInKeys, Workspace};
+use crate::workspace::{Change, Cluster, Config, Environment, Request, StandInKeys, Workspace};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
     /// Files, folders, or - for standard input
-    #[arg(value_name = "PATH", required = true, value_hint = clap::ValueHint::AnyPath)]
+    #[arg(value_name = "PATH", required_unless_present = "live", value_hint = clap::ValueHint::AnyPath)]
     #[arg(help_heading = None::<&str>)]
     paths: Vec<PathBuf>,
+    /// Read the cluster that kubectl reaches; paths are then the proposed change
+    #[arg(long, overrides_with = "live")]
+    live: bool,
+    /// With --live, the kubeconfig context [default: the current one]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    context: Option<String>,
+    /// With --live, the kubeconfig [default: the one that kubectl uses]
+    #[arg(long, value_name = "FILE", requires = "live", value_hint = clap::ValueHint::FilePath)]
+    kubeconfig: Option<PathBuf>,
     /// Stand-in nodes where the input lists none: a number, or names with commas between
     #[arg(long, value_name = "N|NAMES", value_parser = stand_in::parse_names)]
     nodes: Option<NodeNames>,
@@ -140,6 +150,10 @@ impl InputFlags {
     fn request(&self) -> Request<'_> {
         Request {
             paths: &self.paths,
+            live: self.live.then_some(Cluster {
+                context: self.context.as_deref(),
+                kubeconfig: self.kubeconfig.as_deref(),
+            }),
             stdin_filename: self.stdin_filename.as_deref(),
             changes: &[],
             environment: self.env.as_deref(),

@@ -9,6 +9,7 @@ pub mod fuzzing;
 mod lint;
 mod man;
 mod output;
+mod plugin;
 mod progress;
 mod rules;
 mod schema;
@@ -35,7 +36,7 @@ Examples:
   helm template ./chart | ha-rules lint - --nodes 3
   ha-rules simulate dump.yaml --event 'fail node2'
   ha-rules why deploy/api dump.yaml
-  ha-rules verify dump.yaml --failures 2
+  ha-rules verify --live --failures 2
 
 Exit status:
   0  nothing is wrong
@@ -82,7 +83,7 @@ enum Command {
 
 /// Runs the `ha-rules` command with this process's arguments, and returns its exit status.
 pub fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let matches = plugin::parse(Cli::command(), std::env::args_os().collect());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut session = Session::new(cli.color, cli.full);
     session.input_words.extend(matches.subcommand().map(|(_, given)| flags::input_words(given)));

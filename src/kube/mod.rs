@@ -44,7 +44,7 @@ use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile, Sources};
 use crate::verify::{Question, Watcher};
 
-pub use self::operators::read_mappings;
+pub use self::operators::{operator_kinds, read_mappings};
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::config::Config;
 use super::environment::{Environment, Workspace};
+use super::live::{self, Cluster};
 use super::read::{self, Loader, Plan, Unrendered};
 use super::render::{self, PLAIN_FILES, Rendered};
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
@@ -22,6 +23,8 @@ pub struct Change {
 /// What to read. The rest is in the [`Config`], which a repository can set; these it cannot.
 pub struct Request<'a> {
     pub paths: &'a [PathBuf],
+    /// The cluster of `--live`, which serves every environment.
+    pub live: Option<Cluster<'a>>,
     /// The file that standard input stands for.
     pub stdin_filename: Option<&'a Path>,
     pub changes: &'a [Change],
@@ -53,13 +56,17 @@ pub fn load(
     notes: &mut Notes,
 ) -> Result<Workspace> {
     let mut workspace = Workspace::default();
+    // First, so that a cluster out of reach is reported before a long rendering.
+    let dump =
+        request.live.map(|it| live::dump(it, &config.options, sources, notes)).transpose()?;
     let (files, rendered) = gather(request, config, on_rendered, sources, notes, &mut workspace)?;
     let options = config.options(None)?;
     let mut unrendered = Unrendered::among(&files, notes);
     let mut loader = Loader::new(&options, config.render);
     let read = loader.read_files(&files, &mut unrendered, sources, notes)?;
     workspace.errors.append(&mut loader.errors);
-    if read.is_empty() && rendered.is_empty() && workspace.errors.is_empty() {
+    let has_paths = !request.paths.is_empty();
+    if has_paths && read.is_empty() && rendered.is_empty() && workspace.errors.is_empty() {
         workspace.errors.push(nothing_recognised(request.paths, config, notes));
     }
     let (duplicates, mut folders) = loader.definitions.split(&read, sources)?;
@@ -68,7 +75,8 @@ pub fn load(
     workspace.unapplied_patches = unrendered.into_patches();
 
     folders.retain(|_| request.splits_folders || request.environment.is_some() || config.render);
-    if config.render && folders.is_empty() && (loader.has_more || rendered.is_empty()) {
+    if config.render && has_paths && folders.is_empty() && (loader.has_more || rendered.is_empty())
+    {
         folders.push(Plan { name: PLAIN_FILES.to_owned(), files: read });
     }
     let all = contents(folders, rendered, &loader.cluster_files);
@@ -76,7 +84,7 @@ pub fn load(
     notes.about(InputNote::UnknownEnvironments, unknown);
     let all = select(all, request.environment)?;
     if all.is_empty() {
-        let environment = finish(loader, request, sources, notes, &mut workspace)?;
+        let environment = finish(loader, dump, request, sources, notes, &mut workspace)?;
         workspace.environments.push(environment);
     } else {
         drop(loader);
@@ -92,7 +100,7 @@ pub fn load(
             duplicates = loader.definitions.split(&[rendered.file], sources)?.0;
             workspace.ignores.append(&mut loader.ignores);
         }
-        let mut environment = finish(loader, request, sources, notes, &mut workspace)?;
+        let mut environment = finish(loader, dump, request, sources, notes, &mut workspace)?;
         rendered.iter().for_each(|rendered| environment.notes.extend(&rendered.notes));
         workspace.environments.push(Environment { name: Some(name), duplicates, ..environment });
     }
@@ -209,11 +217,15 @@ fn select(mut all: Vec<Contents>, wanted: Option<&str>) -> Result<Vec<Contents>>
 
 fn finish(
     mut loader: Loader,
+    live_dump: Option<FileId>,
     request: &Request,
     sources: &mut Sources,
     notes: &mut Notes,
     workspace: &mut Workspace,
 ) -> Result<Environment> {
+    if let Some(dump) = live_dump {
+        workspace.ignores.extend(loader.read_live(dump, sources)?);
+    }
     for Change { name, path } in request.changes {
         loader.read_change(name, path, sources, notes)?;
     }

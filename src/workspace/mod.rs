@@ -7,6 +7,7 @@ mod files;
 mod interrupt;
 mod kinds;
 mod kustomization;
+mod live;
 mod load;
 mod platforms;
 mod process;
@@ -18,6 +19,7 @@ pub mod stand_in;
 pub use config::{Config, StandInKeys};
 pub use environment::{Environment, Workspace};
 pub use files::{open, write_atomically};
+pub use live::Cluster;
 #[cfg(fuzzing)]
 pub use load::load_bytes;
 pub use load::{Change, Request, load};

@@ -23,6 +23,7 @@ pub struct Limits {
 pub enum RunError {
     /// Its standard error may quote secrets, so think before showing it.
     Failed {
+        stdout: Vec<u8>,
         stderr: String,
     },
     TimedOut,
@@ -84,7 +85,8 @@ pub fn run(mut command: Command, limits: Limits) -> Result<Vec<u8>, RunError> {
     match ended? {
         true => Ok(read_whole(stdout)?),
         false => {
-            Err(RunError::Failed { stderr: String::from_utf8_lossy(&read_whole(stderr)?).into() })
+            let stderr = String::from_utf8_lossy(&read_whole(stderr)?).into();
+            Err(RunError::Failed { stdout: read_whole(stdout)?, stderr })
         }
     }
 }
@@ -133,7 +135,7 @@ mod tests {
     fn output_and_failure_are_told_apart() {
         assert_eq!(shell("echo out; echo err >&2", 60_000).unwrap(), b"out\n");
         let failed = shell("echo err >&2; exit 1", 60_000);
-        assert!(matches!(failed, Err(RunError::Failed { stderr }) if stderr == "err\n"));
+        assert!(matches!(failed, Err(RunError::Failed { stderr, .. }) if stderr == "err\n"));
     }
 
     #[test]

@@ -10,6 +10,8 @@ mod html;
 mod kube;
 mod kube_lint;
 mod layering;
+#[cfg(unix)]
+mod live;
 mod operators;
 mod proxmox_input;
 mod proxmox_manager;

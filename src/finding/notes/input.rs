@@ -70,4 +70,11 @@ pub enum InputReason {
     ObjectsOutsideList,
     /// The next object overwrites it, because no `---` stands between them.
     MissingSeparator,
+    /// A resource that `--live` may not list.
+    KindForbidden,
+    /// A resource or API group that the API server failed to list.
+    KindNotListed,
+    LiveObjectNotRead {
+        error: String,
+    },
 }

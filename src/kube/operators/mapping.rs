@@ -25,6 +25,14 @@ const BUILT_IN: [&str; 11] = built_in![
     "zalando"
 ];
 
+/// By group, the kinds that make no pods, but hold settings for those that do.
+const LOOKED_UP: [(&str, &str); 4] = [
+    ("acid.zalan.do", "OperatorConfiguration"),
+    ("instancetype.kubevirt.io", "VirtualMachineClusterInstancetype"),
+    ("instancetype.kubevirt.io", "VirtualMachineInstancetype"),
+    ("kubevirt.io", "KubeVirt"),
+];
+
 #[derive(Clone, Debug)]
 pub struct Mapping {
     pub kind: String,
@@ -130,6 +138,13 @@ impl Mapping {
 /// The user's own mappings, once each is known to be valid.
 pub fn read_mappings(list: &Node) -> Result<Vec<Tree>> {
     list.items()?.iter().map(|item| Mapping::read(item).map(|_| item.to_tree())).collect()
+}
+
+/// The group and kind of each custom resource that is read, given the user's own mappings.
+pub fn operator_kinds(own: &[Tree]) -> Result<Vec<(String, String)>> {
+    let own = own.iter().map(Mapping::read).collect::<Result<Vec<_>>>()?;
+    let mapped = own.iter().chain(Mapping::built_in()).map(|it| (&it.group[..], &it.kind[..]));
+    Ok(mapped.chain(LOOKED_UP).map(|(group, kind)| (group.into(), kind.into())).collect())
 }
 
 fn parse(text: &str) -> Result<Vec<Mapping>> {

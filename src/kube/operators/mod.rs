@@ -21,4 +21,4 @@ mod scope;
 
 pub use expand::Expansion;
 pub use findings::OperatedObjects;
-pub use mapping::read_mappings;
+pub use mapping::{operator_kinds, read_mappings};

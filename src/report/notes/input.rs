@@ -90,6 +90,18 @@ pub fn reason(reason: &InputReason) -> Wording {
             "Objects in a list that Kubernetes does not accept",
             "put them under the `items` of a `kind: List`, or separate them with `---`",
         ),
+        InputReason::KindForbidden => (
+            "Kinds that you may not list in all namespaces of the cluster",
+            "ask for the read-only ClusterRole in docs/live.md",
+        ),
+        InputReason::KindNotListed => (
+            "Kinds that the API server failed to list",
+            "run `kubectl api-resources`, or `kubectl get -A` with the name, to see why",
+        ),
+        InputReason::LiveObjectNotRead { error } => (
+            &format!("Objects in the cluster that could not be read ({error})"),
+            "look at the object with `kubectl get -o yaml`",
+        ),
         InputReason::MissingSeparator => {
             ("Objects that the next object overwrites", "put a line `---` between them")
         }

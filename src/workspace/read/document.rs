@@ -17,6 +17,8 @@ pub enum Scope {
     NotDeployers,
     /// Nodes, pools and the objects of a dump, which serve every rendered environment.
     Cluster,
+    /// All of the dump of `--live`, where the name of an object stands in for a line number.
+    Live,
 }
 
 /// What came of offering a file.
@@ -67,13 +69,18 @@ impl<'a> Reading<'a> {
     }
 
     fn offer_document(&mut self, mut document: Document, file: &SourceFile) {
-        if let Some(namespace) = &self.options.namespace {
+        if let Some(namespace) =
+            self.options.namespace.as_ref().filter(|_| self.scope != Scope::Live)
+        {
             set_default_namespace(&mut document.root, namespace);
         }
         let root = &document.root;
         let uid = root.at(&["metadata", "uid"]).and_then(Node::as_str);
         let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
         let is_cluster = uid.is_some() || kinds::describes_nodes(kind);
+        if self.scope == Scope::Live {
+            self.outcome.context.origins.push((document.extent, object_name(root, kind)));
+        }
         self.outcome.has_cluster |= is_cluster;
         if self.scope == Scope::Cluster && !is_cluster {
             return;
@@ -143,6 +150,11 @@ impl<'a> Reading<'a> {
 /// Stands for the id of something whose kind or name is in doubt.
 fn place(file: &SourceFile, span: Span) -> String {
     format!("{}:{}", file.name(), file.position(span.range().start).line)
+}
+
+fn object_name(root: &Node, kind: &str) -> String {
+    let parts = ["namespace", "name"].map(|key| root.at(&["metadata", key]).and_then(Node::as_str));
+    parts.into_iter().flatten().fold(kind.to_lowercase(), |name, part| name + "/" + part)
 }
 
 fn set_default_namespace(root: &mut Node, namespace: &str) {

@@ -189,6 +189,24 @@ impl<'a> Loader<'a> {
         self.ignores.extend(outcome.ignores.into_iter().map(in_repository));
     }
 
+    /// Reads the dump of `--live`, and returns its ignores. The API server has accepted each object,
+    /// so one that cannot be read is no mistake of the user's.
+    pub fn read_live(&mut self, id: FileId, sources: &mut Sources) -> Result<Vec<Ignore>> {
+        let mut reading =
+            Reading::new(&mut self.readers, self.options, &mut self.definitions, Scope::Live);
+        reading.offer_documents(sources.file(id));
+        let outcome = reading.outcome;
+        outcome.syntax_error.map_or(Ok(()), Err)?;
+        self.keep(&outcome.context);
+        sources.file_mut(id).set_origins(outcome.context.origins);
+        for InputError { message, span, .. } in outcome.value_errors {
+            let object = span.and_then(|span| sources.origin(span));
+            let reason = InputReason::LiveObjectNotRead { error: message };
+            self.notes.not_checked(object.unwrap_or(sources.file(id).name()), span, reason);
+        }
+        Ok(outcome.ignores)
+    }
+
     /// Reads what the event `apply NAME` brings.
     pub fn read_change(
         &mut self,

@@ -139,7 +139,7 @@ impl<'a> Tools<'a> {
 
     pub fn job_error(&self, error: RunError) -> JobError {
         match error {
-            RunError::Failed { stderr } => JobError::Failed { stderr: stderr.into() },
+            RunError::Failed { stderr, .. } => JobError::Failed { stderr: stderr.into() },
             RunError::Io(error) => {
                 let message = format!("cannot run Helm or Kustomize: {}", source::cause_of(&error));
                 JobError::Other(self.stop(InputError::new(message)))
