@@ -182,6 +182,8 @@ impl Cluster {
         let started = self.clock;
         let awaits_volume = self.volume_holder(self.class_of(id), node).is_some();
         self.work_queue.bound = true;
+        // It may be the backend of a webhook that refused to bind other pods.
+        self.work_queue.freed |= self.has_binding_webhooks();
         self.work_queue.freed |= self.pods[id].nominated.is_some_and(|held| held != node);
         self.update_pod(id, |pod| {
             (pod.place, pod.nominated, pod.ready, pod.started) =
