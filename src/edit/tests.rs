@@ -5,7 +5,7 @@ use crate::source::{Node, Sources, Span, for_each_document};
 
 /// The file after the edits of the object or section in which `web` is written.
 fn edited(text: &str, edits: impl Fn(&Target) -> Vec<Edit>) -> Result<String, Refusal> {
-    let (sources, id) = Sources::of("f", text);
+    let (sources, id) = Sources::with_file("f", text);
     let file = sources.file(id);
     let at = file.text().find("web").unwrap();
     let new = if text.contains("-affinity:") { Target::section } else { Target::object };
@@ -104,7 +104,7 @@ fn an_object_is_read_again_with_the_spans_of_its_file() {
         ("kind: PodList\nitems:\n- a: 0\n- a: 1\n  n1: web\n", true),
         ("kind: Pod\na: &x 1\nb: *x\nn1: web\n", false),
     ] {
-        let (sources, id) = Sources::of("f", text);
+        let (sources, id) = Sources::with_file("f", text);
         let at = text.find("n1").unwrap();
         let name = sources.file(id).span(at..text.len() - 1);
         let web = Target::object("web", name);
@@ -157,7 +157,7 @@ fn random_place<'v>(
 }
 
 fn documents(text: &str) -> Vec<serde_json::Value> {
-    let (sources, id) = Sources::of("f", text);
+    let (sources, id) = Sources::with_file("f", text);
     let mut all = Vec::new();
     let visit = |document: crate::source::Document| {
         all.push(meaning::node_data(&document.root));

@@ -82,7 +82,7 @@ fn events() -> impl Strategy<Value = Vec<Event>> {
 }
 
 fn read(text: &str) -> Box<dyn Platform> {
-    let (sources, file) = Sources::of("rules.cfg", text);
+    let (sources, file) = Sources::with_file("rules.cfg", text);
     let mut reader = (PLATFORM.reader)();
     reader.read_text(sources.file(file), &mut ReadContext::default()).unwrap();
     let names = (0..NODES).map(|node| format!("node{node}")).collect();

@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn edits_of_one_object_are_shown_as_one_merge() {
-        let (sources, file) = Sources::of("f", "");
+        let (sources, file) = Sources::with_file("f", "");
         let web = Target::object("web", sources.file(file).span(0..0));
         let term = KeyPath::from("spec.terms").item("term.key", "zone");
         let edits = [

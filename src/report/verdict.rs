@@ -28,7 +28,7 @@ pub fn summary(verification: &Verification) -> String {
             format!("no counterexample in {scenarios}, but not everything was checked")
         }
         (Verdict::Unknown, _) => {
-            format!("no counterexample in {scenarios}, but some are still open")
+            format!("no counterexample in {scenarios}, but some are undecided")
         }
         (Verdict::Fails, _) => {
             let examples = verification.counterexamples();
@@ -49,11 +49,11 @@ fn tried_ties(question: &Question) -> Option<String> {
     match question.ties {
         Ties::All => None,
         Ties::Sampled => Some(format!(
-            "only {} of settling ties were tried",
+            "only {} of breaking ties were tried",
             words::count(question.samples.saturating_add(1), "way")
         )),
         Ties::Seeded => {
-            Some(format!("only one way of settling ties was tried (--seed {})", question.seed))
+            Some(format!("only one way of breaking ties was tried (--seed {})", question.seed))
         }
     }
 }
@@ -175,7 +175,7 @@ pub fn row_title(row: &Coverage, result: &PlatformResult, question: &Question) -
     }
 }
 
-/// What is left open, and which flag would go further.
+/// What is undecided, and which flag would go further.
 pub fn undecided(result: &PlatformResult, question: &Question) -> Vec<String> {
     let budget = words::count(question.budget, "step");
     let further = format!("--budget {} would go further", question.budget.saturating_mul(10));
@@ -188,7 +188,7 @@ pub fn undecided(result: &PlatformResult, question: &Question) -> Vec<String> {
             words::count(*count, "scenario")
         ),
         Undecided::Sampled(count) => format!(
-            "The open scenarios lost nothing with the ties of --seed {}, nor in {} of random ties. \
+            "The undecided scenarios lost nothing with the ties of --seed {}, nor in {} of random ties. \
              --ties sampled asks for no more than that.",
             question.seed,
             words::count(*count, "sample")
@@ -221,7 +221,7 @@ pub fn remedy_result(remedy: &Remedy) -> String {
     match remedy.verdict {
         Verdict::Holds => "Verified: with that, every scenario passes.".to_owned(),
         Verdict::Unknown => {
-            "With that no counterexample is found, but some scenarios are still open.".to_owned()
+            "With that no counterexample is found, but some scenarios are undecided.".to_owned()
         }
         Verdict::Fails => {
             let fixes = if remedy.is_decided { "fixes" } else { "seems to fix" };
@@ -250,7 +250,7 @@ pub fn number(count: u64) -> String {
     if count > 10_u64.pow(19) { "over 10^19".to_owned() } else { count.to_string() }
 }
 
-/// All scenarios, then those that hold, fail, contain a smaller failure and are open. None is blank.
+/// All scenarios, then those that hold, fail, contain a smaller failure and are undecided. None is blank.
 pub fn counts(row: &Coverage) -> [String; 5] {
     let counts = [row.scenarios, row.hold, row.fail, row.implied, row.open()];
     counts.map(|count| if count == 0 { String::new() } else { number(count) })

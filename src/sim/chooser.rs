@@ -47,10 +47,10 @@ pub struct Tie<'a> {
 }
 
 /// What a platform can tell a search about a tie, so that it tries no future twice.
-pub trait Insight {
-    /// First a number that is equal at ties from which the same can happen, up to renaming alike
+pub trait Symmetry {
+    /// First a number that is equal at ties from which the same can happen, up to renaming identical
     /// nodes and pods. Then options from which all can happen that can happen from any.
-    fn look(&self) -> (Option<u128>, Vec<usize>);
+    fn reduce(&self) -> (Option<u128>, Vec<usize>);
 }
 
 pub trait Chooser {
@@ -58,7 +58,7 @@ pub trait Chooser {
     fn pick(&mut self, tie: &Tie) -> usize;
 
     /// The same, for a platform that can tell more.
-    fn pick_with(&mut self, tie: &Tie, _insight: &dyn Insight) -> usize {
+    fn pick_with(&mut self, tie: &Tie, _symmetry: &dyn Symmetry) -> usize {
         self.pick(tie)
     }
 
@@ -69,7 +69,7 @@ pub trait Chooser {
     }
 }
 
-/// Takes pods in the order they came, and settles other ties by a fixed hash of seed and subject.
+/// Takes pods in the order they came, and breaks other ties by a fixed hash of seed and subject.
 /// There is no stream of numbers, so one more pod does not reshuffle all the others.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Seeded(pub u64);
@@ -183,7 +183,7 @@ mod tests {
     }
 
     #[test]
-    fn a_choice_settles_only_its_own_tie() {
+    fn a_choice_breaks_only_its_own_tie() {
         let choice = Choice { kind: TieKind::Node, subject: "a".into(), nth: 2, pick: "n7".into() };
         let mut replay = Replay::new(0, &[choice]);
         assert_eq!(replay.pick(&tie("a")), Seeded(0).pick(&tie("a")));

@@ -9,7 +9,7 @@ mod selection;
 mod snapshot;
 mod step;
 
-pub use chooser::{Choice, Chooser, Insight, Recorder, Replay, Seeded, Tie, TieKind};
+pub use chooser::{Choice, Chooser, Recorder, Replay, Seeded, Symmetry, Tie, TieKind};
 pub use event::{DisarmMode, Event};
 pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Moved, Run, Simulation, Stage, run};

@@ -1,4 +1,4 @@
-//! Plays events on the clusters of an input.
+//! Runs events on the clusters of an input.
 
 use super::{Chooser, Event, LookupError, ScenarioEvent, Snapshot, Step, ambiguous};
 use crate::finding::Notes;
@@ -6,10 +6,10 @@ use crate::source::Result;
 
 /// One platform's cluster in motion.
 pub trait Simulation {
-    /// Lets the input as given settle. Called once, before any event.
+    /// Runs the input as given until nothing changes any more. Called once, before any event.
     fn settle(&mut self, chooser: &mut dyn Chooser) -> Step;
 
-    /// Plays one event until the cluster settles. An error leaves the cluster as it was.
+    /// Applies one event, and runs until nothing changes any more. An error leaves the cluster as it was.
     fn apply(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<Step, LookupError>;
 
     fn snapshot(&self) -> Snapshot;
@@ -44,7 +44,7 @@ pub enum Keep {
 }
 
 pub struct Stage {
-    /// `None` for the first settling.
+    /// `None` for the start.
     pub event: Option<Event>,
     pub step: Step,
     /// The state afterwards, one snapshot a platform; empty where it was not kept.
@@ -58,7 +58,7 @@ impl Stage {
 }
 
 pub struct Run {
-    /// The first settling, then one stage an event.
+    /// The start, then one stage for each event.
     pub stages: Vec<Stage>,
     /// Empty after a single event other than an upgrade, whose step shows it all.
     pub moved: Vec<Moved>,
@@ -72,7 +72,7 @@ impl Run {
 
     /// Whether it ends with nothing unplaced, stuck or blocked.
     pub fn went_well(&self) -> bool {
-        self.end_state().iter().all(Snapshot::is_whole) && !self.ends_held_up
+        self.end_state().iter().all(Snapshot::is_all_placed) && !self.ends_held_up
     }
 }
 
@@ -90,7 +90,7 @@ pub fn run(
     let step = join(clusters.iter_mut().map(|cluster| cluster.settle(chooser)));
     let mut stages = vec![Stage { event: None, step, state: state(clusters, 0) }];
     for ScenarioEvent { event, span } in events {
-        let step = play(clusters, event, chooser).map_err(|mut error| {
+        let step = apply_to_all(clusters, event, chooser).map_err(|mut error| {
             error.message = format!("`{event}`: {}", error.message);
             error.span = error.span.or(*span);
             error
@@ -104,7 +104,7 @@ pub fn run(
     Ok(Run { stages, moved, ends_held_up: clusters.iter().any(|cluster| cluster.is_held_up()) })
 }
 
-fn play(
+fn apply_to_all(
     clusters: &mut [Box<dyn Simulation + '_>],
     event: &Event,
     chooser: &mut dyn Chooser,

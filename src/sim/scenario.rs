@@ -1,4 +1,4 @@
-//! Scenarios, and the files that give one together with the choices that settle its ties.
+//! Scenarios, and the files that give one together with the choices that break its ties.
 
 use super::chooser::{Choice, TieKind};
 use super::event::Event;

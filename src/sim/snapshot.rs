@@ -25,7 +25,7 @@ pub struct NodeMemory {
 
 impl Snapshot {
     /// Whether everything that should be placed is.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_all_placed(&self) -> bool {
         !self.units.iter().any(|unit| unit.unplaced)
             && self.workloads.iter().all(|workload| workload.running >= workload.desired)
             && self.placements.iter().all(|placement| placement.satisfied)

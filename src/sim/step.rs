@@ -35,7 +35,7 @@ pub struct Action {
     pub verb: &'static str,
     /// The unit or placement.
     pub id: String,
-    /// A pod's workload. The terminal sums up alike actions of one workload.
+    /// A pod's workload. The terminal sums up identical actions of one workload.
     pub workload: Option<String>,
     pub from: Option<String>,
     pub to: Option<String>,

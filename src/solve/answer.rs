@@ -21,15 +21,15 @@ impl Problem {
     pub fn solve(&self, steps: u64) -> Answer {
         let mut budget = Budget::new(steps);
         let mut placement = vec![Vec::new(); self.units.len()];
-        let mut settled = true;
+        let mut is_decided = true;
         for part in self.parts() {
             match self.solve_part(&part, &|_| true, &mut budget) {
                 Ok(placed) => placed.into_iter().for_each(|(unit, nodes)| placement[unit] = nodes),
                 Err(Failure::Impossible) => return Answer::No,
-                Err(Failure::OutOfSteps) => settled = false,
+                Err(Failure::OutOfSteps) => is_decided = false,
             }
         }
-        if settled { Answer::Yes(placement) } else { Answer::Unknown }
+        if is_decided { Answer::Yes(placement) } else { Answer::Unknown }
     }
 
     /// Places one part under the rules that are `in_force`, giving each unit with its nodes.

@@ -9,9 +9,9 @@ use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::counter::Counter;
 use super::model::Model;
 use super::problem::{Kind, Weights};
-use super::tally::Tally;
 use super::topology::Domains;
 
 /// Growing cliques takes a bit for each pair of items, so larger parts go without.
@@ -21,12 +21,12 @@ const MOST_ITEMS_FOR_CLIQUES: usize = 4096;
 /// of its sets, for the search to try first; or nothing, if some set has too few domains.
 pub fn match_apart_sets(model: &Model) -> Option<Vec<Vec<usize>>> {
     let mut hints = vec![Vec::new(); model.items.len()];
-    let sets = (model.tallies.iter())
-        .filter(|tally| matches!(tally.kind, Kind::Apart) && tally.members.len() > 1)
-        .sorted_by_key(|tally| Reverse(tally.members.len()));
-    for tally in sets {
-        let items = tally.members.iter().map(|&(item, _)| item);
-        for (item, nodes) in match_items(model, items, tally.domains)? {
+    let sets = (model.counters.iter())
+        .filter(|counter| matches!(counter.kind, Kind::Apart) && counter.members.len() > 1)
+        .sorted_by_key(|counter| Reverse(counter.members.len()));
+    for counter in sets {
+        let items = counter.members.iter().map(|&(item, _)| item);
+        for (item, nodes) in match_items(model, items, counter.domains)? {
             if hints[item].is_empty() {
                 hints[item] = nodes;
             }
@@ -40,26 +40,26 @@ pub fn has_crowded_clique(model: &Model) -> bool {
     if model.items.len() > MOST_ITEMS_FOR_CLIQUES {
         return false;
     }
-    let apart = (model.tallies.iter())
-        .filter(|tally| matches!(tally.kind, Kind::Apart | Kind::ApartFrom))
-        .sorted_by_key(|tally| tally.over)
+    let apart = (model.counters.iter())
+        .filter(|counter| matches!(counter.kind, Kind::Apart | Kind::ApartFrom))
+        .sorted_by_key(|counter| counter.over)
         .collect_vec();
-    apart.chunk_by(|a, b| a.over == b.over).any(|tallies| {
-        grow_cliques(&neighbours(model, tallies))
+    apart.chunk_by(|a, b| a.over == b.over).any(|counters| {
+        grow_cliques(&neighbours(model, counters))
             .into_iter()
-            .any(|clique| match_items(model, clique.into_iter(), tallies[0].domains).is_none())
+            .any(|clique| match_items(model, clique.into_iter(), counters[0].domains).is_none())
     })
 }
 
 /// For each item whose own replicas are all apart, the other such items that it is kept from.
-fn neighbours(model: &Model, tallies: &[&Tally]) -> Vec<FixedBitSet> {
+fn neighbours(model: &Model, counters: &[&Counter]) -> Vec<FixedBitSet> {
     let mut neighbours = vec![FixedBitSet::with_capacity(model.items.len()); model.items.len()];
-    for tally in tallies {
+    for counter in counters {
         let side = |weight: fn(Weights) -> u128| -> FixedBitSet {
-            tally.members.iter().filter(|&&(_, w)| weight(w) > 0).map(|&(item, _)| item).collect()
+            counter.members.iter().filter(|&&(_, w)| weight(w) > 0).map(|&(item, _)| item).collect()
         };
         let own = side(|weights| weights.own);
-        let other = match tally.kind {
+        let other = match counter.kind {
             Kind::ApartFrom => side(|weights| weights.other),
             _ => own.clone(),
         };
@@ -111,13 +111,13 @@ fn match_items(
 ) -> Option<Vec<(usize, Vec<usize>)>> {
     let allowed = |item: usize| &model.items[item].allowed;
     let (items, choices): (Vec<usize>, Vec<FixedBitSet>) = items
-        .filter(|&item| allowed(item).ones().all(|node| domains.of(node).is_some()))
+        .filter(|&item| allowed(item).ones().all(|node| domains.containing(node).is_some()))
         .map(|item| (item, domains.touched_by(allowed(item))))
         .sorted_by_cached_key(|(_, choices)| choices.count_ones(..))
         .unzip();
     let mut matching = Matching::new(choices, domains.count());
-    for (seeker, &item) in items.iter().enumerate() {
-        if !(0..model.items[item].replicas).all(|_| matching.augment(seeker)) {
+    for (item_index, &item) in items.iter().enumerate() {
+        if !(0..model.items[item].replicas).all(|_| matching.augment(item_index)) {
             return None;
         }
     }
@@ -129,11 +129,11 @@ fn match_items(
     Some(matched)
 }
 
-/// A matching of seekers to domains, in which a seeker may hold several.
+/// A matching of items to domains, in which an item may hold several.
 struct Matching {
     choices: Vec<FixedBitSet>,
     free: FixedBitSet,
-    /// The seeker that holds each taken domain.
+    /// The item that holds each taken domain.
     holder: Vec<usize>,
 }
 
@@ -144,12 +144,12 @@ impl Matching {
         Self { choices, free, holder: vec![0; domains] }
     }
 
-    /// Finds the seeker one more domain, moving others along a shortest path if it must.
-    fn augment(&mut self, seeker: usize) -> bool {
-        // For each seeker reached: who wants which of its domains.
+    /// Finds the item one more domain, moving others along a shortest path if it must.
+    fn augment(&mut self, item_index: usize) -> bool {
+        // For each item reached: who wants which of its domains.
         let mut wanted: FxHashMap<usize, (usize, usize)> = FxHashMap::default();
         let mut seen = FixedBitSet::with_capacity(self.free.len());
-        let mut queue = VecDeque::from([seeker]);
+        let mut queue = VecDeque::from([item_index]);
         while let Some(reached) = queue.pop_front() {
             if let Some(domain) = (&self.choices[reached] & &self.free).minimum() {
                 self.free.remove(domain);
@@ -163,7 +163,7 @@ impl Matching {
             unseen.difference_with(&seen);
             for domain in unseen.ones() {
                 let holder = self.holder[domain];
-                if holder != seeker {
+                if holder != item_index {
                     wanted.entry(holder).or_insert_with(|| {
                         queue.push_back(holder);
                         (reached, domain)

@@ -7,12 +7,12 @@ mod answer;
 mod bounds;
 mod budget;
 mod conflict;
+mod counter;
 mod groups;
 mod matching;
 mod model;
 mod problem;
 mod search;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod topology;

@@ -7,23 +7,23 @@ use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::counter::Counter;
 use super::groups::Groups;
 use super::problem::{Kind, Part, Problem, Relation, Weights};
-use super::tally::Tally;
 use super::topology::Topology;
 
 pub struct Model<'p> {
     pub items: Vec<Item>,
-    pub tallies: Vec<Tally<'p>>,
+    pub counters: Vec<Counter<'p>>,
     /// How many replicas stand on each node.
     pub load: Vec<usize>,
 }
 
-/// Replicas that are all alike.
+/// Replicas that are identical.
 pub struct Item {
     pub replicas: usize,
     pub allowed: FixedBitSet,
-    /// The tallies that a replica adds to, and how much.
+    /// The counters that a replica adds to, and how much.
     pub roles: Vec<(usize, Weights)>,
     /// The nodes of the replicas placed so far.
     pub placed: Vec<usize>,
@@ -83,33 +83,36 @@ impl<'p> Model<'p> {
         for relation in others {
             roles.add(&relation.kind, relation.over, relation.members.iter().copied());
         }
-        let Roles { mut tallies, of_block, .. } = roles;
+        let Roles { mut counters, by_block, .. } = roles;
 
-        let mut alike: IndexMap<_, Vec<Block>, FxBuildHasher> = IndexMap::default();
-        for (block, roles) in blocks.into_iter().zip(of_block) {
-            alike.entry((allowed_nodes(problem, &block, in_force), roles)).or_default().push(block);
+        let mut identical: IndexMap<_, Vec<Block>, FxBuildHasher> = IndexMap::default();
+        for (block, roles) in blocks.into_iter().zip(by_block) {
+            identical
+                .entry((allowed_nodes(problem, &block, in_force), roles))
+                .or_default()
+                .push(block);
         }
         let mut items = Vec::new();
-        for ((allowed, roles), blocks) in alike {
+        for ((allowed, roles), blocks) in identical {
             let replicas = blocks.iter().map(|block| block.replicas(problem)).sum();
-            for &(tally, weights) in &roles {
-                tallies[tally].members.push((items.len(), weights));
-                tallies[tally].other_left += weights.other * replicas as u128;
+            for &(counter, weights) in &roles {
+                counters[counter].members.push((items.len(), weights));
+                counters[counter].other_left += weights.other * replicas as u128;
             }
             items.push(Item { replicas, allowed, roles, placed: Vec::new(), blocks });
         }
-        Self { items, tallies, load: vec![0; problem.usable.len()] }
+        Self { items, counters, load: vec![0; problem.usable.len()] }
     }
 
     /// The most replicas of the item that the node can still take.
     pub fn headroom(&self, item: usize, node: usize) -> u128 {
         let item = &self.items[item];
         let mut most = if item.allowed.contains(node) { item.unplaced() as u128 } else { 0 };
-        for &(tally, weights) in &item.roles {
+        for &(counter, weights) in &item.roles {
             if most == 0 {
                 break;
             }
-            most = most.min(self.tallies[tally].headroom(node, weights));
+            most = most.min(self.counters[counter].headroom(node, weights));
         }
         most
     }
@@ -120,9 +123,9 @@ impl<'p> Model<'p> {
             return false;
         }
         let mut fits = true;
-        for &(tally, weights) in &self.items[item].roles {
-            self.tallies[tally].add(node, weights);
-            fits &= self.tallies[tally].can_be_completed();
+        for &(counter, weights) in &self.items[item].roles {
+            self.counters[counter].add(node, weights);
+            fits &= self.counters[counter].can_be_completed();
         }
         self.items[item].placed.push(node);
         self.load[node] += 1;
@@ -136,8 +139,8 @@ impl<'p> Model<'p> {
     pub fn take_back(&mut self, item: usize) {
         let Some(node) = self.items[item].placed.pop() else { return };
         self.load[node] -= 1;
-        for &(tally, weights) in &self.items[item].roles {
-            self.tallies[tally].remove(node, weights);
+        for &(counter, weights) in &self.items[item].roles {
+            self.counters[counter].remove(node, weights);
         }
     }
 
@@ -158,13 +161,13 @@ impl<'p> Model<'p> {
     }
 }
 
-/// Collects, relation by relation, what each block adds to which tally.
+/// Collects, relation by relation, what each block adds to which counter.
 struct Roles<'p> {
     problem: &'p Problem,
     /// Each unit's block, and how many of its replicas one replica of the block stands for.
     block_of: FxHashMap<usize, (usize, u128)>,
-    of_block: Vec<Vec<(usize, Weights)>>,
-    tallies: Vec<Tally<'p>>,
+    by_block: Vec<Vec<(usize, Weights)>>,
+    counters: Vec<Counter<'p>>,
 }
 
 impl<'p> Roles<'p> {
@@ -176,7 +179,7 @@ impl<'p> Roles<'p> {
                 block_of.insert(unit, (index, copies as u128));
             }
         }
-        Self { problem, block_of, of_block: vec![Vec::new(); blocks.len()], tallies: Vec::new() }
+        Self { problem, block_of, by_block: vec![Vec::new(); blocks.len()], counters: Vec::new() }
     }
 
     fn add(
@@ -185,16 +188,16 @@ impl<'p> Roles<'p> {
         over: Topology,
         members: impl Iterator<Item = (usize, Weights)>,
     ) {
-        let tally = self.tallies.len();
-        self.tallies.push(Tally::new(kind, over, &self.problem.topologies[over.0]));
+        let counter = self.counters.len();
+        self.counters.push(Counter::new(kind, over, &self.problem.topologies[over.0]));
         for (unit, weights) in members {
             let (block, copies) = self.block_of[&unit];
             let (own, other) = (weights.own * copies, weights.other * copies);
-            match self.of_block[block].last_mut() {
-                Some((last, sum)) if *last == tally => {
+            match self.by_block[block].last_mut() {
+                Some((last, sum)) if *last == counter => {
                     *sum = Weights { own: sum.own + own, other: sum.other + other };
                 }
-                _ => self.of_block[block].push((tally, Weights { own, other })),
+                _ => self.by_block[block].push((counter, Weights { own, other })),
             }
         }
     }

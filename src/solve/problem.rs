@@ -34,8 +34,8 @@ pub enum Constraint {
         max_skew: u32,
         min_domains: usize,
     },
-    /// One resource: what a replica of each listed unit needs, and the room on each node.
-    Capacity { needs: Vec<(usize, u64)>, room: Vec<u64> },
+    /// One resource: what a replica of each listed unit needs, and the capacity of each node.
+    Capacity { needs: Vec<(usize, u64)>, capacity: Vec<u64> },
 }
 
 /// Units to place on the nodes `0..nodes`, under constraints that each belong to a caller's rule.
@@ -83,7 +83,7 @@ pub(super) enum Kind {
         min_domains: usize,
     },
     Capacity {
-        room: Vec<u64>,
+        capacity: Vec<u64>,
     },
 }
 
@@ -166,10 +166,10 @@ impl Problem {
                 let kind = Kind::Spread { already, max_skew, min_domains };
                 self.relate(rule, over, kind, sides(&units, &counted));
             }
-            Constraint::Capacity { needs, room } => {
+            Constraint::Capacity { needs, capacity } => {
                 let members = (needs.into_iter().filter(|&(_, need)| need > 0))
                     .map(|(unit, need)| (unit, Weights { own: need.into(), other: 0 }));
-                self.relate(rule, Topology::NODE, Kind::Capacity { room }, members.collect());
+                self.relate(rule, Topology::NODE, Kind::Capacity { capacity }, members.collect());
             }
         }
     }

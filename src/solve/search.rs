@@ -26,7 +26,7 @@ pub fn run(model: &mut Model, budget: &mut Budget) -> Result<(), Failure> {
     bounds::narrow(model);
     let places = (0..model.items.len()).map(|item| bounds::places_for(model, item)).collect_vec();
     let is_short = |(item, &places): (&Item, &u128)| places < item.replicas as u128;
-    if model.items.iter().zip(&places).any(is_short) || bounds::lacks_room(model) {
+    if model.items.iter().zip(&places).any(is_short) || bounds::lacks_capacity(model) {
         return Err(Failure::Impossible);
     }
     let hints = matching::match_apart_sets(model).ok_or(Failure::Impossible)?;
@@ -37,7 +37,7 @@ pub fn run(model: &mut Model, budget: &mut Budget) -> Result<(), Failure> {
     if matching::has_crowded_clique(search.model) {
         return Err(Failure::Impossible);
     }
-    search.twin_class = twin_classes(search.model);
+    search.symmetry_class = symmetry_classes(search.model);
     let mut dead_ends = 1_u64;
     while !search.attempt(dead_ends, budget)? {
         dead_ends = dead_ends.saturating_mul(2);
@@ -51,7 +51,7 @@ struct Search<'m, 'p> {
     order: Vec<usize>,
     failures: Vec<u64>,
     /// Nodes of one class can stand in for each other while they are empty.
-    twin_class: Vec<usize>,
+    symmetry_class: Vec<usize>,
     decisions: Vec<Decision>,
     /// Items and the nodes that were ruled out for them, to be allowed again on the way back.
     bans: Vec<(usize, usize)>,
@@ -74,30 +74,40 @@ impl<'m, 'p> Search<'m, 'p> {
         };
         let order = (0..model.items.len()).sorted_by_cached_key(hardest_first).collect();
         let failures = vec![0; model.items.len()];
-        Self { model, hints, order, failures, twin_class: vec![], decisions: vec![], bans: vec![] }
+        Self {
+            model,
+            hints,
+            order,
+            failures,
+            symmetry_class: vec![],
+            decisions: vec![],
+            bans: vec![],
+        }
     }
 
     /// Searches until all is placed (true), or gives up after so many dead ends (false).
     fn attempt(&mut self, mut dead_ends: u64, budget: &mut Budget) -> Result<bool, Failure> {
         let mut position = 0;
-        let mut culprit = None;
+        let mut last_failed = None;
         // The item that has just lost a node, and so may have too few places.
         let mut narrowed = None;
         loop {
             let is_open = |item: &usize| self.model.items[*item].unplaced() > 0;
             position += self.order[position..].iter().take_while(|item| !is_open(item)).count();
-            culprit = culprit.filter(is_open);
-            let Some(item) = culprit.or(self.order.get(position).copied()) else { return Ok(true) };
+            last_failed = last_failed.filter(is_open);
+            let Some(item) = last_failed.or(self.order.get(position).copied()) else {
+                return Ok(true);
+            };
             if budget.is_spent() {
                 return Err(Failure::OutOfSteps);
             }
-            let hopeless = narrowed.take().is_some_and(|item| self.is_short(item, budget));
-            if !hopeless && let Some(node) = self.place_replica(item, budget) {
+            let cannot_fit = narrowed.take().is_some_and(|item| self.is_short(item, budget));
+            if !cannot_fit && let Some(node) = self.place_replica(item, budget) {
                 self.decisions.push(Decision { item, node, position, bans: self.bans.len() });
                 continue;
             }
             self.failures[item] += 1;
-            culprit = Some(item);
+            last_failed = Some(item);
             if dead_ends == 0 && !self.decisions.is_empty() {
                 self.restart();
                 return Ok(false);
@@ -120,7 +130,7 @@ impl<'m, 'p> Search<'m, 'p> {
     fn place_replica(&mut self, index: usize, budget: &mut Budget) -> Option<usize> {
         let item = &self.model.items[index];
         let is_spread = (item.roles.iter())
-            .any(|&(tally, _)| matches!(self.model.tallies[tally].kind, Kind::Spread { .. }));
+            .any(|&(counter, _)| matches!(self.model.counters[counter].kind, Kind::Spread { .. }));
         let start = item.placed.last().map_or(0, |&last| last + usize::from(is_spread));
         let hint = self.hints[index].get(item.placed.len()).copied();
         let mut candidates = hint.into_iter().chain(start..self.model.load.len()).chain(0..start);
@@ -130,17 +140,20 @@ impl<'m, 'p> Search<'m, 'p> {
         })
     }
 
-    /// Takes a decision back and rules it out, along with the same move to a twin of its node.
+    /// Takes a decision back and rules it out, along with the same move to a symmetric node.
     fn reverse(&mut self, decision: &Decision) {
         let &Decision { item, node, .. } = decision;
         self.model.take_back(item);
         self.lift_bans(decision.bans);
         let load = &self.model.load;
-        let is_twin = |other: usize| {
-            load[node] == 0 && load[other] == 0 && self.twin_class[node] == self.twin_class[other]
+        let is_symmetric = |other: usize| {
+            load[node] == 0
+                && load[other] == 0
+                && self.symmetry_class[node] == self.symmetry_class[other]
         };
         let allowed = &mut self.model.items[item].allowed;
-        for banned in allowed.ones().filter(|&other| other == node || is_twin(other)).collect_vec()
+        for banned in
+            allowed.ones().filter(|&other| other == node || is_symmetric(other)).collect_vec()
         {
             allowed.remove(banned);
             self.bans.push((item, banned));
@@ -164,7 +177,7 @@ impl<'m, 'p> Search<'m, 'p> {
 }
 
 /// Numbers the nodes so that swapping two with one number turns a placement into another.
-fn twin_classes(model: &Model) -> Vec<usize> {
+fn symmetry_classes(model: &Model) -> Vec<usize> {
     let mut classes = vec![0; model.load.len()];
     let mut refine = |mark: &dyn Fn(usize) -> (Option<usize>, u128)| {
         let mut seen = IndexSet::<_, FxBuildHasher>::default();
@@ -175,19 +188,23 @@ fn twin_classes(model: &Model) -> Vec<usize> {
     for allowed in model.items.iter().map(|item| &item.allowed).unique() {
         refine(&|node| (None, allowed.contains(node).into()));
     }
-    for domains in model.tallies.iter().unique_by(|tally| tally.over).map(|tally| tally.domains) {
-        refine(&|node| match domains.of(node) {
+    for domains in
+        model.counters.iter().unique_by(|counter| counter.over).map(|counter| counter.domains)
+    {
+        refine(&|node| match domains.containing(node) {
             Some(domain) if domains.nodes_in(domain).len() == 1 => (None, 1),
             shared => (shared, 0),
         });
     }
-    for tally in &model.tallies {
-        match tally.kind {
-            Kind::Capacity { room } => {
-                refine(&|node| (None, room.get(node).map_or(0, |&room| room.into())));
+    for counter in &model.counters {
+        match counter.kind {
+            Kind::Capacity { capacity } => {
+                refine(&|node| (None, capacity.get(node).map_or(0, |&capacity| capacity.into())));
             }
             Kind::Spread { already, .. } if !already.is_empty() => {
-                refine(&|node| (None, tally.domains.of(node).map_or(0, |d| tally.sum(d).other)));
+                refine(&|node| {
+                    (None, counter.domains.containing(node).map_or(0, |d| counter.sum(d).other))
+                });
             }
             _ => {}
         }

@@ -65,10 +65,14 @@ impl Case {
                 let ceiling = lowest.unwrap_or(&0) + *max_skew as usize;
                 replicas(units, over).iter().all(|one| one.1.is_some_and(|d| count(d) <= ceiling))
             }
-            Constraint::Capacity { needs, room } => room.iter().enumerate().all(|(node, &room)| {
-                let there = |unit: usize| placement[unit].iter().filter(|&&n| n == node).count();
-                needs.iter().map(|&(unit, need)| need * there(unit) as u64).sum::<u64>() <= room
-            }),
+            Constraint::Capacity { needs, capacity } => {
+                capacity.iter().enumerate().all(|(node, &capacity)| {
+                    let there =
+                        |unit: usize| placement[unit].iter().filter(|&&n| n == node).count();
+                    needs.iter().map(|&(unit, need)| need * there(unit) as u64).sum::<u64>()
+                        <= capacity
+                })
+            }
         }
     }
 
@@ -86,7 +90,7 @@ fn constraint(nodes: usize, units: usize) -> impl Strategy<Value = Constraint> {
     let some = || subsequence((0..units).collect_vec(), 1..=units.min(3));
     let amounts = (vec(0..nodes, 0..4), vec(0..4_u64, units), vec(2..6_u64, nodes));
     (0..8, some(), some(), any::<bool>(), amounts, 1..3_u32, 0..4_usize).prop_map(
-        |(kind, units, others, by_zone, (listed, needs, room), max_skew, min_domains)| {
+        |(kind, units, others, by_zone, (listed, needs, capacity), max_skew, min_domains)| {
             let over = if by_zone { ZONE } else { Topology::NODE };
             match kind {
                 0 => Constraint::Allowed { units, nodes: listed.into_iter().chain([1]).collect() },
@@ -105,7 +109,10 @@ fn constraint(nodes: usize, units: usize) -> impl Strategy<Value = Constraint> {
                         min_domains,
                     }
                 }
-                _ => Constraint::Capacity { needs: needs.into_iter().enumerate().collect(), room },
+                _ => Constraint::Capacity {
+                    needs: needs.into_iter().enumerate().collect(),
+                    capacity,
+                },
             }
         },
     )
@@ -249,7 +256,7 @@ fn a_dead_zone_caps_a_hard_spread() {
 #[test]
 fn a_packing_that_greed_misses_is_unknown_until_there_are_steps() {
     let mut problem = problem_of(2, &[2, 4]);
-    problem.require(0, Constraint::Capacity { needs: vec![(0, 3), (1, 2)], room: vec![7, 7] });
+    problem.require(0, Constraint::Capacity { needs: vec![(0, 3), (1, 2)], capacity: vec![7, 7] });
     assert_eq!(problem.solve(0), Answer::Unknown);
     assert!(matches!(problem.solve(DEFAULT_STEPS), Answer::Yes(_)));
 }

@@ -17,21 +17,21 @@ impl Topology {
 /// A division of the nodes. Domains are numbered by their first node, so equal divisions are equal.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Domains {
-    of_node: Vec<Option<usize>>,
+    by_node: Vec<Option<usize>>,
     members: Vec<Vec<usize>>,
 }
 
 impl Domains {
     pub fn new<K: Hash + Eq>(keys: impl Iterator<Item = Option<K>>) -> Self {
         let mut seen = IndexSet::new();
-        let of_node: Vec<_> = keys.map(|key| Some(seen.insert_full(key?).0)).collect();
+        let by_node: Vec<_> = keys.map(|key| Some(seen.insert_full(key?).0)).collect();
         let mut members = vec![Vec::new(); seen.len()];
-        for (node, domain) in of_node.iter().enumerate() {
+        for (node, domain) in by_node.iter().enumerate() {
             if let Some(domain) = *domain {
                 members[domain].push(node);
             }
         }
-        Self { of_node, members }
+        Self { by_node, members }
     }
 
     pub fn count(&self) -> usize {
@@ -39,8 +39,8 @@ impl Domains {
     }
 
     /// The node's domain, unless it lacks the key.
-    pub fn of(&self, node: usize) -> Option<usize> {
-        self.of_node.get(node).copied().flatten()
+    pub fn containing(&self, node: usize) -> Option<usize> {
+        self.by_node.get(node).copied().flatten()
     }
 
     pub fn nodes_in(&self, domain: usize) -> &[usize] {
@@ -50,13 +50,13 @@ impl Domains {
     /// The domains in which any of these nodes lie.
     pub fn touched_by(&self, nodes: &FixedBitSet) -> FixedBitSet {
         let mut touched = FixedBitSet::with_capacity(self.count());
-        touched.extend(nodes.ones().filter_map(|node| self.of(node)));
+        touched.extend(nodes.ones().filter_map(|node| self.containing(node)));
         touched
     }
 
     /// The nodes that lie in any of these domains.
     pub fn covered_by(&self, domains: &FixedBitSet) -> FixedBitSet {
-        let mut covered = FixedBitSet::with_capacity(self.of_node.len());
+        let mut covered = FixedBitSet::with_capacity(self.by_node.len());
         covered.extend(domains.ones().flat_map(|domain| self.nodes_in(domain)).copied());
         covered
     }

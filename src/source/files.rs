@@ -90,10 +90,6 @@ impl SourceFile {
         &self.real_path
     }
 
-    pub fn is_standard_input(&self) -> bool {
-        self.real_path.as_os_str().is_empty()
-    }
-
     /// UTF-8 without a byte-order mark. Line endings are as they were saved.
     pub fn text(&self) -> &str {
         &self.text
@@ -237,7 +233,7 @@ impl Sources {
 #[cfg(test)]
 impl Sources {
     /// One file with this text, for unit tests.
-    pub fn of(name: &str, text: &str) -> (Sources, FileId) {
+    pub fn with_file(name: &str, text: &str) -> (Sources, FileId) {
         let mut sources = Sources::default();
         let id = sources.add(name.to_owned(), name.into(), text.as_bytes().to_vec().into());
         (sources, id)
@@ -251,7 +247,7 @@ mod tests {
     #[test]
     fn columns_count_characters_on_lines_of_any_length() {
         let text = format!("a\n{}x", "é".repeat(3000));
-        let (sources, id) = Sources::of("f", &text);
+        let (sources, id) = Sources::with_file("f", &text);
         assert_eq!(sources.file(id).position(text.len() - 1), Position { line: 2, column: 3001 });
     }
 }

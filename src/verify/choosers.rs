@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::sim::{Chooser, Insight, Tie, TieKind};
+use crate::sim::{Chooser, Symmetry, Tie, TieKind};
 use crate::stable_hash;
 
 /// Past this many, states are no longer remembered: the search slows, and its memory stays put.
@@ -59,9 +59,9 @@ impl Explorer {
         false
     }
 
-    fn step(&mut self, insight: &dyn Insight) -> usize {
+    fn step(&mut self, symmetry: &dyn Symmetry) -> usize {
         if self.depth == self.path.len() && !self.has_merged {
-            let (state, mut options) = insight.look();
+            let (state, mut options) = symmetry.reduce();
             self.has_merged = !self.visited.is_new(state);
             options.reverse();
             self.path.extend((!self.has_merged).then_some(options));
@@ -74,20 +74,20 @@ impl Explorer {
 
 impl Chooser for Explorer {
     fn pick(&mut self, tie: &Tie) -> usize {
-        self.step(&NoInsight { options: tie.options })
+        self.step(&NoSymmetry { options: tie.options })
     }
 
-    fn pick_with(&mut self, _: &Tie, insight: &dyn Insight) -> usize {
-        self.step(insight)
+    fn pick_with(&mut self, _: &Tie, symmetry: &dyn Symmetry) -> usize {
+        self.step(symmetry)
     }
 }
 
-struct NoInsight {
+struct NoSymmetry {
     options: usize,
 }
 
-impl Insight for NoInsight {
-    fn look(&self) -> (Option<u128>, Vec<usize>) {
+impl Symmetry for NoSymmetry {
+    fn reduce(&self) -> (Option<u128>, Vec<usize>) {
         (None, (0..self.options).collect())
     }
 }
@@ -145,8 +145,8 @@ mod tests {
     /// How many coins were thrown, and their sum, which is all that matters of them.
     struct Sum(usize, usize);
 
-    impl Insight for Sum {
-        fn look(&self) -> (Option<u128>, Vec<usize>) {
+    impl Symmetry for Sum {
+        fn reduce(&self) -> (Option<u128>, Vec<usize>) {
             (Some((self.0 * 100 + self.1) as u128), vec![0, 1])
         }
     }

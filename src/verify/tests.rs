@@ -14,7 +14,7 @@ use crate::answer::{Origin, RuleKind};
 use crate::finding::Notes;
 use crate::platform::{Options, Platform, ReadContext, Recognised, Registration};
 use crate::sim::{
-    Chooser, Event, Insight, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Tie, TieKind,
+    Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Symmetry, Tie, TieKind,
     UnitState,
 };
 use crate::source::{Sources, for_each_document};
@@ -97,9 +97,9 @@ impl Chooser for Odometer {
         self.wheels[self.next - 1].0
     }
 
-    fn pick_with(&mut self, tie: &Tie, insight: &dyn Insight) -> usize {
+    fn pick_with(&mut self, tie: &Tie, symmetry: &dyn Symmetry) -> usize {
         if tie.kind == TieKind::Turn && self.next == self.wheels.len() && !self.has_merged {
-            self.has_merged = insight.look().0.is_some_and(|state| !self.seen.insert(state));
+            self.has_merged = symmetry.reduce().0.is_some_and(|state| !self.seen.insert(state));
         }
         self.pick(tie)
     }
@@ -226,7 +226,7 @@ impl Subject<'_> {
         steps.iter().flat_map(|it| &it.actions).for_each(|it| _ = unready.remove(&it.id));
         let before = simulation.snapshot();
         let anything = |is_wrong: bool| is_wrong.then(String::new).into_iter().collect();
-        let Some(event) = event else { return anything(!before.is_whole()) };
+        let Some(event) = event else { return anything(!before.is_all_placed()) };
         let Event::Fail(selection) = event else {
             let step = simulation.apply(event, chooser).expect(self.input);
             let only_down = matches!(event, Event::Drain(_));

@@ -127,6 +127,7 @@ atBothWidths(
 for (const command of [
   ["simulate", ...APPS, "--event", `rollout ${LONG}-a`],
   ["rules", ...APPS],
+  ["verify", ...APPS],
 ]) {
   atBothWidths(`${command[0]} shows namespaces and whole names`, command, async (page) => {
     const names = visible(page, ".unit b, .step");

@@ -111,7 +111,7 @@ fn the_verdict_on_drains_is_that_of_simulating_each() {
             let drain = Event::Drain(NodeSelection::Named(vec![name.clone()]));
             let outcome = hub.apply(&drain, &mut Seeded(0)).unwrap().outcome;
             let is_empty = |it: &PlacementState| it.clusters.is_empty();
-            !before.is_whole()
+            !before.is_all_placed()
                 || outcome != Outcome::Done
                 || hub.snapshot().placements.iter().any(is_empty)
         };

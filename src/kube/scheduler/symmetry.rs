@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId, VolumePlace};
-use crate::sim::Insight;
+use crate::sim::Symmetry;
 
 /// Keyed alike in every run. Sums of these stand for sets, which takes a well-mixed hash.
 fn digest(value: impl Hash) -> u64 {
@@ -23,7 +23,7 @@ pub enum Waits {
 }
 
 /// A tie in the scheduler's queue.
-pub struct TieInsight<'a> {
+pub struct TieSymmetry<'a> {
     pub cluster: &'a Cluster,
     pub queued: &'a Queued,
     pub options: Options<'a>,
@@ -36,8 +36,8 @@ pub enum Options<'a> {
     Turns(usize, &'a dyn Fn() -> Option<usize>),
 }
 
-impl Insight for TieInsight<'_> {
-    fn look(&self) -> (Option<u128>, Vec<usize>) {
+impl Symmetry for TieSymmetry<'_> {
+    fn reduce(&self) -> (Option<u128>, Vec<usize>) {
         let cluster = self.cluster;
         if let Options::Turns(_, harmless) = self.options
             && let Some(only) = harmless()

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use super::PodInfo;
-use super::symmetry::{Options, Queued, TieInsight};
+use super::symmetry::{Options, Queued, TieSymmetry};
 use crate::kube::state::{Cluster, NodeId, PodId};
 use crate::sim::{Chooser, Tie, TieKind};
 
@@ -20,7 +20,7 @@ pub fn line(cluster: &Cluster, lines: &Lines, queued: &Queued, chooser: &mut dyn
     let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
     let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
     let firsts = || lines.iter().map(|line| line[0]).collect();
-    chooser.pick_with(&tie, &TieInsight { cluster, queued, options: Options::Pods(&firsts) })
+    chooser.pick_with(&tie, &TieSymmetry { cluster, queued, options: Options::Pods(&firsts) })
 }
 
 /// Who acts next, of this many. `harmless` finds one whose going first rules out no outcome.
@@ -36,7 +36,7 @@ pub fn turn(
     }
     let tie = Tie { kind: TieKind::Turn, subject: "", options: count, name };
     chooser
-        .pick_with(&tie, &TieInsight { cluster, queued, options: Options::Turns(count, harmless) })
+        .pick_with(&tie, &TieSymmetry { cluster, queued, options: Options::Turns(count, harmless) })
 }
 
 /// One of the nodes that are equally good for the subject. With `queued`, it is to be bound there.
@@ -55,7 +55,7 @@ pub fn node(
     let tie = Tie { kind: TieKind::Node, subject: &id, options: nodes.len(), name: &name };
     let picked = match subject.pod.zip(queued) {
         Some((pod, queued)) => chooser
-            .pick_with(&tie, &TieInsight { cluster, queued, options: Options::Nodes(pod, nodes) }),
+            .pick_with(&tie, &TieSymmetry { cluster, queued, options: Options::Nodes(pod, nodes) }),
         None => chooser.pick(&tie),
     };
     nodes.get(picked).copied()

@@ -29,7 +29,7 @@ pub fn file(objects: &[Value]) -> String {
 
 /// The cluster as the text gives it, not yet settled.
 pub fn cluster(text: &str) -> Cluster {
-    let (sources, file) = Sources::of("cluster.yaml", text);
+    let (sources, file) = Sources::with_file("cluster.yaml", text);
     let (file, mut input) = (sources.file(file), Input::default());
     let read = for_each_document(file, |document| {
         input.read_document(&document.root, file, &mut ReadContext::default()).map(drop)

@@ -181,10 +181,10 @@ fn upgrade_fails(platform: &Read, first: &[Event], order: &[&String]) -> bool {
         first.iter().fold(settling, |_, it| simulation.apply(it, &mut Seeded(0)).unwrap().outcome);
     let mut steps = order.iter().cartesian_product(["drain", "shutdown", "recover", "undrain"]);
     last == Outcome::Stuck
-        || !simulation.snapshot().is_whole()
+        || !simulation.snapshot().is_all_placed()
         || steps.any(|(node, verb)| {
             let step = simulation.apply(&format!("{verb} {node}").parse().unwrap(), &mut Seeded(0));
-            step.unwrap().outcome != Outcome::Done || !simulation.snapshot().is_whole()
+            step.unwrap().outcome != Outcome::Done || !simulation.snapshot().is_all_placed()
         })
 }
 

@@ -115,7 +115,7 @@ fn step_view<'a>(
     let moves = moves.map(|action| (action, palette.chip(&action.id, action.workload.as_deref())));
     let tone = match step.outcome {
         Outcome::Blocked | Outcome::Stuck => Tone::Bad,
-        _ if !stage.state.iter().all(Snapshot::is_whole) => Tone::Bad,
+        _ if !stage.state.iter().all(Snapshot::is_all_placed) => Tone::Bad,
         Outcome::Refused => Tone::Doubtful,
         Outcome::Done => Tone::Good,
     };

@@ -22,7 +22,7 @@ pub fn rules(sources: &Sources, set: &RuleSet, notes: &Notes, look: Look) -> Str
             vec![rule.id.clone().into(), rule.codes.join(", ").into(), place.into()]
         };
         page.table(&["RULE", "CAUSE", "FROM"], set.dropped.iter().map(row));
-        page.paragraph("  ", "`ha-rules lint` shows each conflict and how to mend it.");
+        page.paragraph("  ", "`ha-rules lint` shows each conflict and how to fix it.");
     }
     page.notes(notes);
     page.finish()

@@ -12,10 +12,10 @@ use crate::words;
 
 pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     let mut page = Page::new(look);
-    let Some((settling, events)) = run.stages.split_first() else { return String::new() };
-    draw_settling(&mut page, settling, notes);
-    page.heading(Tone::Plain, if events.is_empty() { "Settled" } else { "Before" });
-    for snapshot in &settling.state {
+    let Some((start, events)) = run.stages.split_first() else { return String::new() };
+    draw_start(&mut page, start, notes);
+    page.heading(Tone::Plain, if events.is_empty() { "At the start" } else { "Before" });
+    for snapshot in &start.state {
         cluster::draw(&mut page, snapshot, None, notes);
     }
     for stage in events {
@@ -23,12 +23,12 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     }
     if !events.is_empty() {
         page.heading(Tone::Plain, "After");
-        for (before, after) in settling.state.iter().zip(run.end_state()) {
+        for (before, after) in start.state.iter().zip(run.end_state()) {
             cluster::draw(&mut page, after, Some(before), notes);
         }
     }
     draw_moved(&mut page, &run.moved, notes);
-    if run.end_state().iter().all(Snapshot::is_whole) {
+    if run.end_state().iter().all(Snapshot::is_all_placed) {
         match run.stages.iter().find(|stage| stage.step.outcome > Outcome::Refused) {
             None if !run.went_well() => {
                 page.heading(Tone::Bad, "Everything is placed, but memory ran out on the way.");
@@ -48,12 +48,12 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     page.finish()
 }
 
-/// Placing what had no place yet shows in the state, so only a settling that moves things is told.
-fn draw_settling(page: &mut Page, stage: &Stage, notes: &Notes) {
+/// Placing what had no place yet shows in the state, so the start is shown only if something moves.
+fn draw_start(page: &mut Page, stage: &Stage, notes: &Notes) {
     let actions = stage.step.actions.iter();
     let moved: FxHashSet<_> = actions.clone().filter(|it| it.from.is_some()).map(subject).collect();
     if !moved.is_empty() || !stage.step.details.is_empty() {
-        page.heading(Tone::Plain, "The input settles");
+        page.heading(Tone::Plain, "Changes before any event");
         // What moved comes first, each with all its actions in their order.
         let actions = actions.filter(|_| !moved.is_empty());
         draw_actions(page, notes, actions.sorted_by_key(|action| !moved.contains(subject(action))));
@@ -102,7 +102,7 @@ fn subject(action: &Action) -> &String {
     action.workload.as_ref().unwrap_or(&action.id)
 }
 
-/// Alike actions of one workload or placement share a row.
+/// Identical actions of one workload or placement share a row.
 fn draw_actions<'a>(page: &mut Page, notes: &Notes, actions: impl Iterator<Item = &'a Action>) {
     let mut rows: IndexMap<_, Vec<&Action>> = IndexMap::new();
     for (index, action) in actions.enumerate() {

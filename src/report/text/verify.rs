@@ -66,7 +66,10 @@ impl Drawing<'_> {
                 .map(Cell::from)
                 .collect()
         });
-        self.page.table(&["WHEN", "SCENARIOS", "HOLD", "FAIL", "CONTAIN A SMALLER", "OPEN"], rows);
+        self.page.table(
+            &["WHEN", "SCENARIOS", "HOLD", "FAIL", "INCLUDE A FAILING ONE", "UNDECIDED"],
+            rows,
+        );
         for sentence in &verdict::undecided(claim, self.question) {
             self.page.gap();
             self.page.paragraph("  ", sentence);
@@ -107,7 +110,7 @@ impl Drawing<'_> {
         }
         if examples.len() > 1 {
             let others = self.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
-            self.page.paragraph("  alike:  ", &others);
+            self.page.paragraph("  also:   ", &others);
         }
         self.replay(example);
     }
@@ -128,7 +131,7 @@ impl Drawing<'_> {
             return self.page.verbatim("  replay: ", &format!("{command}{events}{seed}"));
         }
         let ties = self.list(example.choices.iter().map(ToString::to_string));
-        self.page.paragraph("  ties:   ", &format!("it takes bad luck: {ties}"));
+        self.page.paragraph("  ties:   ", &format!("it happens when {ties}"));
         let index = self.listed.iter().position(|it| std::ptr::eq(*it, example)).unwrap_or(0);
         let saving =
             format!("save `.counterexamples[{index}]` of --format json as scenario.json, then");

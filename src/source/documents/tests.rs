@@ -19,7 +19,7 @@ fn show(node: &Node) -> String {
 
 /// The documents of `text` in a short notation, or the error and its line.
 fn read(text: &str) -> String {
-    let (sources, id) = Sources::of("f", text);
+    let (sources, id) = Sources::with_file("f", text);
     let mut shown = Vec::new();
     let visit = |document: Document| {
         shown.push(show(&document.root));
@@ -48,7 +48,7 @@ fn the_last_key_wins_and_merges_apply_in_written_order() {
 
 #[test]
 fn only_written_keys_count_as_repeated() {
-    let (sources, id) = Sources::of("f", "a: &a {q: 1}\nb: {<<: *a, q: 2}\nc: 1\nc: 2\n");
+    let (sources, id) = Sources::with_file("f", "a: &a {q: 1}\nb: {<<: *a, q: 2}\nc: 1\nc: 2\n");
     let mut repeated = Vec::new();
     let visit = |document: Document| {
         repeated.extend(document.repeated_keys);
@@ -62,7 +62,7 @@ fn only_written_keys_count_as_repeated() {
 #[test]
 fn every_kind_of_scalar_is_placed() {
     let text = "é: plain\nb: -12 # c\n\"c\": true\nd: \"x\\ty\"\ne:\n- 1\n- 22\nf: {g: 1.5}\nh: &n !!int 3\n";
-    let (sources, id) = Sources::of("f", text);
+    let (sources, id) = Sources::with_file("f", text);
     let root = single_document(sources.file(id)).unwrap().unwrap();
     let at = |path: &[&str]| &text[root.at(path).unwrap().span().range()];
     assert_eq!(

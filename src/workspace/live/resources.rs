@@ -89,7 +89,7 @@ mod tests {
     fn the_documented_cluster_role_allows_just_what_is_asked_for() {
         let page = include_str!("../../../docs/live.md");
         let role = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-        let (sources, id) = Sources::of("role", role);
+        let (sources, id) = Sources::with_file("role", role);
         let role = single_document(sources.file(id)).unwrap().unwrap();
         let texts = |rule: &Node, key| {
             rule.items_of(key).unwrap().iter().map(|it| it.str().unwrap().to_owned()).collect_vec()

@@ -241,7 +241,7 @@ impl<'a> Builder<'a> {
                 .map(|node| self.cluster.node(node).spec.room.get(name))
                 .collect_vec();
             if sizes.iter().any(|&size| size != UNLIMITED) {
-                let room = sizes
+                let capacity = sizes
                     .iter()
                     .zip(taken)
                     .map(|(size, taken)| narrow(size - taken.get(name)))
@@ -250,7 +250,10 @@ impl<'a> Builder<'a> {
                     .classes()
                     .map(|(unit, class)| (unit, narrow(class.usage.get(name))))
                     .collect();
-                self.require(Rule::Resource(name.to_owned()), Constraint::Capacity { needs, room });
+                self.require(
+                    Rule::Resource(name.to_owned()),
+                    Constraint::Capacity { needs, capacity },
+                );
             }
         }
     }

@@ -10,7 +10,7 @@ use super::turns::Actor;
 use crate::kube::controllers::delivery;
 use crate::kube::scheduler::Queue;
 use crate::kube::state::{Cluster, PodId};
-use crate::sim::{Chooser, Insight, Tie, TieKind};
+use crate::sim::{Chooser, Symmetry, Tie, TieKind};
 
 type Act = fn(&mut Cluster, &mut Queue, Actor, &mut dyn Chooser);
 
@@ -55,8 +55,8 @@ pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser, act: Act) {
 /// The state with every name in it, so that no two nodes or pods are taken for one another.
 struct Exact<'a>(&'a Cluster, &'a BTreeSet<PodId>);
 
-impl Insight for Exact<'_> {
-    fn look(&self) -> (Option<u128>, Vec<usize>) {
+impl Symmetry for Exact<'_> {
+    fn reduce(&self) -> (Option<u128>, Vec<usize>) {
         let Exact(cluster, failed) = *self;
         let work = &cluster.work_queue;
         let pods = cluster.pod_ids().map(|id| {
