@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Run;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity};
-use crate::kube::analysis::drains::{self, BlockedDrain};
+use crate::kube::analysis::drains::{self, Awaited, BlockedDrain};
 use crate::kube::analysis::{Analysis, MOST_LABELS, PodSet, SetId, edits, misplaced};
 use crate::kube::model::{Pdb, PdbLimit};
 use crate::kube::state::PdbId;
@@ -24,7 +24,8 @@ static DOC: CheckDoc = CheckDoc {
         some pods of a workload, such as one StatefulSet ordinal, counts `maxUnavailable` and \
         percentages against all its replicas.\n\n\
         It also happens when a node runs more of the pods than the PDB lets go at once, and no other \
-        node can take the first replacement. Those drains are simulated on the placement that \
+        node can take the first replacement. So it does when a pod of a dump is not ready, and the \
+        PDB allows no eviction without it. Those drains are simulated on the placement that \
         `simulate` gives.\n\n\
         `maxUnavailable: 1` works at every size. To stay available during a drain, also run at least \
         two replicas. A PDB that an operator owns gets a note instead.",
@@ -40,7 +41,7 @@ fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
         // Without nodes a DaemonSet has no pods, but it will have.
         sets.retain(|&set| analysis.sets[set].pods.value > 0 || analysis.sets[set].daemon);
         let found = allows_no_eviction(analysis, id, pdb, &sets)
-            .or_else(|| Some(waits_for_replacement(analysis, pdb, blocked.remove(&id)?)));
+            .or_else(|| Some(waits_for_a_pod(analysis, pdb, blocked.remove(&id)?)));
         match found.filter(|_| !misplaced::has_unknown_field(&analysis.objects, &pdb.meta.name)) {
             Some(_) if pdb.meta.owner.is_some() => {
                 notes.about(KubeLintNote::PdbOwnedByOperator, [&pdb.meta.name]);
@@ -141,22 +142,24 @@ fn select_all(analysis: &Analysis, id: PdbId, sets: &[&PodSet], limit: Fix) -> O
     Some(Fix::new(Safety::Unsafe, limit.edits.into_iter().chain([edit])))
 }
 
-fn waits_for_replacement(analysis: &Analysis, pdb: &Pdb, drain: BlockedDrain) -> Finding {
+fn waits_for_a_pod(analysis: &Analysis, pdb: &Pdb, drain: BlockedDrain) -> Finding {
     let (set, node) = (&analysis.sets[drain.set], analysis.settled.node(drain.node).name());
-    let name = &pdb.meta.name;
-    let message = format!(
-        "{name} blocks the drain of {node}, as it waits for a replacement pod of {}",
-        set.name
-    );
-    let event = words::shell_word(&format!("drain {node}"));
-    let finding = Finding::new(&DOC, message)
-        .subjects([name.to_string(), set.name.to_string()])
-        .label(limit_span(pdb), "allows no more evictions until the replacement runs")
-        .label(set.pods.span, set.count(set.pods.value))
-        .detail(format!("`ha-rules simulate` shows it with `--event {event}`."))
-        .help(format!(
-            "keep a spare {}, or allow more evictions at once",
-            drain.diagnosis.scarce_topology()
-        ));
-    analysis.on_these_nodes(finding.because(drain.diagnosis))
+    let (name, event) = (&pdb.meta.name, words::shell_word(&format!("drain {node}")));
+    let finding = |awaited: String| {
+        Finding::new(&DOC, format!("{name} blocks the drain of {node}, as it waits for {awaited}"))
+            .subjects([name.to_string(), set.name.to_string()])
+            .label(limit_span(pdb), "allows no more evictions until that pod is ready")
+            .label(set.pods.span, set.count(set.pods.value))
+            .detail(format!("`ha-rules simulate` shows it with `--event {event}`."))
+    };
+    analysis.on_these_nodes(match drain.awaited {
+        Awaited::Unready(pod) => finding(format!("{pod}, which is not ready"))
+            .help("make that pod ready before the drain"),
+        Awaited::Replacement(diagnosis) => finding(format!("a replacement pod of {}", set.name))
+            .help(format!(
+                "keep a spare {}, or allow more evictions at once",
+                diagnosis.scarce_topology()
+            ))
+            .because(diagnosis),
+    })
 }

@@ -42,8 +42,10 @@ fn is_left_to_another(loss: &Loss, findings: &[Finding]) -> bool {
 
 #[test]
 fn lint_finds_what_verify_finds_with_seeded_ties() {
-    let mut matched = [0; 3];
+    let (mut matched, mut differences) = ([0; 3], Vec::new());
     for seed in seeds(400) {
+        // Shown if `verify` itself panics.
+        println!("seed {seed}");
         let text = RandomCluster::new(seed, 2 + seed as usize % 2).text();
         let (platform, sources) =
             read(&PLATFORM, &[("in.yaml", text.clone())], &Options::default());
@@ -59,15 +61,23 @@ fn lint_finds_what_verify_finds_with_seeded_ties() {
             let (losses, named) = (losses.collect_vec(), subjects(&findings, code));
             for finding in findings.iter().filter(|finding| finding.code == code) {
                 let is_lost = losses.iter().any(|loss| finding.subjects.contains(&loss.id));
-                assert!(is_lost, "seed {seed}: only lint says {}\n{text}", finding.message);
+                if !is_lost {
+                    differences
+                        .push(format!("seed {seed}: only lint says {}\n{text}", finding.message));
+                }
                 matched[at] += 1;
             }
             for loss in losses {
-                let is_told = named.contains(&*loss.id) || is_left_to_another(loss, &findings);
-                assert!(is_told, "seed {seed}: no {code} for {loss:?}\n{text}");
+                // A drain that finishes is not blocked, though a pod may be left without a node.
+                let finishes = kind == ScenarioKind::Drain
+                    && matches!(loss.cause, Cause::Kube(KubeCause::NoNode { .. }));
+                if !(finishes || named.contains(&*loss.id) || is_left_to_another(loss, &findings)) {
+                    differences.push(format!("seed {seed}: no {code} for {loss:?}\n{text}"));
+                }
             }
         }
     }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
     assert!(matched.iter().all(|&count| count > 5), "{matched:?}");
 }
 
