@@ -17,6 +17,11 @@ pub fn count<N: Display>(number: N, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
+/// `1.5 GiB`
+pub fn gibibytes(bytes: f64) -> String {
+    format!("{} GiB", (bytes / f64::from(1 << 30) * 10.0).round() / 10.0)
+}
+
 /// `a`, `a and b`, `a, b and c`; a long list ends in `and 40 more`.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     let mut items = items.into_iter();

@@ -6,6 +6,7 @@ mod explain;
 mod flags;
 #[cfg(fuzzing)]
 pub mod fuzzing;
+mod impact;
 mod lint;
 mod man;
 mod output;
@@ -32,6 +33,7 @@ const VERSION: &str = concat!(
 
 const EXAMPLES: &str = "\
 Examples:
+  ha-rules impact manifests/ --nodes 6 --zones 3
   ha-rules lint /etc/pve
   helm template ./chart | ha-rules lint - --nodes 3
   ha-rules simulate dump.yaml --event 'fail node2'
@@ -40,7 +42,7 @@ Examples:
 
 Exit status:
   0  nothing is wrong
-  1  an error finding; something unplaced, stuck or blocked; a counterexample
+  1  an error finding; something down, unplaced, stuck or blocked; a counterexample
   2  the job could not be done
   3  verify found no counterexample, but left something unchecked or unproved";
 
@@ -61,6 +63,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show which services go down if a node or zone fails, a node is drained or a workload rolls out
+    Impact(impact::Arguments),
     /// Find what is wrong with rules and manifests, on which line, and how to fix it
     Lint(lint::Arguments),
     /// List the rules in force after dropping, merging and inference
@@ -88,6 +92,7 @@ pub fn main() -> ExitCode {
     let mut session = Session::new(cli.color, cli.full);
     session.input_words.extend(matches.subcommand().map(|(_, given)| flags::input_words(given)));
     let result = match &cli.command {
+        Command::Impact(arguments) => impact::run(arguments, &mut session),
         Command::Lint(arguments) => lint::run(arguments, &mut session),
         Command::Rules(arguments) => rules::run(arguments, &mut session),
         Command::Simulate(arguments) => simulate::run(arguments, &mut session),

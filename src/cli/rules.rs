@@ -93,3 +93,11 @@ fn in_force(input: &Environment, sources: &Sources, notes: &mut Notes) -> Result
     sources.point_at_repository(all.rules.iter_mut().flat_map(|rule| &mut rule.spans));
     Ok(all)
 }
+
+/// The same, for a page that may have runs of several environments. Their rules would mix.
+pub fn beside_runs(environments: &[Environment], session: &mut Session) -> RuleSet {
+    match environments {
+        [only] => beside_a_run(only, &session.sources, &mut session.notes),
+        _ => RuleSet::default(),
+    }
+}

@@ -12,7 +12,7 @@ use super::session::Session;
 use super::unchecked::{self, UncheckedFlags};
 use crate::finding::{InputNote, Notes};
 use crate::report::{html, json, text};
-use crate::sim::{self, Event, Keep, Replay, Run, ScenarioEvent, ScenarioFile};
+use crate::sim::{self, Choice, Event, Keep, Replay, Run, ScenarioEvent, ScenarioFile};
 use crate::source::{InputError, Result};
 use crate::workspace::{self, Change, Environment};
 
@@ -140,4 +140,18 @@ impl Arguments {
         });
         changes.unique_by(|change| change.name.clone()).collect()
     }
+}
+
+/// Repeats a run that another command found. Its notes would only repeat that command's.
+pub fn replay(
+    input: &Environment,
+    events: &[Event],
+    choices: &[Choice],
+    seed: u64,
+    keep: Keep,
+) -> Result<Run> {
+    let events = events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
+    let file =
+        ScenarioFile { events: events.collect(), choices: choices.to_vec(), seed: Some(seed) };
+    play(input, &file, keep, &mut Notes::default())
 }

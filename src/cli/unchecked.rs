@@ -3,9 +3,9 @@
 use clap::Args;
 
 use crate::finding::{InputNote, Notes};
-use crate::source::Result;
+use crate::source::{InputError, Result};
 use crate::triage::{Level, Levels, UNCHECKED};
-use crate::workspace;
+use crate::{words, workspace};
 
 /// For the commands that have no other levels.
 #[derive(Args)]
@@ -34,4 +34,15 @@ pub fn is_denied(levels: &Levels, notes: &mut Notes) -> bool {
         notes.add(InputNote::UncheckedDenied);
     }
     is_denied
+}
+
+pub fn nothing_to_judge(verb: &str, notes: &Notes) -> InputError {
+    let help = match words::list(notes.unchecked().map(|entry| &entry.id)) {
+        ids if ids.is_empty() => "add manifests or a dump of the cluster".to_owned(),
+        ids => format!("`ha-rules lint` on the same input tells how to bring in {ids}"),
+    };
+    InputError::new(format!(
+        "there is nothing to {verb}: the input has no workloads that can be checked"
+    ))
+    .help(help)
 }

@@ -8,17 +8,16 @@ use super::output::{CommandResult, Output, Status};
 use super::progress::ProgressLine;
 use super::rules;
 use super::session::Session;
-use super::simulate::{no_nodes, play, qualify};
+use super::simulate::{no_nodes, qualify, replay};
 use super::unchecked::{self, UncheckedFlags};
 use crate::finding::{Notes, VerifyNote};
 use crate::report::{html, json, text};
-use crate::sim::{Choice, Event, Keep, LookupError, Outcome, Run, ScenarioEvent, ScenarioFile};
+use crate::sim::{Event, Keep, LookupError, Outcome};
 use crate::source::{InputError, Result, Sources};
 use crate::verify::{
     Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, PlatformResult, Question, Require, Ties,
     Verdict, Verification,
 };
-use crate::words;
 use crate::workspace::{Change, Environment};
 
 #[derive(Args)]
@@ -119,10 +118,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Text => text::verify(&verification, &session.input_words, sources, notes, *look),
         Format::Json => json::verify(&verification, sources, notes),
         Format::Html => {
-            let rules = match &environments[..] {
-                [only] => rules::beside_a_run(only, &session.sources, &mut session.notes),
-                _ => Default::default(),
-            };
+            let rules = rules::beside_runs(&environments, session);
             let replay = |example: &Counterexample| {
                 let own = environments.iter().find(|it| it.name == example.environment);
                 replay(
@@ -163,22 +159,13 @@ fn verify_each(
         session.notes.extend(&notes);
     }
     if !has_workloads {
-        return Err(nothing_to_judge(&session.notes));
+        return Err(unchecked::nothing_to_judge("verify", &session.notes));
     } else if claims.is_empty() {
         return Err(no_nodes());
     }
     let is_partial = session.notes.unchecked().next().is_some();
     claims.iter_mut().for_each(|claim| claim.is_partial = is_partial);
     Ok(Verification { question, claims })
-}
-
-fn nothing_to_judge(notes: &Notes) -> InputError {
-    let help = match words::list(notes.unchecked().map(|entry| &entry.id)) {
-        ids if ids.is_empty() => "add manifests or a dump of the cluster".to_owned(),
-        ids => format!("`ha-rules lint` on the same input tells how to bring in {ids}"),
-    };
-    InputError::new("there is nothing to verify: the input has no workloads that can be checked")
-        .help(help)
 }
 
 /// Names the environment, and points from rendered text to the repository.
@@ -236,20 +223,6 @@ fn check_events(input: &Environment, question: &Question, notes: &mut Notes) -> 
         });
     }
     Ok(())
-}
-
-/// Its notes would only repeat those of the verification.
-fn replay(
-    input: &Environment,
-    events: &[Event],
-    choices: &[Choice],
-    seed: u64,
-    keep: Keep,
-) -> Result<Run> {
-    let events = events.iter().cloned().map(|event| ScenarioEvent { event, span: None });
-    let file =
-        ScenarioFile { events: events.collect(), choices: choices.to_vec(), seed: Some(seed) };
-    play(input, &file, keep, &mut Notes::default())
 }
 
 impl Arguments {

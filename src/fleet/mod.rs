@@ -19,6 +19,7 @@ use crate::finding::{Checked, Finding, Notes};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Result, Sources};
+use crate::verify::impact::Grid;
 use crate::verify::{PlatformResult, Question, Watcher};
 use hub::Hub;
 use model::Fleet;
@@ -66,6 +67,22 @@ impl Platform for Fleet {
             return Ok(None);
         }
         Ok(Some(Box::new(hub)))
+    }
+
+    fn impact(
+        &self,
+        _: &Sources,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Grid>> {
+        let mut hub = Hub::new(self);
+        let grid = self
+            .has_clusters()
+            .then(|| crate::verify::impact::grid(&hub, question, watcher, notes));
+        hub.settle_input();
+        hub.note_assumptions(notes);
+        Ok(grid)
     }
 
     fn verify(

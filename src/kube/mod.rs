@@ -42,6 +42,7 @@ use crate::platform::{
 };
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile, Sources};
+use crate::verify::impact::Grid;
 use crate::verify::{Question, Watcher};
 
 pub use self::operators::{operator_kinds, read_mappings};
@@ -168,6 +169,20 @@ impl Platform for Kubernetes {
             return Ok(None);
         }
         Ok(Some(Box::new(Simulator::new(self.cluster()?, &self.changes))))
+    }
+
+    fn impact(
+        &self,
+        sources: &Sources,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Grid>> {
+        if self.objects.nodes.is_empty() {
+            assumptions::without_nodes(&self.objects, notes);
+            return Ok(None);
+        }
+        Ok(Some(verify::impact(self.cluster()?, sources, &self.changes, question, watcher, notes)))
     }
 
     fn verify(

@@ -11,6 +11,7 @@ use crate::answer::{RuleSet, Why};
 use crate::finding::{CheckDoc, Checked, Finding, Notes};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Node, Result, SourceFile, Sources};
+use crate::verify::impact::Grid;
 use crate::verify::{self, Question, Watcher};
 
 /// A platform's entry in the list that `workspace` keeps.
@@ -79,6 +80,15 @@ pub trait Platform: Sync {
 
     /// `None`, with a note, if the input has no nodes for this platform.
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>>;
+
+    /// `None`, with a note, if the input has no nodes for this platform.
+    fn impact(
+        &self,
+        sources: &Sources,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Grid>>;
 
     /// `None`, with a note, if the input has no nodes for this platform.
     fn verify(

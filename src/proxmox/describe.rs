@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::cluster::Cluster;
-use super::declared::{Attachment, AttachmentKind, RuleKind, Scheduler, Size, Storage};
+use super::declared::{Attachment, AttachmentKind, RuleKind, Scheduler, Storage};
 use super::ids::{NodeId, ResourceId, RuleId};
 use super::manager::{Cause, Health, Manager, Mode, Move, Outage, Selector, Verb};
 use crate::source::Span;
@@ -142,14 +142,10 @@ pub fn overfull(health: &Health, node: NodeId) -> String {
     format!(
         "the guests on {} need {} of memory, and it has {}{}",
         cluster.node_name(node),
-        gibibytes(health.memory_used(node)),
-        gibibytes(cluster.nodes[node].size.bytes),
+        words::gibibytes(health.memory_used(node)),
+        words::gibibytes(cluster.nodes[node].size.bytes),
         ratio.unwrap_or_default(),
     )
-}
-
-pub fn gibibytes(bytes: f64) -> String {
-    format!("{} GiB", (bytes / Size::MIB / 1024.0 * 10.0).round() / 10.0)
 }
 
 /// What makes the migration fail that the manager keeps trying for a running resource.

@@ -37,6 +37,7 @@ use crate::finding::{Checked, Finding, Notes, ProxmoxReason};
 use crate::platform::{Platform, PlatformKind, Registration};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Result, Sources};
+use crate::verify::impact::Grid;
 use crate::verify::{PlatformResult, Question, Watcher};
 
 pub const PLATFORM: Registration = Registration {
@@ -87,6 +88,18 @@ impl Platform for Proxmox {
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
         let simulation = || ProxmoxSimulation::new(&self.cluster, &self.changes);
         Ok(self.has_nodes(notes).then(|| Box::new(simulation()) as _))
+    }
+
+    fn impact(
+        &self,
+        _: &Sources,
+        question: &Question,
+        watcher: Watcher,
+        notes: &mut Notes,
+    ) -> Result<Option<Grid>> {
+        let has_nodes = self.has_nodes(notes);
+        Ok(has_nodes
+            .then(|| verify::impact(&self.cluster, &self.changes, question, watcher, notes)))
     }
 
     fn verify(

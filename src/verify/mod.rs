@@ -9,6 +9,7 @@ mod budget;
 mod cause;
 mod choosers;
 mod counterexample;
+pub mod impact;
 mod kind;
 mod pool;
 mod prove;

@@ -12,11 +12,17 @@ const MOST_TRIMS: usize = 100;
 pub fn record<W: World>(verifier: &mut Verifier<W>, id: &ScenarioId, chooser: &mut dyn Chooser) {
     if !verifier.is_full()
         && !verifier.is_implied(id)
-        && let Some(witness) = play_from_input(verifier, id, chooser)
+        && let Some(Witness { choices, mut lost }) = play_from_input(verifier, id, chooser)
     {
-        let witness = trim(verifier, id, witness);
+        let choices = trim(choices, |fewer| {
+            let mut replay = Replay::new(verifier.question().seed, fewer);
+            let can_replay = verifier.can_settle_again();
+            let shorter = can_replay.then(|| play_from_input(verifier, id, &mut replay))??;
+            lost = shorter.lost;
+            Some(shorter.choices)
+        });
         verifier.open.retain(|open| open != id);
-        verifier.witnesses.insert(id.clone(), witness);
+        verifier.witnesses.insert(id.clone(), Witness { choices, lost });
         if verifier.witnesses.len() == 1 {
             verifier.budget.shorten(verifier.shares());
         }
@@ -36,28 +42,29 @@ fn play_from_input<W: World>(
     (!lost.is_empty()).then_some(Witness { lost, choices: recorder.choices })
 }
 
-/// Drops the choices that the loss does not need: those of order, then ever shorter runs.
-fn trim<W: World>(verifier: &mut Verifier<W>, id: &ScenarioId, mut witness: Witness) -> Witness {
-    let seed = verifier.question().seed;
+/// Drops the choices that a result does not need: those of order, then ever shorter runs.
+/// `replay` gives the choices that were used, if the result is still the same.
+pub fn trim(
+    mut choices: Vec<Choice>,
+    mut replay: impl FnMut(&[Choice]) -> Option<Vec<Choice>>,
+) -> Vec<Choice> {
     let mut tries = 0..MOST_TRIMS;
-    let mut keep = |witness: &mut Witness, is_kept: &dyn Fn(usize, &Choice) -> bool| {
-        let all = witness.choices.iter().enumerate();
+    let mut keep = |choices: &mut Vec<Choice>, is_kept: &dyn Fn(usize, &Choice) -> bool| {
+        let all = choices.iter().enumerate();
         let fewer: Vec<_> =
             all.filter(|(at, it)| is_kept(*at, it)).map(|it| it.1.clone()).collect();
-        let is_worth_it = fewer.len() < witness.choices.len() && verifier.can_settle_again();
-        if is_worth_it && tries.next().is_some() {
-            let shorter = play_from_input(verifier, id, &mut Replay::new(seed, &fewer));
-            shorter.into_iter().for_each(|shorter| *witness = shorter);
+        if fewer.len() < choices.len() && tries.next().is_some() {
+            replay(&fewer).into_iter().for_each(|used| *choices = used);
         }
     };
-    keep(&mut witness, &|_, choice| !choice.kind.is_about_order());
-    keep(&mut witness, &|_, choice| choice.kind != TieKind::Turn);
-    let mut length = witness.choices.len();
+    keep(&mut choices, &|_, choice| !choice.kind.is_about_order());
+    keep(&mut choices, &|_, choice| choice.kind != TieKind::Turn);
+    let mut length = choices.len();
     while length > 1 {
         length = length.div_ceil(2);
-        for start in (0..witness.choices.len()).step_by(length).rev().take(MOST_TRIMS) {
-            keep(&mut witness, &|at, _| !(start..start + length).contains(&at));
+        for start in (0..choices.len()).step_by(length).rev().take(MOST_TRIMS) {
+            keep(&mut choices, &|at, _| !(start..start + length).contains(&at));
         }
     }
-    witness
+    choices
 }

@@ -52,6 +52,9 @@ pub trait World: Clone + Send + Sync {
     /// Asked of the settled cluster. Nodes keep their positions from one run to the next.
     fn outline(&self, question: &Question) -> Outline;
 
+    /// Every service of the settled cluster, as yet untouched.
+    fn services(&self) -> Vec<ServiceResult>;
+
     /// Lets the input settle, and returns the steps that it took.
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64;
 

@@ -7,6 +7,7 @@ mod fleet;
 mod folders;
 mod formats;
 mod html;
+mod impact;
 mod kube;
 mod kube_lint;
 mod layering;

@@ -8,6 +8,10 @@ pub enum VerifyNote {
     InNoDomain {
         label: String,
     },
+    /// About the nodes that lack the label of `impact`'s column `zone`.
+    InNoZone {
+        label: String,
+    },
     /// About DaemonSets, and pods of no controller.
     GoesWithItsNode,
     /// About workloads that do not replace their pods by themselves.

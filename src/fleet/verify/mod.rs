@@ -18,7 +18,7 @@ use crate::platform::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, Scenario, Simulation};
 use crate::verify::{
     self, Cause, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof,
-    Proposal, Question, Require, ScenarioResult, Watcher, World,
+    Proposal, Question, Require, ScenarioResult, ServiceResult, Watcher, World,
 };
 
 pub fn run(
@@ -91,6 +91,10 @@ impl World for Hub<'_> {
             has_ties: false,
             has_sizes: true,
         }
+    }
+
+    fn services(&self) -> Vec<ServiceResult> {
+        play::services(self)
     }
 
     fn settle(&mut self, _: &mut dyn Chooser) -> u64 {

@@ -74,6 +74,11 @@ fn unplaced(hub: &Hub) -> Played {
     Played { results: results.collect(), steps: hub.placements.len() as u64, ..Played::default() }
 }
 
+pub fn services(hub: &Hub) -> Vec<ServiceResult> {
+    let (counter, placements) = (Counter::new(hub), hub.placements.iter());
+    placements.map(|(name, it)| counter.result(it).with_id(name.to_string())).collect()
+}
+
 /// Nothing moves, so the hub is not copied.
 fn fail(hub: &Hub, failed: &[ClusterId]) -> Played {
     let (counter, failed) = (Counter::new(hub), failed.iter().map(|id| id.index()).collect());

@@ -87,6 +87,15 @@ pub fn play_with<R>(
     answer
 }
 
+/// Every workload, and every pod that belongs to none.
+pub fn services(cluster: &Cluster) -> impl Iterator<Item = ServiceResult<Service>> {
+    let workloads = cluster.workload_ids().map(|id| as_it_stands(cluster, Service::Workload(id)));
+    let alone = cluster.pod_ids().filter(|&id| cluster.pod(id).workload().is_none());
+    let unmanaged =
+        |id| ServiceResult { role: Role::Unmanaged, ..as_it_stands(cluster, Service::Pod(id)) };
+    workloads.chain(alone.map(unmanaged))
+}
+
 /// The services that have a pending pod, or fewer pods than they want.
 pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     let short = cluster

@@ -16,6 +16,7 @@ use super::state::Cluster;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
 use crate::source::Sources;
+use crate::verify::impact::{self, Grid};
 use crate::verify::{self, PlatformResult, Question, Watcher};
 
 pub fn run(
@@ -30,6 +31,21 @@ pub fn run(
     assumptions::for_verify(&world.cluster, question, notes);
     note_exemptions(&world.cluster, question, notes);
     verify::verify(&world, question, watcher, notes)
+}
+
+pub fn impact(
+    cluster: Cluster,
+    sources: &Sources,
+    changes: &Changes,
+    question: &Question,
+    watcher: Watcher,
+    notes: &mut Notes,
+) -> Grid {
+    let world = KubeWorld { cluster, sources, changes };
+    assumptions::for_verify(&world.cluster, question, notes);
+    // What goes with its node is listed in the answer itself.
+    note_exemptions(&world.cluster, &Question { failures: 0, ..question.clone() }, notes);
+    impact::grid(&world, question, watcher, notes)
 }
 
 fn note_exemptions(cluster: &Cluster, question: &Question, notes: &mut Notes) {

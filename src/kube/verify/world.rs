@@ -100,6 +100,11 @@ impl World for KubeWorld<'_> {
         }
     }
 
+    fn services(&self) -> Vec<ServiceResult> {
+        let services = analysis::services(&self.cluster);
+        services.map(|it| it.with_id(it.id.name(&self.cluster).to_string())).collect()
+    }
+
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64 {
         events::start(&mut self.cluster, chooser);
         // The second part is for the copy that was made to be settled.

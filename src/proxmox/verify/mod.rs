@@ -2,6 +2,7 @@
 //! once decides it.
 
 mod cause;
+mod memory;
 mod proof;
 mod remedy;
 #[cfg(test)]
@@ -13,16 +14,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use self::proof::Margins;
-use super::analysis::{Subject, Timeline};
+use super::analysis::{self, Subject, Timeline};
 use super::assumptions;
 use super::cluster::Cluster;
 use super::declared::Declared;
 use super::ids::NodeId;
 use super::manager::Manager;
 use super::simulation::ProxmoxSimulation;
-use crate::finding::{Notes, ProxmoxNote, VerifyNote};
+use crate::finding::{Notes, ProxmoxNote, ProxmoxReason, VerifyNote};
 use crate::platform::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, Scenario, Seeded, Simulation};
+use crate::verify::impact::{self, Cell, Grid};
 use crate::verify::{
     self, Assumption, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof,
     Proposal, Question, Require, ScenarioResult, ServiceResult, Watcher, World,
@@ -50,6 +52,34 @@ pub fn run(
             false => assumptions::about_places(cluster, notes),
         }
     }
+    note_limits(cluster, question, notes);
+    Ok(result)
+}
+
+pub fn impact(
+    cluster: &Arc<Cluster>,
+    changes: &BTreeMap<String, Declared>,
+    question: &Question,
+    watcher: Watcher,
+    notes: &mut Notes,
+) -> Grid {
+    let mut world = ProxmoxWorld::new(cluster, changes);
+    let mut grid = impact::grid(&world, question, watcher, notes);
+    if assumptions::has_sizes(cluster) {
+        world.settle(&mut Seeded(question.seed));
+        grid.memory = memory::after_each_failure(&world.simulation);
+    }
+    assumptions::for_manager(cluster, notes);
+    assumptions::about_places(cluster, notes);
+    for row in grid.rows.iter().filter(|row| row.cells.values().contains(&Cell::Unknown)) {
+        notes.not_checked(&row.id, None, ProxmoxReason::UnknownPlace);
+    }
+    note_limits(cluster, question, notes);
+    grid
+}
+
+/// What the input has nothing on, or the question leaves out.
+fn note_limits(cluster: &Cluster, question: &Question, notes: &mut Notes) {
     if !assumptions::has_sizes(cluster) {
         notes.add(ProxmoxNote::NoSizes);
     }
@@ -61,7 +91,6 @@ pub fn run(
     } else if question.failures > 0 {
         notes.add(VerifyNote::UptimeIgnoresQuorum);
     }
-    Ok(result)
 }
 
 fn counts_votes(question: &Question) -> bool {
@@ -123,6 +152,10 @@ impl World for ProxmoxWorld<'_> {
             has_ties: false,
             has_sizes: assumptions::has_sizes(cluster),
         }
+    }
+
+    fn services(&self) -> Vec<ServiceResult> {
+        analysis::services(self.manager()).iter().map(|service| self.named(service)).collect()
     }
 
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64 {

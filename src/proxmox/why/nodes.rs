@@ -8,6 +8,7 @@ use crate::proxmox::describe;
 use crate::proxmox::ids::NodeId;
 use crate::proxmox::manager::Decided;
 use crate::source::Span;
+use crate::words;
 
 fn reason(text: impl Into<String>, span: Option<Span>) -> Reason {
     Reason { text: text.into(), detail: None, span }
@@ -100,7 +101,7 @@ impl NodeChoice<'_> {
         }
         let needed = self.health.memory_used(node) + cluster.resources[self.resource].memory;
         if service.node != Some(node) && cluster.memory_limit(node).is_some_and(|it| needed > it) {
-            let [needed, has] = [needed, cluster.nodes[node].size.bytes].map(describe::gibibytes);
+            let [needed, has] = [needed, cluster.nodes[node].size.bytes].map(words::gibibytes);
             shortages.push(reason(
                 format!("but its guests would need {needed} of memory, and it has {has}"),
                 None,

@@ -46,21 +46,30 @@ impl Replays {
         });
         let wanted =
             wanted.sorted_by_key(|&(follows, (number, index), _)| (follows, index, number));
-        let (mut runs, mut replayed) = (BTreeMap::new(), 0);
-        for (_, position, example) in wanted.take(context.limit(MOST_REPLAYS)) {
-            let run = replay(example)?;
-            replayed += run.end_state().iter().map(size).sum::<usize>();
-            runs.insert(position, run);
-            if replayed > context.limit(MOST_REPLAYED_UNITS) {
-                break;
-            }
-        }
-        Ok(Self(runs))
+        let runs = wanted.map(|(_, position, example)| Ok((position, replay(example)?)));
+        as_many_as_fit(runs, context).map(Self)
     }
 
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.0.values()
     }
+}
+
+/// Takes runs, which are played as they are taken, until the page is full.
+pub fn as_many_as_fit<Key: Ord>(
+    runs: impl Iterator<Item = Result<(Key, Run)>>,
+    context: Context,
+) -> Result<BTreeMap<Key, Run>> {
+    let (mut taken, mut replayed) = (BTreeMap::new(), 0);
+    for next in runs.take(context.limit(MOST_REPLAYS)) {
+        let (key, run) = next?;
+        replayed += run.end_state().iter().map(size).sum::<usize>();
+        taken.insert(key, run);
+        if replayed > context.limit(MOST_REPLAYED_UNITS) {
+            break;
+        }
+    }
+    Ok(taken)
 }
 
 fn size(snapshot: &Snapshot) -> usize {

@@ -18,6 +18,7 @@ const STYLE: &str = concat!(
     include_str!("style/board.css"),
     include_str!("style/rules.css"),
     include_str!("style/verify.css"),
+    include_str!("style/impact.css"),
 );
 const SCRIPT: &str = include_str!("page.js");
 

@@ -10,6 +10,7 @@ mod diagram;
 mod frame;
 mod grid;
 mod holdings;
+mod impact;
 mod player;
 mod rule_list;
 mod rules;
@@ -19,6 +20,7 @@ mod timeline;
 mod verify;
 
 pub use frame::Context;
+pub use impact::impact;
 pub use rules::rules;
 pub use simulate::simulate;
 pub use verify::verify;

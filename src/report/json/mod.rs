@@ -2,6 +2,7 @@
 
 mod baseline;
 mod explain;
+mod impact;
 mod lint;
 mod rules;
 mod simulate;
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use baseline::baseline;
 pub use explain::explain;
+pub use impact::impact;
 pub use lint::lint;
 pub use rules::rules;
 pub use simulate::simulate;

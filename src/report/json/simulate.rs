@@ -50,9 +50,15 @@ struct Action<'a> {
 
 /// In bytes.
 #[derive(Serialize)]
-struct Memory {
+pub(super) struct Memory {
     used: u64,
     total: u64,
+}
+
+impl From<&sim::NodeMemory> for Memory {
+    fn from(node: &sim::NodeMemory) -> Self {
+        Self { used: node.used, total: node.total }
+    }
 }
 
 #[derive(Serialize)]
@@ -96,8 +102,7 @@ pub fn simulate(run: &Run, notes: &Notes) -> String {
     for snapshot in run.end_state() {
         body.nodes.extend(snapshot.nodes.iter().map(node));
         let memory = snapshot.memory.iter();
-        body.memory
-            .extend(memory.map(|it| (&it.node[..], Memory { used: it.used, total: it.total })));
+        body.memory.extend(memory.map(|it| (&it.node[..], it.into())));
         body.units.extend(snapshot.units.iter().map(unit));
         body.workloads.extend(snapshot.workloads.iter().map(workload));
         body.placements.extend(snapshot.placements.iter().map(placement));

@@ -81,7 +81,7 @@ struct Counterexample<'a> {
 }
 
 #[derive(Serialize)]
-struct Choice<'a> {
+pub(super) struct Choice<'a> {
     tie: &'static str,
     #[serde(rename = "for")]
     subject: &'a str,
@@ -90,7 +90,7 @@ struct Choice<'a> {
 }
 
 #[derive(Serialize)]
-struct Loss<'a> {
+pub(super) struct Loss<'a> {
     id: &'a str,
     impact: &'static str,
     effect: &'a str,
@@ -98,6 +98,30 @@ struct Loss<'a> {
     detail: Option<&'a str>,
     placement: Option<&'static str>,
     locations: Vec<Location<'a>>,
+}
+
+impl<'a> From<&'a sim::Choice> for Choice<'a> {
+    fn from(sim::Choice { kind, subject, nth, pick }: &'a sim::Choice) -> Self {
+        Self { tie: kind.name(), subject, nth: *nth, pick }
+    }
+}
+
+impl<'a> Loss<'a> {
+    pub(super) fn new(loss: &'a verify::Loss, grade: verify::Grade, sources: &'a Sources) -> Self {
+        let location = |(span, label): (_, String)| Location {
+            label: Some(label.into()),
+            ..Location::new(sources, span)
+        };
+        Self {
+            id: &loss.id,
+            impact: grade.name(),
+            effect: &loss.effect,
+            cause: cause::summary(&loss.cause),
+            detail: loss.detail.as_deref(),
+            placement: loss.placement.map(verify::Placement::name),
+            locations: cause::places(&loss.cause).into_iter().map(location).collect(),
+        }
+    }
 }
 
 pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> String {
@@ -171,30 +195,11 @@ fn counterexample<'a>(
     seed: u64,
     sources: &'a Sources,
 ) -> Counterexample<'a> {
-    let choices = example.choices.iter().map(|sim::Choice { kind, subject, nth, pick }| Choice {
-        tie: kind.name(),
-        subject,
-        nth: *nth,
-        pick,
-    });
-    let losses = example.graded().map(|(loss, grade)| Loss {
-        id: &loss.id,
-        impact: grade.name(),
-        effect: &loss.effect,
-        cause: cause::summary(&loss.cause),
-        detail: loss.detail.as_deref(),
-        placement: loss.placement.map(verify::Placement::name),
-        locations: (cause::places(&loss.cause).into_iter())
-            .map(|(span, label)| Location {
-                label: Some(label.into()),
-                ..Location::new(sources, span)
-            })
-            .collect(),
-    });
+    let losses = example.graded().map(|(loss, grade)| Loss::new(loss, grade, sources));
     Counterexample {
         events: example.events.iter().map(ToString::to_string).collect(),
         seed,
-        choices: choices.collect(),
+        choices: example.choices.iter().map(Choice::from).collect(),
         lost: example.lost().collect(),
         losses: losses.collect(),
         environments: example.environment.as_slice(),

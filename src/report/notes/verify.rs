@@ -8,6 +8,9 @@ pub fn note(note: &VerifyNote) -> String {
         VerifyNote::InNoDomain { label } => {
             format!("These lack the label {label}, so they fail in no scenario")
         }
+        VerifyNote::InNoZone { label } => {
+            format!("These lack the label {label}, so they do not fail with any zone")
+        }
         VerifyNote::GoesWithItsNode => {
             "A pod of a DaemonSet, or of no controller, is no loss when its own node fails".into()
         }

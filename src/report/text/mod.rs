@@ -4,6 +4,7 @@ mod cluster;
 mod diagnostic;
 mod excerpt;
 mod explain;
+mod impact;
 mod lint;
 mod page;
 mod rules;
@@ -13,6 +14,7 @@ mod visible;
 mod why;
 
 pub use explain::{check_list, explain};
+pub use impact::impact;
 pub use lint::{errors, lint};
 pub use page::{Look, notes};
 pub use rules::rules;

@@ -8,6 +8,8 @@ use textwrap::{WordSeparator, WordSplitter};
 use crate::finding::Notes;
 use crate::report::escape::{printable, without_commands};
 use crate::report::notes;
+use crate::sim::Choice;
+use crate::words;
 
 pub(super) const WIDTH: usize = 100;
 /// Rows of a table that are shown unless `--full` is given.
@@ -111,6 +113,21 @@ impl Page {
         self.text += &fit(table).trim_fmt();
         self.text.push('\n');
         self.more(total - rows.len());
+    }
+
+    /// `a, b and 40 more`, or all of them under `--full`.
+    pub fn list(&self, mut items: impl Iterator<Item = String>) -> String {
+        if self.look.full { items.join(", ") } else { words::list(items) }
+    }
+
+    /// How to repeat a run: the ties that it needs, what to do first, and the command.
+    pub fn replay(&mut self, choices: &[Choice], first: Option<&str>, command: &str) {
+        if !choices.is_empty() {
+            let ties = self.list(choices.iter().map(ToString::to_string));
+            self.paragraph("  ties:   ", &format!("it happens when {ties}"));
+        }
+        first.into_iter().for_each(|first| self.paragraph("  replay: ", first));
+        self.verbatim(if first.is_some() { "          " } else { "  replay: " }, command);
     }
 
     /// Says how much of what comes before was left out, if any was.

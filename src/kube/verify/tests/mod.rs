@@ -1,5 +1,6 @@
 mod causes;
 mod crowded;
+mod impact;
 
 use fastrand::Rng;
 use itertools::Itertools;
