@@ -28,17 +28,16 @@ pub fn dump(
     notes: &mut Notes,
 ) -> Result<FileId> {
     let kubectl = Kubectl::new(cluster)?;
-    let versions = kubectl.run(&["api-versions"], CONNECT_TIME)?.into_stdout()?;
+    let apis = kubectl.run(&["get", "--raw", "/apis"], CONNECT_TIME)?.into_stdout()?;
     let table = kubectl.run(&["api-resources", "--no-headers"], READ_TIME)?;
-    // It fails if any API is down, as metrics-server often is, but still prints the others.
-    let broken = table.broken_groups().map(str::to_owned).collect_vec();
-    let table = if broken.is_empty() { table.into_stdout()? } else { table.stdout };
+    // Some versions fail if any API is down, as metrics-server often is, but print the others.
+    let table = if table.stdout.is_empty() { table.into_stdout()? } else { table.stdout };
 
     let wanted = resources::wanted(options)?;
-    for group in broken.iter().filter(|group| wanted.iter().any(|it| it.group == **group)) {
+    for group in resources::unavailable_groups(&wanted, &table, &apis) {
         notes.not_checked(group, None, InputReason::KindNotListed);
     }
-    let served = resources::served(&wanted, &table, &versions);
+    let served = resources::served(&wanted, &table, &apis);
     if served.is_empty() {
         return Err(InputError::new("the cluster has none of the kinds that ha-rules reads")
             .help("check that the context points at a Kubernetes API server"));

@@ -53,7 +53,7 @@ fn cluster(replicas: impl Into<Value>, script: &str) -> Scratch {
         .enumerate()
         .for_each(|(uid, it)| it["metadata"]["uid"] = format!("u{uid}").into());
     let scratch = Scratch::new(&[
-        ("api-versions", "v1\ncluster.kubernetes-fleet.io/v1beta1\n"),
+        ("apis", r#"{"groupVersion":"cluster.kubernetes-fleet.io/v1beta1"}"#),
         ("api-resources", RESOURCES),
         ("get", &format!("{:#}", json!({"apiVersion": "v1", "kind": "List", "items": items}))),
         ("script", script),
@@ -84,11 +84,11 @@ fn one_get_asks_for_the_kinds_that_are_read_and_served() {
     let scratch = cluster(3, "");
     let ran = run(&scratch, "lint --live --context prod --kubeconfig kubeconfig --format json");
     assert_eq!((ran.status, ran.codes()), (1, vec!["too-few-nodes".into()]), "{ran:?}");
-    let flags = "--context=prod --kubeconfig=kubeconfig";
+    let flags = "--context prod --kubeconfig kubeconfig";
     assert_eq!(
         calls(&scratch),
         format!(
-            "api-versions {flags}\napi-resources --no-headers {flags}\n\
+            "get --raw /apis {flags}\napi-resources --no-headers {flags}\n\
              get configmaps,nodes,deployments.apps,canaries.flagger.app,\
              memberclusters.v1beta1.cluster.kubernetes-fleet.io,clusters.postgresql.cnpg.io \
              --all-namespaces -o json {flags}\n"
@@ -169,9 +169,12 @@ fn a_kind_that_fails_is_found_even_beside_a_forbidden_one() {
 
 #[test]
 fn an_api_that_is_down_is_unchecked_only_if_it_is_read() {
-    let script = "[ $1 != api-resources ] || { cat $1; echo 'error: unable to retrieve the complete \
-                  list of server APIs: keda.sh/v1alpha1: stale, metrics.k8s.io/v1: stale' >&2; exit 1; }";
-    assert_eq!(run(&cluster(2, script), "lint --live --format json").unchecked(), ["keda.sh"]);
+    // Whether kubectl fails depends on its version.
+    for script in ["", "[ $1 != api-resources ] || { cat $1; exit 1; }"] {
+        let scratch = cluster(2, script);
+        scratch.write("apis", r#"["apps/v1", "keda.sh/v1alpha1", "metrics.k8s.io/v1beta1"]"#);
+        assert_eq!(run(&scratch, "lint --live --format json").unchecked(), ["keda.sh"]);
+    }
 }
 
 #[test]
@@ -183,9 +186,9 @@ fn an_object_that_cannot_be_read_is_unchecked() {
 #[test]
 fn a_failure_names_its_cause_and_quotes_nothing() {
     for (call, message, cause) in [
-        ("api-versions", "error: context \"hunter2\" does not exist", "no such context"),
-        ("api-versions", "hunter2\ngetting credentials: exec: failed", "login plugin"),
-        ("api-versions", "hunter2", "kubectl failed"),
+        ("apis", "error: context \"hunter2\" does not exist", "no such context"),
+        ("apis", "hunter2\ngetting credentials: exec: failed", "login plugin"),
+        ("apis", "hunter2", "kubectl failed"),
         ("get", "The connection to the server hunter2 was refused", "refused the connection"),
     ] {
         let script = format!("[ $1 != {call} ] || {{ echo '{message}' >&2; exit 1; }}");

@@ -1,10 +1,10 @@
-# Its Service does not exist, as when metrics-server was removed.
+# An API whose Service does not exist.
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
-metadata: {name: v1beta1.metrics.k8s.io}
+metadata: {name: v1alpha1.keda.sh}
 spec:
-  group: metrics.k8s.io
-  version: v1beta1
+  group: keda.sh
+  version: v1alpha1
   groupPriorityMinimum: 100
   versionPriority: 100
-  service: {namespace: kube-system, name: metrics-server}
+  service: {namespace: kube-system, name: absent}

@@ -57,10 +57,8 @@ pub struct Reply {
 impl Kubectl {
     pub fn new(Cluster { context, kubeconfig }: Cluster) -> Result<Self> {
         let given =
-            [("--context=", context.map(Path::new)), ("--kubeconfig=", kubeconfig)].into_iter();
-        let flags = given.filter_map(|(flag, value)| {
-            Some(OsString::from_iter([flag.as_ref(), value?.as_os_str()]))
-        });
+            [("--context", context.map(Path::new)), ("--kubeconfig", kubeconfig)].into_iter();
+        let flags = given.filter_map(|(flag, value)| Some([flag.into(), value?.into()])).flatten();
         Ok(Self {
             program: Program::require("kubectl", "--live", INSTALL)?,
             flags: flags.collect(),
@@ -104,15 +102,6 @@ fn failure(cause: &str, command: &str) -> InputError {
 impl Reply {
     pub fn into_stdout(self) -> Result<String> {
         if self.stderr.is_some() { Err(self.error()) } else { Ok(self.stdout) }
-    }
-
-    /// The API groups that `api-resources` could not read.
-    pub fn broken_groups(&self) -> impl Iterator<Item = &str> {
-        let list =
-            self.stderr().split_once("unable to retrieve the complete list of server APIs: ");
-        let entries = list.into_iter().flat_map(|(_, list)| list.split(", "));
-        let versions = entries.filter_map(|entry| entry.split(": ").next());
-        versions.map(|version| version.split_once('/').map_or("", |(group, _)| group))
     }
 
     /// What a `get` left out, provided that it has all the rest. Empty if it succeeded.

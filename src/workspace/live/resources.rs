@@ -25,7 +25,7 @@ const MORE_KINDS: &[(&str, &[&str])] = &[
 const BETTER_VERSION: &str = "cluster.kubernetes-fleet.io/v1beta1";
 
 pub struct Kind {
-    pub group: String,
+    group: String,
     kind: String,
 }
 
@@ -46,8 +46,16 @@ pub fn wanted(options: &Options) -> Result<Vec<Kind>> {
     Ok(all.map(|(group, kind)| Kind { group, kind }).collect())
 }
 
-/// Those that the cluster has, by the output of `kubectl api-resources` and `kubectl api-versions`.
-pub fn served(wanted: &[Kind], table: &str, versions: &str) -> Vec<Resource> {
+/// The groups that the server's `/apis` names, but that `kubectl api-resources` left out of its table.
+pub fn unavailable_groups<'a>(wanted: &'a [Kind], table: &str, apis: &str) -> Vec<&'a str> {
+    let is_unavailable = |group: &&str| {
+        apis.contains(&format!("\"{group}/")) && !table.contains(&format!(" {group}/"))
+    };
+    wanted.iter().map(|it| &it.group[..]).unique().filter(is_unavailable).collect()
+}
+
+/// Those that the cluster has, by the table of `kubectl api-resources` and the server's `/apis`.
+pub fn served(wanted: &[Kind], table: &str, apis: &str) -> Vec<Resource> {
     let resource = |row: &str| {
         // NAME, SHORTNAMES if there are any, APIVERSION, NAMESPACED, KIND.
         let [plural, .., api_version, _, kind] = row.split_whitespace().collect_vec()[..] else {
@@ -57,9 +65,7 @@ pub fn served(wanted: &[Kind], table: &str, versions: &str) -> Vec<Resource> {
         wanted.iter().find(|it| it.group == group && it.kind == kind)?;
         let name = if group.is_empty() { plural.to_owned() } else { format!("{plural}.{group}") };
         let argument = match BETTER_VERSION.split_once('/') {
-            Some((its_group, version))
-                if its_group == group && versions.lines().contains(&BETTER_VERSION) =>
-            {
+            Some((its_group, version)) if its_group == group && apis.contains(BETTER_VERSION) => {
                 format!("{plural}.{version}.{group}")
             }
             _ => name.clone(),
