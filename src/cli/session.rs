@@ -23,6 +23,7 @@ pub struct Session {
     pub speaks_json: bool,
     /// The paths and input flags as they were typed, for a command that output suggests.
     pub input_words: String,
+    is_live: bool,
 }
 
 impl Session {
@@ -41,10 +42,12 @@ impl Session {
             error_look: look(AutoStream::choice(&io::stderr())),
             speaks_json: false,
             input_words: String::new(),
+            is_live: false,
         }
     }
 
     pub fn load(&mut self, request: &Request, config: &Config) -> Result<Workspace> {
+        self.is_live = request.live.is_some();
         self.notes.accept = config.accepted();
         let line = ProgressLine::new();
         let on_rendered =
@@ -65,7 +68,7 @@ impl Session {
     /// What `--format html` shows around its result.
     pub fn page<'a>(&'a self, paths: &'a [PathBuf]) -> html::Context<'a> {
         let (sources, notes) = (&self.sources, &self.notes);
-        html::Context { sources, notes, paths, full: self.look.full }
+        html::Context { sources, notes, paths, is_live: self.is_live, full: self.look.full }
     }
 
     /// For formats that have no place for notes.

@@ -29,13 +29,19 @@ pub struct Context<'a> {
     pub notes: &'a Notes,
     /// The input, as the command line names it.
     pub paths: &'a [PathBuf],
+    /// The input has the cluster of `--live` too.
+    pub is_live: bool,
     /// Draw everything, however large the page becomes.
     pub full: bool,
 }
 
 impl Context<'_> {
     pub(super) fn input(&self) -> String {
-        words::paths(self.paths)
+        match (self.is_live, words::paths(self.paths)) {
+            (false, paths) => paths,
+            (true, _) if self.paths.is_empty() => "the cluster".to_owned(),
+            (true, paths) => format!("the cluster with {paths}"),
+        }
     }
 
     /// How much to draw, where `most` keeps the page small.
