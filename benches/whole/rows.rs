@@ -35,6 +35,12 @@ fn reference(shared: &Path) -> Vec<Row> {
         row("rules {} --nodes 32", "reference pve-rules-3000", stored("bench/pve-rules-3000")),
         row("simulate {} --event 'fail node3'", "reference pve-1000", stored("bench/pve-1000")),
         row("verify {} --failures 2", "reference pve-1000", stored("bench/pve-1000")),
+        row("impact {}", "reference pve-1000", stored("bench/pve-1000")),
+        row(
+            "impact {}",
+            "reference realistic.py 100 0.7",
+            Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]),
+        ),
         row("lint {} --nodes 3", "reference argo-cd-ha.yaml", stored("real/argo-cd-ha.yaml")),
         row("simulate {}", "reference kube.py 500 2000", reference_cluster(shared, 500, 2000)),
         largest("simulate {}"),

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
 use crate::report::cause;
+use crate::report::replay::SimulateCommand;
 use crate::report::verdict::{self, counts, heading, summary};
 use crate::sim::Event;
 use crate::source::{Sources, Span};
@@ -105,38 +106,25 @@ impl Drawing<'_> {
             self.page.paragraph("  why:    ", &sentences);
         }
         if lost.len() > 1 {
-            let others = self.list(lost.iter().skip(1).map(|id| self.notes.titled(id)));
+            let others = self.page.list(lost.iter().skip(1).map(|id| self.notes.titled(id)));
             self.page.paragraph("  also:   ", &format!("the same happens to {others}"));
         }
         if examples.len() > 1 {
-            let others = self.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
+            let others = self.page.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
             self.page.paragraph("  also:   ", &others);
         }
         self.replay(example);
     }
 
     fn replay(&mut self, example: &Counterexample) {
-        let environment = example.environment.as_ref().filter(|_| !self.input.contains(" --env "));
-        let environment = environment.map(|name| format!(" --env {}", words::shell_word(name)));
-        let command =
-            format!("ha-rules simulate {}{}", self.input, environment.unwrap_or_default());
+        let command = SimulateCommand::new(self.input, example.environment.as_deref());
         if example.choices.is_empty() {
-            let events = example.events.iter().map(ToString::to_string);
-            let events = events.map(|it| format!(" --event {}", words::shell_word(&it))).join("");
-            let seed = if self.question.seed == 0 {
-                String::new()
-            } else {
-                format!(" --seed {}", self.question.seed)
-            };
-            return self.page.verbatim("  replay: ", &format!("{command}{events}{seed}"));
+            let command = command.with_events(&example.events, self.question.seed);
+            return self.page.replay(&[], None, &command);
         }
-        let ties = self.list(example.choices.iter().map(ToString::to_string));
-        self.page.paragraph("  ties:   ", &format!("it happens when {ties}"));
         let index = self.listed.iter().position(|it| std::ptr::eq(*it, example)).unwrap_or(0);
-        let saving =
-            format!("save `.counterexamples[{index}]` of --format json as scenario.json, then");
-        self.page.paragraph("  replay: ", &saving);
-        self.page.verbatim("          ", &format!("{command} --scenario scenario.json"));
+        let (saving, command) = command.with_file(&format!(".counterexamples[{index}]"));
+        self.page.replay(&example.choices, Some(&saving), &command);
     }
 
     fn remedies(&mut self, claim: &PlatformResult) {
@@ -149,10 +137,6 @@ impl Drawing<'_> {
             self.page.paragraph("  - ", &format!("{}{}", remedy.change, place.unwrap_or_default()));
             self.page.paragraph("    ", &verdict::remedy_result(remedy));
         }
-    }
-
-    fn list(&self, mut items: impl Iterator<Item = String>) -> String {
-        if self.page.look.full { items.join(", ") } else { words::list(items) }
     }
 
     fn place(&self, span: Span) -> String {
