@@ -1,8 +1,10 @@
 //! What each feature of the model means for the proof: where it is bounded, or that the proof
 //! declines. The structs are taken apart in full, so that a new field does not compile until it
-//! has its answer here. `goals` and `dry_run` match on every controller in the same way.
+//! has its answer here.
 
+use crate::kube::model::{ArgoRollout, Controller};
 use crate::kube::state::{Class, Cluster, PodState};
+use crate::meta::Labels;
 
 /// False if the input, as given or as it settles, is in a state that counting knows nothing of.
 pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
@@ -32,7 +34,41 @@ pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
             && (!is_on_dead_node || pod.is_daemon(cluster))
     };
     [given, settled].iter().all(|it| it.pod_ids().all(|id| is_ordinary(it, it.pod(id))))
+        && dry_run_shows_all(settled)
         && settled.workload_ids().all(|id| has_bounds(settled.class(settled.current_class(id))))
+}
+
+/// Whether the dry run shows every class of pod that the controllers make, and the most at a time.
+pub fn dry_run_shows_all(cluster: &Cluster) -> bool {
+    cluster.workload_ids().all(|id| match &cluster.workload(id).spec.controller {
+        Controller::Deployment { .. }
+        | Controller::ReplicaSet
+        | Controller::StatefulSet(_)
+        | Controller::DaemonSet { .. } => true,
+        Controller::Rollout(rollout) => {
+            let ArgoRollout {
+                // A pod is scheduled with other labels than those that it ends with.
+                role_labels,
+                // The next step may start early, or not, by the order in which pods are bound.
+                threshold,
+                meta: _,
+                replicas: _,
+                selector: _,
+                pods: _,
+                strategy: _,
+                anti_affinity: _,
+                paused: _,
+                invalid: _,
+                unmodelled: _,
+                revision: _,
+                stable_hash: _,
+                current_hash: _,
+                live: _,
+            } = &**rollout;
+            let labels = [&role_labels.stable, &role_labels.new];
+            threshold.is_none() && labels.iter().all(|it| **it == Labels::default())
+        }
+    })
 }
 
 fn has_bounds(class: &Class) -> bool {

@@ -124,7 +124,9 @@ fn first_doubted(groups: &PodGroups, loose: &Demand, steps: &mut u64) -> Option<
 
 /// The cluster with every class that its pods can come to have, if it can settle with every pod running.
 pub fn with_every_class(cluster: &Cluster) -> Option<Cluster> {
-    dry_run::pod_groups(cluster, false).map(|groups| groups.cluster)
+    dry_run::pod_groups(cluster, false)
+        .map(|groups| groups.cluster)
+        .filter(features::dry_run_shows_all)
 }
 
 impl Proof for Counting<'_> {

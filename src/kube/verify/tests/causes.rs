@@ -174,3 +174,16 @@ fn a_rollout_is_judged_on_the_workload_that_it_preempts() {
     let objects = [node("a", Some(4)), tainted, running(&db, 0, "b"), db, api];
     assert_eq!(lost(ScenarioKind::Rollout, &objects), ["statefulset/default/db"]);
 }
+
+#[test]
+fn a_new_pod_of_a_rollout_is_judged_by_the_labels_that_it_is_scheduled_with() {
+    let term = json!({"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"role": "new"}}});
+    let apart = json!({"affinity": {"podAntiAffinity": {REQUIRED: [term]}}});
+    let mut web = workload("Rollout", "web", 2, pod_spec(0, apart));
+    web["apiVersion"] = json!("argoproj.io/v1alpha1");
+    web["spec"]["template"]["metadata"]["labels"]["role"] = json!("new");
+    web["spec"]["strategy"]["blueGreen"] =
+        json!({"activeService": "s", "activeMetadata": {"labels": {"role": "stable"}}});
+    let objects = [node("a", None), web];
+    assert_eq!(lost(ScenarioKind::Rollout, &objects), ["rollout/default/web"]);
+}
