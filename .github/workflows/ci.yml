@@ -20,5 +20,5 @@ jobs:
       - run: rustup update stable
       - uses: ./
         with:
-          paths: fixtures/tour/mended.yaml
+          paths: fixtures/tour/fixed.yaml
           args: --nodes 3

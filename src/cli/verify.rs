@@ -45,7 +45,7 @@ pub struct Arguments {
     /// Check that all nodes can be upgraded one after the other, in any order
     #[arg(long)]
     upgrade: bool,
-    /// Play this event first, such as 'drain node1'; the scenarios start from there. Repeatable
+    /// Simulate this event first, such as 'drain node1'; the scenarios start from there. Repeatable
     #[arg(long = "event", value_name = "EVENT")]
     events: Vec<String>,
     /// What must be true of every service

@@ -38,6 +38,7 @@ pub fn edited_text(file: &SourceFile, edits: &[Edit]) -> Result<String, Refusal>
 }
 
 /// What to save in place of the file.
+#[allow(dead_code, reason = "only tests write fixes to files")]
 pub fn edited_bytes(file: &SourceFile, edits: &[Edit]) -> Result<Vec<u8>, Refusal> {
     let mark = match file.saved_as() {
         _ if file.text().contains(char::REPLACEMENT_CHARACTER) => return Err(Refusal::NotUtf8),

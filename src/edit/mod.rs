@@ -3,9 +3,6 @@
 //! Applying an edit changes the text of its key alone: comments, quotes, indentation, line ends
 //! and every other document stay byte for byte.
 
-// TRANSITION: until every platform builds its fixes from edits, and `--fix` writes them.
-#![allow(dead_code, unused_imports)]
-
 mod apply;
 mod change;
 mod document;
@@ -20,9 +17,11 @@ mod tests;
 mod value;
 mod writer;
 
-pub use apply::{edited_bytes, edited_text, read_edited, replacements};
+pub use apply::read_edited;
+#[cfg(test)]
+pub use apply::{edited_bytes, edited_text};
 pub use change::{Edit, Fix, Format, Operation, Safety, Target};
 pub use path::{KeyPath, Step};
+#[cfg(test)]
 pub use refusal::Refusal;
-pub use replacement::Replacement;
 pub use value::{Value, list_item, under_key};

@@ -24,11 +24,11 @@ pub struct CheckDoc {
     pub severity: Severity,
     /// When it fires: one line, without a full stop.
     pub summary: &'static str,
-    /// Why that hurts and how to mend it, in paragraphs of Markdown.
+    /// Why that hurts and how to fix it, in paragraphs of Markdown.
     pub explanation: &'static str,
     /// Raises this code.
     pub bad: Example,
-    /// The same, mended.
+    /// The same, fixed.
     pub good: Example,
 }
 

@@ -8,7 +8,7 @@ use crate::finding::{DeliveryNote, DeliveryReason, Notes};
 use crate::meta::Located;
 
 /// For any answer: the Canaries and Rollouts of `objects` that make no pods here.
-pub fn of_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
+pub fn note_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
     let idle = objects
         .canaries
         .iter()
@@ -93,7 +93,7 @@ fn note_extra_pods(cluster: &Cluster, notes: &mut Notes) {
 }
 
 /// For any answer that simulates events.
-pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
+pub fn note_events(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     let canaries = objects.all_releases().map(|release| &release.canary.meta.name);
     let rollouts = objects.rollouts.names().filter(|name| objects.workloads.get(name).is_some());
@@ -110,9 +110,9 @@ pub fn of_events(cluster: &Cluster, notes: &mut Notes) {
 }
 
 fn guess_about(cluster: &Cluster, hook: &Webhook) -> Option<DeliveryReason> {
-    let has_backends = cluster.gates().iter().any(|gate| {
-        std::ptr::eq(gate.hook(), hook)
-            && !cluster.pod_index().query(gate.backends).classes.is_empty()
+    let has_backends = cluster.webhooks().iter().any(|webhook| {
+        std::ptr::eq(webhook.hook(), hook)
+            && !cluster.pod_index().query(webhook.backends).classes.is_empty()
     });
     if !has_backends {
         return Some(DeliveryReason::BackendsNotInInput);

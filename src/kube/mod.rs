@@ -67,7 +67,7 @@ impl Reader for Input {
         _: &SourceFile,
         read_context: &mut ReadContext,
     ) -> Result<Recognised> {
-        let Some(of) = TypeMeta::of(root) else { return Ok(Recognised::No) };
+        let Some(of) = TypeMeta::read(root) else { return Ok(Recognised::No) };
         let objects = self.changes.last_mut().map_or(&mut self.objects, |(_, change)| change);
         read::object(root, of, objects, &mut self.context, read_context)?;
         Ok(Recognised::Yes)

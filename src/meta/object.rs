@@ -16,7 +16,7 @@ pub struct TypeMeta<'a> {
 
 impl<'a> TypeMeta<'a> {
     /// `None` if the document is no object.
-    pub fn of(root: &'a Node) -> Option<Self> {
+    pub fn read(root: &'a Node) -> Option<Self> {
         let version = root.get("apiVersion")?.as_str()?;
         let group = version.split_once('/').map_or("", |(group, _)| group);
         Some(Self { group, kind: root.get("kind")?.as_str()? })

@@ -128,7 +128,7 @@ pub struct Selector {
 }
 
 impl Selector {
-    pub fn of(requirements: Vec<Located<Requirement>>) -> Self {
+    pub fn new(requirements: Vec<Located<Requirement>>) -> Self {
         Self { requirements, match_labels: 0 }
     }
 

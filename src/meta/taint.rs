@@ -63,7 +63,7 @@ pub struct Toleration {
 
 impl Toleration {
     /// Tolerates the key, or every key, with any value.
-    pub fn of(key: Option<&str>, effect: Effect) -> Self {
+    pub fn exists(key: Option<&str>, effect: Effect) -> Self {
         Self {
             key: key.map(Text::from),
             taint_value: None,

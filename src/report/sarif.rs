@@ -20,7 +20,7 @@ const NOT_IN_PATHS: &AsciiSet =
 pub fn lint(report: &LintReport, catalogue: &Catalogue) -> String {
     let mut seen = FxHashMap::default();
     let results = report.triaged.findings.iter().map(|finding| {
-        let identity = Identity::of(finding);
+        let identity = Identity::from_finding(finding);
         let hash = identity.hash_value();
         let nth = seen.entry(identity).and_modify(|nth| *nth += 1).or_insert(1);
         result(report.sources, finding, &format!("{hash:016x}:{nth}"))

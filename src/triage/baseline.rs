@@ -20,7 +20,7 @@ impl Identity {
         Self { code: code.to_owned(), subjects: subjects.sorted().dedup().collect() }
     }
 
-    pub fn of(finding: &Finding) -> Self {
+    pub fn from_finding(finding: &Finding) -> Self {
         Self::new(finding.code, finding.subjects.iter().cloned())
     }
 
@@ -37,7 +37,8 @@ impl Baseline {
     pub const VERSION: u32 = 1;
 
     pub fn accepting(findings: &[Finding]) -> Self {
-        let keys = findings.iter().map(|finding| (Identity::of(finding), finding.severity));
+        let keys =
+            findings.iter().map(|finding| (Identity::from_finding(finding), finding.severity));
         Self(keys.counts().into_iter().collect())
     }
 
@@ -70,7 +71,7 @@ impl Baseline {
     pub fn apply(mut self, findings: &mut Vec<Finding>, notes: &mut Notes) -> usize {
         let found = findings.len();
         findings.retain(|finding| {
-            let identity = Identity::of(finding);
+            let identity = Identity::from_finding(finding);
             let mut take = |severity| match self.0.get_mut(&(identity.clone(), severity)) {
                 Some(left) if *left > 0 => {
                     *left -= 1;

@@ -70,7 +70,7 @@ pub enum Placement {
 
 impl Placement {
     /// From what the solver says with the survivors kept where they are, and with them free.
-    pub fn of(kept: &Answer, free: impl FnOnce() -> Answer) -> Self {
+    pub fn from_solver(kept: &Answer, free: impl FnOnce() -> Answer) -> Self {
         if let Answer::Yes(_) = kept {
             return Placement::Missed;
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::run::{Scratch, code_blocks, entries, repository, run};
-use crate::samples::MENDED;
+use crate::samples::FIXED;
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = entries(&repository().join("docs")).into_iter();
@@ -72,7 +72,7 @@ fn configurations_in_the_manual_are_read() {
     let configs: Vec<_> = blocks.filter(|block| block.starts_with("# .ha-rules.yaml")).collect();
     assert!(!configs.is_empty());
     for config in configs {
-        let ran = Scratch::new(&[(".ha-rules.yaml", config), ("app.yaml", MENDED)]).run("lint .");
+        let ran = Scratch::new(&[(".ha-rules.yaml", config), ("app.yaml", FIXED)]).run("lint .");
         assert_eq!(ran.status, 0, "{ran:?}");
     }
 }

@@ -1,7 +1,7 @@
 //! Whole repositories, with all else that lies in them.
 
 use crate::run::Scratch;
-use crate::samples::{DEADLOCKED, MENDED, lonely_rule, unspread};
+use crate::samples::{DEADLOCKED, FIXED, lonely_rule, unspread};
 
 const BROKEN_DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: [\n";
 
@@ -11,7 +11,7 @@ fn what_is_not_a_manifest_neither_stops_the_run_nor_raises_a_finding() {
         "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: api}\nspec: {replicas: 9}\n";
     let template = "apiVersion: apps/v1\nkind: Deployment\nspec:\n  replicas: {{ .Values.n }}\n";
     let scratch = Scratch::new(&[
-        ("base/app.yaml", MENDED),
+        ("base/app.yaml", FIXED),
         ("base/kustomization.yaml", "resources: [app.yaml]"),
         ("my prod/kustomization.yaml", "resources: [../base]\npatches: [{path: more.yaml}]"),
         ("my prod/more.yaml", patch),
@@ -51,8 +51,7 @@ fn a_broken_manifest_is_exit_2_and_the_others_are_still_linted() {
 
 #[test]
 fn a_broken_manifest_is_known_by_its_start_whatever_its_name() {
-    let scratch =
-        Scratch::new(&[("app.yaml", MENDED), ("out", &format!("#\n{BROKEN_DEPLOYMENT}"))]);
+    let scratch = Scratch::new(&[("app.yaml", FIXED), ("out", &format!("#\n{BROKEN_DEPLOYMENT}"))]);
     assert_eq!(scratch.json("lint .").json()["errors"][0]["location"]["file"], "out");
 }
 
@@ -98,7 +97,7 @@ fn a_gitignore_above_the_repository_does_not_count() {
         ("repo/.gitignore", "old/"),
         ("repo/ha/old/rules.cfg", &lonely_rule("old")),
         ("repo/ha/rules.cfg", &lonely_rule("one")),
-        ("repo/ha/app.yaml", MENDED),
+        ("repo/ha/app.yaml", FIXED),
     ]);
     assert_eq!(scratch.json("lint repo/ha").codes(), ["too-few-resources"]);
 }
@@ -111,7 +110,7 @@ fn a_folder_with_nothing_known_is_exit_2() {
 
 #[test]
 fn an_empty_pipe_beside_other_input_is_told() {
-    let ran = Scratch::new(&[("dump.yaml", MENDED)]).json("lint dump.yaml -");
+    let ran = Scratch::new(&[("dump.yaml", FIXED)]).json("lint dump.yaml -");
     assert!(
         ran.notes().contains("Found nothing to read in these inputs: standard input."),
         "{ran:?}"
@@ -128,9 +127,9 @@ fn a_folder_that_git_ignores_is_read_when_named() {
 fn environments_are_one_finding_that_names_them() {
     let web = unspread("name: web");
     let scratch = Scratch::new(&[
-        ("envs/dev/api.yaml", MENDED),
+        ("envs/dev/api.yaml", FIXED),
         ("envs/dev/web/all.yaml", &web),
-        ("envs/pr od/api.yaml", MENDED),
+        ("envs/pr od/api.yaml", FIXED),
         ("envs/pr od/web/all.yaml", &web),
     ]);
     let ran = scratch.json("lint . --nodes 4 --allow replicas-not-spread");
@@ -155,9 +154,9 @@ fn no_finding_sets_one_environment_against_another() {
     let budget = "---\napiVersion: policy/v1\nkind: PodDisruptionBudget\nmetadata: {name: api}\n\
                   spec: {minAvailable: 2, selector: {matchLabels: {app: api}}}\n";
     let scratch = Scratch::new(&[
-        ("prod/api.yaml", MENDED),
+        ("prod/api.yaml", FIXED),
         ("prod/budget.yaml", budget),
-        ("staging/api.yaml", &MENDED.replace("replicas: 3", "replicas: 1")),
+        ("staging/api.yaml", &FIXED.replace("replicas: 3", "replicas: 1")),
     ]);
     let ran = scratch.json("lint . --nodes 4");
     assert_eq!(ran.codes(), ["duplicate-definition"]);
@@ -166,7 +165,7 @@ fn no_finding_sets_one_environment_against_another() {
 
 #[test]
 fn a_file_to_apply_is_no_part_of_the_folder_it_lies_in() {
-    let scratch = Scratch::new(&[("app.yaml", MENDED), ("new.yaml", &unspread("name: web"))]);
+    let scratch = Scratch::new(&[("app.yaml", FIXED), ("new.yaml", &unspread("name: web"))]);
     let run = scratch.json("simulate . --nodes 3 --event 'apply new.yaml'").json();
     let placed = |step: usize| run["steps"][step]["actions"].as_array().unwrap().len();
     assert_eq!([placed(0), placed(1)], [3, 2]);

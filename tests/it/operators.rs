@@ -41,6 +41,7 @@ fn a_finding_points_at_the_lines_of_the_custom_resource() {
     let lines =
         found["locations"].as_array().unwrap().iter().map(|it| it["line"].as_u64().unwrap());
     assert_eq!(lines.collect::<Vec<_>>(), [6, 8]);
+    assert_eq!(found["fix"], Value::Null, "the term that the operator adds is in no field");
     assert_eq!(
         found["subjects"],
         json!(["cluster/default/main", "cluster.postgresql.cnpg.io/default/main"])

@@ -3,7 +3,7 @@
 /// Raises `rollout-deadlock` and `no-failover` on three nodes, and nothing on four.
 pub const DEADLOCKED: &str = include_str!("../../fixtures/tour/app.yaml");
 /// Raises nothing on four nodes.
-pub const MENDED: &str = include_str!("../../fixtures/tour/mended.yaml");
+pub const FIXED: &str = include_str!("../../fixtures/tour/fixed.yaml");
 
 /// A Proxmox rule that raises `too-few-resources`, an error.
 pub fn lonely_rule(name: &str) -> String {

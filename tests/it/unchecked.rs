@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use crate::run::{Ran, Scratch, command, finish};
-use crate::samples::{DEADLOCKED, MENDED, lonely_rule, unspread};
+use crate::samples::{DEADLOCKED, FIXED, lonely_rule, unspread};
 
 const RELEASE: &str = "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: db, namespace: shop}}";
 const NODE: &str = "{apiVersion: v1, kind: Node, metadata: {name: n1}}";
 
 fn beside_an_app(name: &str, text: &str) -> Scratch {
-    Scratch::new(&[("app.yaml", MENDED), (name, text)])
+    Scratch::new(&[("app.yaml", FIXED), (name, text)])
 }
 
 fn counts(ran: &Ran) -> (i32, usize, usize) {
@@ -64,7 +64,7 @@ fn a_release_in_a_dump_has_its_pods_beside_it() {
 #[test]
 fn charts_overlays_and_remote_bases_are_each_one_entry() {
     let scratch = Scratch::new(&[
-        ("base/app.yaml", MENDED),
+        ("base/app.yaml", FIXED),
         ("base/kustomization.yaml", "resources: [app.yaml]"),
         (
             "plain/kustomization.yaml",
@@ -164,7 +164,7 @@ fn priv_is_read_outside_proxmox_and_what_git_ignores_is_named() {
 #[cfg(unix)]
 #[test]
 fn a_pipe_named_gitignore_is_not_opened() {
-    let scratch = Scratch::new(&[("a/app.yaml", MENDED)]);
+    let scratch = Scratch::new(&[("a/app.yaml", FIXED)]);
     let made = std::process::Command::new("mkfifo").arg(scratch.path().join(".gitignore")).status();
     assert!(made.unwrap().success());
     assert_eq!([scratch.run("lint .").status, scratch.run("lint a").status], [0, 0]);
@@ -172,7 +172,7 @@ fn a_pipe_named_gitignore_is_not_opened() {
 
 #[test]
 fn names_that_no_node_could_have_are_refused() {
-    let scratch = Scratch::new(&[("app.yaml", MENDED)]);
+    let scratch = Scratch::new(&[("app.yaml", FIXED)]);
     for names in ["node[1-3]", "node{1..3}", "n1..n3", "a;b", "a,-b", "3.5x_"] {
         let ran = scratch.run(&format!("lint . --nodes '{names}'"));
         assert!(ran.status == 2 && ran.stderr.contains("no node can be named"), "{ran:?}");

@@ -1,8 +1,5 @@
 //! What was assumed, skipped or not checked. `report::notes` has the words for each.
 
-// TRANSITION: remove together with `Note::Text`.
-#![allow(dead_code, unused_imports, unreachable_code, unused_variables)]
-
 mod delivery;
 mod fleet;
 mod input;
@@ -56,15 +53,6 @@ union_of! {
         KubeLint(KubeLintNote),
         Delivery(DeliveryNote),
         Fleet(FleetNote),
-        // TRANSITION: goes once every note has a type.
-        Text(String),
-    }
-}
-
-// TRANSITION: goes with `Note::Text`.
-impl From<&str> for Note {
-    fn from(text: &str) -> Self {
-        Note::Text(text.to_owned())
     }
 }
 

@@ -43,7 +43,9 @@ impl Reader for FleetReader {
         _: &SourceFile,
         read_context: &mut ReadContext,
     ) -> Result<Recognised> {
-        let Some(TypeMeta { group, kind }) = TypeMeta::of(root) else { return Ok(Recognised::No) };
+        let Some(TypeMeta { group, kind }) = TypeMeta::read(root) else {
+            return Ok(Recognised::No);
+        };
         let batch = self.change.map_or(&mut self.input, |change| &mut self.changes[change]);
         let texts = &mut self.texts;
         match (group, kind) {

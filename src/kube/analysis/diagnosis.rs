@@ -26,7 +26,7 @@ pub fn spare_nodes(cluster: &Cluster, class: ClassId, enough: usize) -> usize {
 
 /// Nodes that failed or were drained in the scenario are no cause, and are left out.
 pub fn diagnose(cluster: &Cluster, pod: PodId) -> Diagnosis {
-    let cycle_state = &CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = &CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     if let Some(gate) = cycle_state.class.spec().scheduling_gates.first() {
         return Diagnosis::Gated(gate.span);
     }

@@ -77,7 +77,7 @@ pub fn apply(
         }
         Event::Delete(id) => {
             let name = lookup::object(cluster, id)?;
-            if let Some(why) = refusals::of_deletion(&name) {
+            if let Some(why) = refusals::refused_deletion(&name) {
                 return Ok(refuse(cluster, &why));
             }
             events::delete(cluster, &name, chooser);
@@ -154,7 +154,7 @@ fn apply_file(
         return Err(LookupError::Unsupported(InputError::new(message)));
     };
     cluster.check_size(change, 0)?;
-    let refusals = refusals::of_change(cluster, change);
+    let refusals = refusals::refused_objects(cluster, change);
     let mut change = change.clone();
     change.retain(|name| !refusals.contains_key(name));
     // Lifting a pause starts the rollout of a template that was changed earlier.

@@ -83,7 +83,7 @@ impl Quorum<'_> {
             (
                 zone(&node),
                 batches.iter().map(|it| it.nodes.binary_search(&node).is_ok()).collect_vec(),
-                &cluster.node(node).spec.room,
+                &cluster.node(node).spec.allocatable,
             )
         });
         let nodes =
@@ -175,7 +175,8 @@ fn capacity(analysis: &Analysis, set: SetId, nodes: Option<&[NodeId]>) -> u32 {
     let most = if set.spec.host_ports.is_empty() { u32::MAX } else { 1 };
     let fits = |&node: &NodeId| {
         let requests = cluster.class(set.class).usage.requests.iter().filter(|(_, each)| *each > 0);
-        let counts = requests.map(|(name, each)| cluster.node(node).spec.room.get(name) / each);
+        let counts =
+            requests.map(|(name, each)| cluster.node(node).spec.allocatable.get(name) / each);
         counts.map(|count| u32::try_from(count).unwrap_or(u32::MAX)).fold(most, u32::min)
     };
     nodes.map_or(most, |nodes| nodes.iter().map(fits).fold(0, u32::saturating_add))

@@ -10,10 +10,10 @@ use crate::kube::state::{Cluster, FailClosedWebhook};
 use crate::meta::{ObjectName, Selector};
 
 /// Each object of the change that is refused, with a sentence on why.
-pub fn of_change(cluster: &Cluster, change: &Objects) -> BTreeMap<ObjectName, String> {
+pub fn refused_objects(cluster: &Cluster, change: &Objects) -> BTreeMap<ObjectName, String> {
     let objects = cluster.objects();
     let workloads = change.workloads.iter().filter_map(|new| {
-        Some((&new.meta, of_workload(objects.workloads.get(&new.meta.name)?, new)?))
+        Some((&new.meta, immutable_field(objects.workloads.get(&new.meta.name)?, new)?))
     });
     let classes = change.priority_classes.iter().filter_map(|new| {
         let old = objects.priority_classes.get(&new.meta.name)?;
@@ -48,10 +48,10 @@ pub fn of_change(cluster: &Cluster, change: &Objects) -> BTreeMap<ObjectName, St
 fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> {
     let refusal = |pod: &Arc<Pod>| {
         let name = &pod.meta.name;
-        let gate =
+        let webhook =
             cluster.refusing_labels(PodRequest::Create, &name.namespace(), &pod.meta.labels)?;
         let is_new = cluster.pod_ids().all(|id| cluster.pod_name(id) != *name);
-        is_new.then(|| (name.clone(), format!("{name} is not created: {}.", closed(gate))))
+        is_new.then(|| (name.clone(), format!("{name} is not created: {}.", closed(webhook))))
     };
     change.pods.iter().filter_map(refusal).collect()
 }
@@ -61,10 +61,10 @@ pub fn immutable_changes(objects: &Objects) -> impl Iterator<Item = (&ObjectName
     objects
         .workloads
         .iter()
-        .filter_map(|new| Some((&new.meta.name, of_workload(new.live.as_ref()?, new)?)))
+        .filter_map(|new| Some((&new.meta.name, immutable_field(new.live.as_ref()?, new)?)))
 }
 
-pub fn of_deletion(name: &ObjectName) -> Option<String> {
+pub fn refused_deletion(name: &ObjectName) -> Option<String> {
     let protected = match &*name.kind {
         "namespace" => matches!(&*name.name, "default" | "kube-system" | "kube-public"),
         "priorityclass" => name.name.starts_with("system-"),
@@ -77,7 +77,7 @@ fn first_changed<const N: usize>(fields: [(&'static str, bool); N]) -> Option<&'
     fields.into_iter().find(|(_, changed)| *changed).map(|(field, _)| field)
 }
 
-fn of_workload(old: &Workload, new: &Workload) -> Option<&'static str> {
+fn immutable_field(old: &Workload, new: &Workload) -> Option<&'static str> {
     let rules = |selector: &Selector| {
         selector.requirements.iter().map(|rule| rule.value.clone()).sorted().collect_vec()
     };
@@ -119,10 +119,10 @@ fn moves_pod(old: &PodSpec, given: Option<&Pod>, new: &Pod) -> bool {
 }
 
 /// Why a webhook turns requests away, as a clause.
-pub fn closed(gate: &FailClosedWebhook) -> String {
+pub fn closed(webhook: &FailClosedWebhook) -> String {
     format!(
         "webhook {} of {} fails closed and has no backend",
-        gate.hook().name.value,
-        gate.configuration.meta.name
+        webhook.hook().name.value,
+        webhook.configuration.meta.name
     )
 }

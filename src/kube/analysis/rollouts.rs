@@ -222,7 +222,7 @@ fn lost_its_place(after: &Cluster) -> bool {
 
 /// Whether every node is closed by one of some pods that are all kept apart, the new one among them.
 fn is_one_too_many(cluster: &Cluster, pod: PodId) -> bool {
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     let ([repels], rule) = (&cycle_state.class.repels[..], Rejection::AntiAffinity(0)) else {
         return false;
     };
@@ -237,7 +237,7 @@ fn fits_after_jobs(cluster: &Cluster, pod: PodId) -> bool {
     if cluster.objects().pods.is_empty() {
         return false;
     }
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     cluster.node_ids().any(|node| {
         let hosted = cluster.node(node).pods.iter().copied();
         let jobs = hosted.filter(|&other| cluster.pod(other).is_of_job()).collect_vec();

@@ -85,8 +85,8 @@ fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
         all.add(&cluster.class(class).usage, count.cast_signed());
     }
     cluster.node_ids().any(|node| {
-        let room = &cluster.node(node).spec.room;
+        let allocatable = &cluster.node(node).spec.allocatable;
         attempts.iter().all(|cycle_state| cycle_state.filter_alone(node).is_ok())
-            && all.requests.iter().all(|(name, amount)| amount <= room.get(name))
+            && all.requests.iter().all(|(name, amount)| amount <= allocatable.get(name))
     })
 }

@@ -55,7 +55,7 @@ pub fn judged_workloads(objects: &Objects, notes: &Notes) -> usize {
 
 /// For the objects of the input, or of a change to it. References are looked up in `all`.
 pub fn not_modelled(objects: &Objects, all: &Objects, notes: &mut Notes) {
-    delivery_notes::of_objects(objects, all, notes);
+    delivery_notes::note_objects(objects, all, notes);
     for source in sources(objects, all) {
         if let Some((span, reason)) = unmodelled_field(&source) {
             notes.not_checked(source.workload, Some(span), reason);

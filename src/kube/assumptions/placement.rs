@@ -43,7 +43,7 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
 
 /// For any answer that lets the cluster as given settle.
 pub fn for_settling(cluster: &Cluster, notes: &mut Notes) {
-    delivery_notes::of_events(cluster, notes);
+    delivery_notes::note_events(cluster, notes);
     let workloads = || cluster.workload_ids().map(|id| cluster.workload(id));
     let inferred = workloads().filter(|state| state.inferred && !state.spec.is_job());
     notes.about(KubeNote::KnownByPods, inferred.map(|state| state.name()));
@@ -103,7 +103,7 @@ fn workload(cluster: &Cluster, pod: PodId) -> (ObjectName, Option<Span>) {
 fn node_sizes(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     let written = objects.nodes.iter().filter(|node| node.span.is_some());
-    let unlimited = written.filter(|node| node.room.unlisted == UNLIMITED).collect_vec();
+    let unlimited = written.filter(|node| node.allocatable.unlisted == UNLIMITED).collect_vec();
     if unlimited.len() == objects.nodes.len() {
         notes.add(KubeNote::NoNodeSizes);
     } else {

@@ -137,7 +137,7 @@ fn by_own_value(template: &PodTemplate, missed: &[(Rule, Rule)], chosen: &Text) 
     for (rule, copy) in missed {
         let kept = requirements(rule).into_iter().zip(requirements(copy));
         let kept = kept.filter(|(own, copy)| own == copy && own.key != *chosen).map(|(own, _)| own);
-        let selector = edits::selector(&Selector::of(kept.collect()));
+        let selector = edits::selector(&Selector::new(kept.collect()));
         all.push(template.set(rule.span, "labelSelector", selector)?);
         all.push(template.match_label_key(rule.span, &rule.pods.match_label_keys, chosen)?);
     }

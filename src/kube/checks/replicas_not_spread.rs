@@ -36,7 +36,7 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let (objects, mut findings) = (&analysis.objects, Vec::new());
-    let sizes = objects.nodes.iter().map(|node| &node.room).unique().collect_vec();
+    let sizes = objects.nodes.iter().map(|node| &node.allocatable).unique().collect_vec();
     let backends = webhooks::backends(objects, &analysis.settled);
     let weak = backends.iter().filter(|it| webhooks::weakness(&analysis.settled, it).is_some());
     let weak_backends: FxHashSet<_> = weak.flat_map(|it| &it.workloads).collect();

@@ -49,7 +49,7 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     findings.extend(analysis.refused.iter().filter_map(|it| without_quota(analysis, it)));
     findings.extend(analysis.sets.iter().filter_map(|(id, _)| threshold_too_high(analysis, id)));
     let mut trials = RolloutTrials::new(analysis);
-    for stuck in rollouts::stuck(analysis, waiting::of_rollout) {
+    for stuck in rollouts::stuck(analysis, waiting::explain_rollout) {
         if beside_itself(analysis, stuck.set).is_none() && !has_other_cause(analysis, &stuck) {
             findings.push(analysis.on_these_nodes(finding(analysis, stuck, &mut trials)));
         }

@@ -53,7 +53,7 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
 }
 
 fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     let rejection = cycle_state.filter(node).err()?;
     if cycle_state.could_preempt_on(node) {
         return None;
@@ -88,7 +88,7 @@ fn finding(cluster: &mut Cluster, node: NodeId, pod: PodId) -> Option<Finding> {
 
 fn kept_out(cluster: &mut Cluster, node: NodeId, nominee: PodId) -> Vec<PodId> {
     let fits = |cluster: &Cluster, pod| {
-        CycleState::new(cluster, PodInfo::of(cluster, pod)).filter(node).is_ok()
+        CycleState::new(cluster, PodInfo::for_pod(cluster, pod)).filter(node).is_ok()
     };
     let others = cluster.pending_pods().take(MOST_TRIED);
     let mut waiting = others.filter(|&pod| pod != nominee && !fits(cluster, pod)).collect_vec();

@@ -128,7 +128,7 @@ fn balance(analysis: &Analysis, grown: SetId, pods: u32, name: &str) -> Option<S
         let each = analysis.settled.class(set.class).usage.get(name);
         each * i128::from(if id == grown { pods } else { set.pods.value })
     });
-    let capacity = analysis.objects.nodes.iter().map(|node| node.room.get(name));
+    let capacity = analysis.objects.nodes.iter().map(|node| node.allocatable.get(name));
     let (asked, capacity) = (asked.sum::<i128>(), capacity.sum::<i128>());
     let [shown, of] = [asked, capacity].map(|amount| Resources::format(name, amount));
     (asked > capacity).then(|| {

@@ -85,9 +85,9 @@ fn roll(sets: &mut [Set], replicas: i64, pace: RolloutLimits) {
         return;
     }
     let floor = replicas - i64::from(pace.unavailable);
-    let room = total - floor - (new.size - new.available);
-    if room > 0 {
-        take(old, room, |set| set.size - set.available);
+    let removable = total - floor - (new.size - new.available);
+    if removable > 0 {
+        take(old, removable, |set| set.size - set.available);
         take(old, available - floor, |set| set.size);
     }
 }

@@ -114,7 +114,7 @@ impl PodSpec {
         let rule = how.with(Requirement::equals(ROLLOUT_HASH.into(), hash.clone()));
         let term = how.with(PodTerm {
             pods: PodSelector {
-                selector: Some(how.with(Selector::of(vec![rule]))),
+                selector: Some(how.with(Selector::new(vec![rule]))),
                 match_label_keys: Vec::new(),
                 mismatch_label_keys: Vec::new(),
             },

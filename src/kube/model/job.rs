@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Template;
 use crate::meta::{Metadata, Object};
 
-/// It is a workload only while a dump shows pods of it. Otherwise it takes no room.
+/// It is a workload only while a dump shows pods of it. Otherwise it takes no capacity.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub meta: Metadata,

@@ -27,7 +27,7 @@ pub struct Node {
     /// Where `spec.unschedulable` is true.
     pub cordon: Option<Span>,
     pub taints: Vec<Located<Taint>>,
-    pub room: Allocatable,
+    pub allocatable: Allocatable,
     /// Where its size is written.
     pub room_span: Option<Span>,
     /// Each name of each image that it has, with the size.
@@ -79,7 +79,7 @@ impl Object for Node {
     /// A manifest keeps the node's size, and what it does not mention of a live node.
     fn applied_over(mut self, existing: &Self) -> Self {
         if self.room_span.is_none() {
-            (self.room, self.room_span) = (existing.room.clone(), existing.room_span);
+            (self.allocatable, self.room_span) = (existing.allocatable.clone(), existing.room_span);
             self.images.clone_from(&existing.images);
         }
         if existing.live {

@@ -1,4 +1,4 @@
-//! The made-up nodes of `--nodes`, and what they leave unknown.
+//! The nodes from `--nodes`, and what they leave unknown.
 
 use super::Machine;
 use super::{Allocatable, HOSTNAME, Node, OS, Objects, Resources, ZONE};
@@ -7,9 +7,9 @@ use crate::platform::StandIn;
 
 impl Objects {
     pub fn add_stand_ins(&mut self, stand_in: &StandIn) {
-        let mut room = Allocatable::unlimited();
+        let mut allocatable = Allocatable::unlimited();
         for (name, millis) in &stand_in.size {
-            room.set(name, Resources::amount(name, Quantity::from_millis(*millis)));
+            allocatable.set(name, Resources::amount(name, Quantity::from_millis(*millis)));
         }
         let zones = self.stand_in_zones.insert(Default::default());
         for (index, name) in stand_in.names.iter().enumerate() {
@@ -27,7 +27,7 @@ impl Objects {
                 machine: Machine::Unreported,
                 cordon: None,
                 taints: Vec::new(),
-                room: room.clone(),
+                allocatable: allocatable.clone(),
                 room_span: None,
                 images: Vec::new(),
             };

@@ -13,19 +13,19 @@ fn is_pool_of(pool: &Node, kafka: &Node) -> bool {
 }
 
 pub fn add_kafka(pool: &mut Tree, all: &CustomResources) {
-    if let Some(kafka) = all.of_kind(STRIMZI, "Kafka").find(|kafka| is_pool_of(pool, kafka)) {
+    if let Some(kafka) = all.with_kind(STRIMZI, "Kafka").find(|kafka| is_pool_of(pool, kafka)) {
         pool.set(&["kafka"], kafka.clone());
     }
 }
 
 pub fn count_pools(kafka: &mut Tree, all: &CustomResources) {
     let pools =
-        all.of_kind(STRIMZI, "KafkaNodePool").filter(|pool| is_pool_of(pool, kafka)).count();
+        all.with_kind(STRIMZI, "KafkaNodePool").filter(|pool| is_pool_of(pool, kafka)).count();
     kafka.set(&["computed", "pools"], Tree::new(Value::Int(pools as i64), kafka.span()));
 }
 
 pub fn add_zalando_settings(cluster: &mut Tree, all: &CustomResources) {
-    if let Some(operator) = all.of_kind("acid.zalan.do", "OperatorConfiguration").next() {
+    if let Some(operator) = all.with_kind("acid.zalan.do", "OperatorConfiguration").next() {
         let none = Tree::map::<&str>([], cluster.span());
         cluster.set(
             &["settings"],

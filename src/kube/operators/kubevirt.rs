@@ -33,7 +33,7 @@ pub fn compute(
         false => claims.iter().all(|claim| known(claim).is_some()).then_some(true),
     };
     let default = || {
-        let settings = all.of_kind("kubevirt.io", "KubeVirt").next()?;
+        let settings = all.with_kind("kubevirt.io", "KubeVirt").next()?;
         settings.at(&["spec", "configuration", "evictionStrategy"])
     };
     let strategy = instance.field("evictionStrategy")?.or_else(default);
@@ -151,7 +151,7 @@ fn requests(
         let kind =
             wanted.optional("kind", Node::str)?.unwrap_or("VirtualMachineClusterInstancetype");
         let name = wanted.optional("name", Node::str)?;
-        let mut types = all.of_kind("instancetype.kubevirt.io", kind);
+        let mut types = all.with_kind("instancetype.kubevirt.io", kind);
         let Some(found) =
             types.find(|it| it.at(&["metadata", "name"]).and_then(Node::as_str) == name)
         else {

@@ -142,6 +142,10 @@ fn pdb(
 fn sources(mapping: &WorkloadMapping, scope: &Scope) -> Vec<(KeyPath, KeyPath)> {
     let in_pod = |key: &str| KeyPath::from("spec.template.spec").key(key);
     let mut sources = mapping.replicas.sources(scope, "spec.replicas".into());
+    // The operator's own term is in no field, so an edit of these terms might not reach it.
+    let added =
+        mapping.anti_affinity.as_ref().filter(|it| it.pods.condition.holds(scope) == Ok(true));
+    sources.extend(added.map(|_| (in_pod("affinity").key("podAntiAffinity"), "computed".into())));
     sources.extend(mapping.strategy.sources(scope, "spec.strategy".into()));
     sources.extend(mapping.pod.iter().flat_map(|(key, value)| value.sources(scope, in_pod(key))));
     if let Some(fields) = scope.place.key_path(&mapping.pod_fields) {

@@ -16,7 +16,7 @@ impl<'a> CustomResources<'a> {
         Self(all.into_group_map_by(|it| (&*it.group, &*it.kind)))
     }
 
-    pub fn of_kind(&self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Tree> {
+    pub fn with_kind(&self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Tree> {
         self.0.get(&(group, kind)).into_iter().flatten().map(|it| &*it.root)
     }
 }

@@ -41,7 +41,7 @@ const NUMBER_DEFAULTS: [(&str, i64); 7] = [
 ];
 
 /// Equal for templates that differ only in defaults, empty values and the order of keys.
-pub fn of(node: &Node) -> u64 {
+pub fn digest(node: &Node) -> u64 {
     let key = node.key();
     match node.value() {
         _ if IGNORED.contains(&key) => 0,
@@ -49,12 +49,12 @@ pub fn of(node: &Node) -> u64 {
             sum.wrapping_add(hash((limit.key(), super::containers::amount(limit).ok())))
         }),
         Value::Map(entries) => {
-            entries.iter().fold(0, |sum, entry| sum.wrapping_add(under(entry.key(), of(entry))))
+            entries.iter().fold(0, |sum, entry| sum.wrapping_add(under(entry.key(), digest(entry))))
         }
         Value::List(items) => items
             .iter()
             .enumerate()
-            .fold(0, |sum, (at, item)| sum.wrapping_add(under(at, of(item)))),
+            .fold(0, |sum, (at, item)| sum.wrapping_add(under(at, digest(item)))),
         Value::Text(text) if !text.is_empty() && !TEXT_DEFAULTS.contains(&(key, text)) => {
             hash(text)
         }

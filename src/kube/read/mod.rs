@@ -18,7 +18,7 @@ mod unknown_fields;
 mod webhook;
 mod workload;
 
-pub use digest::of as digest;
+pub use digest::digest;
 pub use fields::Context;
 use fields::{choice, count, reference};
 pub use policy::pdb;

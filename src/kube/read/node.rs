@@ -32,7 +32,7 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
         machine: machine(root),
         cordon: None,
         taints: Vec::new(),
-        room: Allocatable::unlimited(),
+        allocatable: Allocatable::unlimited(),
         room_span: None,
         images: Vec::new(),
     };
@@ -44,10 +44,11 @@ pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model:
     }
     let Some(status) = root.field("status")? else { return Ok(node) };
     if let Some(size) = status.field("allocatable")?.or(status.field("capacity")?) {
-        node.room = Allocatable { resources: Resources::default(), pods: UNLIMITED, unlisted: 0 };
+        node.allocatable =
+            Allocatable { resources: Resources::default(), pods: UNLIMITED, unlisted: 0 };
         node.room_span = Some(size.span());
         for entry in size.entries()? {
-            node.room.set(entry.key(), containers::amount(entry)?);
+            node.allocatable.set(entry.key(), containers::amount(entry)?);
         }
     }
     for image in status.items_of("images")? {

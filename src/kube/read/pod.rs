@@ -102,7 +102,7 @@ pub fn template(node: &Node, texts: &mut Interner) -> Result<Template> {
         labels: Located::new(labels, node.at(&["metadata", "labels"]).unwrap_or(node).span()),
         spec: Located::new(Arc::new(spec(written, texts)?), written.span()),
         node: texts.optional(written, "nodeName")?,
-        digest: digest::of(node),
+        digest: digest::digest(node),
     })
 }
 

@@ -88,7 +88,7 @@ pub fn service(meta: Metadata, root: &Node, context: &mut Context) -> Result<Ser
     {
         let requirements = Requirement::read_equalities(spec, "selector", &mut context.texts)?;
         service.selector = (!requirements.is_empty())
-            .then(|| Located::new(Selector::of(requirements), written.span()));
+            .then(|| Located::new(Selector::new(requirements), written.span()));
     }
     Ok(service)
 }

@@ -18,7 +18,7 @@ impl PodInfo {
         Self { class, pinned: None, pod: None }
     }
 
-    pub fn of(cluster: &Cluster, pod: PodId) -> Self {
+    pub fn for_pod(cluster: &Cluster, pod: PodId) -> Self {
         let state = cluster.pod(pod);
         Self { class: state.class, pinned: state.pinned, pod: Some(pod) }
     }

@@ -28,7 +28,7 @@ impl CycleState<'_> {
                     .find_map(|&pod| self.cluster.pod(pod).input()?.nominated.as_ref());
                 let names = words::list(nominees.iter().map(|&pod| self.cluster.pod_name(pod)));
                 Some((
-                    format!("room is held for {names}, nominated to this node"),
+                    format!("capacity is held for {names}, nominated to this node"),
                     span.map(|name| name.span),
                 ))
             }
@@ -98,17 +98,22 @@ impl CycleState<'_> {
                 format!(
                     "it holds {} of at most {}",
                     words::count(state.usage.pods, "pod"),
-                    state.spec.room.pods
+                    state.spec.allocatable.pods
                 ),
                 state.spec.room_span,
             );
         }
-        let (wanted, room) = (self.class.usage.requests.get(name), state.spec.room.get(name));
-        let [wanted, free, room] = [wanted, (room - state.usage.requests.get(name)).max(0), room]
-            .map(|amount| Resources::format(name, amount));
+        let (wanted, allocatable) =
+            (self.class.usage.requests.get(name), state.spec.allocatable.get(name));
+        let [wanted, free, allocatable] =
+            [wanted, (allocatable - state.usage.requests.get(name)).max(0), allocatable]
+                .map(|amount| Resources::format(name, amount));
         let source =
             self.class.spec().requests.sources.iter().find(|source| &*source.value == name);
-        (format!("needs {wanted}, and {free} of {room} is free"), source.map(|source| source.span))
+        (
+            format!("needs {wanted}, and {free} of {allocatable} is free"),
+            source.map(|source| source.span),
+        )
     }
 
     /// For rejections that depend on the node alone.

@@ -42,7 +42,7 @@ impl<'a> CycleState<'a> {
         self.run_filters(node, shift)
     }
 
-    /// The nominees that hold room on the node against this pod.
+    /// The nominees that hold capacity on the node against this pod.
     pub fn nominees(&self, node: NodeId) -> impl Iterator<Item = PodId> {
         let holds = |&nominee: &PodId| {
             Some(nominee) != self.subject.pod
@@ -110,8 +110,8 @@ impl<'a> CycleState<'a> {
         if !self.class.spec().scheduling_gates.is_empty() {
             return Some("Scheduling is blocked due to non-empty scheduling gates".to_owned());
         }
-        if let Some(gate) = self.subject.pod.and_then(|pod| self.cluster.refusing_binding(pod)) {
-            return Some(format!("the scheduler cannot bind it: {gate}"));
+        if let Some(webhook) = self.subject.pod.and_then(|pod| self.cluster.refusing_binding(pod)) {
+            return Some(format!("the scheduler cannot bind it: {webhook}"));
         }
         let rejections: Option<Vec<_>> =
             self.cluster.node_ids().map(|node| self.filter(node).err()).collect();

@@ -1,4 +1,4 @@
-//! The nodes that differ from their group, for one pod, in more than free room.
+//! The nodes that differ from their group, for one pod, in more than free capacity.
 
 use std::hash::Hash;
 
@@ -10,7 +10,7 @@ use super::plugins::{node_volume_limits, volumes};
 use super::{CycleState, Sample};
 use crate::kube::state::NodeId;
 
-/// Two nodes of one group and one kind get the same verdict and scores, room aside.
+/// Two nodes of one group and one kind get the same verdict and scores, capacity aside.
 pub(super) struct NodeClasses {
     nodes: FixedBitSet,
     /// By node; 0 if it does not stand out.

@@ -131,7 +131,7 @@ fn schedule(cluster: &mut Cluster, pod: PodId, queued: &Queued, chooser: &mut dy
     }
     volume_binder::bind_immediate(cluster, pod, chooser);
     let mut cache = std::mem::take(&mut cluster.resource_scores);
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     let nominated = cluster
         .pod(pod)
         .nominated

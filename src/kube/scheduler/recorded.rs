@@ -14,7 +14,7 @@ pub fn unschedulable_for_unknown_cause(cluster: &Cluster) -> Vec<PodId> {
             && !pod.terminating
             && pod.nominated.is_none()
             && *fits.entry((pod.class, pod.pinned)).or_insert_with(|| {
-                let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, id));
+                let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, id));
                 cluster.node_ids().any(|node| cycle_state.filter(node).is_ok())
             })
     };

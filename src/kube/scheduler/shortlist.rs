@@ -1,8 +1,8 @@
 //! Finds the best nodes without judging all of them.
 //!
-//! Most nodes differ from the rest of their group in free room alone, and those that stand out for a pod
+//! Most nodes differ from the rest of their group in free capacity alone, and those that stand out for a pod
 //! fall into a few packs of which the same is true. So each group and pack sends just its roomiest node
-//! to the filters and scores, and what room is worth to each size of pod is kept from one pod to the next.
+//! to the filters and scores, and what capacity is worth to each size of pod is kept from one pod to the next.
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use super::plugins::node_resources;
 use super::{CycleState, Sample};
 use crate::kube::state::{NodeId, ResourceScores};
 
-/// The nodes of one group that stand out in the same way, and have room.
+/// The nodes of one group that stand out in the same way, and have capacity.
 struct NodeClass {
     roomiest: Sample,
     worth: u8,

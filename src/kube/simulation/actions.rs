@@ -3,7 +3,7 @@
 use crate::kube::state::{Change, Cluster, Grounds, NodeId, Place, PodId, Removal};
 use crate::sim::Action;
 
-pub fn of_journal(cluster: &Cluster) -> Vec<Action> {
+pub fn from_journal(cluster: &Cluster) -> Vec<Action> {
     cluster.journal().iter().filter_map(|&(pod, change)| action(cluster, pod, change)).collect()
 }
 
@@ -27,9 +27,12 @@ fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {
             Some(name(node)),
             "it cannot start there while another node has its volume".to_owned(),
         ),
-        Change::NominationCleared(node) => {
-            ("unnominate", Some(name(node)), None, "it cannot use the room that it held".to_owned())
-        }
+        Change::NominationCleared(node) => (
+            "unnominate",
+            Some(name(node)),
+            None,
+            "it cannot use the capacity that it held".to_owned(),
+        ),
         Change::Removed(why, place) => {
             let host = if let Place::On(node) = place { Some(node) } else { None };
             let (verb, reason) = removal(cluster, id, host, why);

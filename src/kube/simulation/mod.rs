@@ -64,14 +64,14 @@ impl<'a> Simulator<'a> {
         let (cluster, outcome) = (&self.cluster, applied.outcome());
         assumptions::after_event(cluster, &mut self.notes);
         let mut details = applied.refusals;
-        details.extend(waiting::of_drain(cluster, &applied.unevicted));
+        details.extend(waiting::explain_drain(cluster, &applied.unevicted));
 
-        details.extend(applied.stuck.iter().flat_map(|&id| waiting::of_rollout(cluster, id)));
-        details.extend(releases::of_admission(cluster));
+        details.extend(applied.stuck.iter().flat_map(|&id| waiting::explain_rollout(cluster, id)));
+        details.extend(releases::explain_admission(cluster));
         details.extend(disruption::details(cluster, pending_before));
         self.unevicted.extend(applied.unevicted);
         self.stuck.extend(applied.stuck);
-        Step { outcome, actions: actions::of_journal(cluster), details }
+        Step { outcome, actions: actions::from_journal(cluster), details }
     }
 }
 
@@ -90,7 +90,7 @@ impl Simulation for Simulator<'_> {
     }
 
     fn snapshot(&self) -> Snapshot {
-        snapshot::of(&self.cluster)
+        snapshot::take(&self.cluster)
     }
 
     fn is_held_up(&self) -> bool {

@@ -12,7 +12,7 @@ use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
 /// `update` are those on the update of the workload that it waits for.
-pub fn of_canary(
+pub fn explain_canary(
     cluster: &Cluster,
     pair: &Pair,
     update: impl FnOnce(WorkloadId) -> Vec<String>,
@@ -50,7 +50,7 @@ pub fn of_canary(
 
 /// The pods of the workload that shut this pod out of a node.
 fn obstacles(cluster: &Cluster, pod: PodId, of: WorkloadId) -> Vec<PodId> {
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     let all = cluster
         .node_ids()
         .filter_map(|node| cycle_state.obstacle(node, &cycle_state.filter(node).err()?));
@@ -114,12 +114,12 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
 }
 
 /// "webhook NAME of CONFIGURATION fails closed and has no backend"
-pub fn closed(gate: &FailClosedWebhook) -> String {
-    gate.to_string()
+pub fn closed(webhook: &FailClosedWebhook) -> String {
+    webhook.to_string()
 }
 
 /// Why the workload's controller cannot create pods, if admission is the cause.
-pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+pub fn explain_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     if let Some(refusal) = cluster.workload_refusal(id) {
         return Some(format!("its pods cannot be created: {refusal}"));
     }
@@ -128,26 +128,28 @@ pub fn of_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
         .refused
         .range((id, ClassId::at(0))..)
         .take_while(|(workload, _)| *workload == id);
-    let (gate, class) = refused
+    let (webhook, class) = refused
         .filter_map(|&(_, class)| Some((cluster.refusing(PodRequest::Create, class)?, class)))
-        .min_by_key(|(gate, _)| (&gate.configuration.meta.name, &gate.hook().name.value))?;
-    let own = if cluster.pod_index().matches(gate.backends, class) {
+        .min_by_key(|(webhook, _)| {
+            (&webhook.configuration.meta.name, &webhook.hook().name.value)
+        })?;
+    let own = if cluster.pod_index().matches(webhook.backends, class) {
         "; as these pods are its backends, that lasts until someone changes the webhook"
     } else {
         ""
     };
-    Some(format!("its pods cannot be created: {}{own}", closed(gate)))
+    Some(format!("its pods cannot be created: {}{own}", closed(webhook)))
 }
 
 /// A sentence for each workload that is short of pods because admission refuses them.
-pub fn of_admission(cluster: &Cluster) -> Vec<String> {
+pub fn explain_admission(cluster: &Cluster) -> Vec<String> {
     let refused = cluster.work_queue.refused.iter().map(|&(id, _)| id).dedup();
     refused
         .filter_map(|id| {
             let state = cluster.workload(id);
             let short = cluster.revision_headcount(id, &state.current).total()
                 < controllers::desired(cluster, id);
-            let why = of_refused_pods(cluster, id).filter(|_| short && !state.deleted)?;
+            let why = explain_refused_pods(cluster, id).filter(|_| short && !state.deleted)?;
             Some(format!("{} is short, as {why}.", state.name()))
         })
         .collect()

@@ -9,7 +9,7 @@ use crate::kube::scheduler::{CycleState, PodInfo, volume_wait};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
 use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
 
-pub fn of(cluster: &Cluster) -> Snapshot {
+pub fn take(cluster: &Cluster) -> Snapshot {
     Snapshot {
         nodes: cluster.node_ids().map(|id| node(cluster, id)).collect(),
         units: pods(cluster),
@@ -20,9 +20,11 @@ pub fn of(cluster: &Cluster) -> Snapshot {
 
 fn node(cluster: &Cluster, id: NodeId) -> NodeState {
     let node = cluster.node(id);
-    let (room, used) = (&node.spec.room.resources, &node.usage.requests);
-    let share = |used: Amount, room: Amount| if room > 0 { used as f64 / room as f64 } else { 0.0 };
-    let sized = room.cpu != UNLIMITED || room.memory != UNLIMITED;
+    let (allocatable, used) = (&node.spec.allocatable.resources, &node.usage.requests);
+    let share = |used: Amount, allocatable: Amount| {
+        if allocatable > 0 { used as f64 / allocatable as f64 } else { 0.0 }
+    };
+    let sized = allocatable.cpu != UNLIMITED || allocatable.memory != UNLIMITED;
     NodeState {
         name: node.name().to_string(),
         zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
@@ -33,8 +35,8 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
             _ => NodeStatus::Up,
         },
         load: sized.then(|| Load {
-            cpu: share(used.cpu, room.cpu),
-            memory: share(used.memory, room.memory),
+            cpu: share(used.cpu, allocatable.cpu),
+            memory: share(used.memory, allocatable.memory),
         }),
     }
 }
@@ -52,7 +54,9 @@ fn pods(cluster: &Cluster) -> Vec<UnitState> {
             let alike = (pod.class, pod.pinned, pod.nominated.map(|_| id));
             messages
                 .entry(alike)
-                .or_insert_with(|| CycleState::new(cluster, PodInfo::of(cluster, id)).message())
+                .or_insert_with(|| {
+                    CycleState::new(cluster, PodInfo::for_pod(cluster, id)).message()
+                })
                 .clone()
         });
         let is_stateful = |id| cluster.workload(id).spec.is_stateful_set();
@@ -86,6 +90,8 @@ fn workload(cluster: &Cluster, id: WorkloadId) -> WorkloadState {
         desired,
         running: heads.running,
         pending: heads.pending,
-        reason: (heads.total() < desired).then(|| waiting::of_missing_pods(cluster, id)).flatten(),
+        reason: (heads.total() < desired)
+            .then(|| waiting::explain_missing_pods(cluster, id))
+            .flatten(),
     }
 }

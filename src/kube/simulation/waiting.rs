@@ -15,15 +15,16 @@ use crate::words;
 
 /// "POD is pending: MESSAGE"
 pub fn pending(cluster: &Cluster, pod: PodId) -> String {
-    let message = CycleState::new(cluster, PodInfo::of(cluster, pod)).message().unwrap_or_default();
+    let message =
+        CycleState::new(cluster, PodInfo::for_pod(cluster, pod)).message().unwrap_or_default();
     let ties = cluster.class_of(pod).claims.iter().filter_map(|claim| tie_in_words(cluster, claim));
     let ties: String = ties.take(1).map(|tie| format!("; {tie}")).collect();
     format!("{} is pending: {}{ties}.", cluster.pod_name(pod), message.trim_end_matches('.'))
 }
 
 /// Why a workload has fewer pods than it wants, pending ones included.
-pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
-    if let Some(refusal) = releases::of_refused_pods(cluster, id) {
+pub fn explain_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    if let Some(refusal) = releases::explain_refused_pods(cluster, id) {
         return Some(refusal);
     }
     if let Some((wait, _)) = cluster.pods_of(id).find_map(|pod| volume_wait(cluster, pod)) {
@@ -40,15 +41,17 @@ pub fn of_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 }
 
 /// Sentences on a rollout that has not finished.
-pub fn of_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
+pub fn explain_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     match cluster.pair(id) {
-        Some(pair) => releases::of_canary(cluster, &pair, |awaited| of_update(cluster, awaited)),
-        None => of_update(cluster, id),
+        Some(pair) => {
+            releases::explain_canary(cluster, &pair, |awaited| explain_update(cluster, awaited))
+        }
+        None => explain_update(cluster, id),
     }
 }
 
 /// The same for one workload, whatever release it is part of.
-pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
+pub fn explain_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     let state = cluster.workload(id);
     let new = cluster.revision_headcount(id, &state.current).running;
     let old = cluster.headcount(id).running - new;
@@ -85,7 +88,7 @@ pub fn of_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
 
 /// The old pods of the workload that shut its new pod out of a node.
 fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
-    let cycle_state = CycleState::new(cluster, PodInfo::of(cluster, pod));
+    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
     let is_old = |&pod: &PodId| cluster.pod(pod).workload() == Some(id) && cluster.is_outdated(pod);
     let obstacles = cluster.node_ids().flat_map(|node| {
         let Err(rejection) = cycle_state.filter(node) else { return Vec::new() };
@@ -131,7 +134,7 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 }
 
 /// Sentences on the pods that a drain could not evict.
-pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
+pub fn explain_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
     let mut by_pdbs: BTreeMap<Vec<PdbId>, Vec<PodId>> = BTreeMap::new();
     let mut by_webhook: BTreeMap<String, Vec<_>> = BTreeMap::new();
     let bound = cluster.journal().iter().filter(|(_, change)| matches!(change, Change::Bound(..)));
@@ -142,8 +145,8 @@ pub fn of_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
     for pod in left {
         let class = cluster.pod(pod).class;
         match cluster.refusing(PodRequest::Evict, class) {
-            Some(gate) => {
-                by_webhook.entry(releases::closed(gate)).or_default().push(cluster.pod_name(pod))
+            Some(webhook) => {
+                by_webhook.entry(releases::closed(webhook)).or_default().push(cluster.pod_name(pod))
             }
             None => by_pdbs.entry(cluster.pdbs_of(class)).or_default().push(pod),
         }

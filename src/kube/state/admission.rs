@@ -46,19 +46,19 @@ impl fmt::Display for FailClosedWebhook {
 }
 
 impl Cluster {
-    pub fn gates(&self) -> &[FailClosedWebhook] {
-        &self.index.gates
+    pub fn webhooks(&self) -> &[FailClosedWebhook] {
+        &self.index.webhooks
     }
 
     /// Whether the input makes it certain that the webhook is sent this request about such a pod.
-    pub fn guards(&self, gate: &FailClosedWebhook, request: PodRequest, class: ClassId) -> bool {
+    pub fn guards(&self, webhook: &FailClosedWebhook, request: PodRequest, class: ClassId) -> bool {
         let pod = &self.classes[class].admitted_pod;
-        gate.hook().guards(request, &pod.namespace, &pod.labels, &self.objects) == Truth::Yes
+        webhook.hook().guards(request, &pod.namespace, &pod.labels, &self.objects) == Truth::Yes
     }
 
     /// Whether it is certain that such a pod cannot start while the webhook has no backend.
-    pub fn guards_new_pod(&self, gate: &FailClosedWebhook, class: ClassId) -> bool {
-        PodRequest::TO_START.into_iter().any(|request| self.guards(gate, request, class))
+    pub fn guards_new_pod(&self, webhook: &FailClosedWebhook, class: ClassId) -> bool {
+        PodRequest::TO_START.into_iter().any(|request| self.guards(webhook, request, class))
     }
 
     /// The webhook that keeps the scheduler from binding the pod. One with `nodeName` needs no binding.
@@ -69,7 +69,7 @@ impl Cluster {
     }
 
     pub fn has_binding_webhooks(&self) -> bool {
-        self.gates().iter().any(|gate| gate.hook().rule_for(PodRequest::Bind).is_some())
+        self.webhooks().iter().any(|webhook| webhook.hook().rule_for(PodRequest::Bind).is_some())
     }
 
     /// The webhook that now refuses this request about a pod of the class.
@@ -84,17 +84,17 @@ impl Cluster {
         namespace: &Text,
         labels: &Labels,
     ) -> Option<&FailClosedWebhook> {
-        self.gates().iter().find(|gate| {
-            self.clock > gate.since
-                && self.is_down(gate)
-                && gate.hook().guards(request, namespace, labels, &self.objects) == Truth::Yes
+        self.webhooks().iter().find(|webhook| {
+            self.clock > webhook.since
+                && self.is_down(webhook)
+                && webhook.hook().guards(request, namespace, labels, &self.objects) == Truth::Yes
         })
     }
 
     /// Backends that the input lacks, or that some operator would replace, are unknown, not missing.
-    fn is_down(&self, gate: &FailClosedWebhook) -> bool {
-        let classes = &self.pod_index.query(gate.backends).classes;
-        gate.service_deleted
+    fn is_down(&self, webhook: &FailClosedWebhook) -> bool {
+        let classes = &self.pod_index.query(webhook.backends).classes;
+        webhook.service_deleted
             || !classes.is_empty()
                 && classes.iter().all(|&class| {
                     self.pod_index.members(class).healthy == 0
@@ -131,7 +131,7 @@ impl Cluster {
                 };
                 let (configuration, backends) =
                     (configuration.clone(), self.pod_index.intern_query(filter));
-                self.index.gates.push(FailClosedWebhook {
+                self.index.webhooks.push(FailClosedWebhook {
                     configuration,
                     hook: at,
                     backends,

@@ -27,7 +27,7 @@ pub fn workload(name: &ObjectName, pods: &[&Pod], objects: &Objects) -> Option<A
     Some(Arc::new(Workload {
         meta: Metadata { name: name.clone(), owner: None, terminating: false, ..meta.clone() },
         replicas: Some(Located::new(replicas, meta.span)),
-        selector: Located::new(Selector::of(rules), meta.span),
+        selector: Located::new(Selector::new(rules), meta.span),
         template: Arc::new(template),
         controller: set.map_or(Controller::ReplicaSet, Controller::StatefulSet),
         revision: None,

@@ -128,7 +128,7 @@ struct Indexes {
     workload_ids: FxHashMap<ObjectName, WorkloadId>,
     namespaces: BTreeMap<Text, Labels>,
     services: Vec<Arc<Service>>,
-    gates: Vec<FailClosedWebhook>,
+    webhooks: Vec<FailClosedWebhook>,
     service_matcher: matcher::Matcher,
     /// The keys that any selector of pods uses.
     selected_keys: FxHashSet<Text>,

@@ -126,12 +126,12 @@ fn tolerations(pod: &AdmittedPod) -> Vec<Located<Toleration>> {
     if pod.daemon {
         let network = pod.spec.host_network.then_some((NETWORK_UNAVAILABLE, Effect::NoSchedule));
         let added = DAEMON_TOLERATIONS.into_iter().chain(network);
-        all.extend(added.map(|(key, effect)| pod.spec.with(Toleration::of(Some(key), effect))));
+        all.extend(added.map(|(key, effect)| pod.spec.with(Toleration::exists(Some(key), effect))));
     }
     all.extend(pod.spec.tolerations.iter().cloned());
     if let Some(node) = &pod.node {
         // It never meets the scheduler, and the kubelet heeds only `NoExecute`.
-        all.push(node.with(Toleration::of(None, Effect::NoSchedule)));
+        all.push(node.with(Toleration::exists(None, Effect::NoSchedule)));
     }
     for key in [NOT_READY, UNREACHABLE] {
         let covers = |written: &Located<Toleration>| {
@@ -141,7 +141,7 @@ fn tolerations(pod: &AdmittedPod) -> Vec<Located<Toleration>> {
         if !all.iter().any(covers) {
             all.push(pod.spec.with(Toleration {
                 temporary: true,
-                ..Toleration::of(Some(key), Effect::NoExecute)
+                ..Toleration::exists(Some(key), Effect::NoExecute)
             }));
         }
     }

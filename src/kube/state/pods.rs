@@ -209,7 +209,7 @@ impl Cluster {
         self.start_pods_waiting_for(id);
     }
 
-    /// Leaves a pod on its dead node, where it holds its room and counts for affinity.
+    /// Leaves a pod on its dead node, where it holds its capacity and counts for affinity.
     pub fn strand(&mut self, id: PodId, terminating: bool) {
         let PodState { place, node_down, .. } = self.pods[id];
         if !node_down && !self.pods[id].awaits_volume {

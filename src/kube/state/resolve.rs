@@ -154,7 +154,7 @@ impl Cluster {
         }
         let query = self
             .pod_index
-            .intern_query(PodFilter::in_namespace(&pod.namespace, &Selector::of(requirements)));
+            .intern_query(PodFilter::in_namespace(&pod.namespace, &Selector::new(requirements)));
         let constraint = |(key, max_skew): (&str, u32)| Constraint {
             term: Term {
                 query,

@@ -8,7 +8,7 @@ use crate::kube::model::{Amount, Resources};
 /// Past this many bytes of scores, all are forgotten.
 const MOST_CACHED: usize = 32 << 20;
 
-/// What each node's free room is worth to each size of pod. Losing it changes no answer.
+/// What each node's free capacity is worth to each size of pod. Losing it changes no answer.
 #[derive(Clone, Debug, Default)]
 pub struct ResourceScores {
     by_size: FxHashMap<(Resources, (Amount, Amount)), ResourceScore>,

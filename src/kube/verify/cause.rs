@@ -128,7 +128,9 @@ impl Explainer<'_> {
         match (cluster.first_pending(id), webhooks.min_by_key(|it| &it.hook().name.value)) {
             (Some(pod), _) => self.no_node(pod),
             (None, Some(webhook)) => webhook_down(webhook),
-            (None, None) => KubeCause::NoMorePods(waiting::of_missing_pods(cluster, id)).into(),
+            (None, None) => {
+                KubeCause::NoMorePods(waiting::explain_missing_pods(cluster, id)).into()
+            }
         }
     }
 
@@ -147,7 +149,7 @@ impl Explainer<'_> {
         {
             *old_pods_stay = Some(strategy.span);
         }
-        Explanation { detail: Some(waiting::of_rollout(cluster, id).join(" ")), ..explanation }
+        Explanation { detail: Some(waiting::explain_rollout(cluster, id).join(" ")), ..explanation }
     }
 
     fn not_evicted(&self, service: Service, nodes: &[NodeId]) -> Explanation {
@@ -173,7 +175,10 @@ impl Explainer<'_> {
             },
             ref all => KubeCause::SeveralPdbs(all.iter().map(|&it| self.pdb(it)).collect()).into(),
         };
-        Explanation { detail: Some(waiting::of_drain(cluster, &left).join(" ")), ..explanation }
+        Explanation {
+            detail: Some(waiting::explain_drain(cluster, &left).join(" ")),
+            ..explanation
+        }
     }
 
     fn pdb(&self, id: PdbId) -> PdbRef {

@@ -28,8 +28,13 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
         let domain = domain.map(|label| node.labels.get(label));
         let attach_limits =
             cluster.attach_limits().iter().map(|it| it.limits[id.index()]).collect_vec();
-        let traits =
-            (attach_limits, cluster.topology().group_of(id), &node.room, &node.images, domain);
+        let traits = (
+            attach_limits,
+            cluster.topology().group_of(id),
+            &node.allocatable,
+            &node.images,
+            domain,
+        );
         let eviction = (cluster.zones().place(id), cluster.dead_node_stays(id));
         let alone = (named.contains(&id) || cluster.has_finished_job_pods(id)).then_some(id);
         *firsts.entry((traits, eviction, alone)).or_insert(id.index())
@@ -41,7 +46,7 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
 /// only one: wherever capacity can run out, or even change a score, all pods affect one another.
 pub fn unrelated_groups(given: &Cluster) -> Vec<Vec<usize>> {
     let unlimited = Allocatable::unlimited();
-    let is_separable = given.node_ids().all(|node| given.node(node).spec.room == unlimited)
+    let is_separable = given.node_ids().all(|node| given.node(node).spec.allocatable == unlimited)
         && given.pod_ids().next().is_none();
     let settled = is_separable.then(|| proof::with_every_class(given)).flatten();
     settled.as_ref().and_then(related).filter(|all| all.len() > 1).unwrap_or_default()
@@ -76,7 +81,7 @@ enum Shared<'a> {
 /// Rollout gives pods labels that no class has yet.
 fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
     let relabels = cluster.objects().rollouts.iter().any(|it| it.update_labels().next().is_some());
-    if relabels || !cluster.gates().is_empty() {
+    if relabels || !cluster.webhooks().is_empty() {
         return None;
     }
     let owner = |class: ClassId| cluster.class(class).admitted_pod.workload.map(WorkloadId::index);

@@ -96,7 +96,7 @@ impl World for KubeWorld<'_> {
             has_drains: true,
             rollouts: rollouts.iter().map(|(name, _)| name.to_string()).collect(),
             has_ties: true,
-            has_sizes: nodes().any(|node| node.spec.room != unlimited),
+            has_sizes: nodes().any(|node| node.spec.allocatable != unlimited),
         }
     }
 

@@ -75,7 +75,7 @@ fn explain_pod(mut cluster: Cluster, pod: PodId) -> Why {
         (None, None) => format!("{name} is pending."),
     };
     cluster.update_pod(pod, |pod| pod.place = Place::Pending);
-    let (mut why, has_no_node) = judge(&cluster, PodInfo::of(&cluster, pod), &name, opening);
+    let (mut why, has_no_node) = judge(&cluster, PodInfo::for_pod(&cluster, pod), &name, opening);
     why.summary.splice(1..1, recorded);
     if has_no_node {
         why.summary.push(outlook::for_pod(&mut cluster, pod, why.preemption.is_some()));

@@ -16,7 +16,11 @@ const MOST_MOVES: usize = 3;
 /// What the pod waits for may be about to come or go, so the input settles first.
 pub fn for_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
     if preempts {
-        return match feasibility::check(cluster, PodInfo::of(cluster, pod), solve::DEFAULT_STEPS) {
+        return match feasibility::check(
+            cluster,
+            PodInfo::for_pod(cluster, pod),
+            solve::DEFAULT_STEPS,
+        ) {
             Feasibility::Impossible(_) => {
                 "No placement exists that keeps all the running pods.".to_owned()
             }
@@ -35,7 +39,7 @@ pub fn for_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
         Place::Pending => {}
         Place::Elsewhere | Place::Gone => cluster.rollback(&as_given),
     }
-    possibility(cluster, PodInfo::of(cluster, pod))
+    possibility(cluster, PodInfo::for_pod(cluster, pod))
 }
 
 /// For a workload that has yet to make some of its pods.
@@ -46,7 +50,7 @@ pub fn for_workload(cluster: &mut Cluster, id: WorkloadId, has_no_node: bool) ->
         let placed = "A placement exists: once the other pods are scheduled, all its pods run.";
         return Vec::from_iter((has_no_node && running >= desired).then(|| placed.to_owned()));
     };
-    let verdict = possibility(cluster, PodInfo::of(cluster, pod));
+    let verdict = possibility(cluster, PodInfo::for_pod(cluster, pod));
     if has_no_node && running == 0 {
         return vec![verdict];
     }

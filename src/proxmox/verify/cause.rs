@@ -206,5 +206,5 @@ fn placement(after: &Manager, related: &[ResourceId]) -> Placement {
             pinned.require(usize::MAX, Constraint::Allowed { units: vec![unit], nodes });
         }
     }
-    Placement::of(&pinned.solve(STEPS), || free.solve(STEPS))
+    Placement::from_solver(&pinned.solve(STEPS), || free.solve(STEPS))
 }

@@ -65,7 +65,7 @@ impl Card<'_> {
         if chips.len() > SUMMARY_CHIPS {
             chips.sort_by_key(|chip| chip.mark.is_none());
         }
-        self.chips = Capped::of(chips, SUMMARY_CHIPS);
+        self.chips = Capped::new(chips, SUMMARY_CHIPS);
     }
 }
 

@@ -108,13 +108,13 @@ impl<'a> Shown<'a> {
         }
         let causes = by_cause.into_values().map(|losses| {
             let chips = losses.iter().map(|loss| palette.chip(&loss.id, None));
-            SameCause { first: losses[0], lost: Capped::of(chips, context.limit(MOST_LOST)) }
+            SameCause { first: losses[0], lost: Capped::new(chips, context.limit(MOST_LOST)) }
         });
         Self {
             example,
             anchor: format!("c{number}-{index}"),
             heading: verdict::heading(example),
-            causes: Capped::of(causes, context.limit(MOST_CAUSES)),
+            causes: Capped::new(causes, context.limit(MOST_CAUSES)),
             remedies: claim
                 .remedies
                 .iter()

@@ -128,7 +128,7 @@ pub(super) struct Capped<T> {
 }
 
 impl<T> Capped<T> {
-    pub fn of(items: impl IntoIterator<Item = T>, most: usize) -> Self {
+    pub fn new(items: impl IntoIterator<Item = T>, most: usize) -> Self {
         let mut items = items.into_iter();
         Self { shown: items.by_ref().take(most).collect(), omitted: items.count() }
     }

@@ -62,7 +62,7 @@ impl<'a> Grid<'a> {
         }
         grades.sort_by_cached_key(|_, grades| worst_first(grades));
         let chips = grades.into_keys().map(|id| palette.chip(id, None));
-        let columns = Capped::of(chips, context.limit(MOST_COLUMNS));
+        let columns = Capped::new(chips, context.limit(MOST_COLUMNS));
         let sorted = shown.iter().sorted_by_cached_key(|it| worst_first(&it.example.impacts));
         let rows = sorted.map(|it| {
             let cells = it.example.graded().map(|(loss, grade)| {

@@ -84,7 +84,7 @@ pub fn impact(
                 example: cells[0].2,
                 fixes: wording::fixes(grid, cells[0].0, &cells.iter().map(|it| it.1).collect_vec()),
             });
-            scenario.affected = Capped::of(affected, context.limit(MOST_AFFECTED));
+            scenario.affected = Capped::new(affected, context.limit(MOST_AFFECTED));
             let run = replays.get(&(index, *number));
             scenario.player = run.map(|run| Player::new(run, &palette, budget).ending_in_a_loss());
         }
@@ -123,7 +123,7 @@ impl<'a> Section<'a> {
     fn new(impact: &'a Impact, number: usize, input: &str, context: Context) -> Self {
         let grid = &impact.grids[number];
         let listed = grid.rows.iter().filter(|row| context.full || !row.is_all_ok());
-        let rows = Capped::of(listed, context.limit(MOST_ROWS));
+        let rows = Capped::new(listed, context.limit(MOST_ROWS));
         let cells = rows.shown.iter().flat_map(|&row| {
             row.cells.iter().filter_map(move |(&column, cell)| Some((row, column, cell.example()?)))
         });
@@ -133,7 +133,7 @@ impl<'a> Section<'a> {
             let scenario = scenarios.entry(example.run.key()).or_insert_with(|| Scenario {
                 run: &example.run,
                 cells: Vec::new(),
-                affected: Capped::of([], 0),
+                affected: Capped::new([], 0),
                 replay: wording::replay((impact, grid), input, column, example),
                 player: None,
             });

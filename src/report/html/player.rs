@@ -125,7 +125,7 @@ fn step_view<'a>(
         step,
         tone,
         totals: stage.state.iter().map(totals).join("; "),
-        moves: Capped::of(moves, most_moves),
+        moves: Capped::new(moves, most_moves),
     }
 }
 

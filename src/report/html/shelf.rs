@@ -39,12 +39,12 @@ impl<'a> Shelf<'a> {
             rows.extend(units);
             for (id, missing, reason) in shortfalls(snapshot) {
                 unplaced += missing;
-                let chips = Capped::of([palette.chip(id, None)], 1);
+                let chips = Capped::new([palette.chip(id, None)], 1);
                 rows.push(Row { chips, reason, is_fault: true });
             }
         }
         rows.sort_by_key(|row| !row.is_fault);
-        Self { rows: Capped::of(rows, most_rows), unplaced }
+        Self { rows: Capped::new(rows, most_rows), unplaced }
     }
 }
 
@@ -64,7 +64,7 @@ fn unit_rows<'a>(snapshot: &'a Snapshot, palette: &Palette, most_chips: usize) -
         rows.entry(key).or_default().push(unit_chip(unit, palette));
     }
     let row = |((_, reason, is_fault), chips): (_, Vec<_>)| Row {
-        chips: Capped::of(chips, most_chips),
+        chips: Capped::new(chips, most_chips),
         reason,
         is_fault,
     };

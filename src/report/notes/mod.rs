@@ -65,7 +65,6 @@ fn stem(note: &Note) -> String {
         Note::KubeLint(note) => kube_lint::note(note),
         Note::Delivery(note) => delivery::note(note),
         Note::Fleet(note) => fleet::note(note),
-        Note::Text(text) => text.strip_suffix('.').unwrap_or(text).to_owned(),
     }
 }
 

@@ -7,7 +7,7 @@ use crate::workspace::kinds;
 
 /// The id of such an object, and why it is not checked.
 pub fn not_followed(root: &Node) -> Option<(String, InputReason)> {
-    let TypeMeta { group, kind } = TypeMeta::of(root)?;
+    let TypeMeta { group, kind } = TypeMeta::read(root)?;
     let reason = match (group, kind) {
         _ if kinds::deployer(group, kind).is_some() => InputReason::NotFollowed,
         ("helm.cattle.io", "HelmChart")

@@ -27,7 +27,7 @@ fn is_near_group(typed: &str, meant: &str) -> bool {
 
 /// An error where the API server would surely refuse the object, and a reason where that is likely.
 pub fn find(root: &Node) -> Result<Option<InputReason>> {
-    let Some(written) = TypeMeta::of(root) else { return Ok(without_type(root)) };
+    let Some(written) = TypeMeta::read(root) else { return Ok(without_type(root)) };
     let TypeMeta { group, kind } = written;
     let group = if group == "extensions" { "apps" } else { group };
     let is_exact = known().any(|it| it.kind == kind && it.group == group);
@@ -93,7 +93,7 @@ fn without_type(root: &Node) -> Option<InputReason> {
 fn holds_objects(list: Option<&Node>) -> bool {
     let items = list.and_then(|list| list.items().ok()).unwrap_or_default();
     let named = items.iter().filter(|item| item.get("metadata").is_some());
-    named.filter_map(TypeMeta::of).any(|item| known().any(|it| it.kind == item.kind))
+    named.filter_map(TypeMeta::read).any(|item| known().any(|it| it.kind == item.kind))
 }
 
 /// Where an object starts that the next one overwrites, because no `---` stands between them.

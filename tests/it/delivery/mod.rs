@@ -70,7 +70,7 @@ fn findings(input: &str, code: &str) -> Vec<Value> {
     all.into_iter().filter(|finding| finding["code"] == code).collect()
 }
 
-/// How many fixes `lint` offers; each must mend its finding.
+/// How many fixes `lint` offers; each must fix its finding.
 fn fixes_mend(input: &str) -> usize {
     assert_fixes_mend(&Scratch::new(&[("in.yaml", input)]), "lint .")
 }

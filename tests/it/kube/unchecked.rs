@@ -29,8 +29,8 @@ fn a_field_that_is_not_modelled_makes_its_workload_one_entry() {
 #[test]
 fn an_object_is_an_entry_only_if_it_may_make_pods_that_the_input_lacks() {
     let entries = |objects: &str| unchecked(&on(&(deployment("web", "", "") + objects), "lint"));
-    let database = object("postgresql.cnpg.io/v1", "Cluster", "db", "spec: {instances: 3}");
-    assert_eq!(entries(&database), ["cluster.postgresql.cnpg.io/default/db"]);
+    let database = object("db.example.org/v1", "Cluster", "db", "spec: {instances: 3}");
+    assert_eq!(entries(&database), ["cluster.db.example.org/default/db"]);
     assert_eq!(entries(&object("rabbitmq.com/v1beta1", "RabbitmqCluster", "mq", "")).len(), 1);
     assert_eq!(entries(&object("v1", "ReplicationController", "old", "")).len(), 1);
     let its_pod =

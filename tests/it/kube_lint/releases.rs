@@ -27,7 +27,7 @@ fn each_cause_of_a_deadlock_gets_a_fix_that_works() {
 
 #[test]
 fn a_deadlock_points_at_the_count_the_term_and_the_strategy() {
-    let input = include_str!("../../../fixtures/tour/mended.yaml")
+    let input = include_str!("../../../fixtures/tour/fixed.yaml")
         .replace("maxUnavailable: 1", "maxUnavailable: 10%");
     let ran = finds(&input, "--nodes 3", &["error rollout-deadlock api"]);
     let places = findings(&ran)[0]["locations"].as_array().unwrap().clone();

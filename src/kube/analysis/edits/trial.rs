@@ -25,7 +25,7 @@ fn read_again(sources: &Sources, objects: &Objects, edits: &[Edit]) -> Option<Ob
     let (mut change, mut is_valid) = (Objects::default(), true);
     let (context, read_context) = (&mut read::Context::default(), &mut ReadContext::default());
     let read = |_: &_, root: &Node| {
-        is_valid &= TypeMeta::of(root).is_some_and(|kind| {
+        is_valid &= TypeMeta::read(root).is_some_and(|kind| {
             read::object(root, kind, &mut change, context, read_context).is_ok()
         });
     };

@@ -65,7 +65,7 @@ struct Builder<'a> {
 }
 
 impl Encoding {
-    /// Only the batches are placed. Other pods play no part, but for the room that is `taken`, by node.
+    /// Only the batches are placed. Other pods play no part, but for the capacity that is `taken`, by node.
     pub fn new(cluster: &Cluster, batches: &[Batch], taken: &[Usage]) -> Self {
         let encoding = Self { problem: Problem::new(cluster.node_slots()), rules: Vec::new() };
         let mut builder = Builder {
@@ -90,7 +90,7 @@ impl Encoding {
         }
         builder.ports();
         builder.sole_claims();
-        builder.room(taken);
+        builder.allocatable(taken);
         builder.encoding
     }
 }
@@ -230,7 +230,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn room(&mut self, taken: &[Usage]) {
+    fn allocatable(&mut self, taken: &[Usage]) {
         let requested =
             self.classes().flat_map(|(_, class)| class.usage.requests.iter().map(|(name, _)| name));
 
@@ -238,7 +238,7 @@ impl<'a> Builder<'a> {
         for name in requested.chain([Resources::PODS]).collect::<BTreeSet<_>>() {
             let sizes = self
                 .all_nodes()
-                .map(|node| self.cluster.node(node).spec.room.get(name))
+                .map(|node| self.cluster.node(node).spec.allocatable.get(name))
                 .collect_vec();
             if sizes.iter().any(|&size| size != UNLIMITED) {
                 let capacity = sizes

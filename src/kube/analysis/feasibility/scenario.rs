@@ -23,7 +23,7 @@ pub fn placement(
     asks_solver: bool,
     is_new: impl Fn(PodId) -> bool,
 ) -> Option<Placement> {
-    let subject = PodInfo::of(cluster, pending);
+    let subject = PodInfo::for_pod(cluster, pending);
     let cycle_state = CycleState::new(cluster, subject);
     if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
         let is_judged = doubt(cluster, subject.class) != Some(Doubt::NotDefaultScheduler);
@@ -58,7 +58,7 @@ pub fn placement(
         let taken = vec![Usage::default(); cluster.node_slots()];
         Encoding::new(cluster, &batches.collect_vec(), &taken).problem.solve(STEPS)
     };
-    let placement = Placement::of(&solve(false), || solve(true));
+    let placement = Placement::from_solver(&solve(false), || solve(true));
     let is_doubted = || matches!(check(cluster, subject, STEPS), Feasibility::NotJudged(_));
     (placement != Placement::Impossible || !is_doubted()).then_some(placement)
 }

@@ -18,7 +18,7 @@ pub struct Solver {
 
 impl Solver {
     pub fn ask(&mut self, cluster: &Cluster, pod: PodId) -> Feasibility {
-        let subject = PodInfo::of(cluster, pod);
+        let subject = PodInfo::for_pod(cluster, pod);
         let cycle_state = CycleState::new(cluster, subject);
         if let Some(resource) = used_up(&cycle_state) {
             let resources = vec![resource.to_owned()];
@@ -41,7 +41,7 @@ fn used_up<'a>(cycle_state: &CycleState<'a>) -> Option<&'a str> {
     let mut needs = usage.requests.iter().chain([(Resources::PODS, usage.pods)]);
     let left = |name| -> Amount {
         let nodes = cluster.node_ids().map(|node| cluster.node(node));
-        let free = nodes.map(|node| node.spec.room.get(name) - node.usage.get(name));
+        let free = nodes.map(|node| node.spec.allocatable.get(name) - node.usage.get(name));
         free.map(|free| free.max(0)).sum()
     };
     needs.find(|&(name, need)| left(name) < need).map(|(name, _)| name)

@@ -77,7 +77,7 @@ fn no_common_partner(analysis: &Analysis, id: SetId) -> Option<Unschedulable> {
 
 fn no_suitable_node(analysis: &Analysis, id: SetId) -> Option<Unschedulable> {
     let cluster = &analysis.settled;
-    let subjects = analysis.pending(id).iter().map(|&pod| PodInfo::of(cluster, pod));
+    let subjects = analysis.pending(id).iter().map(|&pod| PodInfo::for_pod(cluster, pod));
     let set = &analysis.sets[id];
     let subjects = subjects.chain(set.is_idle_job().then(|| PodInfo::new(set.class)));
     subjects.unique_by(|it| (it.class, it.pinned)).find_map(|subject| {

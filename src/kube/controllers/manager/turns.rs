@@ -90,7 +90,9 @@ impl Actor {
     fn is_harmless(self, cluster: &Cluster, lowest: i32) -> bool {
         let may_add = |id| {
             let class = cluster.class(cluster.current_class(id));
-            class.priority <= lowest && class.quota_charges.is_empty() && cluster.gates().is_empty()
+            class.priority <= lowest
+                && class.quota_charges.is_empty()
+                && cluster.webhooks().is_empty()
         };
         let keeps_node = |id, node: NodeId| {
             let class = cluster.class(cluster.current_class(id));

@@ -9,43 +9,47 @@ use crate::kube::state::{NodeId, NodeState, Usage};
 pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
     let state = cycle_state.cluster.node(node);
     if shift.usage.pods == 0 && shift.usage.requests == Resources::default() {
-        return check(&cycle_state.class.usage, &state.spec.room, &state.usage);
+        return check(&cycle_state.class.usage, &state.spec.allocatable, &state.usage);
     }
     let mut used = state.usage.clone();
     used.add(&shift.usage, 1);
-    check(&cycle_state.class.usage, &state.spec.room, &used)
+    check(&cycle_state.class.usage, &state.spec.allocatable, &used)
 }
 
 pub fn filter_empty(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
-    check(&cycle_state.class.usage, &cycle_state.cluster.node(node).spec.room, &Usage::default())
+    check(
+        &cycle_state.class.usage,
+        &cycle_state.cluster.node(node).spec.allocatable,
+        &Usage::default(),
+    )
 }
 
-fn check(pod: &Usage, room: &Allocatable, used: &Usage) -> Result<(), Rejection> {
-    if fits(pod, room, used) {
+fn check(pod: &Usage, allocatable: &Allocatable, used: &Usage) -> Result<(), Rejection> {
+    if fits(pod, allocatable, used) {
         return Ok(());
     }
-    let slots = (used.pods >= room.pods).then_some(Resources::PODS);
+    let slots = (used.pods >= allocatable.pods).then_some(Resources::PODS);
     let short = pod
         .requests
         .iter()
-        .filter(|&(name, wanted)| wanted > room.get(name) - used.requests.get(name));
+        .filter(|&(name, wanted)| wanted > allocatable.get(name) - used.requests.get(name));
     Err(Rejection::Resources {
         lacking: slots.into_iter().chain(short.map(|(name, _)| name)).map(str::to_owned).collect(),
-        too_small: pod.requests.iter().any(|(name, wanted)| wanted > room.get(name)),
+        too_small: pod.requests.iter().any(|(name, wanted)| wanted > allocatable.get(name)),
     })
 }
 
-fn fits(pod: &Usage, room: &Allocatable, used: &Usage) -> bool {
+fn fits(pod: &Usage, allocatable: &Allocatable, used: &Usage) -> bool {
     let (wanted, taken) = (&pod.requests, &used.requests);
-    used.pods < room.pods
-        && (wanted.cpu == 0 || wanted.cpu <= room.resources.cpu - taken.cpu)
-        && (wanted.memory == 0 || wanted.memory <= room.resources.memory - taken.memory)
-        && wanted.others().all(|(name, amount)| amount <= room.get(name) - taken.get(name))
+    used.pods < allocatable.pods
+        && (wanted.cpu == 0 || wanted.cpu <= allocatable.resources.cpu - taken.cpu)
+        && (wanted.memory == 0 || wanted.memory <= allocatable.resources.memory - taken.memory)
+        && wanted.others().all(|(name, amount)| amount <= allocatable.get(name) - taken.get(name))
 }
 
 /// All that this file says of a node, in a byte: 0 if the pod does not fit, or else 1 plus both scores.
 pub fn worth(pod: &Usage, node: &NodeState) -> u8 {
-    if !fits(pod, &node.spec.room, &node.usage) {
+    if !fits(pod, &node.spec.allocatable, &node.usage) {
         return 0;
     }
     (1 + free_room(pod, node) + if is_balanced_on(pod) { balance(pod, node) } else { 0 }) as u8
@@ -75,24 +79,29 @@ fn is_balanced_on(pod: &Usage) -> bool {
 
 /// A resource that the node has none of is left out of both scores.
 fn free_room(pod: &Usage, node: &NodeState) -> i64 {
-    let (room, used) = (&node.spec.room.resources, &node.usage.scored);
-    let share = |room: Amount, used: Amount| {
-        (room > 0).then(|| ((room - used).max(0) * Amount::from(MAX) / room) as i64)
+    let (allocatable, used) = (&node.spec.allocatable.resources, &node.usage.scored);
+    let share = |allocatable: Amount, used: Amount| {
+        (allocatable > 0)
+            .then(|| ((allocatable - used).max(0) * Amount::from(MAX) / allocatable) as i64)
     };
-    match (share(room.cpu, used.0 + pod.scored.0), share(room.memory, used.1 + pod.scored.1)) {
+    match (
+        share(allocatable.cpu, used.0 + pod.scored.0),
+        share(allocatable.memory, used.1 + pod.scored.1),
+    ) {
         (Some(cpu), Some(memory)) => (cpu + memory) / 2,
         (cpu, memory) => cpu.or(memory).unwrap_or(0),
     }
 }
 
 fn balance(pod: &Usage, node: &NodeState) -> i64 {
-    let (room, used) = (&node.spec.room.resources, &node.usage.requests);
+    let (allocatable, used) = (&node.spec.allocatable.resources, &node.usage.requests);
     let float = |amount: Amount| i64::try_from(amount).unwrap_or(i64::MAX) as f64;
-    let share =
-        |room: Amount, used: Amount| (room > 0).then(|| (float(used) / float(room)).min(1.0));
+    let share = |allocatable: Amount, used: Amount| {
+        (allocatable > 0).then(|| (float(used) / float(allocatable)).min(1.0))
+    };
     match (
-        share(room.cpu, used.cpu + pod.requests.cpu),
-        share(room.memory, used.memory + pod.requests.memory),
+        share(allocatable.cpu, used.cpu + pod.requests.cpu),
+        share(allocatable.memory, used.memory + pod.requests.memory),
     ) {
         (Some(cpu), Some(memory)) => ((1.0 - ((cpu - memory) / 2.0).abs()) * MAX as f64) as i64,
         _ => MAX,

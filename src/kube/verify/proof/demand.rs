@@ -35,25 +35,24 @@ impl Units {
         let mut units = Self { names: names.unique().map_into().collect(), totals: Vec::new() };
         let mut totals = vec![1; units.names.len() + cluster.attach_limits().len()];
         for node in cluster.node_ids() {
-            let room = units.room(cluster, node).into_iter();
-            totals
-                .iter_mut()
-                .zip(room)
-                .for_each(|(total, room)| *total += if room < UNLIMITED { room.max(0) } else { 0 });
+            let allocatable = units.allocatable(cluster, node).into_iter();
+            totals.iter_mut().zip(allocatable).for_each(|(total, allocatable)| {
+                *total += if allocatable < UNLIMITED { allocatable.max(0) } else { 0 }
+            });
         }
         units.totals = totals;
         units
     }
 
-    pub fn room(&self, cluster: &Cluster, node: NodeId) -> Vec<Amount> {
-        let room = &cluster.node(node).spec.room;
+    pub fn allocatable(&self, cluster: &Cluster, node: NodeId) -> Vec<Amount> {
+        let allocatable = &cluster.node(node).spec.allocatable;
         let volumes = cluster
             .attach_limits()
             .iter()
             .map(|it| it.limits[node.index()].map_or(UNLIMITED, |limit| limit.value.into()));
-        [room.pods]
+        [allocatable.pods]
             .into_iter()
-            .chain(self.names[1..].iter().map(|name| room.get(name)))
+            .chain(self.names[1..].iter().map(|name| allocatable.get(name)))
             .chain(volumes)
             .collect()
     }

@@ -247,7 +247,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
         let is_plain = group
             .workload
             .is_none_or(|id| controllers::rolls_plainly(self.cycle_state.cluster, id));
-        // Two pinned groups that roll together could each take the room that the other frees.
+        // Two pinned groups that roll together could each take the capacity that the other frees.
         let is_only_one = !matches!(state.disruption, Disruption::Rollout([_, _, ..]));
         let is_tied =
             !matches!(state.volume_bound(self.pod.group, &self.cycle_state), VolumeBound::None);
@@ -268,7 +268,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
                     }
                 }
             }
-            // It takes the room of a pod of the same template, around which the others were placed.
+            // It takes the capacity of a pod of the same template, around which the others were placed.
             Disruption::Rollout(_)
                 if !new_pods.surges && group.anchored.is_empty() && !group.is_shrinking =>
             {

@@ -215,12 +215,12 @@ impl ProofState<'_> {
     pub fn webhooks_answer(&self) -> bool {
         let cluster = &self.groups.cluster;
         let is_unguarded = |classes: &[ClassId]| {
-            let guards = |gate| classes.iter().any(|&it| cluster.guards_new_pod(gate, it));
-            !cluster.gates().iter().any(guards)
+            let guards = |webhook| classes.iter().any(|&it| cluster.guards_new_pod(webhook, it));
+            !cluster.webhooks().iter().any(guards)
         };
-        let serves = |gate: &FailClosedWebhook, at: GroupId| {
+        let serves = |webhook: &FailClosedWebhook, at: GroupId| {
             let group = self.group(at);
-            self.groups.matches_all(gate.backends, &group.lasting)
+            self.groups.matches_all(webhook.backends, &group.lasting)
                 && !self.has_unready_pod(at)
                 && (self.has_survivor(at)
                     || matches!(self.disruption, Disruption::Failure(_))
@@ -228,9 +228,8 @@ impl ProofState<'_> {
                         && is_unguarded(&group.replacements)
                         && !self.groups.have_affinity(&group.replacements))
         };
-        self.groups
-            .active_webhooks
-            .iter()
-            .all(|gate| self.groups.matched(gate.backends).into_iter().any(|at| serves(gate, at)))
+        self.groups.active_webhooks.iter().all(|webhook| {
+            self.groups.matched(webhook.backends).into_iter().any(|at| serves(webhook, at))
+        })
     }
 }

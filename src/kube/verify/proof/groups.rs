@@ -109,18 +109,18 @@ impl PodGroups {
         let units = Units::new(&cluster, classes());
         let lowest_priority =
             classes().map(|class| cluster.class(class).priority).min().unwrap_or(0);
-        let guards = |gate, class| {
+        let guards = |webhook, class| {
             [PodRequest::Create, PodRequest::Bind, PodRequest::Evict]
                 .into_iter()
-                .any(|it| cluster.guards(gate, it, class))
+                .any(|it| cluster.guards(webhook, it, class))
         };
-        let active = cluster.gates().iter().filter(|&gate| {
-            !cluster.pod_index().query(gate.backends).classes.is_empty()
-                && classes().any(|class| guards(gate, class))
+        let active = cluster.webhooks().iter().filter(|&webhook| {
+            !cluster.pod_index().query(webhook.backends).classes.is_empty()
+                && classes().any(|class| guards(webhook, class))
         });
         let active_webhooks = active.cloned().collect();
         let slots = (0..cluster.node_slots()).map(NodeId::at);
-        let mut free = slots.map(|node| units.room(&cluster, node)).collect_vec();
+        let mut free = slots.map(|node| units.allocatable(&cluster, node)).collect_vec();
         let mut residents = vec![Vec::new(); free.len()];
         let (mut by_class, mut by_term) = (FxHashMap::default(), FxHashMap::default());
         let mut exclusive = Vec::new();

@@ -40,7 +40,7 @@ fn pod_spec(rng: &mut Rng, own: usize) -> Value {
     spec
 }
 
-/// A dump has its pods dealt out over all nodes but the last, and little room left on those.
+/// A dump has its pods dealt out over all nodes but the last, and little capacity left on those.
 fn cluster(rng: &mut Rng, is_dump: bool) -> String {
     let zones = rng.usize(2..=3);
     let (busy, mut objects) = (2 * zones, Vec::new());

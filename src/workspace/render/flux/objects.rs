@@ -47,7 +47,7 @@ impl Objects {
         exact.or_else(|| all.iter().rfind(|it| it.namespace().and(namespace).is_none()))
     }
 
-    pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Tree> {
+    pub fn with_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Tree> {
         let from = self.all.range((kind.to_owned(), String::new())..);
         from.take_while(move |((own, _), _)| own == kind).flat_map(|(_, objects)| objects)
     }

@@ -40,7 +40,7 @@ fn copied_from(
     let path =
         path.split('/').filter(|part| !["", "."].contains(part)).map(|part| format!("{part}/"));
     let path: String = path.collect();
-    objects.of_kind("ArtifactGenerator").find_map(|generator| {
+    objects.with_kind("ArtifactGenerator").find_map(|generator| {
         let mut artifacts = generator.at("spec.artifacts").items().iter();
         let artifact = artifacts.find(|artifact| artifact.get("name") == reference.get("name"))?;
         artifact.get("copy").items().iter().rev().find_map(|rule| {
