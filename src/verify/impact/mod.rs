@@ -35,7 +35,7 @@ use crate::sim::{Chooser, Seeded, Tie};
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 pub const DEFAULT_SAMPLES: u64 = 40;
 /// About a second.
-pub const DEFAULT_BUDGET: u64 = 3_000_000;
+pub const DEFAULT_BUDGET: u64 = 1_000_000;
 
 /// What `impact` asks without any flag.
 pub fn default_question() -> Question {
