@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::world;
+use super::{KubeWorld, world};
 use crate::finding::Notes;
 use crate::kube::testing::RandomCluster;
 use crate::sim::{Replay, Scenario, Seeded};
+use crate::source::Sources;
 use crate::verify::impact::{self, Column};
 use crate::verify::tests::seeds;
 use crate::verify::{Grade, Question, World};
@@ -17,7 +18,9 @@ fn every_example_replays_to_the_same_grade() {
         let random = RandomCluster::new(seed, 3);
         let (text, question) =
             (random.text(), Question { seed: seed % 3, samples: 12, ..impact::default_question() });
-        let input = world(&text);
+        // Fixes are tried on the text.
+        let sources = Sources::with_file("cluster.yaml", &text).0;
+        let input = KubeWorld { sources: &sources, ..world(&text) };
         let grid = impact::grid(&input, &question, &|_| (), &mut Notes::default());
         for (column, cell) in grid.rows.iter().flat_map(|row| &row.cells) {
             let Some(example) = cell.example() else { continue };
