@@ -31,7 +31,7 @@ fn an_object_is_an_entry_only_if_it_may_make_pods_that_the_input_lacks() {
     let entries = |objects: &str| unchecked(&on(&(deployment("web", "", "") + objects), "lint"));
     let database = object("db.example.org/v1", "Cluster", "db", "spec: {instances: 3}");
     assert_eq!(entries(&database), ["cluster.db.example.org/default/db"]);
-    assert_eq!(entries(&object("rabbitmq.com/v1beta1", "RabbitmqCluster", "mq", "")).len(), 1);
+    assert_eq!(entries(&object("mq.example.org/v1", "Broker", "mq", "")).len(), 1);
     assert_eq!(entries(&object("v1", "ReplicationController", "old", "")).len(), 1);
     let its_pod =
         pod("db-1, ownerReferences: [{kind: Cluster, name: db, controller: true}]", "1", "");
