@@ -51,13 +51,13 @@ pub struct Arguments {
     /// What must be true of every service
     #[arg(long, value_enum, value_name = "WHAT", default_value_t)]
     require: RequireFlag,
-    /// Which ways of settling ties, and the order of pods, the verdict covers
+    /// Which ways of breaking ties, and the order of pods, the verdict covers
     #[arg(long, value_enum, value_name = "WHICH", default_value_t)]
     ties: TiesFlag,
     /// Picks the ties that are tried first, and the only ones under --ties seeded
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// How many random ways of settling ties to try before searching, or under --ties sampled
+    /// How many random ways of breaking ties to try before searching, or under --ties sampled
     #[arg(long, value_name = "N", default_value_t = DEFAULT_SAMPLES)]
     samples: u64,
     /// How many steps to search before the answer is `unknown`

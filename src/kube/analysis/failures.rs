@@ -23,7 +23,7 @@ pub fn stranded(analysis: &Analysis) -> Vec<Stranded> {
     let (settled, sets) = (&analysis.settled, &analysis.sets);
     // Pods of negative priority are there to make way.
     let must_recover = analysis.running().filter(|&(id, set, _)| {
-        !set.daemon && settled.class(set.class).priority >= 0 && !analysis.is_releasing(id)
+        settled.class(set.class).priority >= 0 && !analysis.is_releasing(id)
     });
     let mut open: FxHashSet<_> = must_recover.map(|(id, ..)| id).collect();
     let mut stranded = Vec::new();

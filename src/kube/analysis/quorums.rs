@@ -56,17 +56,17 @@ impl Quorum<'_> {
         self.members.saturating_sub(self.need.need.members(self.members))
     }
 
-    /// A node that may hold more members than the system can lose, or else such a zone.
-    pub fn concentration(&self, analysis: &Analysis) -> Option<Concentration> {
+    /// A node that may hold more members than the system can lose, and then such a zone.
+    pub fn concentrations(&self, analysis: &Analysis) -> Vec<Concentration> {
         let batches = self.batches(analysis);
         if !analysis.has_nodes() {
             let held = most_held(analysis, &batches, None);
-            return (held > self.spare()).then_some(Concentration {
+            return Vec::from_iter((held > self.spare()).then_some(Concentration {
                 key: HOSTNAME,
                 name: None,
                 held,
                 domains: None,
-            });
+            }));
         }
         let cluster = &analysis.settled;
         let usable =
@@ -89,8 +89,9 @@ impl Quorum<'_> {
         let nodes =
             kinds.map(|&node| (cluster.node(node).name().to_string(), vec![node])).collect_vec();
         let zones = zones.collect_vec();
-        [(HOSTNAME, usable.len(), nodes), (ZONE, zones.len(), zones)].into_iter().find_map(
-            |(key, count, domains)| {
+        [(HOSTNAME, usable.len(), nodes), (ZONE, zones.len(), zones)]
+            .into_iter()
+            .filter_map(|(key, count, domains)| {
                 let held = domains
                     .into_iter()
                     .map(|(name, nodes)| (most_held(analysis, &batches, Some(&nodes)), name));
@@ -99,8 +100,8 @@ impl Quorum<'_> {
                     .max_by_key(|(held, _)| *held)
                     .filter(|(held, _)| *held > self.spare())?;
                 Some(Concentration { key, name: Some(name), held, domains: Some(count) })
-            },
-        )
+            })
+            .collect()
     }
 
     /// A pod of a dump may be tied by its volume. Any other gets its volume wherever it first lands.

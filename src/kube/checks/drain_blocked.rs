@@ -41,7 +41,7 @@ fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
         // Without nodes a DaemonSet has no pods, but it will have.
         sets.retain(|&set| analysis.sets[set].pods.value > 0 || analysis.sets[set].daemon);
         let found = allows_no_eviction(analysis, id, pdb, &sets)
-            .or_else(|| Some(waits_for_a_pod(analysis, pdb, blocked.remove(&id)?)));
+            .or_else(|| Some(waits_for_a_pod(analysis, pdb, &sets, blocked.remove(&id)?)));
         match found.filter(|_| !misplaced::has_unknown_field(&analysis.objects, &pdb.meta.name)) {
             Some(_) if pdb.meta.owner.is_some() => {
                 notes.about(KubeLintNote::PdbOwnedByOperator, [&pdb.meta.name]);
@@ -142,12 +142,13 @@ fn select_all(analysis: &Analysis, id: PdbId, sets: &[&PodSet], limit: Fix) -> O
     Some(Fix::new(Safety::Unsafe, limit.edits.into_iter().chain([edit])))
 }
 
-fn waits_for_a_pod(analysis: &Analysis, pdb: &Pdb, drain: BlockedDrain) -> Finding {
+fn waits_for_a_pod(analysis: &Analysis, pdb: &Pdb, sets: &[SetId], drain: BlockedDrain) -> Finding {
     let (set, node) = (&analysis.sets[drain.set], analysis.settled.node(drain.node).name());
     let (name, event) = (&pdb.meta.name, words::shell_word(&format!("drain {node}")));
     let finding = |awaited: String| {
         Finding::new(&DOC, format!("{name} blocks the drain of {node}, as it waits for {awaited}"))
-            .subjects([name.to_string(), set.name.to_string()])
+            .subject(name.to_string())
+            .subjects(analysis.sets.names([drain.set].into_iter().chain(sets.iter().copied())))
             .label(limit_span(pdb), "allows no more evictions until that pod is ready")
             .label(set.pods.span, set.count(set.pods.value))
             .detail(format!("`ha-rules simulate` shows it with `--event {event}`."))

@@ -21,8 +21,8 @@ static DOC: CheckDoc = CheckDoc {
         too little spare capacity, and a hard spread constraint, for which a dead node still counts \
         as an empty domain.\n\n\
         Keep one spare node. The failures are simulated on the placement that `simulate` gives; \
-        `verify` covers every other placement. DaemonSets, pods without a controller and pods of \
-        negative priority are not checked.",
+        `verify` covers every other placement. A DaemonSet's pod on the failed node, pods without a \
+        controller and pods of negative priority are not checked.",
     bad: example!(
         "--nodes 3",
         deployment!(

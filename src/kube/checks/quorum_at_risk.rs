@@ -35,10 +35,21 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
         !analysis.is_excluded(set) && !analysis.objects.has_hidden_rules(&analysis.sets[set].name)
     };
     let quorums = quorums::all(analysis).into_iter().filter(|it| it.sets.iter().all(is_judged));
-    quorums.filter_map(|it| Some(finding(analysis, &it, it.concentration(analysis)?))).collect()
+    let judge = |quorum: Quorum| {
+        // Spreading over zones spreads over nodes too, so the zone comes first where that helps.
+        let found = quorum.concentrations(analysis);
+        let widest = found.iter().rfind(|it| can_be_spread(&quorum, it)).or(found.first())?;
+        Some(finding(analysis, &quorum, widest))
+    };
+    quorums.filter_map(judge).collect()
 }
 
-fn finding(analysis: &Analysis, quorum: &Quorum, found: Concentration) -> Finding {
+fn can_be_spread(quorum: &Quorum, found: &Concentration) -> bool {
+    let domains = found.domains.map_or(quorum.members, |count| count as u32);
+    most_under_skew(quorum.members, 1, 1, domains) <= quorum.spare()
+}
+
+fn finding(analysis: &Analysis, quorum: &Quorum, found: &Concentration) -> Finding {
     let (names, noun) = (analysis.sets.names(quorum.sets.iter().copied()), topology(found.key));
     let (members, needed) = (quorum.members, quorum.members - quorum.spare());
     let message = format!(
@@ -57,12 +68,12 @@ fn finding(analysis: &Analysis, quorum: &Quorum, found: Concentration) -> Findin
         finding = analysis
             .on_these_nodes(finding.detail(format!("No hard rule keeps that many out of {name}.")));
     }
-    let domains = found.domains.map_or(members, |count| count as u32);
     match quorum.spare() {
         0 => finding.help("add members: it cannot lose even one"),
-        spare if most_under_skew(members, 1, 1, domains) > spare => finding.help(format!(
-            "spread them over at least {} {noun}s; they can use only {domains}",
-            members.div_ceil(spare)
+        spare if !can_be_spread(quorum, found) => finding.help(format!(
+            "spread them over at least {} {noun}s; they can use only {}",
+            members.div_ceil(spare),
+            found.domains.unwrap_or_default()
         )),
         _ => finding
             .help(format!("spread them over the {noun}s with a hard rule"))

@@ -60,7 +60,9 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
 /// A volume for one pod, a cluster that is too small anyway, or a rule that Flagger does not rewrite.
 fn has_other_cause(analysis: &Analysis, stuck: &Stuck) -> bool {
     match stuck.sides {
-        _ if stuck.diagnosis.has(|kind| *kind == ObstacleKind::VolumeInUse) => true,
+        _ if stuck.diagnosis.has(|kind| *kind == ObstacleKind::VolumeInUse) => {
+            !analysis.sets[stuck.set].daemon
+        }
         None => analysis.fit.out_of_capacity && stuck.diagnosis.lacks_capacity(),
         Some(_) => {
             stuck.certainty == Certainty::DependsOnPlacement && misses_primary(analysis, stuck)
@@ -106,6 +108,9 @@ fn beside_itself(analysis: &Analysis, id: SetId) -> Option<Finding> {
         set.daemon && (set.pods.value > 0 || !analysis.has_nodes()) && !analysis.is_excluded(id)
     })?;
     let (cluster, workload) = (&analysis.settled, set.workload?);
+    // An old pod that is not ready is removed without waiting for the new one.
+    let pods = cluster.headcount(workload);
+    (pods.running == 0 || pods.ready > 0).then_some(())?;
     let surge = cluster.workload(workload).spec.rolling()?.max_surge.filter(|it| !it.is_zero())?;
     let port =
         set.spec.host_ports.first().map(|port| (port.span, format!("host port {}", port.port)));

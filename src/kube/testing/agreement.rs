@@ -57,7 +57,11 @@ fn lint_finds_what_verify_finds_with_seeded_ties() {
             continue;
         }
         for (at, (code, kind)) in CHECKS.into_iter().enumerate() {
-            let losses = examples.iter().filter(|it| it.kind == kind).flat_map(|it| &it.losses);
+            let losses = examples.iter().filter(|it| it.kind == kind).flat_map(|it| {
+                // A rollout that finishes is no deadlock, though it may cost another workload a pod.
+                let rolled = it.events.last().and_then(|event| event.id());
+                it.losses.iter().filter(move |loss| rolled.is_none_or(|id| id == loss.id))
+            });
             let (losses, named) = (losses.collect_vec(), subjects(&findings, code));
             for finding in findings.iter().filter(|finding| finding.code == code) {
                 let is_lost = losses.iter().any(|loss| finding.subjects.contains(&loss.id));
