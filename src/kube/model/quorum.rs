@@ -150,7 +150,8 @@ impl QuorumSystem {
             }
             Self::MinIo if pods > 1 => {
                 let total = pods.saturating_mul(drives.max(1));
-                let erasure_set = (1..=16).rev().find(|size| total % size == 0).unwrap_or(1);
+                let erasure_set =
+                    (1..=16).rev().find(|size| total.is_multiple_of(*size)).unwrap_or(1);
                 let spare_drives = if erasure_set <= 8 { (erasure_set - 1) / 2 } else { 4 };
                 Need::AllBut(spare_drives / erasure_set.div_ceil(pods))
             }

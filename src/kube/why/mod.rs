@@ -63,7 +63,7 @@ fn explain_pod(mut cluster: Cluster, pod: PodId) -> Why {
         .node()
         .map(|node| cluster.node(node).name())
         .or(state.input().and_then(|given| given.node.as_deref()));
-    let recorded = state.input().and_then(|given| recorded::sentence(given));
+    let recorded = state.input().and_then(recorded::sentence);
     let verb = if recorded.is_some() { "is bound to" } else { "runs on" };
     let opening = match (host, state.nominated) {
         (Some(host), _) => {
