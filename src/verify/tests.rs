@@ -15,7 +15,7 @@ use crate::finding::Notes;
 use crate::platform::{Options, Platform, ReadContext, Recognised, Registration};
 use crate::sim::{
     Chooser, Event, NodeSelection, Outcome, Replay, Seeded, Snapshot, Step, Symmetry, Tie, TieKind,
-    UnitState,
+    UnitState, WorkloadState,
 };
 use crate::source::{Sources, for_each_document};
 
@@ -232,14 +232,15 @@ impl Subject<'_> {
             let only_down = matches!(event, Event::Drain(_));
             return anything(
                 step.outcome > Outcome::Refused
-                    || !shrunk(
-                        [&before, &simulation.snapshot()],
-                        &step,
-                        only_down.then_some(&unready),
-                    )
-                    .is_empty()
+                    || !self
+                        .shrunk(
+                            [&before, &simulation.snapshot()],
+                            &step,
+                            only_down.then_some(&unready),
+                        )
+                        .is_empty()
                     || self.question.require == Require::Uptime
-                        && has_outage(&before, &step, &unready),
+                        && self.has_outage(&before, &step, &unready),
             );
         };
         if self.question.require == Require::Uptime || !before.placements.is_empty() {
@@ -253,7 +254,13 @@ impl Subject<'_> {
         }
         let step = simulation.apply(event, chooser).expect(self.input);
         let only_down = self.question.require == Require::Available;
-        shrunk([&before, &simulation.snapshot()], &step, only_down.then_some(&unready))
+        self.shrunk([&before, &simulation.snapshot()], &step, only_down.then_some(&unready))
+    }
+
+    /// Read from the input, where only a StatefulSet asks for a majority.
+    fn needed(&self, workload: &WorkloadState) -> usize {
+        let asks = workload.id.starts_with("statefulset/") && self.input.contains(r#""majority""#);
+        if asks { workload.desired as usize / 2 + 1 } else { 1 }
     }
 
     /// A snapshot does not show readiness, so it is read from the input, one object a line.
@@ -281,10 +288,9 @@ impl Subject<'_> {
         let mut out = BTreeSet::new();
         for workload in before.workloads.iter().filter(|it| !it.id.starts_with("daemonset/")) {
             let pods = running(&|pod| pod.workload.as_ref() == Some(&workload.id));
-            out.extend(
-                (workload.desired > 1 && !pods.is_empty() && all_fail(&pods))
-                    .then(|| workload.id.clone()),
-            );
+            let left = pods.iter().filter(|&pod| !all_fail(&[pod])).count();
+            let is_out = workload.desired > 1 && left < self.needed(workload).min(pods.len());
+            out.extend(is_out.then(|| workload.id.clone()));
         }
         let rules = self
             .platform
@@ -318,49 +324,56 @@ fn serving<'a>(
     own.filter(|it| it.state == "running" && !unready.contains(&it.id)).map(|it| &it.id).collect()
 }
 
-/// What runs less than it did. Given the unready pods, only what no longer serves at all.
-fn shrunk(
-    [before, after]: [&Snapshot; 2],
-    step: &Step,
-    unready: Option<&BTreeSet<String>>,
-) -> BTreeSet<String> {
-    let actions = |verb| step.actions.iter().filter(move |it| it.verb == verb);
-    let workloads = before.workloads.iter().zip(&after.workloads).filter(|(was, is)| {
-        let own = actions("lose").filter(|it| it.workload.as_ref() == Some(&is.id));
-        let excused: BTreeSet<_> =
-            own.filter(|_| is.id.starts_with("daemonset/")).map(|it| &it.id).collect();
-        let Some(unready) = unready else {
-            return is.running < was.running.saturating_sub(excused.len() as u32).min(is.desired);
-        };
-        let untouched = unready.iter().filter(|&id| step.actions.iter().all(|it| it.id != *id));
-        is.desired > 0
-            && !serving(before, &is.id, unready).is_subset(&excused)
-            && serving(after, &is.id, &untouched.cloned().collect()).is_empty()
-    });
-    let units = before.units.iter().zip(&after.units);
-    let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
-    let ran = |id: &&String| before.units.iter().any(|it| it.id == **id && it.state == "running");
-    let bare = actions("preempt").filter(|it| it.workload.is_none()).map(|it| &it.id).filter(ran);
-    let ids = workloads.map(|(was, _)| &was.id).chain(down.map(|(was, _)| &was.id));
-    ids.chain(bare).cloned().collect()
-}
+impl Subject<'_> {
+    /// What runs less than it did. Given the unready pods, only what no longer serves.
+    fn shrunk(
+        &self,
+        [before, after]: [&Snapshot; 2],
+        step: &Step,
+        unready: Option<&BTreeSet<String>>,
+    ) -> BTreeSet<String> {
+        let actions = |verb| step.actions.iter().filter(move |it| it.verb == verb);
+        let workloads = before.workloads.iter().zip(&after.workloads).filter(|(was, is)| {
+            let own = actions("lose").filter(|it| it.workload.as_ref() == Some(&is.id));
+            let excused: BTreeSet<_> =
+                own.filter(|_| is.id.starts_with("daemonset/")).map(|it| &it.id).collect();
+            let Some(unready) = unready else {
+                return is.running
+                    < was.running.saturating_sub(excused.len() as u32).min(is.desired);
+            };
+            let untouched = unready.iter().filter(|&id| step.actions.iter().all(|it| it.id != *id));
+            let had = serving(before, &is.id, unready).difference(&excused).count();
+            let has = serving(after, &is.id, &untouched.cloned().collect()).len();
+            is.desired > 0 && has < had.min(self.needed(is))
+        });
+        let units = before.units.iter().zip(&after.units);
+        let down = units.filter(|(was, is)| was.state == "started" && !was.unplaced && is.unplaced);
+        let ran =
+            |id: &&String| before.units.iter().any(|it| it.id == **id && it.state == "running");
+        let bare =
+            actions("preempt").filter(|it| it.workload.is_none()).map(|it| &it.id).filter(ran);
+        let ids = workloads.map(|(was, _)| &was.id).chain(down.map(|(was, _)| &was.id));
+        ids.chain(bare).cloned().collect()
+    }
 
-/// Whether a workload with several replicas stops serving at some point of the step.
-fn has_outage(before: &Snapshot, step: &Step, unready: &BTreeSet<String>) -> bool {
-    let replicated = before.workloads.iter().filter(|it| it.desired > 1);
-    replicated.filter(|it| !it.id.starts_with("daemonset/")).any(|workload| {
-        let mut pods = serving(before, &workload.id, unready);
-        let mut own = step.actions.iter().filter(|it| it.workload.as_ref() == Some(&workload.id));
-        !pods.is_empty()
-            && own.any(|action| {
+    /// Whether a workload with several replicas stops serving at some point of the step.
+    fn has_outage(&self, before: &Snapshot, step: &Step, unready: &BTreeSet<String>) -> bool {
+        let replicated = before.workloads.iter().filter(|it| it.desired > 1);
+        replicated.filter(|it| !it.id.starts_with("daemonset/")).any(|workload| {
+            let mut pods = serving(before, &workload.id, unready);
+            let mut own =
+                step.actions.iter().filter(|it| it.workload.as_ref() == Some(&workload.id));
+            let needed = pods.len().min(self.needed(workload));
+            own.any(|action| {
                 match action.verb {
                     "bind" => _ = pods.insert(&action.id),
                     "evict" | "delete" | "preempt" => _ = pods.remove(&action.id),
                     _ => {}
                 }
-                pods.is_empty()
+                pods.len() < needed
             })
-    })
+        })
+    }
 }
 
 /// A test that sees only one verdict shows little.

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod random;
+mod random_others;
 mod random_pods;
 mod random_releases;
 

@@ -36,6 +36,7 @@ impl RandomCluster {
             cluster.quota();
         }
         cluster.storage();
+        cluster.others();
         cluster
     }
 
@@ -51,7 +52,7 @@ impl RandomCluster {
         self.rng.choice(options).unwrap()
     }
 
-    fn any_node(&mut self) -> String {
+    pub(super) fn any_node(&mut self) -> String {
         self.rng.choice(&self.nodes).unwrap().0.clone()
     }
 

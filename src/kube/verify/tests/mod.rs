@@ -149,7 +149,7 @@ fn a_drain_is_not_proved_while_an_evicted_pod_may_preempt() {
 
 /// Aimed ties find most losses before a search starts, so brute force seldom shows these rules.
 #[test]
-fn room_tells_nodes_apart_and_ties_workloads_together() {
+fn capacity_tells_nodes_apart_and_ties_workloads_together() {
     let node = |name: &str, status: &str| {
         format!("---\n{{apiVersion: v1, kind: Node, metadata: {{name: {name}}}, {status}}}\n")
     };
