@@ -28,7 +28,7 @@ use session::Session;
 
 const VERSION: &str = concat!(
     env!("CARGO_PKG_VERSION"),
-    "\nModels Proxmox VE pve-ha-manager 5.2.0, Kubernetes 1.34, Flagger 1.44 and KubeFleet e160c1c"
+    "\nModels Proxmox VE pve-ha-manager 5.2.5, Kubernetes 1.34, Flagger 1.44 and KubeFleet e160c1c"
 );
 
 const EXAMPLES: &str = "\
