@@ -101,7 +101,8 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     let short = cluster
         .workload_ids()
         .filter(|&id| cluster.headcount(id).running < controllers::desired(cluster, id));
-    let pending = cluster.pending_pods().map(|pod| Service::owning(cluster, pod));
+    let pending = cluster.pending_pods().chain(cluster.pods_awaiting_volumes());
+    let pending = pending.map(|pod| Service::owning(cluster, pod));
     let services = short.map(Service::Workload).chain(pending).sorted().dedup();
     let result = |service| {
         let result = as_it_stands(cluster, service);

@@ -48,6 +48,12 @@ impl Cluster {
         })
     }
 
+    /// Scheduled, and yet `Pending`. In no order, and once for each such claim of a pod.
+    pub fn pods_awaiting_volumes(&self) -> impl Iterator<Item = PodId> {
+        let waiting = self.index.attachments.0.values().flat_map(|users| &users.waiting);
+        waiting.copied().filter(|&id| !self.pods[id].node_down)
+    }
+
     /// Starts the pods that waited for a volume of this one, which is gone.
     pub(super) fn start_pods_waiting_for(&mut self, gone: PodId) {
         let users = self

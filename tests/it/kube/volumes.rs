@@ -160,6 +160,27 @@ fn a_second_node_cannot_attach_a_read_write_once_volume() {
 }
 
 #[test]
+fn an_update_that_waits_for_the_volume_of_a_running_pod_fails_at_the_start() {
+    let old_pod = format!(
+        "---\napiVersion: v1\nkind: Pod\nmetadata: {{name: wiki-0, labels: {{app: wiki}}, \
+         ownerReferences: [{{apiVersion: apps/v1, kind: Deployment, name: wiki, controller: true}}]}}\n\
+         spec: {{nodeName: n1, containers: [{{name: c, image: old}}], {MOUNT}}}\n\
+         status: {{phase: Running}}\n"
+    );
+    let moved = format!("nodeSelector: {{kubernetes.io/hostname: n2}}, {MOUNT}");
+    let input = nodes(2)
+        + &class("ebs.csi.aws.com", WAIT)
+        + &claim("ReadWriteOnce")
+        + &old_pod
+        + &deployment("wiki", "", &moved);
+    let answer = on(&input, "verify --drains").json();
+    let first = &answer["counterexamples"][0];
+    assert_eq!(first["events"], serde_json::json!([]), "{answer}");
+    assert_eq!(first["lost"], serde_json::json!(["deployment/default/wiki"]));
+    assert!(first.to_string().contains("Multi-Attach"));
+}
+
+#[test]
 fn a_waiting_pod_starts_when_the_volume_is_free() {
     let on_node = |name, node| {
         deployment(name, "", &format!("nodeSelector: {{kubernetes.io/hostname: {node}}}, {MOUNT}"))
