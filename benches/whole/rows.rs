@@ -69,9 +69,9 @@ fn ordinary() -> Vec<Row> {
     rows.push(row("verify {} --failures 1", "a dump of 5000 nodes, 150000 pods", placed));
     for (form, what) in [
         (kube::Dump::Yaml, "YAML"),
-        (kube::Dump::YamlOfUnknownKinds, "YAML, parsing alone"),
+        (kube::Dump::YamlOfUnknownKinds, "YAML, of an unknown kind"),
         (kube::Dump::Json, "JSON"),
-        (kube::Dump::JsonOfUnknownKinds, "JSON, parsing alone"),
+        (kube::Dump::JsonOfUnknownKinds, "JSON, of an unknown kind"),
     ] {
         rows.push(row(
             "lint {}",

@@ -28,7 +28,7 @@ struct App {
     rule: Rule,
 }
 
-/// The same bytes with kinds that nothing reads show what parsing alone costs.
+/// The same bytes under an unknown kind show the cost without a cluster to build.
 #[derive(Clone, Copy, Debug)]
 pub enum Dump {
     Yaml,
