@@ -22,7 +22,7 @@ pub enum QuorumSystem {
 }
 
 /// A setting that shows how a system is clustered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
 pub enum Sign {
     InitialCluster,
     ZooKeeperServers,
@@ -40,30 +40,6 @@ pub enum Sign {
     Distributed,
     ManagerRole,
     SingleNode,
-}
-
-impl Sign {
-    pub const ALL: [Sign; 16] = {
-        use Sign::*;
-        [
-            InitialCluster,
-            ZooKeeperServers,
-            Observer,
-            BootstrapExpect,
-            RaftStorage,
-            JetStream,
-            Routes,
-            Join,
-            ReplicaSet,
-            PauseMinority,
-            Sentinel,
-            Gcomm,
-            ControllerRole,
-            Distributed,
-            ManagerRole,
-            SingleNode,
-        ]
-    };
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

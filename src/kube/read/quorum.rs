@@ -2,6 +2,8 @@
 //!
 //! Only the answer is kept, never the text of an argument, a variable or a ConfigMap.
 
+use strum::IntoEnumIterator;
+
 use crate::kube::model::{Clustering, QuorumCandidate, QuorumSystem, Sign};
 use crate::meta::{Interner, Text};
 use crate::source::{Node, Value};
@@ -117,11 +119,7 @@ impl Settings {
         let names = CLUSTER_NAMES.into_iter().flat_map(|name| self.values(name));
         let mut names = names.filter_map(|value| value.split([' ', '"', '\'']).next());
         Clustering {
-            signs: Sign::ALL
-                .into_iter()
-                .filter(|&sign| self.shows(sign))
-                .map(|sign| 1 << sign as u16)
-                .sum(),
+            signs: Sign::iter().filter(|&sign| self.shows(sign)).map(|sign| 1 << sign as u16).sum(),
             cluster: names
                 .find(|it| !it.is_empty() && !it.contains('$'))
                 .map(|it| stable_hash::hash(it.bytes())),
