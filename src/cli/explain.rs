@@ -1,7 +1,8 @@
 //! `ha-rules explain`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
+use super::format::Format;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::report::{json, markdown, text};
@@ -16,16 +17,8 @@ pub struct Arguments {
     /// A check's code, as a finding shows it
     code: Option<String>,
     /// How to write the explanation
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Markdown]))]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Markdown,
 }
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
@@ -33,10 +26,10 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let catalogue = workspace::catalogue();
     let entry = arguments.code.as_ref().map(|code| catalogue.find(code)).transpose()?;
     Ok(Output::sound(match (arguments.format, entry) {
-        (Format::Text, None) => text::check_list(&catalogue, session.look),
-        (Format::Text, Some(entry)) => text::explain(entry, session.look),
         (Format::Json, _) => json::explain(entry.map_or(catalogue.entries(), std::slice::from_ref)),
         (Format::Markdown, None) => markdown::reference(&catalogue),
         (Format::Markdown, Some(entry)) => markdown::check(entry),
+        (_, None) => text::check_list(&catalogue, session.look),
+        (_, Some(entry)) => text::explain(entry, session.look),
     }))
 }

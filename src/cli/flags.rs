@@ -7,6 +7,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command};
 use itertools::Itertools;
 
+use super::format::Format;
+use super::levels::LevelFlags;
 use super::output::Failure;
 use super::session::Session;
 use crate::platform::DeadNodes;
@@ -89,8 +91,20 @@ impl InputFlags {
         &self.paths
     }
 
-    /// The configuration file, overridden by these flags.
-    pub fn config(&self, session: &mut Session) -> Result<Config> {
+    /// The first step of a command: the configuration, overridden by these flags and by `levels`.
+    pub fn open(
+        &self,
+        format: Format,
+        levels: &impl LevelFlags,
+        session: &mut Session,
+    ) -> Result<Config> {
+        let mut config = self.config(format, session)?;
+        levels.override_levels(&mut config.levels)?;
+        Ok(config)
+    }
+
+    fn config(&self, format: Format, session: &mut Session) -> Result<Config> {
+        session.speaks_json = format == Format::Json;
         let path = match &self.config {
             None if !self.no_config => Config::find()?,
             named => named.clone(),
@@ -143,8 +157,8 @@ impl InputFlags {
     }
 
     /// Like [`Self::load_single`], for a command that needs nothing else of the configuration.
-    pub fn load(&self, changes: &[Change], session: &mut Session) -> Result<Environment, Failure> {
-        self.load_single(changes, &self.config(session)?, session)
+    pub fn load(&self, format: Format, session: &mut Session) -> Result<Environment, Failure> {
+        self.load_single(&[], &self.config(format, session)?, session)
     }
 
     fn request(&self) -> Request<'_> {

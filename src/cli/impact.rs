@@ -1,19 +1,18 @@
 //! `ha-rules impact`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::flags::InputFlags;
+use super::format::Format;
+use super::levels::UncheckedFlags;
 use super::output::{CommandResult, Output, Status};
-use super::progress::ProgressLine;
 use super::session::Session;
-use super::unchecked::{self, UncheckedFlags};
-use super::{rules, simulate};
+use super::{judge, rules, simulate, unchecked};
 use crate::report::{html, json, text};
 use crate::sim::Keep;
 use crate::source::{InputError, Result};
+use crate::verify::Question;
 use crate::verify::impact::{self, Column, Grid, Impact, Replayable};
-use crate::verify::{Progress, Question};
-use crate::workspace::Environment;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -42,7 +41,8 @@ pub struct Arguments {
     /// How many steps to spend on other ties, and again on fixes
     #[arg(long, value_name = "STEPS", default_value_t = impact::DEFAULT_BUDGET)]
     budget: u64,
-    #[arg(long, value_enum, default_value_t)]
+    /// How to write the grades
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html]))]
     format: Format,
     #[command(flatten)]
     unchecked: UncheckedFlags,
@@ -50,27 +50,15 @@ pub struct Arguments {
     input: InputFlags,
 }
 
-/// How to write the grades
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
-    let mut config = arguments.input.config(session)?;
-    arguments.unchecked.override_levels(&mut config.levels)?;
-    let question = Question { ignored: config.accepted().subjects, ..arguments.question() };
+    let config = arguments.input.open(arguments.format, &arguments.unchecked, session)?;
+    let question = config.with_ignores(arguments.question());
     let environments = arguments.input.load_each(&[], &config, session)?.environments;
-    let impact = grade_each(&environments, &question, session)?;
+    let impact = judge::impact(&environments, &question, &session.sources, &mut session.notes)?;
     arguments.check_domain(&impact)?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, input_words, .. } = &*session;
     let text = match arguments.format {
-        Format::Text => text::impact(&impact, input_words, sources, notes, *look),
         Format::Json => json::impact(&impact, sources, notes),
         Format::Html => {
             let rules = rules::beside_runs(&environments, session);
@@ -87,41 +75,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
             let context = session.page(arguments.input.paths());
             html::impact(&impact, &session.input_words, &replay, &rules, context)?
         }
+        _ => text::impact(&impact, input_words, sources, notes, *look),
     };
     Ok(Output { text, status: Status::sound_if(!is_denied && !impact.worst().fails()) })
-}
-
-/// Each environment alone. It is an error if no service can be graded.
-pub fn grade_each(
-    environments: &[Environment],
-    question: &Question,
-    session: &mut Session,
-) -> Result<Impact> {
-    let line = ProgressLine::new();
-    let watcher = |Progress { stage, steps, budget }| {
-        line.show_text(format_args!("{stage}: {steps} of {budget}"));
-    };
-    let (mut grids, mut lacks_nodes) = (Vec::new(), false);
-    for environment in environments {
-        let mut notes = environment.notes.clone();
-        for platform in &environment.platforms {
-            match platform.impact(&session.sources, question, &watcher, &mut notes)? {
-                Some(mut grid) => {
-                    grid.environment.clone_from(&environment.name);
-                    session.sources.point_at_repository(grid.spans_mut());
-                    grids.push(grid);
-                }
-                None => lacks_nodes |= platform.checked().workloads > 0,
-            }
-        }
-        session.notes.extend(&notes);
-    }
-    grids.retain(|grid| grid.rows.len() + grid.unmanaged.len() + grid.ignored.len() > 0);
-    match (grids.is_empty(), lacks_nodes) {
-        (true, true) => Err(simulate::no_nodes()),
-        (true, false) => Err(unchecked::nothing_to_judge("grade", &session.notes)),
-        (false, _) => Ok(Impact { grids }),
-    }
 }
 
 impl Arguments {

@@ -2,17 +2,16 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use itertools::Itertools;
+use clap::Args;
 
 use super::flags::InputFlags;
+use super::format::Format;
+use super::levels::CheckFlags;
 use super::output::{CommandResult, Failure, Output, Status};
 use super::session::Session;
-use super::{baseline, unchecked};
-use crate::finding::{Catalogue, InputNote, Severity};
+use super::{baseline, judge, unchecked};
+use crate::finding::{InputNote, Severity};
 use crate::report::{LintReport, github, json, sarif, short, text};
-use crate::source::{InputError, Result};
-use crate::triage::{Level, Levels, Triage};
 use crate::workspace;
 
 #[derive(Args)]
@@ -23,17 +22,10 @@ Examples:
   ha-rules lint . --baseline .ha-rules-baseline.json --format github")]
 pub struct Arguments {
     /// How to write the findings
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Sarif, Format::Github, Format::Short]))]
     format: Format,
-    /// Do not report this check; `unchecked` accepts whatever could not be checked
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    allow: Vec<String>,
-    /// Report this check as a warning
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    warn: Vec<String>,
-    /// Report this check as an error; `warnings` or `unchecked` makes any of those fail the run
-    #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    deny: Vec<String>,
+    #[command(flatten)]
+    levels: CheckFlags,
     /// Report only findings that this file does not list
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -44,35 +36,15 @@ pub struct Arguments {
     input: InputFlags,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Sarif,
-    Github,
-    Short,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
-    let catalogue = workspace::catalogue();
-    let mut config = arguments.input.config(session)?;
-    config.levels = arguments.levels(config.levels, &catalogue)?;
+    let config = arguments.input.open(arguments.format, &arguments.levels, session)?;
     let levels = &config.levels;
     arguments.write_baseline.as_deref().map(baseline::check_replaceable).transpose()?;
     let known = arguments.baseline.as_ref().filter(|_| arguments.write_baseline.is_none());
     let mut known = known.map(|path| baseline::read(path, &mut session.sources)).transpose()?;
 
     let mut input = arguments.input.load_partly(&config, session)?;
-    let mut findings = input.lint(&session.sources, &mut session.notes);
-    let diagnoses = findings.iter_mut().flat_map(|finding| &mut finding.diagnosis);
-    session.sources.point_at_repository(diagnoses.flat_map(|it| it.spans_mut()));
-    crate::report::word_diagnoses(&mut findings);
-    let ignores = [&config.ignores[..], &input.ignores].concat();
-    let triage =
-        Triage { levels, ignores: &ignores, catalogue: &catalogue, sources: &session.sources };
-    let mut triaged = triage.apply(findings, &mut session.notes);
+    let mut triaged = judge::findings(&mut input, &config, &session.sources, &mut session.notes);
 
     if let Some(path) = &arguments.write_baseline {
         if !input.errors.is_empty() {
@@ -94,35 +66,19 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let report = LintReport { sources, triaged: &triaged, errors, notes };
     session.print_errors(errors);
     let text = match arguments.format {
-        Format::Text if !errors.is_empty() && triaged.findings.is_empty() => String::new(),
-        Format::Text => text::lint(&report, session.look),
         Format::Json => json::lint(&report),
-        Format::Sarif => sarif::lint(&report, &catalogue),
+        Format::Sarif => sarif::lint(&report, &workspace::catalogue()),
         Format::Github => github::lint(&report),
         Format::Short => {
             session.print_notes_aside();
             short::lint(&report)
         }
+        _ if !errors.is_empty() && triaged.findings.is_empty() => String::new(),
+        _ => text::lint(&report, session.look),
     };
     let status = match errors {
         [] => Status::sound_if(!fails),
         _ => Status::CouldNotWork,
     };
     Ok(Output { text, status })
-}
-
-impl Arguments {
-    /// The configured levels, overridden by the flags.
-    fn levels(&self, mut levels: Levels, catalogue: &Catalogue) -> Result<Levels> {
-        let flags =
-            [(&self.allow, Level::Allow), (&self.warn, Level::Warn), (&self.deny, Level::Deny)];
-        let named = flags.iter().flat_map(|(codes, _)| codes.iter().unique());
-        if let Some(code) = named.duplicates().next() {
-            return Err(InputError::new(format!("the flags give `{code}` two levels")));
-        }
-        for (codes, level) in flags {
-            codes.iter().try_for_each(|code| levels.set(code, level, catalogue))?;
-        }
-        Ok(levels)
-    }
 }

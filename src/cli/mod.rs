@@ -4,9 +4,12 @@ mod baseline;
 mod completions;
 mod explain;
 mod flags;
+mod format;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod impact;
+mod judge;
+mod levels;
 mod lint;
 mod man;
 mod output;

@@ -1,8 +1,9 @@
 //! `ha-rules rules`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::flags::InputFlags;
+use super::format::Format;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::answer::RuleSet;
@@ -20,30 +21,16 @@ Examples:
   ha-rules rules plan.yaml --format cfg > rules.cfg")]
 pub struct Arguments {
     /// How to write the rules; cfg writes the declared ones as a Proxmox rules.cfg
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html, Format::Dot, Format::Cfg]))]
     format: Format,
     #[command(flatten)]
     input: InputFlags,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-    Dot,
-    Cfg,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
-    let input = arguments.input.load(&[], session)?;
+    let input = arguments.input.load(arguments.format, session)?;
     let (sources, notes) = (&session.sources, &mut session.notes);
     let text = match arguments.format {
-        Format::Text => {
-            text::rules(sources, &in_force(&input, sources, notes)?, notes, session.look)
-        }
         Format::Json => json::rules(sources, &in_force(&input, sources, notes)?, notes),
         Format::Html => {
             let set = in_force(&input, sources, notes)?;
@@ -56,6 +43,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Dot => dot::rules(&in_force(&input, sources, notes)?),
         Format::Cfg => (input.platforms.iter().find_map(|platform| platform.rules_cfg(notes)))
             .ok_or_else(|| InputError::new("--format cfg needs Proxmox rules in the input"))?,
+        _ => text::rules(sources, &in_force(&input, sources, notes)?, notes, session.look),
     };
     if matches!(arguments.format, Format::Dot | Format::Cfg) {
         session.print_notes_aside();

@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use itertools::Itertools;
 
 use super::flags::InputFlags;
+use super::format::Format;
+use super::levels::UncheckedFlags;
 use super::output::{CommandResult, Output, Status};
 use super::rules;
 use super::session::Session;
-use super::unchecked::{self, UncheckedFlags};
+use super::unchecked;
 use crate::finding::{InputNote, Notes};
 use crate::report::{html, json, text};
 use crate::sim::{self, Choice, Event, Keep, Replay, Run, ScenarioEvent, ScenarioFile};
@@ -39,7 +41,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How to write the run
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html]))]
     format: Format,
     #[command(flatten)]
     unchecked: UncheckedFlags,
@@ -47,35 +49,25 @@ pub struct Arguments {
     input: InputFlags,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
+    let config = arguments.input.open(arguments.format, &arguments.unchecked, session)?;
     let mut scenario = arguments.scenario(session)?;
-    let mut config = arguments.input.config(session)?;
-    arguments.unchecked.override_levels(&mut config.levels)?;
     let input = arguments.input.load_single(&arguments.changes(&scenario), &config, session)?;
     qualify(scenario.events.iter_mut().map(|it| &mut it.event), &input);
     let keep = match arguments.format {
-        Format::Text => Keep::FirstAndLast,
         Format::Json => Keep::Last,
         Format::Html => Keep::Every,
+        _ => Keep::FirstAndLast,
     };
     let run = play(&input, &scenario, keep, &mut session.notes)?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let text = match arguments.format {
-        Format::Text => text::simulate(&run, &session.notes, session.look),
         Format::Json => json::simulate(&run, &session.notes),
         Format::Html => {
             let rules = rules::beside_a_run(&input, &session.sources, &mut session.notes);
             html::simulate(&run, &rules, session.page(arguments.input.paths()))?
         }
+        _ => text::simulate(&run, &session.notes, session.look),
     };
     Ok(Output { text, status: Status::sound_if(run.went_well() && !is_denied) })
 }

@@ -1,31 +1,9 @@
-//! `--allow unchecked` and `--deny unchecked`.
-
-use clap::Args;
+//! What it means for a run that something was not checked.
 
 use crate::finding::{InputNote, Notes};
-use crate::source::{InputError, Result};
-use crate::triage::{Level, Levels, UNCHECKED};
-use crate::{words, workspace};
-
-/// For the commands that have no other levels.
-#[derive(Args)]
-pub struct UncheckedFlags {
-    /// Accept whatever could not be checked
-    #[arg(long, value_name = "WHAT", value_parser = [UNCHECKED], conflicts_with = "deny")]
-    allow: Option<String>,
-    /// Exit 1 if anything could not be checked
-    #[arg(long, value_name = "WHAT", value_parser = [UNCHECKED])]
-    deny: Option<String>,
-}
-
-impl UncheckedFlags {
-    pub fn override_levels(&self, levels: &mut Levels) -> Result<()> {
-        let given = [(&self.allow, Level::Allow), (&self.deny, Level::Deny)].into_iter();
-        given
-            .filter(|(flag, _)| flag.is_some())
-            .try_for_each(|(_, level)| levels.set(UNCHECKED, level, &workspace::catalogue()))
-    }
-}
+use crate::source::InputError;
+use crate::triage::{Level, Levels};
+use crate::words;
 
 /// Whether the run fails for what was not checked. If so, a note says it.
 pub fn is_denied(levels: &Levels, notes: &mut Notes) -> bool {

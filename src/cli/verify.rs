@@ -4,21 +4,19 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::flags::InputFlags;
+use super::format::Format;
+use super::levels::UncheckedFlags;
 use super::output::{CommandResult, Output, Status};
-use super::progress::ProgressLine;
-use super::rules;
 use super::session::Session;
-use super::simulate::{no_nodes, qualify, replay};
-use super::unchecked::{self, UncheckedFlags};
-use crate::finding::{Notes, VerifyNote};
+use super::simulate::{qualify, replay};
+use super::{judge, rules, unchecked};
 use crate::report::{html, json, text};
-use crate::sim::{Event, Keep, LookupError, Outcome};
-use crate::source::{InputError, Result, Sources};
+use crate::sim::{Event, Keep};
+use crate::source::{InputError, Result};
 use crate::verify::{
-    Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, PlatformResult, Question, Require, Ties,
-    Verdict, Verification,
+    Counterexample, DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Require, Ties, Verdict,
 };
-use crate::workspace::{Change, Environment};
+use crate::workspace::Change;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -63,7 +61,8 @@ pub struct Arguments {
     /// How many steps to search before the answer is `unknown`
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_BUDGET)]
     budget: u64,
-    #[arg(long, value_enum, default_value_t)]
+    /// How to write the verdict
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html]))]
     format: Format,
     #[command(flatten)]
     unchecked: UncheckedFlags,
@@ -94,28 +93,17 @@ enum TiesFlag {
     Seeded,
 }
 
-/// How to write the verdict
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    Html,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
-    let mut config = arguments.input.config(session)?;
-    arguments.unchecked.override_levels(&mut config.levels)?;
-    let mut question = Question { ignored: config.accepted().subjects, ..arguments.question()? };
+    let config = arguments.input.open(arguments.format, &arguments.unchecked, session)?;
+    let mut question = config.with_ignores(arguments.question()?);
     let environments =
         arguments.input.load_each(&changes(&question.events), &config, session)?.environments;
     environments.iter().for_each(|environment| qualify(question.events.iter_mut(), environment));
-    let verification = verify_each(&environments, question, session)?;
+    let verification =
+        judge::verification(&environments, question, &session.sources, &mut session.notes)?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
-        Format::Text => text::verify(&verification, &session.input_words, sources, notes, *look),
         Format::Json => json::verify(&verification, sources, notes),
         Format::Html => {
             let rules = rules::beside_runs(&environments, session);
@@ -131,6 +119,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
             };
             html::verify(&verification, &replay, &rules, session.page(arguments.input.paths()))?
         }
+        _ => text::verify(&verification, &session.input_words, sources, notes, *look),
     };
     let status = match verification.verdict() {
         _ if is_denied => Status::Faulty,
@@ -141,88 +130,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     Ok(Output { text, status })
 }
 
-fn verify_each(
-    environments: &[Environment],
-    question: Question,
-    session: &mut Session,
-) -> Result<Verification> {
-    let (mut claims, mut has_workloads) = (Vec::new(), false);
-    for environment in environments {
-        let mut notes = environment.notes.clone();
-        if notes.checked.is_some_and(|checked| checked.workloads > 0) || !question.events.is_empty()
-        {
-            has_workloads = true;
-            let results = verify(&session.sources, environment, &question, &mut notes)?;
-            claims.extend(results.into_iter().map(|it| locate(it, environment, &session.sources)));
-        }
-        notes.refuse_guesses();
-        session.notes.extend(&notes);
-    }
-    if !has_workloads {
-        return Err(unchecked::nothing_to_judge("verify", &session.notes));
-    } else if claims.is_empty() {
-        return Err(no_nodes());
-    }
-    let is_partial = session.notes.unchecked().next().is_some();
-    claims.iter_mut().for_each(|claim| claim.is_partial = is_partial);
-    Ok(Verification { question, claims })
-}
-
-/// Names the environment, and points from rendered text to the repository.
-fn locate(
-    mut result: PlatformResult,
-    environment: &Environment,
-    sources: &Sources,
-) -> PlatformResult {
-    result.environment.clone_from(&environment.name);
-    result.counterexamples.iter_mut().for_each(|it| it.environment.clone_from(&environment.name));
-    let losses = result.counterexamples.iter_mut().flat_map(|example| &mut example.losses);
-    let causes = losses.flat_map(|loss| loss.cause.spans_mut());
-    sources
-        .point_at_repository(causes.chain(result.remedies.iter_mut().flat_map(|it| &mut it.place)));
-    result
-}
-
-fn verify(
-    sources: &Sources,
-    input: &Environment,
-    question: &Question,
-    notes: &mut Notes,
-) -> Result<Vec<PlatformResult>> {
-    check_events(input, question, notes)?;
-    let line = ProgressLine::new();
-    let mut results = Vec::new();
-    for platform in &input.platforms {
-        let result = platform.verify(sources, question, &|progress| line.show(progress), notes);
-        if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
-            let (platform, error) = (platform.kind().name(), error.message.clone());
-            notes.add(VerifyNote::PlatformLeftOut { platform, error });
-        }
-        results.extend(result.transpose());
-    }
-    LookupError::gather(results)
-}
-
 /// The files that the events apply.
 fn changes(events: &[Event]) -> Vec<Change> {
     let names =
         events.iter().filter_map(|it| if let Event::Apply(name) = it { Some(name) } else { None });
     names.unique().map(|name| Change { name: name.clone(), path: name.into() }).collect()
-}
-
-/// Refuses an event that no platform knows, and notes each that does not finish.
-fn check_events(input: &Environment, question: &Question, notes: &mut Notes) -> Result<()> {
-    if question.events.is_empty() {
-        return Ok(());
-    }
-    let run = replay(input, &question.events, &[], question.seed, Keep::Last)?;
-    for stage in run.stages.iter().skip(1).filter(|stage| stage.step.outcome != Outcome::Done) {
-        notes.add(VerifyNote::EventNotDone {
-            event: stage.title(),
-            outcome: stage.step.outcome.name(),
-        });
-    }
-    Ok(())
 }
 
 impl Arguments {

@@ -1,9 +1,10 @@
 //! `ha-rules why`
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use itertools::Itertools;
 
 use super::flags::InputFlags;
+use super::format::Format;
 use super::output::{CommandResult, Output};
 use super::session::Session;
 use crate::finding::Notes;
@@ -20,22 +21,14 @@ pub struct Arguments {
     /// A resource, pod, workload or placement; any unambiguous short form will do
     id: String,
     /// How to write the answer
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[]))]
     format: Format,
     #[command(flatten)]
     input: InputFlags,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
-    session.speaks_json = arguments.format == Format::Json;
-    let input = arguments.input.load(&[], session)?;
+    let input = arguments.input.load(arguments.format, session)?;
     let id = input.short_names.qualify(&arguments.id);
     let answers = input.platforms.iter().map(|platform| {
         let mut notes = Notes::default();
@@ -47,7 +40,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let reasons = why.nodes.iter_mut().flat_map(|node| &mut node.reasons);
     session.sources.point_at_repository(reasons.flat_map(|reason| &mut reason.span));
     Ok(Output::sound(match arguments.format {
-        Format::Text => text::why(&session.sources, &why, platform, &session.notes, session.look),
         Format::Json => json::why(&session.sources, &why, &session.notes),
+        _ => text::why(&session.sources, &why, platform, &session.notes, session.look),
     }))
 }

@@ -14,6 +14,7 @@ use crate::platform::VolumeScope;
 use crate::platform::{DeadNodes, Options, StandIn};
 use crate::source::{InputError, Node, Result, Sources, Value, single_document};
 use crate::triage::{Ignore, Level, Levels};
+use crate::verify::Question;
 use crate::words;
 
 const FILE_NAMES: [&str; 2] = [".ha-rules.yaml", ".ha-rules.yml"];
@@ -138,6 +139,11 @@ impl Config {
         let whole = self.ignores.iter().filter(|ignore| ignore.code.is_none());
         let subjects = whole.filter_map(|ignore| ignore.subject.clone()).collect();
         Accepted { everything: self.levels.unchecked() == Level::Allow, subjects }
+    }
+
+    /// The question, asked of all but the subjects that are ignored whole.
+    pub fn with_ignores(&self, question: Question) -> Question {
+        Question { ignored: self.accepted().subjects, ..question }
     }
 
     pub fn options(&self, environment: Option<&str>) -> Result<Options> {
