@@ -16,7 +16,7 @@ pub const ALIAS_VALUES: usize = 1_000_000;
 /// Bytes of text that aliases may add to one document.
 pub const ALIAS_BYTES: usize = 64 << 20;
 /// Objects, rules and resources of a kind that is read, in all files together.
-pub const DEFINITIONS: usize = 300_000;
+pub const DEFINITIONS: usize = 400_000;
 /// One of Proxmox's own text files, of which its cluster file system holds none above 1 MiB.
 pub const PROXMOX_FILE_BYTES: usize = 32 << 20;
 /// Nodes, or member clusters, of one platform.

@@ -206,9 +206,9 @@ fn secrets_are_never_printed() {
 
 #[test]
 fn more_input_than_memory_would_hold_is_refused_by_name() {
-    let guests: String = (100..=300_100).map(|id| format!("vm: {id}\n\n")).collect();
+    let guests: String = (100..=400_100).map(|id| format!("vm: {id}\n\n")).collect();
     let comments = format!("vm: 100\n#{}\n", " ".repeat(32 << 20));
-    for (text, limit) in [(guests, "rules is past the limit of 300000"), (comments, "of 32 MiB")] {
+    for (text, limit) in [(guests, "rules is past the limit of 400000"), (comments, "of 32 MiB")] {
         let ran = Scratch::new(&[("resources.cfg", text)]).run("lint .");
         assert!(ran.status == 2 && ran.stderr.contains(limit), "{ran:?}");
     }
