@@ -75,7 +75,6 @@ impl Target {
         self.edit("", Operation::AddObject(object))
     }
 
-    #[allow(dead_code, reason = "only tests add a rule")]
     pub fn add_section<'k>(
         &self,
         kind: &str,

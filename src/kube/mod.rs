@@ -11,6 +11,7 @@ mod check_examples;
 mod checks;
 mod controllers;
 mod delivery_notes;
+mod dependencies;
 mod limits;
 mod model;
 mod operators;
@@ -114,6 +115,17 @@ impl Input {
             Expansion::new(change, &objects)?.add_to(change);
         }
         assumptions::not_modelled(&objects, &objects, notes);
+        objects.control_plane = objects.find_control_plane();
+        let all: Vec<_> = [&objects].into_iter().chain(changes.iter().map(|(_, it)| it)).collect();
+        let found = dependencies::find(&all, notes);
+        for dependency in found.on_proxmox {
+            notes.not_checked(
+                dependency.on,
+                Some(dependency.span),
+                crate::finding::KubeReason::UnknownDependency,
+            );
+        }
+        objects.dependencies = found.within.into_iter().collect();
         let workloads = assumptions::judged_workloads(&objects, notes);
         let checked = Checked { workloads, nodes: objects.nodes.len() };
         Ok(Kubernetes { objects: Arc::new(objects), changes, checked })

@@ -1,10 +1,10 @@
 //! What every object starts with: its type and its metadata.
 
 use super::Located;
-use super::{Interner, Labels, ObjectName};
+use super::{Interner, Labels, ObjectName, Text};
 use crate::platform::{ReadContext, Standing};
 use crate::source::{Node, Result, Span};
-use crate::verify::Need;
+use crate::verify::{Dependency, Need};
 
 /// An object's `apiVersion` and `kind`.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +39,8 @@ pub struct Metadata {
     pub terminating: bool,
     /// Its `ha-rules/needs` annotation.
     pub needs: Option<Located<Need>>,
+    /// Its `ha-rules/depends-on` annotation: names with commas between them.
+    pub depends_on: Option<Located<Text>>,
 }
 
 impl Metadata {
@@ -77,6 +79,10 @@ impl Metadata {
             owner,
             terminating: metadata.get("deletionTimestamp").is_some(),
             needs: needs.map(|node| Located::read(node, Need::read)).transpose()?,
+            depends_on: metadata
+                .at(&["annotations", Dependency::KEY])
+                .map(|node| Located::read(node, |node| Ok(texts.text(node.str()?))))
+                .transpose()?,
         })
     }
 

@@ -3,7 +3,7 @@
 mod options;
 mod read_context;
 
-pub use options::{DeadNodes, Options, StandIn, VolumeScope};
+pub use options::{DeadNodes, GuestSelector, GuestService, Options, StandIn, VolumeScope};
 pub use read_context::{Definition, ReadContext, Standing};
 
 pub use crate::answer::PlatformKind;

@@ -1,5 +1,8 @@
 //! Settings that change what the input means.
 
+use crate::source::Span;
+use crate::verify::Need;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// What the user's own operators make of their custom resources, as written.
@@ -16,6 +19,25 @@ pub struct Options {
     pub volumes: Option<VolumeScope>,
     /// How many times a Proxmox node's memory its guests may take. `None` is 1.
     pub overcommit: Option<f64>,
+    pub services: Vec<GuestService>,
+}
+
+/// An item of `services` in the configuration: Proxmox guests that serve together.
+#[derive(Clone, Debug)]
+pub struct GuestService {
+    pub name: String,
+    pub span: Span,
+    pub guests: GuestSelector,
+    pub need: Need,
+    pub depends_on: Vec<(String, Span)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum GuestSelector {
+    Tag(String),
+    Pool(String),
+    /// Each by its id, its VMID or its name.
+    Members(Vec<(String, Span)>),
 }
 
 /// What becomes of a Kubernetes Node object once its machine has failed.

@@ -160,10 +160,17 @@ fn about_scheduler(cluster: &Cluster, notes: &mut Notes) {
         Scheduler::Basic => notes.guess("crs", None, ProxmoxReason::SchedulerNeedsSizes),
         _ => notes.guess("crs", None, ProxmoxReason::SchedulerNeedsUse),
     }
-    guess_each(cluster, notes, ProxmoxReason::UnknownIfRunning, |it| {
-        let guest = declared.guests.get(cluster.resource_name(it));
-        !cluster.resources[it].is_managed() && guest.is_some_and(|guest| guest.running.is_none())
-    });
+    for (reason, is_member) in
+        [(ProxmoxReason::UnknownIfRunning, false), (ProxmoxReason::MemberAssumedRunning, true)]
+    {
+        guess_each(cluster, notes, reason, |it| {
+            let (resource, guest) =
+                (&cluster.resources[it], declared.guests.get(cluster.resource_name(it)));
+            !resource.is_managed()
+                && resource.is_in_service == is_member
+                && guest.is_some_and(|guest| guest.running.is_none())
+        });
+    }
 }
 
 fn about_memory(cluster: &Cluster, notes: &mut Notes) {

@@ -18,6 +18,7 @@ mod manager;
 mod placement;
 mod read;
 mod rules;
+mod separation;
 mod simulation;
 #[cfg(test)]
 mod tests;
@@ -59,7 +60,10 @@ impl Platform for Proxmox {
 
     fn checked(&self) -> Checked {
         let managed = self.cluster.resources.iter().filter(|it| it.request.is_some());
-        Checked { workloads: managed.count(), nodes: self.cluster.nodes.len() }
+        Checked {
+            workloads: managed.count() + self.cluster.services.len(),
+            nodes: self.cluster.nodes.len(),
+        }
     }
 
     fn lint(&self, _: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {

@@ -2,13 +2,14 @@
 
 use super::diagnosis;
 use crate::source::Span;
-use crate::verify::{Cause, KubeCause, PdbRef};
+use crate::verify::{Cause, DependencyCause, KubeCause, PdbRef};
 use crate::words;
 
 /// A clause with a lower-case start and no full stop.
 pub fn summary(cause: &Cause) -> String {
     let cause = match cause {
         Cause::Kube(cause) => cause,
+        Cause::Dependency(cause) => return chain(cause),
         Cause::Worded { summary, .. } => return summary.clone(),
     };
     let fixed = match cause {
@@ -38,14 +39,31 @@ pub fn summary(cause: &Cause) -> String {
             why.as_deref().unwrap_or("its controller creates no more pods")
         }
         KubeCause::StaysOnNode => "it stays on the node",
+        KubeCause::ControlPlaneDown => "the control plane is down, so no pod is replaced",
+        KubeCause::EtcdLost => "etcd has no majority of its static pods left",
+        KubeCause::ApiServersLost => "no API server is left",
     };
     fixed.to_owned()
+}
+
+/// `db is down because ...; api depends on db, and web on api`
+fn chain(DependencyCause { chain, is_down, root }: &DependencyCause) -> String {
+    let Some((first, others)) = chain.split_first() else { return String::new() };
+    let state = if *is_down { "down" } else { "interrupted" };
+    let why = root.as_ref().map_or("it has no second replica".to_owned(), summary);
+    let others = others.iter().map(|it| format!("{} on {}", it.service, it.on));
+    let links = [format!("{} depends on it", first.service)].into_iter().chain(others);
+    format!("{} is {state} because {why}; {}", first.on, words::list(links))
 }
 
 /// Where the rules are written, each with a few words.
 pub fn places(cause: &Cause) -> Vec<(Span, String)> {
     let cause = match cause {
         Cause::Kube(cause) => cause,
+        Cause::Dependency(cause) => {
+            let links = cause.chain.iter().map(|it| (it.span, format!("depends on {}", it.on)));
+            return cause.root.iter().flat_map(places).chain(links).collect();
+        }
         Cause::Worded { places, .. } => return places.clone(),
     };
     let limit = |pdb: &PdbRef| {

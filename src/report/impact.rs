@@ -7,8 +7,8 @@ use super::replay::SimulateCommand;
 use crate::answer::PlatformKind;
 use crate::finding::Notes;
 use crate::sim::{Event, NodeMemory};
-use crate::verify::Grade;
 use crate::verify::impact::{Cell, Column, Example, Grid, Impact, MemoryAfter, Row, VerifiedFix};
+use crate::verify::{Cause, Grade};
 use crate::words;
 
 /// Services that fail in the same runs, for the same cause.
@@ -18,7 +18,7 @@ pub struct Problem<'a> {
     pub examples: Vec<(Column, &'a Example)>,
 }
 
-/// Every `down` or `blocked` cell is in one. Worst first.
+/// Every `down` or `blocked` cell is in one. Worst first, and each before those that depend on it.
 pub fn problems(grid: &Grid) -> Vec<Problem<'_>> {
     let cause = |example: &'_ Example| (example.grade(), example.loss.clone().map(|it| it.cause));
     let mut by_service: IndexMap<_, Problem> = IndexMap::new();
@@ -33,7 +33,14 @@ pub fn problems(grid: &Grid) -> Vec<Problem<'_>> {
         let problem = by_runs.entry((cause, runs.collect_vec()));
         problem.or_insert(Problem { rows: Vec::new(), examples }).rows.extend(rows);
     }
-    by_runs.into_values().sorted_by_key(|it| std::cmp::Reverse(it.example().grade())).collect()
+    let rank = |problem: &Problem| {
+        let links = match problem.example().loss.as_ref().map(|loss| &loss.cause) {
+            Some(Cause::Dependency(cause)) => cause.chain.len(),
+            _ => 0,
+        };
+        (std::cmp::Reverse(problem.example().grade()), links)
+    };
+    by_runs.into_values().sorted_by_key(rank).collect()
 }
 
 impl<'a> Problem<'a> {
@@ -115,6 +122,10 @@ pub fn effect(grid: &Grid, example: &Example) -> String {
     };
     let is_one_guest = grid.platform == PlatformKind::Proxmox && result.wanted == 1;
     let effect = match (example.grade(), &example.loss) {
+        (Grade::Down, _) if result.own_grade() < Grade::Down => "cannot serve".to_owned(),
+        (Grade::Interrupted, _) if result.own_grade() < Grade::Interrupted => {
+            "cannot serve for a while".to_owned()
+        }
         (grade, Some(loss)) if grade == Grade::Blocked || is_one_guest => loss.effect.clone(),
         (Grade::Interrupted, _) if result.wanted == 1 => "stops, and starts again".to_owned(),
         (Grade::Interrupted, _) => format!("for a while {}", has(result.worst)),

@@ -7,11 +7,34 @@ use crate::source::Span;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
     Kube(KubeCause),
+    Dependency(Box<DependencyCause>),
     /// In the words of a platform that has no type for it: a clause, and the lines behind it.
     Worded {
         summary: String,
         places: Vec<(Span, String)>,
     },
+}
+
+/// One service cannot serve without another. Both go by their ids.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Dependency {
+    pub service: String,
+    pub on: String,
+    pub span: Span,
+}
+
+impl Dependency {
+    pub const KEY: &str = "ha-rules/depends-on";
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DependencyCause {
+    /// The first is on the service that is out by itself, and the last is of the one explained.
+    pub chain: Vec<Dependency>,
+    /// False if they are only interrupted.
+    pub is_down: bool,
+    /// Why the first is out. `None` for a single member that restarts.
+    pub root: Option<Cause>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -40,6 +63,11 @@ pub enum KubeCause {
     /// The controller creates no more pods, for the reason that `simulate` gives.
     NoMorePods(Option<String>),
     StaysOnNode,
+    /// Nothing replaces its pods.
+    ControlPlaneDown,
+    /// Of the control plane itself.
+    EtcdLost,
+    ApiServersLost,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -54,6 +82,10 @@ impl Cause {
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         let cause = match self {
             Self::Kube(cause) => cause,
+            Self::Dependency(cause) => {
+                let root = cause.root.iter_mut().flat_map(Cause::spans_mut);
+                return root.chain(cause.chain.iter_mut().map(|it| &mut it.span)).collect();
+            }
             Self::Worded { places, .. } => {
                 return places.iter_mut().map(|(span, _)| span).collect();
             }

@@ -9,6 +9,7 @@ mod budget;
 mod cause;
 mod choosers;
 mod counterexample;
+mod dependencies;
 pub mod impact;
 mod kind;
 mod pool;
@@ -34,8 +35,9 @@ pub use answer::{
     Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Remedy, Undecided, Verdict, Verification,
 };
 pub use budget::{Progress, Watcher};
-pub use cause::{Cause, KubeCause, PdbRef};
+pub use cause::{Cause, Dependency, DependencyCause, KubeCause, PdbRef};
 pub use counterexample::{Counterexample, Group, Loss, Placement};
+pub use dependencies::Dependencies;
 pub use kind::ScenarioKind;
 pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
 pub use remedy::fresh_name;

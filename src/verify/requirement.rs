@@ -1,7 +1,7 @@
 //! What must be true of every service, for each kind of scenario.
 
 use super::kind::ScenarioKind;
-use super::result::{Role, ServiceResult};
+use super::result::{OutageKind, Role, ServiceResult};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Require {
@@ -67,19 +67,30 @@ impl Require {
 }
 
 impl Violation {
+    /// The outage of another service that a dependent one inherits as this violation.
+    pub(super) fn outage(self) -> Option<OutageKind> {
+        match self {
+            Violation::Unplaced | Violation::Down => Some(OutageKind::IsDown),
+            Violation::OutAtFailure => Some(OutageKind::AtFailure),
+            Violation::OutAtSomeStep => Some(OutageKind::AtSomeStep),
+            Violation::Blocks | Violation::Short => None,
+        }
+    }
+
     fn applies_to<Id>(self, service: &ServiceResult<Id>) -> bool {
         let stands_alone = matches!(service.role, Role::Service | Role::PerNode);
         let is_redundant =
             service.wanted > 1 && matches!(service.role, Role::Service | Role::KeptApart(_));
+        let is_out = |kind| service.own_outage().has(kind) || service.inherited.has(kind);
         match self {
             Violation::Unplaced => {
                 stands_alone && (service.blocks || service.running() < service.wanted)
             }
             Violation::Blocks => service.blocks,
-            Violation::Down => stands_alone && service.falls_below_need(service.end),
+            Violation::Down => stands_alone && is_out(OutageKind::GoesDown),
             Violation::Short => stands_alone && service.is_short(),
-            Violation::OutAtFailure => is_redundant && service.falls_below_need(service.at_failure),
-            Violation::OutAtSomeStep => is_redundant && service.falls_below_need(service.worst),
+            Violation::OutAtFailure => is_redundant && is_out(OutageKind::AtFailure),
+            Violation::OutAtSomeStep => is_redundant && is_out(OutageKind::AtSomeStep),
         }
     }
 }

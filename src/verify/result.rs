@@ -100,6 +100,42 @@ pub enum Role {
     KeptApart(Vec<String>),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutageKind {
+    /// It ends below its need, whether or not it was before.
+    IsDown,
+    /// It ends below its need, with less than it had.
+    GoesDown,
+    AtFailure,
+    AtSomeStep,
+}
+
+impl OutageKind {
+    pub const ALL: [Self; 4] = [Self::IsDown, Self::GoesDown, Self::AtFailure, Self::AtSomeStep];
+}
+
+/// The ways in which a service is below its need in one scenario.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Outage([bool; 4]);
+
+impl Outage {
+    pub fn has(self, kind: OutageKind) -> bool {
+        self.0[kind as usize]
+    }
+
+    pub fn add(&mut self, kind: OutageKind) {
+        self.0[kind as usize] = true;
+    }
+
+    fn grade(self) -> Grade {
+        match (self.has(OutageKind::IsDown), self.has(OutageKind::AtSomeStep)) {
+            (true, _) => Grade::Down,
+            (_, true) => Grade::Interrupted,
+            _ => Grade::Ok,
+        }
+    }
+}
+
 /// The counts are of members that serve: ready pods, running resources, healthy member clusters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServiceResult<Id = String> {
@@ -118,8 +154,11 @@ pub struct ServiceResult<Id = String> {
     pub unready: [u32; 2],
     /// It keeps a drain from finishing, or its rollout is stuck.
     pub blocks: bool,
-    /// The counts are those of a service of several workloads, and this one has lost no pod.
+    /// Fewer members are no loss of its own: another workload of its service has lost them, or
+    /// they are static pods that went with their nodes.
     pub is_bystander: bool,
+    /// The outages of the services that it depends on.
+    pub inherited: Outage,
 }
 
 impl<Id> ServiceResult<Id> {
@@ -137,6 +176,7 @@ impl<Id> ServiceResult<Id> {
             unready: [0; 2],
             blocks: false,
             is_bystander: false,
+            inherited: Outage::default(),
         }
     }
 
@@ -145,6 +185,21 @@ impl<Id> ServiceResult<Id> {
     }
 
     pub fn grade(&self) -> Grade {
+        self.own_grade().max(self.inherited.grade())
+    }
+
+    pub fn own_outage(&self) -> Outage {
+        let falls = |running| self.falls_below_need(running);
+        Outage([
+            self.end < self.needed(),
+            falls(self.end),
+            falls(self.at_failure),
+            falls(self.worst),
+        ])
+    }
+
+    /// Leaving aside what it depends on.
+    pub fn own_grade(&self) -> Grade {
         if self.end < self.needed() {
             Grade::Down
         } else if self.blocks {
@@ -201,6 +256,7 @@ impl<Id> ServiceResult<Id> {
             unready,
             blocks,
             is_bystander,
+            inherited: self.inherited,
         }
     }
 }

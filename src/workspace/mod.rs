@@ -13,6 +13,7 @@ mod platforms;
 mod process;
 mod read;
 mod render;
+mod services;
 mod short_names;
 pub mod stand_in;
 

@@ -11,6 +11,7 @@ mod impact;
 mod kube;
 mod kube_lint;
 mod layering;
+mod layers;
 #[cfg(unix)]
 mod live;
 mod operators;

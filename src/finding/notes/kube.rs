@@ -16,6 +16,7 @@ pub enum KubeNote {
     AutoscalerLoad,
     DeadNodeRemoved,
     GoneForGood,
+    EtcdNotListed,
     ForcedDrain,
     /// A manifest changes this field of an object in the dump.
     ImmutableFieldChanged(&'static str),
@@ -49,6 +50,8 @@ pub enum KubeReason {
     PartialDump,
     JobNotListed,
     PartnerNotListed,
+    UnknownDependency,
+    AmbiguousDependency,
     UnknownLabel(String),
     NumericToleration,
     DeviceResource,

@@ -17,6 +17,8 @@ pub enum ProxmoxNote {
     QuorumWithoutCorosync,
     EveryStartCovered,
     NoSizes,
+    /// About the services.
+    ServicesWithoutProxmox,
     NoGuestConfigs,
     Disarmed,
     DiscardedLines,
@@ -45,6 +47,9 @@ pub enum ProxmoxReason {
     QuorumOption,
     UnknownPlace,
     UnknownIfRunning,
+    MemberAssumedRunning,
+    UnknownDependency,
+    DependencyInService,
     SchedulerNeedsSizes,
     SchedulerNeedsUse,
     UnknownNodeSize,

@@ -49,6 +49,9 @@ pub fn apply(
     event: &Event,
     chooser: &mut dyn Chooser,
 ) -> Result<Applied, LookupError> {
+    if lacks_api_server(cluster, changes, event)? {
+        return Ok(refuse(cluster, "The control plane is down, so no API server answers."));
+    }
     match event {
         Event::Fail(which) => {
             let nodes = lookup::nodes(cluster, which)?;
@@ -172,4 +175,26 @@ fn apply_file(
         objects: Some(Box::new(change)),
         ..stuck_among(cluster, rolling.map(|(id, _)| id))
     })
+}
+
+/// Whether the event asks something of an API server that is down. It is an error if the event
+/// names what the cluster lacks, since it may be meant for another platform.
+fn lacks_api_server(
+    cluster: &Cluster,
+    changes: &Changes,
+    event: &Event,
+) -> Result<bool, LookupError> {
+    if !cluster.is_control_plane_down() {
+        return Ok(false);
+    }
+    match event {
+        Event::Drain(nodes) | Event::Undrain(nodes) | Event::Upgrade { nodes, .. } => {
+            lookup::nodes(cluster, nodes).map(|_| true)
+        }
+        Event::Scale { id, .. } => Ok(lookup::workload(cluster, id).is_ok()),
+        Event::Rollout(id) => lookup::releasable(cluster, id).map(|_| true),
+        Event::Delete(id) => lookup::object(cluster, id).map(|_| true),
+        Event::Apply(file) => Ok(changes.iter().any(|(name, it)| name == file && !it.is_empty())),
+        _ => Ok(false),
+    }
 }

@@ -32,8 +32,12 @@ fn full_name(typed: &str) -> Option<ObjectName> {
     Some(ObjectName::namespaced(kind, namespace, name))
 }
 
+pub fn workload_in_full(cluster: &Cluster, id: &str) -> Option<WorkloadId> {
+    cluster.workload_named(&full_name(id)?)
+}
+
 pub fn workload(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
-    if let Some(id) = full_name(typed).and_then(|name| cluster.workload_named(&name)) {
+    if let Some(id) = workload_in_full(cluster, typed) {
         return Ok(id);
     }
     let workloads = cluster.workload_ids().map(|id| (cluster.workload(id).name().clone(), id));

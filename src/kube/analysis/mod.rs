@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod canaries;
 mod caveats;
+pub mod control_plane;
 mod diagnosis;
 pub mod drains;
 pub mod edits;
@@ -36,7 +37,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use caveats::{MOST_LABELS, at_size, while_jobs_run};
 pub use diagnosis::{diagnose, topology};
 pub use event::{Applied, Changes, apply, stuck_among};
-pub use play::{Service, need, play, play_with, service_members, service_need, services, unplaced};
+pub use play::{
+    Service, need, play, play_with, service_members, service_need, services, unplaced, untouched,
+};
 pub use pod_sets::{Aim, PodRule, PodSet, PodSets, SetId};
 
 use self::fit::Fit;

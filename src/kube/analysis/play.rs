@@ -4,31 +4,41 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::control_plane::Serving;
 use super::event::{Applied, Changes, apply};
+use super::lookup;
 use crate::kube::controllers;
-use crate::kube::model::{QuorumMembership, ServiceNeed};
+use crate::kube::model::{CONTROL_PLANE, Component, QuorumMembership, ServiceNeed};
 use crate::kube::state::{Change, Cluster, Place, PodId, Removal, WorkloadId};
-use crate::meta::ObjectName;
+
 use crate::sim::{Chooser, LookupError, Scenario};
-use crate::verify::{Need, Role, ServiceResult};
+use crate::verify::{Grade, Need, Role, ServiceResult};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Service {
     Workload(WorkloadId),
     /// One that belongs to no workload.
     Pod(PodId),
+    ControlPlane,
 }
 
 impl Service {
-    /// The pod's workload, or else the pod.
+    /// The pod's workload, or the control plane, or else the pod.
     pub fn owning(cluster: &Cluster, pod: PodId) -> Self {
-        cluster.pod(pod).workload().map_or(Service::Pod(pod), Service::Workload)
+        match cluster.pod(pod).workload() {
+            Some(id) => Service::Workload(id),
+            None if cluster.pod(pod).input().and_then(Component::run_by).is_some() => {
+                Service::ControlPlane
+            }
+            None => Service::Pod(pod),
+        }
     }
 
-    pub fn name(self, cluster: &Cluster) -> ObjectName {
+    pub fn name(self, cluster: &Cluster) -> String {
         match self {
-            Service::Workload(id) => cluster.workload(id).name().clone(),
-            Service::Pod(id) => cluster.pod_name(id),
+            Service::Workload(id) => cluster.workload(id).name().to_string(),
+            Service::Pod(id) => cluster.pod_name(id).to_string(),
+            Service::ControlPlane => CONTROL_PLANE.to_owned(),
         }
     }
 }
@@ -76,7 +86,8 @@ pub fn play_with<R>(
     if scenario.events.is_empty() {
         return Ok(look(cluster, &unplaced(cluster)));
     }
-    let (before, mut counts) = (cluster.checkpoint(), Counts::default());
+    let before = cluster.checkpoint();
+    let mut counts = Counts { control_plane: Serving::new(cluster), ..Counts::default() };
     let played = scenario.events.iter().try_for_each(|event| {
         let applied = apply(cluster, changes, event, chooser)?;
         counts.add(cluster, &applied);
@@ -87,13 +98,23 @@ pub fn play_with<R>(
     answer
 }
 
-/// Every workload, and every pod that belongs to none.
+/// Every workload, every pod that belongs to none, and the control plane.
 pub fn services(cluster: &Cluster) -> impl Iterator<Item = ServiceResult<Service>> {
     let workloads = cluster.workload_ids().map(|id| as_it_stands(cluster, Service::Workload(id)));
-    let alone = cluster.pod_ids().filter(|&id| cluster.pod(id).workload().is_none());
+    let alone = cluster.pod_ids().filter(|&id| Service::owning(cluster, id) == Service::Pod(id));
     let unmanaged =
         |id| ServiceResult { role: Role::Unmanaged, ..as_it_stands(cluster, Service::Pod(id)) };
-    workloads.chain(alone.map(unmanaged))
+    workloads.chain(alone.map(unmanaged)).chain(control_plane(cluster, &Serving::new(cluster)))
+}
+
+/// The workload with this id, with the counts of its whole service, as yet untouched.
+pub fn untouched(cluster: &Cluster, id: &str) -> Option<ServiceResult> {
+    let own = as_it_stands(cluster, Service::Workload(lookup::workload_in_full(cluster, id)?));
+    Some(with_other_members(cluster, own, &Count::default()).with_id(id.to_owned()))
+}
+
+fn control_plane(cluster: &Cluster, serving: &Serving) -> Option<ServiceResult<Service>> {
+    Some(serving.result(cluster)?.with_id(Service::ControlPlane))
 }
 
 /// The services that have a pending pod, or fewer pods than they want.
@@ -110,11 +131,15 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
         let result = ServiceResult { blocks: result.running() >= result.wanted, ..result };
         with_other_members(cluster, result, &Count::default())
     };
-    services.map(result).collect()
+    let down =
+        control_plane(cluster, &Serving::new(cluster)).filter(|it| it.grade() == Grade::Down);
+    services.map(result).chain(down).collect()
 }
 
 fn as_it_stands(cluster: &Cluster, service: Service) -> ServiceResult<Service> {
     match service {
+        Service::ControlPlane => control_plane(cluster, &Serving::new(cluster))
+            .unwrap_or(ServiceResult::untouched(service, 0, 0)),
         Service::Pod(id) => {
             let (runs, is_ready) = (cluster.pod(id).is_running(), cluster.pod(id).is_ready());
             let unready = [u32::from(runs && !is_ready); 2];
@@ -167,6 +192,7 @@ struct Counts {
     /// For each service of several workloads, under the first of them.
     shared: BTreeMap<WorkloadId, Count>,
     has_failure: bool,
+    control_plane: Serving,
 }
 
 /// The numbers are of ready pods, counted from what there was before the scenario.
@@ -218,6 +244,7 @@ impl Count {
 impl Counts {
     /// Adds the event that has just been applied.
     fn add(&mut self, cluster: &Cluster, applied: &Applied) {
+        self.control_plane.add(cluster, &[]);
         for &(id, change) in cluster.journal() {
             let pod = cluster.pod(id);
             let has_lost_its_node =
@@ -264,7 +291,10 @@ impl Counts {
             }
             self.as_quorum(cluster, result)
         };
-        self.own.iter().map(result).collect()
+        let own = self.own.iter().filter(|(service, _)| **service != Service::ControlPlane);
+        let touched = control_plane(cluster, &self.control_plane)
+            .filter(|_| self.control_plane.has_changed(cluster));
+        own.map(result).chain(touched).collect()
     }
 
     fn as_quorum(&self, cluster: &Cluster, own: ServiceResult<Service>) -> ServiceResult<Service> {

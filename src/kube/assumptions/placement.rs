@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::input::sources;
 use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::controllers::node_lifecycle;
-use crate::kube::model::{Machine, Objects, Other, PodSpec, UNLIMITED};
+use crate::kube::model::{Component, Machine, Objects, Other, PodSpec, UNLIMITED};
 use crate::kube::scheduler::{SAMPLING_FROM, unschedulable_for_unknown_cause};
 use crate::kube::state::{Cluster, Place, PodId, owners};
 use crate::kube::{admission_notes, delivery_notes};
@@ -44,6 +44,10 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
 /// For any answer that lets the cluster as given settle.
 pub fn for_settling(cluster: &Cluster, notes: &mut Notes) {
     delivery_notes::note_events(cluster, notes);
+    let mut components = cluster.objects().control_plane.iter().map(|it| it.component);
+    if components.len() > 0 && !components.contains(&Component::Etcd) {
+        notes.add(KubeNote::EtcdNotListed);
+    }
     let workloads = || cluster.workload_ids().map(|id| cluster.workload(id));
     let inferred = workloads().filter(|state| state.inferred && !state.spec.is_job());
     notes.about(KubeNote::KnownByPods, inferred.map(|state| state.name()));

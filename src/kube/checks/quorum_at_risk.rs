@@ -1,11 +1,14 @@
 //! `quorum-at-risk`: one node or zone may hold too many members of a quorum system.
 
+use itertools::Itertools;
+
 use super::Run;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::analysis::edits::{PodTemplate, Strength};
 use crate::kube::analysis::quorums::{self, Concentration, Quorum, most_under_skew};
 use crate::kube::analysis::{Analysis, MOST_LABELS, topology};
+use crate::kube::model::{CONTROL_PLANE, Component, ZONE};
 use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
@@ -41,7 +44,28 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
         let widest = found.iter().rfind(|it| can_be_spread(&quorum, it)).or(found.first())?;
         Some(finding(analysis, &quorum, widest))
     };
-    quorums.filter_map(judge).collect()
+    quorums.filter_map(judge).chain(control_plane(analysis)).collect()
+}
+
+/// Static pods stay where they are, so only their present zones count.
+fn control_plane(analysis: &Analysis) -> Option<Finding> {
+    let cluster = &analysis.settled;
+    let zone = |node| cluster.node(node).spec.labels.get(ZONE);
+    let members = cluster.control_plane(Component::Etcd);
+    let all = members.clone().count() as u32;
+    let has_zones = !cluster.node_ids().filter_map(zone).all_equal();
+    let by_zone = members.filter_map(|(it, node)| Some((zone(node?)?, it.span))).into_group_map();
+    let (zone, held) = by_zone.into_iter().max_by_key(|(zone, held)| (held.len(), *zone))?;
+    let needed = Component::Etcd.need().members(all);
+    (has_zones && all > 1 && held.len() as u32 > all - needed).then_some(())?;
+    let message = format!(
+        "the zone {zone} holds {} of the {all} etcd members of {CONTROL_PLANE}, which needs {needed} to serve",
+        held.len()
+    );
+    let finding = Finding::new(&DOC, message)
+        .subject(CONTROL_PLANE)
+        .help("run control plane nodes in at least three zones");
+    Some(held.into_iter().fold(finding, |it, span| it.label(span, format!("runs in {zone}"))))
 }
 
 fn can_be_spread(quorum: &Quorum, found: &Concentration) -> bool {

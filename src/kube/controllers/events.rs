@@ -52,6 +52,7 @@ pub fn recover(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Choose
         set_taints(conditions, NOT_READY, &[]);
     });
     nodes.iter().for_each(|&node| node_lifecycle::restart_pods(cluster, node));
+    cluster.restart_control_plane(nodes);
     node_lifecycle::sync(cluster);
     manager::settle(cluster, chooser);
 }

@@ -11,6 +11,7 @@ pub fn sync(cluster: &mut Cluster) {
     let down = cluster.down_nodes().collect_vec();
     let zones = cluster.zones().clone();
     let stopped = zones.stopped_evictions(&down);
+    let is_running = !cluster.is_control_plane_down();
     let no_execute = Taint::new(UNREACHABLE, Effect::NoExecute);
     for node in down {
         let conditions = &cluster.node(node).conditions;
@@ -20,7 +21,7 @@ pub fn sync(cluster: &mut Cluster) {
         let tainted = conditions.taints.contains(&no_execute);
         if tainted && stopped.everywhere {
             cluster.mark_node(node, |it| it.taints.retain(|taint| *taint != no_execute));
-        } else if !tainted && !stopped.covers(node) {
+        } else if !tainted && !stopped.covers(node) && is_running {
             let finished_pods_gone = cluster.has_finished_job_pods(node);
             cluster.mark_node(node, |conditions| {
                 conditions.taints.push(no_execute.clone());

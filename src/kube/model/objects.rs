@@ -59,6 +59,9 @@ pub struct Objects {
     pub operator_gaps: Definitions<Located<OperatorGap>>,
     /// The `operators` of the configuration.
     pub operator_mappings: Arc<[Tree]>,
+    /// Both as the input gives them, whatever events delete.
+    pub control_plane: Vec<super::ControlPlaneMember>,
+    pub dependencies: crate::verify::Dependencies,
     pub(super) service_needs: ServiceNeeds,
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
     pub(super) stand_in_zones: Option<BTreeSet<Text>>,

@@ -28,7 +28,7 @@ use super::model::{Namespace, Objects, Other};
 use crate::meta::{Definitions, Metadata, Object, TypeMeta};
 use crate::platform::ReadContext;
 use crate::source::{Node, Result};
-use crate::verify::Need;
+use crate::verify::{Dependency, Need};
 
 /// Kinds without a namespace, apart from those whose name starts with `Cluster`.
 const CLUSTER_SCOPED: [&str; 15] = [
@@ -143,6 +143,7 @@ pub fn object(
 fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
     let (root, is_config_map) = (reading.root, of.group.is_empty() && of.kind == "ConfigMap");
     root.at(&["metadata", "annotations", Need::KEY]).map(Need::read).transpose()?;
+    root.at(&["metadata", "annotations", Dependency::KEY]).map(Node::str).transpose()?;
     let other = match is_config_map.then(|| quorum::config_map(root)).flatten() {
         Some(signs) => Other::ClusterConfig(signs),
         None if operators::may_make_pods(root, of) => Other::MakesPods,

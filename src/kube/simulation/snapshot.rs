@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::waiting;
+use crate::kube::analysis::control_plane::Serving;
 use crate::kube::controllers::{self, events};
-use crate::kube::model::{Amount, UNLIMITED, ZONE};
+use crate::kube::model::{Amount, CONTROL_PLANE, Component, UNLIMITED, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo, volume_wait};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
 use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
@@ -13,9 +14,30 @@ pub fn take(cluster: &Cluster) -> Snapshot {
     Snapshot {
         nodes: cluster.node_ids().map(|id| node(cluster, id)).collect(),
         units: pods(cluster),
-        workloads: cluster.workload_ids().map(|id| workload(cluster, id)).collect(),
+        workloads: cluster
+            .workload_ids()
+            .map(|id| workload(cluster, id))
+            .chain(control_plane(cluster))
+            .collect(),
         ..Snapshot::default()
     }
+}
+
+/// Only while it is down: a static pod that went with its node is not missing.
+fn control_plane(cluster: &Cluster) -> Option<WorkloadState> {
+    let result =
+        Serving::new(cluster).result(cluster).filter(|_| cluster.is_control_plane_down())?;
+    let reason = match result.id {
+        Component::Etcd => "etcd has no majority",
+        Component::ApiServer => "no API server is left",
+    };
+    Some(WorkloadState {
+        id: CONTROL_PLANE.to_owned(),
+        desired: result.wanted,
+        running: result.end,
+        pending: 0,
+        reason: Some(reason.to_owned()),
+    })
 }
 
 fn node(cluster: &Cluster, id: NodeId) -> NodeState {

@@ -24,6 +24,9 @@ pub fn pending(cluster: &Cluster, pod: PodId) -> String {
 
 /// Why a workload has fewer pods than it wants, pending ones included.
 pub fn explain_missing_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
+    if cluster.is_control_plane_down() {
+        return Some("the control plane is down".to_owned());
+    }
     if let Some(refusal) = releases::explain_refused_pods(cluster, id) {
         return Some(refusal);
     }
@@ -207,6 +210,8 @@ pub fn why_stranded(cluster: &Cluster, id: PodId) -> Option<&'static str> {
         "Terminating until the dead node is back or removed (see --dead-nodes)"
     } else if !cluster.class_of(id).nodes.evicted_by(&no_execute) {
         "not evicted from the dead node, because a toleration has no tolerationSeconds"
+    } else if cluster.is_control_plane_down() {
+        "not evicted from the dead node, because the control plane is down"
     } else if node.conditions.failed {
         "not evicted from the dead node, because the node controller stops evictions when so many nodes are down"
     } else {

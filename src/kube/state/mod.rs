@@ -11,6 +11,7 @@ mod attachments;
 mod bindings;
 mod claims;
 mod class;
+mod control_plane;
 mod edit;
 mod ids;
 mod inferred;

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::kube::analysis::{Service, diagnose, feasibility, lookup, pdbs};
 use crate::kube::controllers;
-use crate::kube::model::{Controller, PodRequest};
+use crate::kube::model::{Component, Controller, PodRequest};
 use crate::kube::simulation::waiting;
 use crate::kube::state::{
     Change, Cluster, FailClosedWebhook, NodeId, PdbId, Place, PodId, Removal, WorkloadId,
@@ -56,10 +56,19 @@ pub fn losses(after: &Cluster, scenario: &Scenario, violators: Vec<Violator>) ->
     };
     let loss = |Violator { result, id, violation }| {
         let (effect, Explanation { cause, detail, placement }) =
-            explainer.explain(result.id, violation);
+            explainer.explain(result, violation);
         Loss { id, effect, detail, cause: Cause::Kube(cause), placement }
     };
     violators.into_iter().map(loss).collect()
+}
+
+fn control_plane(result: &ServiceResult<Service>) -> (String, Explanation) {
+    let effect = if result.end < result.needed() { "is down" } else { "is down for a while" };
+    let is_etcd = result.need == Component::Etcd.need();
+    (
+        effect.to_owned(),
+        if is_etcd { KubeCause::EtcdLost } else { KubeCause::ApiServersLost }.into(),
+    )
 }
 
 fn webhook_down(webhook: &FailClosedWebhook) -> Explanation {
@@ -69,12 +78,18 @@ fn webhook_down(webhook: &FailClosedWebhook) -> Explanation {
 
 impl Explainer<'_> {
     /// What becomes of the service, and why.
-    fn explain(&self, service: Service, violation: Violation) -> (String, Explanation) {
+    fn explain(
+        &self,
+        result: &ServiceResult<Service>,
+        violation: Violation,
+    ) -> (String, Explanation) {
+        let service = result.id;
         let drained = match self.scenario.events.last() {
             Some(Event::Drain(which)) => lookup::nodes(self.cluster, which).ok(),
             _ => None,
         };
         let (effect, explanation) = match (violation, service, drained) {
+            (_, Service::ControlPlane, _) => return control_plane(result),
             (Violation::OutAtFailure, ..) => ("has no pod left", self.all_on_failed_nodes(service)),
             (Violation::OutAtSomeStep, _, Some(_)) => {
                 ("has no pod for a while", KubeCause::NoPdb.into())
@@ -122,6 +137,9 @@ impl Explainer<'_> {
 
     fn missing_pods(&self, id: WorkloadId) -> Explanation {
         let cluster = self.cluster;
+        if cluster.is_control_plane_down() {
+            return KubeCause::ControlPlaneDown.into();
+        }
         let refused = cluster.work_queue.refused.iter().filter(|(workload, _)| *workload == id);
         let webhooks =
             refused.filter_map(|&(_, class)| cluster.refusing(PodRequest::Create, class));

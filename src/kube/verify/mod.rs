@@ -9,7 +9,7 @@ mod tests;
 mod world;
 
 use self::world::KubeWorld;
-use super::analysis::Changes;
+use super::analysis::{Changes, Service};
 use super::assumptions;
 use super::model::Controller;
 use super::state::Cluster;
@@ -52,7 +52,8 @@ fn note_exemptions(cluster: &Cluster, question: &Question, notes: &mut Notes) {
     let specs = || cluster.workload_ids().map(|id| &cluster.workload(id).spec);
     if question.failures > 0 {
         let daemons = specs().filter(|spec| spec.is_daemon_set()).map(|it| it.meta.name.clone());
-        let alone = cluster.pod_ids().filter(|&pod| cluster.pod(pod).member.is_none());
+        let alone =
+            cluster.pod_ids().filter(|&pod| Service::owning(cluster, pod) == Service::Pod(pod));
         let names = daemons.chain(alone.map(|pod| cluster.pod_name(pod)));
         notes.about(VerifyNote::GoesWithItsNode, names);
     }

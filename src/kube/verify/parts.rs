@@ -6,6 +6,7 @@ use itertools::{Either, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::proof;
+use crate::kube::analysis::lookup;
 use crate::kube::controllers;
 use crate::kube::model::{Allocatable, Protocol};
 use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
@@ -21,7 +22,9 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
         let rules = &cluster.class(id).nodes;
         rules.singled_out.iter().chain(rules.only.iter().flatten())
     });
-    let named: FxHashSet<&NodeId> = named.collect();
+    let members =
+        cluster.objects().control_plane.iter().filter_map(|it| cluster.node_named(&it.node));
+    let named: FxHashSet<NodeId> = named.copied().chain(members).collect();
     let mut firsts = FxHashMap::default();
     let first = |id: NodeId| {
         let node = &cluster.node(id).spec;
@@ -128,7 +131,11 @@ fn related(cluster: &Cluster) -> Option<Vec<Vec<usize>>> {
             .map(WorkloadId::index)
             .collect_vec()
     });
-    let groups = Groups::new(sharers.into_values().chain(released));
+    let dependent = cluster.objects().dependencies.iter().map(|it| {
+        let both = [&it.service, &it.on].map(|id| lookup::workload_in_full(cluster, id));
+        both.into_iter().flatten().map(WorkloadId::index).collect_vec()
+    });
+    let groups = Groups::new(sharers.into_values().chain(released).chain(dependent));
     let groups = groups.all().iter().map(|group| group.members.iter().copied().sorted().collect());
     Some(groups.sorted().collect())
 }

@@ -36,7 +36,7 @@ pub fn proposals(
     let losses = found.iter().flat_map(|it| it.losses.iter().map(|loss| (it.kind, loss)));
     let losses = losses.filter_map(|(kind, loss)| match &loss.cause {
         Cause::Kube(cause) => Some((kind, *by_name.get(&loss.id)?, cause)),
-        Cause::Worded { .. } => None,
+        _ => None,
     });
     let losses = losses.unique().collect_vec();
     let each =

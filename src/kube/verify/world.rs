@@ -55,8 +55,20 @@ fn named(after: &Cluster, scenario: &Scenario, result: &ServiceResult<Service>) 
         (Service::Workload(id), Some(Event::Rollout(_))) if result.blocks => after.pair(id),
         _ => None,
     };
-    let canary = pair.map(|pair| pair.release.canary.meta.name.clone());
-    result.with_id(canary.unwrap_or_else(|| result.id.name(after)).to_string())
+    let canary = pair.map(|pair| pair.release.canary.meta.name.to_string());
+    result.with_id(canary.unwrap_or_else(|| result.id.name(after)))
+}
+
+/// The results by name, with the services that depend on them.
+fn played(
+    after: &Cluster,
+    scenario: &Scenario,
+    results: &[ServiceResult<Service>],
+) -> ScenarioResult {
+    let services = results.iter().map(|it| named(after, scenario, it)).collect();
+    let mut played = ScenarioResult { services, not_judged: Vec::new(), steps: steps(after) };
+    after.objects().dependencies.propagate(&mut played, |id| analysis::untouched(after, id));
+    played
 }
 
 /// Its nodes, and the pods that it has or wants.
@@ -102,7 +114,7 @@ impl World for KubeWorld<'_> {
 
     fn services(&self) -> Vec<ServiceResult> {
         let services = analysis::services(&self.cluster);
-        services.map(|it| it.with_id(it.id.name(&self.cluster).to_string())).collect()
+        services.map(|it| it.with_id(it.id.name(&self.cluster))).collect()
     }
 
     fn settle(&mut self, chooser: &mut dyn Chooser) -> u64 {
@@ -126,8 +138,7 @@ impl World for KubeWorld<'_> {
         chooser: &mut dyn Chooser,
     ) -> Result<ScenarioResult, LookupError> {
         analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, |after, results| {
-            let services = results.iter().map(|it| named(after, scenario, it)).collect();
-            ScenarioResult { services, not_judged: Vec::new(), steps: steps(after) }
+            played(after, scenario, results)
         })
     }
 
@@ -138,11 +149,14 @@ impl World for KubeWorld<'_> {
         chooser: &mut dyn Chooser,
     ) -> Result<Vec<Loss>, LookupError> {
         analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, |after, results| {
-            let violators = results.iter().filter_map(|result| {
-                let named = named(after, scenario, result);
-                Some(Violator { violation: judge(&named)?, id: named.id, result })
-            });
-            cause::losses(after, scenario, violators.collect())
+            let services = played(after, scenario, results).services;
+            after.objects().dependencies.explain(&services, judge, |judge| {
+                let violators = results.iter().filter_map(|result| {
+                    let named = named(after, scenario, result);
+                    Some(Violator { violation: judge(&named)?, id: named.id, result })
+                });
+                cause::losses(after, scenario, violators.collect())
+            })
         })
     }
 

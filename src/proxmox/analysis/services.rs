@@ -1,4 +1,4 @@
-//! What is judged: each guest, and the resources of a negative rule together.
+//! What is judged: each guest, the resources of a negative rule together, and the `services`.
 
 use itertools::Itertools;
 
@@ -12,13 +12,15 @@ pub enum Subject {
     Guest(ResourceId),
     /// The resources of a negative rule that should run.
     Rule(RuleId, Vec<ResourceId>),
+    /// One of the `services`, by its position, with the members that run or should.
+    Named(usize, Vec<ResourceId>),
 }
 
 impl Subject {
     pub fn members(&self) -> &[ResourceId] {
         match self {
             Subject::Guest(resource) => std::slice::from_ref(resource),
-            Subject::Rule(_, members) => members,
+            Subject::Rule(_, members) | Subject::Named(_, members) => members,
         }
     }
 
@@ -26,6 +28,7 @@ impl Subject {
         match *self {
             Subject::Guest(resource) => manager.cluster().resource_name(resource),
             Subject::Rule(rule, _) => manager.cluster().rules.enabled.name(rule),
+            Subject::Named(at, _) => &manager.cluster().services[at].id,
         }
     }
 }
@@ -37,7 +40,7 @@ pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
         let count = subject.members().len() as u32;
         ServiceResult { role, need, ..ServiceResult::untouched(subject, count, count) }
     };
-    let mut stands_alone = vec![true; cluster.resources.len()];
+    let mut stands_alone = cluster.resources.iter().map(|it| !it.is_in_service).collect_vec();
     let mut sets = Vec::new();
     for rule in book.enabled.ids().filter(|&rule| book.enabled.is_negative(rule)) {
         let members = book.enabled.members(rule).iter().copied();
@@ -54,6 +57,15 @@ pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
         true => it.should_run().then_some(Role::Service),
         false => it.is_running().then_some(Role::Unmanaged),
     };
+    for (at, named) in cluster.services.iter().enumerate() {
+        let members =
+            named.members.iter().copied().filter(|&it| role(manager.service(it)).is_some());
+        // A member that is stopped still counts toward a majority.
+        let needed = named.need.members(named.members.len() as u32);
+        let result =
+            service(Subject::Named(at, members.collect()), Role::Service, Need::Count(needed));
+        sets.push(ServiceResult { wanted: result.wanted.max(needed), ..result });
+    }
     let guests = cluster
         .resource_ids()
         .filter(|&it| stands_alone[it])

@@ -13,6 +13,7 @@ mod positive_across_node_rules;
 mod positive_negative_conflict;
 mod priorities_on_avoided_nodes;
 mod priorities_with_affinity;
+mod quorum_at_risk;
 mod rule_violated;
 mod too_few_nodes;
 mod too_few_resources;

@@ -32,7 +32,9 @@ impl Cluster {
             }
         }
         let scheduler = usable_scheduler(&declared, &nodes);
-        Self { declared, nodes, resources, rules, scheduler, related: OnceLock::new() }
+        let (services, dependencies, related) = (Vec::new(), Default::default(), OnceLock::new());
+        Self { declared, nodes, resources, rules, scheduler, services, dependencies, related }
+            .with_services()
     }
 }
 
@@ -88,6 +90,7 @@ fn resource(declared: &Declared, nodes: &[Node], id: &str, is_in_rules: bool) ->
         max_relocate: configured.map_or(HaResource::MAX_RELOCATE, |it| it.max_relocate),
         auto_rebalance: configured.is_none_or(|it| it.auto_rebalance),
         starts_at_boot: guest.is_some_and(|it| it.starts_at_boot),
+        is_in_service: false,
         size: size.unwrap_or(Size::DEFAULT_GUEST),
         memory: size.map_or(0.0, |size| size.bytes),
         measured: guest.and_then(|it| it.measured).unwrap_or_default(),

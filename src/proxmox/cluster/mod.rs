@@ -1,9 +1,11 @@
 //! The cluster as the checks and the manager see it: numbered, with its rules worked out.
 
 mod build;
+mod services;
 
 use std::sync::OnceLock;
 
+use self::services::NamedService;
 use super::declared::{Attachment, Declared, Request, Scheduler, Size};
 use super::ids::{NodeId, ResourceId, RuleId};
 use super::rules::{Related, RuleBook};
@@ -19,6 +21,8 @@ pub struct Cluster {
     pub rules: RuleBook,
     /// The configured one, or a simpler one if the input lacks what that needs.
     pub scheduler: Scheduler,
+    pub services: Vec<NamedService>,
+    pub dependencies: crate::verify::Dependencies,
     related: OnceLock<Related>,
 }
 
@@ -42,6 +46,8 @@ pub struct Resource {
     pub max_relocate: u32,
     pub auto_rebalance: bool,
     pub starts_at_boot: bool,
+    /// It is a member of one of the `services`.
+    pub is_in_service: bool,
     /// As the scheduler counts it: Proxmox's default where the input gives none.
     pub size: Size,
     /// The configured bytes, or zero if unknown.
@@ -106,6 +112,10 @@ impl Cluster {
     pub fn titled(&self, resource: ResourceId) -> String {
         let id = self.resource_name(resource);
         self.guest_name(resource).map_or(id.to_owned(), |name| format!("{id} ({name})"))
+    }
+
+    pub fn vmid(&self, resource: ResourceId) -> &str {
+        self.resource_name(resource).rsplit(':').next().unwrap_or_default()
     }
 
     pub fn is_container(&self, resource: ResourceId) -> bool {

@@ -51,11 +51,22 @@ pub struct Guest {
     /// `None` if the input does not say.
     pub running: Option<bool>,
     pub starts_at_boot: bool,
+    /// In lower case.
+    pub tags: BTreeSet<String>,
+    pub is_template: bool,
     pub size: Option<Size>,
     /// What it was using when the input was taken.
     pub measured: Option<Size>,
     /// `None` if the input lacks its configuration.
     pub attachments: Option<Vec<Attachment>>,
+}
+
+impl Guest {
+    /// Adds the tags of a list as Proxmox writes it.
+    pub fn add_tags(&mut self, list: &str) {
+        let tags = list.split([';', ',', ' ']).filter(|tag| !tag.is_empty());
+        self.tags.extend(tags.map(str::to_lowercase));
+    }
 }
 
 /// A line of a guest's configuration that may hold it to one node.

@@ -69,6 +69,10 @@ pub struct Declared {
     /// The hosts of the Ceph monitors. Empty without `ceph.conf`.
     pub ceph_monitors: BTreeSet<String>,
     pub misreadings: Vec<Misreading>,
+    /// For each VMID, its resource pool.
+    pub pools: BTreeMap<String, String>,
+    /// The `services` of the configuration.
+    pub guest_services: Vec<crate::platform::GuestService>,
 }
 
 /// A line that Proxmox will not take as its author meant.

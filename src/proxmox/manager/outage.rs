@@ -29,11 +29,17 @@ pub struct Health<'a> {
     has_ceph: bool,
     /// For each node, the configured bytes of the guests that run there.
     memory: Vec<f64>,
+    /// For each node, whether it has an active resource and no quorum.
+    resets: Vec<bool>,
 }
 
 impl Manager {
     pub fn health(&self) -> Health<'_> {
         let (has_quorum, has_ceph) = (self.has_quorum(), self.cluster.has_ceph(self.is_up()));
+        let mut resets = vec![false; self.nodes.len()];
+        for service in self.services.iter().filter(|it| !has_quorum && it.should_run()) {
+            service.node.into_iter().for_each(|node| resets[node] = self.nodes[node].up);
+        }
         let mut memory = vec![0.0; self.nodes.len()];
         for (resource, service) in self.cluster.resources.iter().zip(&self.services) {
             // A guest outside HA that went down with its node will be started there again.
@@ -42,7 +48,7 @@ impl Manager {
                 memory[node] += if self.nodes[node].up { resource.memory } else { 0.0 };
             }
         }
-        Health { manager: self, has_quorum, has_ceph, memory }
+        Health { manager: self, has_quorum, has_ceph, memory, resets }
     }
 
     fn is_powered(&self, service: &Service) -> bool {
@@ -63,7 +69,8 @@ impl<'a> Health<'a> {
         let (manager, service) = (self.manager, self.manager.service(resource));
         let is_armed = manager.disarmed.is_none();
         // Nodes with active resources reset themselves, unless their watchdog is disarmed.
-        if !self.has_quorum && is_armed && service.should_run() {
+        let is_reset = service.is_running() && service.node.is_some_and(|node| self.resets[node]);
+        if !self.has_quorum && is_armed && (service.should_run() || is_reset) {
             return Some(Outage::NoQuorum);
         }
         let attached = service.attached(&manager.cluster, resource);

@@ -69,7 +69,12 @@ impl Service {
     pub fn given(cluster: &Cluster, resource: ResourceId) -> Self {
         let (id, declared) = (cluster.resource_name(resource), &cluster.declared);
         let node = cluster.given_node(resource).map(|(node, _)| node);
-        let running = declared.guests.get(id).is_some_and(|guest| guest.running == Some(true));
+        let own = &cluster.resources[resource];
+        let running = declared
+            .guests
+            .get(id)
+            .and_then(|guest| guest.running)
+            .unwrap_or(own.is_in_service && !own.is_managed());
         let state = State::Unmanaged { running: running && node.is_some() };
         let mut service = Self {
             state,

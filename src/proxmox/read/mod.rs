@@ -7,6 +7,7 @@ mod guest;
 mod ha_files;
 mod objects;
 mod plan;
+mod pools;
 mod pvereport;
 mod pvesh;
 mod reading;
@@ -82,6 +83,7 @@ impl Reader for ProxmoxReader {
             TextFormat::Corosync => corosync::read(reading)?,
             TextFormat::Datacenter => datacenter::read(reading),
             TextFormat::Ceph => storage::read_ceph(reading),
+            TextFormat::Pools => pools::read(reading),
             TextFormat::Mappings(kind) => storage::read_mappings(reading, kind),
             TextFormat::Guest { id } => guest::read(reading, id, guest::node(file.real_path())),
             TextFormat::StatusText => status_text::read(reading),
@@ -122,9 +124,14 @@ impl Reader for ProxmoxReader {
     ) -> Result<Option<Box<dyn Platform>>> {
         let Self { mut input, changes, took_any, .. } = *self;
         if !took_any {
+            notes.about(
+                ProxmoxNote::ServicesWithoutProxmox,
+                options.services.iter().map(|it| &it.name),
+            );
             return Ok(None);
         }
         input.overcommit = options.overcommit;
+        input.guest_services.clone_from(&options.services);
         // The manager's own file comes only with a copy of the whole folder.
         input.lists_groups |= input.in_ha_folder && !input.services.is_empty();
         if let Some(stand_in) = &options.stand_in {
@@ -133,7 +140,9 @@ impl Reader for ProxmoxReader {
         if input.node_names().is_some_and(|names| names.len() > limits::PROXMOX_NODES) {
             return Err(limits::passed("the number of Proxmox nodes", limits::PROXMOX_NODES));
         }
-        Ok(Some(Box::new(Proxmox { cluster: Cluster::new(input).into(), changes })))
+        let cluster = Cluster::new(input);
+        cluster.check_services(notes)?;
+        Ok(Some(Box::new(Proxmox { cluster: cluster.into(), changes })))
     }
 }
 

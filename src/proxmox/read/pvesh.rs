@@ -67,10 +67,19 @@ fn read_cluster_resources(reading: &mut Reading, root: &Node) -> Result<()> {
             facts.down |= status == Some("offline");
         } else if let Some(kind) = resource_type(object) {
             reading.declared.lists_guests |= root.items().is_ok();
-            let id = format!("{kind}:{}", object.require("vmid")?.text_or_number()?);
+            let vmid = object.require("vmid")?.text_or_number()?;
+            let id = format!("{kind}:{vmid}");
+            reading.declared.pools.extend(
+                object
+                    .optional("pool", Node::text_or_number)?
+                    .map(|pool| (vmid.to_string(), pool.into_owned())),
+            );
             let guest = reading.declared.guests.entry(id).or_default();
             guest.node = Some(text(object.require("node")?)?);
             guest.running = status.map(|status| status == "running");
+            guest.is_template |=
+                object.get("template").is_some_and(|it| it.int::<u8>().ok() == Some(1));
+            guest.add_tags(object.get("tags").and_then(Node::as_str).unwrap_or_default());
             guest.name = object.optional("name", text)?.map(|it| it.text).or(guest.name.take());
             guest.measured = measured(object)?.filter(|_| guest.running == Some(true));
             // Its configuration is what the scheduler reads, and it tells "no CPU limit" apart.

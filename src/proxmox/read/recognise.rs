@@ -23,6 +23,7 @@ pub enum TextFormat {
     Datacenter,
     Guest { id: String },
     Ceph,
+    Pools,
     Mappings(MappingKind),
     EmptyStatus,
     StatusText,
@@ -35,6 +36,9 @@ pub fn text_format(file: &SourceFile) -> Option<TextFormat> {
     let content = file.text().trim_start();
     if name == "ceph.conf" || content.starts_with("[global]") && content.contains("\n[mon.") {
         return Some(TextFormat::Ceph);
+    }
+    if super::pools::recognise(name, content) {
+        return Some(TextFormat::Pools);
     }
     if content.starts_with(['{', '[']) {
         let is_empty = name == "manager_status" && content.trim_end() == "{}";

@@ -154,8 +154,11 @@ fn read_guest(reading: &mut Reading, kind: &str, values: &Node) -> Result<()> {
     let cores = setting("cpu", "cores")?.unwrap_or(1.0) * setting("cpu", "sockets")?.unwrap_or(1.0);
     let bytes =
         setting("memory", "dedicated")?.map_or(Size::DEFAULT_GUEST.bytes, |mib| mib * Size::MIB);
-    let id = format!("{kind}:{}", values.require("vm_id")?.text_or_number()?);
-    let guest = reading.declared.guests.entry(id).or_default();
+    let vmid = values.require("vm_id")?.text_or_number()?;
+    let pool = values.get("pool_id").and_then(Node::as_str);
+    reading.declared.pools.extend(pool.map(|pool| (vmid.to_string(), pool.to_owned())));
+    let guest = reading.declared.guests.entry(format!("{kind}:{vmid}")).or_default();
+    blocks(values, "tags").iter().filter_map(Node::as_str).for_each(|tag| guest.add_tags(tag));
     guest.node = Some(text(values.require("node_name")?)?);
     guest.running = Some(values.optional("started", flag)?.unwrap_or(true));
     let hostname = blocks(values, "initialization").first().and_then(|it| it.get("hostname"));

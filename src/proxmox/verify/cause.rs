@@ -12,6 +12,7 @@ use crate::proxmox::manager::{Health, Manager, Outage, Selector, State};
 use crate::proxmox::placement::{problem, strict_nodes};
 use crate::solve::{Constraint, DEFAULT_STEPS};
 use crate::verify::{Cause, Loss, Placement, Role, ServiceResult, Violation};
+use crate::words;
 
 /// The solver is asked for each counterexample and each set of related resources.
 const STEPS: u64 = DEFAULT_STEPS / 100;
@@ -26,6 +27,14 @@ pub fn losses(timeline: &Timeline, faulty: &[(&ServiceResult<Subject>, Violation
             (violation, &service.id)
         {
             losses.extend(out_together(timeline.start, rule, service));
+            continue;
+        }
+        let has_member_down = members.clone().any(|it| timeline.down_in(it).is_some());
+        let is_passing = matches!(violation, Violation::OutAtFailure | Violation::OutAtSomeStep);
+        if let Subject::Named(at, _) = service.id
+            && (is_passing || !has_member_down && !service.blocks)
+        {
+            losses.push(too_few_members(timeline.start, at, service, is_passing));
             continue;
         }
         let blocking = members.clone().find(|it| timeline.blocking[it.index()]).and_then(|it| {
@@ -43,7 +52,7 @@ pub fn losses(timeline: &Timeline, faulty: &[(&ServiceResult<Subject>, Violation
             states.len() - 1
         });
         let mut loss = states[at].loss(resource);
-        if let Subject::Rule(..) = service.id {
+        if let Subject::Rule(..) | Subject::Named(..) = service.id {
             loss.effect = match violation {
                 Violation::Blocks => format!("blocks the drain with {}", loss.id),
                 _ => format!("runs {} of its {} resources", service.end, service.wanted),
@@ -53,6 +62,30 @@ pub fn losses(timeline: &Timeline, faulty: &[(&ServiceResult<Subject>, Violation
         losses.push(loss);
     }
     losses.into_iter().unique_by(|loss| loss.id.clone()).collect()
+}
+
+/// For one of the `services` that is below its need, though every member that should run ends running.
+fn too_few_members(
+    start: &Manager,
+    at: usize,
+    service: &ServiceResult<Subject>,
+    is_passing: bool,
+) -> Loss {
+    let (cluster, named) = (start.cluster(), &start.cluster().services[at]);
+    let nodes =
+        service.id.members().iter().filter_map(|&it| start.service(it).node).sorted().dedup();
+    let (lasting, summary) = match is_passing {
+        true => (" for a while", "too many of its guests go down together"),
+        false => ("", "too many of its guests are stopped"),
+    };
+    let places = vec![(named.span, format!("needs {}", words::count(service.needed(), "guest")))];
+    Loss {
+        id: named.id.clone(),
+        effect: format!("runs {} of its {} guests{lasting}", service.worst, named.members.len()),
+        detail: is_passing.then(|| format!("They run on {}.", cluster.node_names(nodes))),
+        cause: Cause::Worded { summary: summary.to_owned(), places },
+        placement: None,
+    }
 }
 
 fn out_together(start: &Manager, rule: RuleId, service: &ServiceResult<Subject>) -> Vec<Loss> {
@@ -140,6 +173,9 @@ impl<'a> Explainer<'a> {
                 plain("the manager picks a node that has too little memory"),
             ),
             Some(Outage::Disarmed) => ("is down", plain("HA is disarmed")),
+            Some(Outage::Off) if !service.is_managed() => {
+                ("is down", plain("a guest outside HA is not restarted on another node"))
+            }
             Some(Outage::Frozen | Outage::Off) => {
                 ("is down", plain("the manager waits until its node is back"))
             }
@@ -147,6 +183,9 @@ impl<'a> Explainer<'a> {
         let why = match outage {
             Some(Outage::NoQuorum) => {
                 Some(format!("There is {}.", describe::lost_quorum(self.health.manager())))
+            }
+            Some(Outage::Off) if !service.is_managed() => {
+                Some("nothing starts it while its node is down".to_owned())
             }
             Some(outage) => Some(describe::outage(&self.selector, &self.health, resource, outage)),
             None => (effect == BLOCKS).then(|| describe::staying(&self.selector, resource)),

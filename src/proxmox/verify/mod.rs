@@ -8,6 +8,7 @@ mod remedy;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -128,6 +129,22 @@ impl<'a> ProxmoxWorld<'a> {
     fn named(&self, service: &ServiceResult<Subject>) -> ServiceResult {
         service.with_id(service.id.name(self.manager()).to_owned())
     }
+
+    /// The results by name, with the services that depend on them.
+    fn played(&self, timeline: &Timeline) -> ScenarioResult {
+        let results = timeline.results();
+        let not_judged = results.not_judged.iter().map(|it| it.name(self.manager()).to_owned());
+        let mut played = ScenarioResult {
+            services: results.services.iter().map(|service| self.named(service)).collect(),
+            not_judged: not_judged.collect(),
+            steps: 0,
+        };
+        let all = LazyCell::new(|| self.services());
+        self.cluster()
+            .dependencies
+            .propagate(&mut played, |id| all.iter().find(|it| it.id == id).cloned());
+        played
+    }
 }
 
 impl World for ProxmoxWorld<'_> {
@@ -172,20 +189,15 @@ impl World for ProxmoxWorld<'_> {
         scenario: &Scenario,
         chooser: &mut dyn Chooser,
     ) -> Result<ScenarioResult, LookupError> {
-        let results = Timeline::play(&self.simulation, &scenario.events, chooser)?.results();
+        let timeline = Timeline::play(&self.simulation, &scenario.events, chooser)?;
         Ok(ScenarioResult {
-            services: results.services.iter().map(|service| self.named(service)).collect(),
-            not_judged: results
-                .not_judged
-                .iter()
-                .map(|it| it.name(self.manager()).to_owned())
-                .collect(),
             steps: scenario
                 .events
                 .iter()
                 .map(|event| self.steps_for(event))
                 .sum::<u64>()
                 .max(self.steps()),
+            ..self.played(&timeline)
         })
     }
 
@@ -197,8 +209,10 @@ impl World for ProxmoxWorld<'_> {
     ) -> Result<Vec<Loss>, LookupError> {
         let timeline = Timeline::play(&self.simulation, &scenario.events, chooser)?;
         let services = timeline.results().services;
-        let faulty = services.iter().filter_map(|it| Some((it, judge(&self.named(it))?)));
-        Ok(cause::losses(&timeline, &faulty.collect_vec()))
+        Ok(self.cluster().dependencies.explain(&self.played(&timeline).services, judge, |judge| {
+            let faulty = services.iter().filter_map(|it| Some((it, judge(&self.named(it))?)));
+            cause::losses(&timeline, &faulty.collect_vec())
+        }))
     }
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {

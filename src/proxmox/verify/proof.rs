@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use crate::proxmox::analysis;
+use crate::proxmox::analysis::{self, Subject};
 use crate::proxmox::attachments::Presence;
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::proxmox::manager::{Manager, Selector, Service};
@@ -42,8 +42,14 @@ impl Margins {
                 .collect(),
             None => vec![1; cluster.nodes.len()],
         };
-        let is_plain =
-            manager.is_active() && manager.lost().next().is_none() && fits_anywhere(manager);
+        // The margins know nothing of guests outside HA, nor of what depends on what.
+        let mut members = cluster.services.iter().flat_map(|it| &it.members);
+        let is_countable =
+            cluster.dependencies.is_empty() && members.all(|&it| manager.service(it).should_run());
+        let is_plain = manager.is_active()
+            && manager.lost().next().is_none()
+            && fits_anywhere(manager)
+            && is_countable;
         let spare = manager
             .resources_where(Service::should_run)
             .map(|it| spare_nodes(manager, &selector, it));
@@ -52,7 +58,11 @@ impl Margins {
             redundant.clone().any(|it| it.id.members().iter().any(|&it| cluster.is_container(it)));
         let interrupting = redundant.map(|it| {
             let nodes = it.id.members().iter().map(|&member| manager.service(member).node);
-            if nodes.clone().all_unique() {
+            // Only a rule keeps members apart wherever they start.
+            let is_placed = |&member: &ResourceId| cluster.given_node(member).is_some();
+            let is_certain =
+                !matches!(it.id, Subject::Named(..)) || it.id.members().iter().all(is_placed);
+            if is_certain && nodes.clone().all_unique() {
                 (it.wanted + 1).saturating_sub(it.needed()) as usize
             } else {
                 0
@@ -62,7 +72,7 @@ impl Margins {
             require: question.require,
             domains,
             no_node: if is_plain { spare.min().unwrap_or(usize::MAX) } else { 0 },
-            interrupting: if manager.lost().next().is_none() {
+            interrupting: if is_countable && manager.lost().next().is_none() {
                 interrupting.min().unwrap_or(usize::MAX)
             } else {
                 0

@@ -24,8 +24,10 @@ pub fn proposals(
     question: &Question,
     found: &[Counterexample],
 ) -> Vec<Proposal<Change>> {
-    let lost =
-        found.iter().flat_map(|it| &it.losses).filter_map(|it| cluster.find_resource(&it.id));
+    let lost = found.iter().flat_map(|it| &it.losses).flat_map(|loss| {
+        let service = cluster.services.iter().filter(|it| it.id == loss.id);
+        service.flat_map(|it| it.members.clone()).chain(cluster.find_resource(&loss.id))
+    });
     let rules = lost.filter_map(|resource| cluster.rules.bindings[resource].node_rule).unique();
     let mut proposals = vec![add_node(cluster, question)];
     let has_device = cluster.declared.voting.is_some_and(|voting| voting.device_votes > 0);

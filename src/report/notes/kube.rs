@@ -8,6 +8,9 @@ pub fn note(note: &KubeNote) -> String {
         KubeNote::NoNodesToSimulate => {
             "The Kubernetes objects are not simulated: the input lists no nodes. Add a dump of the nodes, or use `--nodes 3`"
         }
+        KubeNote::EtcdNotListed => {
+            "The dump has no static etcd pods, so `control-plane` stands for the API servers alone"
+        }
         KubeNote::NoNodeSizes => {
             "No node has `status.allocatable`, so CPU and memory are not checked"
         }
@@ -72,6 +75,14 @@ pub fn reason(reason: &KubeReason) -> Wording {
     const ALL_NODES: &str = "add a dump of the nodes: `kubectl get nodes -o yaml`";
     const ALL_PODS: &str = "add the pods of all namespaces: `kubectl get pods -A -o yaml`";
     let (reason, help) = match reason {
+        KubeReason::UnknownDependency => (
+            "`ha-rules/depends-on` names these, and the input has no such workload",
+            "add them to the input, or correct the name; one in another namespace is NAMESPACE/NAME",
+        ),
+        KubeReason::AmbiguousDependency => (
+            "`ha-rules/depends-on` names these, and several workloads have that name",
+            "write KIND/NAME, as in `statefulset/db`",
+        ),
         KubeReason::MayMakePods => (
             "An operator may create pods for these objects, and the input has none of them",
             "add a dump of their pods: `kubectl get deploy,rs,sts,ds,pods,pdb -A -o yaml`",

@@ -41,6 +41,9 @@ pub fn note(note: &ProxmoxNote) -> String {
             "The input does not say which node each guest is on. The verdict covers every start that \
              meets the rules"
         }
+        ServicesWithoutProxmox => {
+            "The input has no Proxmox files, so these `services` are left out"
+        }
         NoSizes => return format!("Memory was not checked. To check it, {ADD_SIZES}"),
         NoGuestConfigs => {
             "Disks and devices were not checked. To check them, add a copy of /etc/pve: \
@@ -99,6 +102,18 @@ pub fn reason(reason: &ProxmoxReason) -> Wording {
             ("The input does not say which node the guest is on", "add /etc/pve/ha/manager_status")
         }
         UnknownIfRunning => ("The guest is not under HA, and was assumed to be off", ADD_SIZES),
+        MemberAssumedRunning => (
+            "The guest is not under HA, and was assumed to run, as a member of a service",
+            ADD_SIZES,
+        ),
+        UnknownDependency => (
+            "`depends-on` names these, and the input has no such Proxmox service or running guest",
+            "add /etc/pve and `services` in .ha-rules.yaml, or correct the name",
+        ),
+        DependencyInService => (
+            "`depends-on` names these guests, which are judged only with their service",
+            "name the service instead",
+        ),
         SchedulerNeedsSizes => (
             "The scheduler needs the nodes' sizes, so the basic scheduler was used instead",
             ADD_SIZES,

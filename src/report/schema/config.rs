@@ -35,6 +35,8 @@ pub struct Config {
     dead_nodes: Option<DeadNodes>,
     /// What your own operators make of their custom resources.
     operators: Option<Vec<super::operators::Mapping>>,
+    /// Proxmox guests that serve together, under HA or not.
+    services: Option<Vec<GuestService>>,
     /// Paths to leave out of folders, as .gitignore patterns from this file's folder.
     exclude: Option<Vec<String>>,
     /// A level for each check code; `warnings` stands for all warnings, and `unchecked` for what was not checked.
@@ -105,3 +107,29 @@ struct Ignore {
 /// A code that `ha-rules explain` lists.
 #[derive(JsonSchema)]
 struct Code(String);
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "kebab-case", deny_unknown_fields)]
+#[schemars(extend("oneOf" = [{"required": ["tag"]}, {"required": ["pool"]}, {"required": ["members"]}]))]
+struct GuestService {
+    /// The service is `service/NAME`.
+    #[schemars(pattern(r"^[^\s,]+$"))]
+    name: String,
+    /// The guests that have this tag.
+    tag: Option<TextOrNumber>,
+    /// The guests of this resource pool.
+    pool: Option<TextOrNumber>,
+    /// Guests by id, VMID or name.
+    members: Option<Names>,
+    /// How many must run: one (the default), majority, a number or a percentage.
+    needs: Option<TextOrNumber>,
+    /// The services and guests without which it cannot serve.
+    depends_on: Option<Names>,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+enum Names {
+    WithCommas(TextOrNumber),
+    List(Vec<TextOrNumber>),
+}

@@ -15,6 +15,10 @@ use crate::sim::Chooser;
 /// Lets the controllers and the scheduler work until none has anything left to do. The chooser
 /// says who acts next.
 pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
+    // The work stays queued until the control plane is back.
+    if cluster.is_control_plane_down() {
+        return;
+    }
     #[cfg(test)]
     if chooser.wants_plain_loop() {
         return plain::settle(cluster, chooser, act);

@@ -2,9 +2,11 @@
 //! declines. The structs are taken apart in full, so that a new field does not compile until it
 //! has its answer here.
 
+use crate::kube::analysis;
 use crate::kube::model::{ArgoRollout, Controller};
 use crate::kube::state::{Class, Cluster, PodState};
 use crate::meta::Labels;
+use crate::verify::Role;
 
 /// False if the input, as given or as it settles, is in a state that counting knows nothing of.
 pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
@@ -36,6 +38,16 @@ pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
     [given, settled].iter().all(|it| it.pod_ids().all(|id| is_ordinary(it, it.pod(id))))
         && dry_run_shows_all(settled)
         && settled.workload_ids().all(|id| has_bounds(settled.class(settled.current_class(id))))
+}
+
+/// Whether a service with several pods depends on one that `uptime` does not ask to stay up. In
+/// all other cases a service is out only where the proof already fails for another.
+pub fn depends_on_single_pod(cluster: &Cluster) -> bool {
+    let is_redundant = |id| {
+        analysis::untouched(cluster, id).is_some_and(|it| it.role == Role::Service && it.wanted > 1)
+    };
+    let mut all = cluster.objects().dependencies.iter();
+    all.any(|it| is_redundant(&it.service) && !is_redundant(&it.on))
 }
 
 /// Whether the dry run shows every class of pod that the controllers make, and the most at a time.

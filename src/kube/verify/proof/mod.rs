@@ -26,7 +26,7 @@ use self::demand::Demand;
 use self::goals::Goal;
 use self::groups::{GroupId, NewPods, PodGroups};
 use self::state::{Disruption, ProofState};
-use crate::kube::analysis::lookup;
+use crate::kube::analysis::{control_plane, lookup};
 use crate::kube::controllers::{self, node_lifecycle};
 use crate::kube::model::{Controller, Strategy};
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
@@ -70,7 +70,10 @@ impl<'a> Counting<'a> {
         let mut doubted_workload = None;
         let groups = dry_run::pod_groups(cluster, question.rollouts);
         let groups = groups.filter(|it| {
-            features::can_be_counted(cluster, &it.cluster) && quotas::admit_replacements(it)
+            features::can_be_counted(cluster, &it.cluster)
+                && quotas::admit_replacements(it)
+                && !(question.require == Require::Uptime
+                    && features::depends_on_single_pod(&it.cluster))
         });
         let premises = groups.and_then(|mut groups| {
             let mut loose = Demand::default();
@@ -140,6 +143,7 @@ impl Proof for Counting<'_> {
             ScenarioKind::Drain => premises.holds_anywhere(self.drain_goal(), 1),
             _ => {
                 self.question.domain.is_none()
+                    && control_plane::survives_any(&premises.groups.cluster, kind.failures())
                     && (self.goal() == Goal::Uptime || premises.evicts_from_any(kind.failures()))
                     && premises.holds_anywhere(self.goal(), kind.failures())
             }
@@ -163,11 +167,21 @@ impl Proof for Counting<'_> {
             [Event::Fail(which)] => lookup::nodes(cluster, which).is_ok_and(|nodes| {
                 // Domains come in many sizes, and an argument for each would cost more than it saves.
                 let size = if self.question.domain.is_none() { nodes.len() } else { 0 };
-                (self.goal() == Goal::Uptime || premises.evicts_from(&nodes))
+                control_plane::survives(cluster, &nodes)
+                    && (self.goal() == Goal::Uptime || premises.evicts_from(&nodes))
                     && premises.holds(self.goal(), Disruption::Failure(&nodes), size, steps)
             }),
             _ => false,
         }
+    }
+
+    fn suspects(&self, _: ScenarioKind) -> Vec<Vec<String>> {
+        let cluster = self
+            .premises
+            .as_ref()
+            .map(|it| &it.groups.cluster)
+            .filter(|it| !it.objects().control_plane.is_empty());
+        cluster.map_or(Vec::new(), control_plane::smallest_failures)
     }
 
     fn obstacle(&self) -> Option<String> {
