@@ -22,6 +22,8 @@ enum File {
     Scenario,
     /// A Proxmox plan, with apiVersion: ha-rules/v1
     Plan,
+    /// Kubernetes node pools, with kind: NodePools
+    Pools,
     /// What lint --write-baseline writes
     Baseline,
 }
@@ -31,6 +33,7 @@ pub fn run(arguments: &Arguments) -> CommandResult {
         File::Config => schema::config(&workspace::catalogue()),
         File::Scenario => schema::scenario(),
         File::Plan => schema::plan(),
+        File::Pools => schema::pools(),
         File::Baseline => schema::baseline(),
     }))
 }

@@ -42,17 +42,23 @@ use crate::platform::{
     Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
 };
 use crate::sim::{LookupError, Simulation};
-use crate::source::{self, Node, Result, SourceFile, Sources};
+use crate::source::{self, Node, Result, SourceFile, Sources, Tree};
 use crate::verify::impact::Grid;
 use crate::verify::{Question, Watcher};
 
 pub use self::operators::{operator_kinds, read_mappings};
+pub use self::read::pools::describes_pools;
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,
     reader: || Box::<Input>::default(),
     checks: checks::docs,
 };
+
+/// Refuses a list of pools that is not sound, and keeps one that is.
+pub fn read_pools(list: &Node) -> Result<Tree> {
+    read::pools::list(list).map(|_| list.to_tree())
+}
 
 #[derive(Default)]
 struct Input {
@@ -68,8 +74,11 @@ impl Reader for Input {
         _: &SourceFile,
         read_context: &mut ReadContext,
     ) -> Result<Recognised> {
-        let Some(of) = TypeMeta::read(root) else { return Ok(Recognised::No) };
         let objects = self.changes.last_mut().map_or(&mut self.objects, |(_, change)| change);
+        if read::pools::document(root, objects, read_context)? {
+            return Ok(Recognised::Yes);
+        }
+        let Some(of) = TypeMeta::read(root) else { return Ok(Recognised::No) };
         read::object(root, of, objects, &mut self.context, read_context)?;
         Ok(Recognised::Yes)
     }
@@ -99,6 +108,11 @@ impl Reader for Input {
 impl Input {
     fn into_platform(self, options: &Options, notes: &mut Notes) -> Result<Kubernetes> {
         let Self { mut objects, mut changes, .. } = self;
+        if let Some(list) = &options.pools {
+            read::pools::list(list)?.into_iter().for_each(|it| objects.add_pool(it, false));
+        }
+        notes.about(KubeNote::KindClusterUnused, objects.drop_kind_cluster());
+        objects.fill_pools()?;
         match &options.stand_in {
             Some(stand_in) if objects.nodes.is_empty() => objects.add_stand_ins(stand_in),
             Some(_) => notes.add(InputNote::StandInFlagsUnused),
@@ -111,6 +125,7 @@ impl Input {
         objects.operator_mappings = options.operator_mappings.clone().into();
         Expansion::new(&objects, &objects)?.add_to(&mut objects);
         objects.derive_workloads(|_| true);
+        objects.find_unknown_labels();
         for (_, change) in &mut changes {
             Expansion::new(change, &objects)?.add_to(change);
         }
@@ -157,7 +172,10 @@ impl Platform for Kubernetes {
     fn lint(&self, sources: &Sources, notes: &mut Notes) -> Result<Vec<Finding>> {
         let cluster = self.cluster()?;
         assumptions::for_placement(&cluster, notes);
-        Ok(checks::run(&Analysis::new(cluster, sources), notes))
+        let log = cluster.growth_log.clone();
+        let findings = checks::run(&Analysis::new(cluster, sources), notes);
+        assumptions::after_growth(&self.objects, &log, notes);
+        Ok(findings)
     }
 
     fn rules(&self, notes: &mut Notes) -> Result<Option<RuleSet>> {
@@ -167,14 +185,16 @@ impl Platform for Kubernetes {
     fn why(&self, id: &str, notes: &mut Notes) -> Result<Why, LookupError> {
         let (cluster, mut assumed) = (self.cluster()?, Notes::default());
         assumptions::for_placement(&cluster, &mut assumed);
+        let log = cluster.growth_log.clone();
         let why = why::answer(cluster, id, notes)?;
+        assumptions::after_growth(&self.objects, &log, notes);
         notes.extend(&assumed);
         Ok(why)
     }
 
     fn simulation(&self, notes: &mut Notes) -> Result<Option<Box<dyn Simulation + '_>>> {
         let all = || self.changes.iter().map(|(_, change)| change).chain([&*self.objects]);
-        if all().all(|objects| objects.nodes.is_empty()) {
+        if all().all(|objects| !objects.has_nodes() && objects.pools.is_empty()) {
             if all().any(Objects::has_pods) {
                 notes.add(KubeNote::NoNodesToSimulate);
             }
@@ -190,7 +210,7 @@ impl Platform for Kubernetes {
         watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<Grid>> {
-        if self.objects.nodes.is_empty() {
+        if !self.objects.has_nodes() {
             assumptions::without_nodes(&self.objects, notes);
             return Ok(None);
         }
@@ -204,7 +224,7 @@ impl Platform for Kubernetes {
         watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<crate::verify::PlatformResult>, LookupError> {
-        if self.objects.nodes.is_empty() {
+        if !self.objects.has_nodes() {
             assumptions::without_nodes(&self.objects, notes);
             return Ok(None);
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Interner, Text};
+use super::{Interner, Text, syntax};
 use crate::source::{Node, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +36,26 @@ impl Taint {
             key: texts.required(node, "key")?.value,
             value: texts.optional(node, "value")?.map(|text| text.value).unwrap_or_default(),
             effect: node.require("effect")?.one_of(&EFFECTS)?,
+        })
+    }
+
+    /// As a Node has it, or as text that `kubectl taint` takes: `gpu=true:NoSchedule`.
+    pub fn read_any(node: &Node) -> Result<Self> {
+        let Some(text) = node.as_str() else { return Self::read(node, &mut Interner::default()) };
+        Self::parse(text).ok_or_else(|| {
+            let help = "the effect is NoSchedule, PreferNoSchedule or NoExecute";
+            node.expected("a taint such as `gpu=true:NoSchedule`").help(help)
+        })
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        let (pair, effect) = text.rsplit_once(':')?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let (_, effect) = EFFECTS.into_iter().find(|(name, _)| *name == effect)?;
+        (syntax::is_label_key(key) && syntax::is_label_value(value)).then(|| Self {
+            key: key.into(),
+            value: value.into(),
+            effect,
         })
     }
 }

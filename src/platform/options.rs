@@ -7,6 +7,8 @@ use crate::verify::Need;
 pub struct Options {
     /// What the user's own operators make of their custom resources, as written.
     pub operator_mappings: Vec<crate::source::Tree>,
+    /// The list of Kubernetes node pools in the configuration, as written.
+    pub pools: Option<crate::source::Tree>,
     /// Stands in on each platform whose input lists no nodes.
     pub stand_in: Option<StandIn>,
     /// The namespace of objects that name none.

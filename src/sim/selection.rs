@@ -11,7 +11,11 @@ use super::LookupError;
 pub enum NodeSelection {
     All,
     Named(Vec<String>),
-    Labelled { key: String, value: String },
+    /// Several values have commas between them.
+    Labelled {
+        key: String,
+        value: String,
+    },
 }
 
 impl NodeSelection {
@@ -48,7 +52,8 @@ impl NodeSelection {
             }
             NodeSelection::Labelled { key, value } => {
                 let labelled = nodes.filter_map(|(node, _)| Some((node, label(node, key)?)));
-                let (found, others): (Vec<_>, Vec<_>) = labelled.partition(|(_, v)| v == value);
+                let (found, others): (Vec<_>, Vec<_>) =
+                    labelled.partition(|(_, own)| value.split(',').any(|it| it.trim() == *own));
                 if found.is_empty() {
                     let known = others.iter().map(|(_, value)| format!("{key}={value}")).unique();
                     let noun = format!("{noun} with the label");

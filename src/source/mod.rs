@@ -14,6 +14,7 @@ mod object_text;
 mod parse;
 mod scalar;
 mod span;
+pub mod terraform;
 mod token;
 mod visitor;
 mod walk;

@@ -45,6 +45,7 @@ pub use requirement::{Require, Violation};
 pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
 pub use world::{
     Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
+    starting_state,
 };
 
 use self::verifier::Verifier;

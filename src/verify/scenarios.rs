@@ -156,7 +156,11 @@ impl<'a> Scenarios<'a> {
         let nodes = || NodeSelection::Named(self.node_names(id));
         Scenario::from_iter(match id.kind {
             ScenarioKind::Settling => None,
-            ScenarioKind::Failure | ScenarioKind::Failures(_) => Some(Event::Fail(nodes())),
+            ScenarioKind::Failure | ScenarioKind::Failures(_) => {
+                // Only a label tells an autoscaler that the domain is gone, and not just its nodes.
+                let labelled = self.by_label(id).filter(|_| self.outline.has_autoscaler);
+                Some(Event::Fail(labelled.unwrap_or_else(nodes)))
+            }
             ScenarioKind::Drain => Some(Event::Drain(nodes())),
             ScenarioKind::Upgrade => {
                 let named =
@@ -202,13 +206,32 @@ impl<'a> Scenarios<'a> {
 
     /// The scenario's events as a user would write them: one domain goes by its label.
     pub fn short_events(&self, id: &ScenarioId) -> Vec<Event> {
-        match (id.kind, self.question.domain.clone()) {
-            (ScenarioKind::Failure, Some(key)) => {
-                let value = self.domains[id.subjects[0]].name.clone();
-                vec![Event::Fail(NodeSelection::Labelled { key, value })]
-            }
-            _ => self.scenario(id).events,
-        }
+        let labelled = (id.kind == ScenarioKind::Failure).then(|| self.by_label(id)).flatten();
+        labelled.map_or_else(|| self.scenario(id).events, |nodes| vec![Event::Fail(nodes)])
+    }
+
+    /// The domains of a failure, if the question has a label for them.
+    fn by_label(&self, id: &ScenarioId) -> Option<NodeSelection> {
+        let key = self.question.domain.clone()?;
+        let value = id.subjects.iter().map(|&at| &self.domains[at].name).join(",");
+        Some(NodeSelection::Labelled { key, value })
+    }
+
+    /// The scenarios of this kind about a node or domain that `other` does not have.
+    pub fn beyond(
+        &self,
+        other: &Self,
+        kind: ScenarioKind,
+    ) -> impl Iterator<Item = ScenarioId> + use<> {
+        let names = |of: &Self| match kind {
+            ScenarioKind::Settling | ScenarioKind::Rollout => Vec::new(),
+            _ if kind.failures() > 0 => of.domains.iter().map(|it| it.name.clone()).collect(),
+            _ => of.drains.iter().map(|&node| of.outline.nodes[node].name.clone()).collect(),
+        };
+        let known: BTreeSet<_> = names(other).into_iter().collect();
+        let new: BTreeSet<_> = names(self).iter().positions(|name| !known.contains(name)).collect();
+        let ids = (!new.is_empty()).then(|| self.ids(kind)).into_iter().flatten();
+        ids.filter(move |id| id.subjects.iter().any(|subject| new.contains(subject)))
     }
 
     pub fn likeness(&self, id: &ScenarioId, nodes: &[usize]) -> Likeness {

@@ -128,7 +128,10 @@ fn search_part<W: World>(
         let (world, steps) = starting_state(part, question, &mut explorer);
         verifier.budget.spend(steps);
         if !explorer.has_merged() && visited.is_new(world.fingerprint()) {
-            let dropped = search_from(verifier, &world, (part, &explorer.picks()), fidelity, &ids);
+            let mut dropped =
+                search_from(verifier, &world, (part, &explorer.picks()), fidelity, &ids);
+            dropped.extend(doubted_by_other_nodes(verifier, &world, &ids));
+            dropped.sort();
             ids.retain(|id| dropped.binary_search(id).is_err());
             holding.retain(|id| dropped.binary_search(id).is_err());
         }
@@ -136,6 +139,32 @@ fn search_part<W: World>(
             return;
         }
     }
+}
+
+/// With other ties an autoscaler may add nodes that no listed scenario is about. Unless theirs hold
+/// too, none of that kind is shown to.
+fn doubted_by_other_nodes<W: World>(
+    verifier: &mut Verifier<W>,
+    world: &W,
+    ids: &[ScenarioId],
+) -> Vec<ScenarioId> {
+    if !verifier.scenarios.outline.has_autoscaler {
+        return Vec::new();
+    }
+    let own = Scenarios::new(world.outline(verifier.question()), verifier.question());
+    let (mut copy, mut doubted) = (None, Vec::new());
+    for same_kind in ids.chunk_by(|a, b| a.kind == b.kind) {
+        let holds = own.beyond(&verifier.scenarios, same_kind[0].kind).all(|id| {
+            let (world, allowance) =
+                (copy.get_or_insert_with(|| world.clone()), verifier.budget.left());
+            let (searched, steps) = resume(&own, world, &id, &mut Explorer::default(), allowance);
+            verifier.budget.spend(steps);
+            verifier.searched_all &= !matches!(searched, Searched::Paused);
+            matches!(searched, Searched::Holds)
+        });
+        doubted.extend(same_kind.iter().filter(|_| !holds).cloned());
+    }
+    doubted
 }
 
 fn unproved<W: World>(

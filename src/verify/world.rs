@@ -21,6 +21,8 @@ pub struct Outline {
     pub rollouts: Vec<String>,
     /// Whether the platform leaves anything to chance.
     pub has_ties: bool,
+    /// Whether nodes may be added for pending pods, so that ties decide which nodes there are.
+    pub has_autoscaler: bool,
     /// False if the input gives no sizes at all, so that the verdict is about rules alone.
     pub has_sizes: bool,
 }

@@ -48,6 +48,7 @@ const KEYS: &[(&str, ReadKey)] = &[
         set(&mut config.options.operator_mappings, crate::kube::read_mappings(node)?)
     }),
     ("services", |config, node| set(&mut config.options.services, super::services::read(node)?)),
+    ("pools", |config, node| set(&mut config.options.pools, crate::kube::read_pools(node)?)),
     ("exclude", |config, node| set(&mut config.exclude, read_exclude(node, &config.folder)?)),
     ("levels", |config, node| set(&mut config.levels, read_levels(node)?)),
     ("ignore", |config, node| set(&mut config.ignores, read_ignores(node)?)),

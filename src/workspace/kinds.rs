@@ -17,6 +17,7 @@ const KINDS: &[(&str, &[&str])] = &[
         &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"],
     ),
     ("keda.sh/v1alpha1", &["ScaledObject"]),
+    ("karpenter.sh/v1", &["NodePool"]),
     ("flagger.app/v1beta1", &["Canary"]),
     ("argoproj.io/v1alpha1", &["Rollout"]),
     ("cluster.kubernetes-fleet.io/v1", &["MemberCluster"]),
@@ -68,7 +69,7 @@ pub fn deployer(group: &str, kind: &str) -> Option<Deployer> {
     }
 }
 
-/// Whether objects of this kind say which nodes there are.
+/// Whether objects of this kind say which nodes there are, and are never deployed.
 pub fn describes_nodes(kind: &str) -> bool {
-    matches!(kind, "Node" | "NodePools")
+    matches!(kind, "Node" | "NodePools" | "ClusterConfig")
 }

@@ -15,6 +15,11 @@ pub enum KubeNote {
     AutoscalerSetsReplicas,
     AutoscalerLoad,
     DeadNodeRemoved,
+    /// The answer for some workloads rests on this pool getting a node.
+    PoolGrows(String),
+    NewNodeSizeUnknown,
+    ZonesTakenFromNodes,
+    KindClusterUnused,
     GoneForGood,
     EtcdNotListed,
     ForcedDrain,
@@ -44,6 +49,9 @@ pub enum KubeReason {
     ResourceClaims,
     UnschedulableInDump,
     NoNodes,
+    CapacityOutsidePools,
+    PoolUnknownUntilApply,
+    PoolSizeUnknown,
     NodeNotListed,
     NodeSizeUnknown,
     /// Nodes that a kubelet reported came without any pod of `kube-system`.

@@ -89,6 +89,7 @@ impl World for Hub<'_> {
             has_drains: true,
             rollouts: Vec::new(),
             has_ties: false,
+            has_autoscaler: false,
             has_sizes: true,
         }
     }

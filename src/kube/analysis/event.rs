@@ -5,11 +5,13 @@ use itertools::Itertools;
 use super::{lookup, refusals};
 use crate::kube::controllers::{self, events};
 use crate::kube::limits;
-use crate::kube::model::{Controller, Objects};
+use crate::kube::model::{Controller, Objects, POOL, Pool};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
+use crate::meta::{Operator, Requirement};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, Outcome};
+use crate::sim::{Chooser, Event, LookupError, NodeSelection, Outcome};
 use crate::source::InputError;
+use crate::words;
 
 /// What each `apply FILE` brings, by the file's name.
 pub type Changes = Vec<(String, Objects)>;
@@ -55,6 +57,7 @@ pub fn apply(
     match event {
         Event::Fail(which) => {
             let nodes = lookup::nodes(cluster, which)?;
+            cluster.update_outages(|all| all.extend(failed_domains(which)));
             events::fail(cluster, &nodes, chooser);
         }
         Event::Recover(which) => {
@@ -71,6 +74,9 @@ pub fn apply(
             events::undrain(cluster, &nodes, chooser);
         }
         Event::Scale { id, count } => {
+            if let Some(pool) = lookup::pool(cluster, id)? {
+                return scale_pool(cluster, &pool, *count, chooser);
+            }
             let id = lookup::workload(cluster, id)?;
             return scale(cluster, id, *count, chooser);
         }
@@ -96,6 +102,36 @@ pub fn stuck_among(cluster: &Cluster, workloads: impl IntoIterator<Item = Worklo
     let leads = workloads.into_iter().map(|id| controllers::release_lead(cluster, id)).unique();
     let stuck = leads.filter(|&id| !controllers::is_rolled_out(cluster, id)).collect();
     Applied { stuck, ..Applied::default() }
+}
+
+/// Nodes that fail by a label take their zone, or whatever it names, with them. Named ones do not.
+fn failed_domains(which: &NodeSelection) -> Vec<Requirement> {
+    match which {
+        NodeSelection::Named(_) => Vec::new(),
+        NodeSelection::All => {
+            vec![Requirement { key: POOL.into(), operator: Operator::Exists, values: Vec::new() }]
+        }
+        NodeSelection::Labelled { key, value } => {
+            let domain = |value: &str| Requirement::equals(key[..].into(), value.trim().into());
+            value.split(',').map(domain).collect()
+        }
+    }
+}
+
+fn scale_pool(
+    cluster: &mut Cluster,
+    pool: &Pool,
+    count: u64,
+    chooser: &mut dyn Chooser,
+) -> Result<Applied, LookupError> {
+    if let Some(max) = pool.max.filter(|max| count > max.value.into()) {
+        let why = format!("{} can have at most {}.", pool.id(), words::count(max.value, "node"));
+        return Ok(refuse(cluster, &why));
+    }
+    let count = usize::try_from(count).unwrap_or(usize::MAX);
+    cluster.check_pool_size(&pool.name, count)?;
+    events::scale_pool(cluster, &pool.name, count, chooser);
+    Ok(Applied::default())
 }
 
 fn refuse(cluster: &mut Cluster, why: &str) -> Applied {
@@ -157,6 +193,9 @@ fn apply_file(
         return Err(LookupError::Unsupported(InputError::new(message)));
     };
     cluster.check_size(change, 0)?;
+    for pool in change.pools.iter() {
+        cluster.check_pool_size(&pool.name, pool.count.map_or(0, |count| count.value as usize))?;
+    }
     let refusals = refusals::refused_objects(cluster, change);
     let mut change = change.clone();
     change.retain(|name| !refusals.contains_key(name));

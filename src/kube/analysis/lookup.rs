@@ -1,8 +1,11 @@
 //! Finds what the words of an event name.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use crate::kube::controllers;
+use crate::kube::model::Pool;
 use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, NodeSelection};
@@ -44,6 +47,18 @@ pub fn workload(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupErro
     ObjectName::resolve(typed, "workload", workloads)
 }
 
+/// `None` if a workload may be meant. A workload goes before a pool of the same name.
+pub fn pool(cluster: &Cluster, typed: &str) -> Result<Option<Arc<Pool>>, LookupError> {
+    let pools = cluster.objects().pools.iter().map(|pool| (pool.id(), pool.clone()));
+    match typed.strip_prefix("nodepool/").or(typed.strip_prefix("pool/")) {
+        Some(name) => ObjectName::resolve(&format!("pool/{name}"), "pool", pools).map(Some),
+        None => {
+            let pool = cluster.objects().pools.get(&Pool::id_of(typed));
+            Ok(pool.filter(|_| workload(cluster, typed).is_err()).cloned())
+        }
+    }
+}
+
 /// A workload, or for a Canary its target.
 pub fn releasable(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupError> {
     let known = full_name(typed).and_then(|name| match cluster.objects().canaries.get(&name) {
@@ -72,7 +87,10 @@ pub fn releasable(cluster: &Cluster, typed: &str) -> Result<WorkloadId, LookupEr
 
 /// Any object that exists, whether the input gives it or only implies it.
 pub fn object(cluster: &Cluster, typed: &str) -> Result<ObjectName, LookupError> {
-    let given = cluster.objects().names().into_iter().filter(|name| &*name.kind != "pod").cloned();
+    let given =
+        cluster.objects().names().into_iter().filter(|name| !matches!(&*name.kind, "pod" | "node"));
+    let nodes = cluster.node_ids().map(|id| cluster.node(id).name().clone());
+    let given = nodes.map(|name| ObjectName::cluster_scoped("node", name)).chain(given.cloned());
     let workloads = cluster.workload_ids().map(|id| cluster.workload(id).name().clone());
     let namespaces =
         cluster.namespaces().map(|name| ObjectName::cluster_scoped("namespace", name.clone()));

@@ -83,7 +83,7 @@ impl<'a> Analysis<'a> {
         start::settle(&mut settled);
         let sets = PodSets::new(&mut settled);
         let mut pending = FxHashMap::<_, Vec<_>>::default();
-        for pod in settled.pending_pods().filter(|_| !objects.nodes.is_empty()) {
+        for pod in settled.pending_pods().filter(|_| objects.has_nodes()) {
             if let Some(set) = sets.with_pod(&settled, pod) {
                 pending.entry(set).or_default().push(pod);
             }
@@ -115,7 +115,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn has_nodes(&self) -> bool {
-        !self.objects.nodes.is_empty()
+        self.objects.has_nodes()
     }
 
     /// The set's pods that the scheduler has found no node for.

@@ -114,7 +114,7 @@ pub fn backend_count(cluster: &Cluster, served: &Served) -> usize {
 pub fn weakness(cluster: &Cluster, served: &Served) -> Option<Weakness> {
     // Without nodes there is no telling how many pods a DaemonSet has.
     let is_counted =
-        |&id| !cluster.objects().nodes.is_empty() || !cluster.workload(id).spec.is_daemon_set();
+        |&id| cluster.objects().has_nodes() || !cluster.workload(id).spec.is_daemon_set();
     if backend_count(cluster, served) == 1 && served.workloads.iter().all(is_counted) {
         return Some(Weakness::OnePod);
     }

@@ -2,7 +2,6 @@
 
 use crate::finding::{KubeNote, Notes};
 use crate::kube::controllers::node_lifecycle;
-use crate::kube::model::Machine;
 use crate::kube::state::{Change, Cluster, Place, Removal};
 
 pub fn after_event(cluster: &Cluster, notes: &mut Notes) {
@@ -13,8 +12,7 @@ pub fn after_event(cluster: &Cluster, notes: &mut Notes) {
         }
         if let (Some(workload), Place::On(node)) = (pod.workload(), place)
             && cluster.node(node).is_down()
-            && cluster.node(node).spec.machine == Machine::Unreported
-            && cluster.objects().dead_nodes.is_none()
+            && cluster.is_assumed_removed(node)
             && node_lifecycle::holds_name_or_disk(cluster, pod.class)
         {
             notes.about(KubeNote::DeadNodeRemoved, [cluster.workload(workload).name()]);

@@ -3,7 +3,9 @@
 mod event;
 mod input;
 mod placement;
+mod pools;
 
 pub use event::after_event;
 pub use input::{judged_workloads, not_modelled};
 pub use placement::{for_placement, for_settling, for_verify, without_nodes};
+pub use pools::after_growth;

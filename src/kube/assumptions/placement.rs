@@ -21,7 +21,7 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
     let hooks = objects.others.names().zip(objects.others.iter());
     let hooks = hooks.filter(|(_, other)| ***other == Other::Hook);
     notes.about(KubeNote::HookPods, hooks.map(|(name, _)| name));
-    if objects.nodes.is_empty() {
+    if !objects.has_nodes() {
         return;
     }
     if objects.nodes.len() >= SAMPLING_FROM {
@@ -36,7 +36,8 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
         notes.guess(name, span, KubeReason::NodeNotListed);
     }
     node_sizes(cluster, notes);
-    if objects.has_stand_in_nodes() {
+    super::pools::sizes(objects, notes);
+    if objects.has_stand_in_nodes() || !objects.pools.is_empty() {
         unknown_labels(objects, notes);
     }
 }
@@ -77,11 +78,8 @@ pub fn for_verify(cluster: &Cluster, question: &Question, notes: &mut Notes) {
             notes.guess(name, span, KubeReason::JobNotListed);
         }
     }
-    let is_assumed = |node| cluster.node(node).spec.machine == Machine::Unreported;
-    if question.failures > 0
-        && cluster.objects().dead_nodes.is_none()
-        && cluster.node_ids().any(is_assumed)
-    {
+    let is_assumed = |node| cluster.is_assumed_removed(node);
+    if question.failures > 0 && cluster.node_ids().chain(cluster.model_nodes()).any(is_assumed) {
         let held = cluster
             .workload_ids()
             .filter(|&id| node_lifecycle::holds_name_or_disk(cluster, cluster.current_class(id)));
@@ -108,7 +106,7 @@ fn node_sizes(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
     let written = objects.nodes.iter().filter(|node| node.span.is_some());
     let unlimited = written.filter(|node| node.allocatable.unlisted == UNLIMITED).collect_vec();
-    if unlimited.len() == objects.nodes.len() {
+    if unlimited.len() == objects.nodes.len() && !unlimited.is_empty() {
         notes.add(KubeNote::NoNodeSizes);
     } else {
         // No answer rests on the size of a node whose taints keep every pod off it.

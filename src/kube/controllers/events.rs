@@ -6,11 +6,11 @@ use super::delivery;
 use super::flagger;
 use super::manager;
 use super::status;
-use super::{eviction, node_lifecycle};
+use super::{eviction, node_lifecycle, pool_size};
 use crate::kube::model::{NOT_READY, Objects, UNREACHABLE, UNSCHEDULABLE};
 use crate::kube::scheduler::unschedulable_for_unknown_cause;
 use crate::kube::state::{Cluster, NodeConditions, NodeId, PodId, Removal, WorkloadId};
-use crate::meta::{Effect, ObjectName, Taint};
+use crate::meta::{Effect, ObjectName, Taint, Text};
 use crate::sim::Chooser;
 
 /// The first settling: Terminating pods go, bound ones become ready unless the input says that they
@@ -51,6 +51,8 @@ pub fn recover(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Choose
         set_taints(conditions, UNREACHABLE, &[]);
         set_taints(conditions, NOT_READY, &[]);
     });
+    let labels = nodes.iter().map(|&node| cluster.node(node).spec.labels.clone()).collect_vec();
+    cluster.update_outages(|all| all.retain(|it| !labels.iter().any(|back| it.matches(back))));
     nodes.iter().for_each(|&node| node_lifecycle::restart_pods(cluster, node));
     cluster.restart_control_plane(nodes);
     node_lifecycle::sync(cluster);
@@ -104,6 +106,13 @@ pub fn scale(cluster: &mut Cluster, id: WorkloadId, replicas: u32, chooser: &mut
     manager::settle(cluster, chooser);
 }
 
+pub fn scale_pool(cluster: &mut Cluster, pool: &Text, nodes: usize, chooser: &mut dyn Chooser) {
+    cluster.begin_event();
+    pool_size::resize(cluster, pool, nodes);
+    node_lifecycle::sync(cluster);
+    manager::settle(cluster, chooser);
+}
+
 /// Starts a new revision of the same template. True if every pod is replaced and runs.
 pub fn rollout(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser) -> bool {
     cluster.begin_event();
@@ -118,7 +127,14 @@ pub fn rollout(cluster: &mut Cluster, id: WorkloadId, chooser: &mut dyn Chooser)
 pub fn apply(cluster: &mut Cluster, change: &Objects, chooser: &mut dyn Chooser) {
     cluster.begin_event();
     cluster.apply_objects(change);
-    if !change.nodes.is_empty() {
+    for pool in change.pools.iter() {
+        // An autoscaler keeps the nodes that it has added.
+        let kept = pool_size::nodes_of(cluster, &pool.name).len() * usize::from(pool.can_grow());
+        if let Some(count) = pool.count {
+            pool_size::resize(cluster, &pool.name, kept.max(count.value as usize));
+        }
+    }
+    if !(change.nodes.is_empty() && change.pools.is_empty()) {
         node_lifecycle::sync(cluster);
         evict_for_taints(cluster);
     }
@@ -134,6 +150,9 @@ pub fn delete(cluster: &mut Cluster, name: &ObjectName, chooser: &mut dyn Choose
     let primary = release.map(|release| release.primary.clone());
     if let Some(release) = release.filter(|release| release.canary.reverts).cloned() {
         flagger::revert(cluster, &release);
+    }
+    if cluster.objects().pools.get(name).is_some() {
+        pool_size::resize(cluster, &name.name, 0);
     }
     cluster.delete_objects(|other| {
         other == name

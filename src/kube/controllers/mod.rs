@@ -1,6 +1,7 @@
 //! The workload controllers. A bound pod is ready at once, and a deleted one is gone at once.
 
 mod argo;
+pub mod autoscaler;
 mod daemon_set;
 mod delivery;
 mod deployment;
@@ -11,6 +12,7 @@ mod manager;
 pub mod node_lifecycle;
 mod operator;
 mod pods;
+pub mod pool_size;
 mod replica_set;
 mod stateful_set;
 mod status;

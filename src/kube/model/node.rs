@@ -18,7 +18,7 @@ pub const UNLIMITED: Amount = 1 << 56;
 #[derive(Clone, Debug)]
 pub struct Node {
     pub name: Text,
-    /// Where the name is written; `None` for a stand-in node.
+    /// Where the name is written; `None` for a stand-in node, or one that a pool makes.
     pub span: Option<Span>,
     pub labels: Labels,
     /// Whether it is more than its manifest: from a dump, or a stand-in.
@@ -32,6 +32,14 @@ pub struct Node {
     pub room_span: Option<Span>,
     /// Each name of each image that it has, with the size.
     pub images: Vec<(Text, Amount)>,
+}
+
+impl Node {
+    /// A fresh node like this one: with its own name and hostname, and no images yet.
+    pub fn copy_named(&self, name: Text) -> Self {
+        let labels = self.labels.with(HOSTNAME, name.clone());
+        Self { name, labels, images: Vec::new(), ..self.clone() }
+    }
 }
 
 /// What the input shows of the machine behind a Node.

@@ -11,7 +11,7 @@ use super::quorum::Clustering;
 use super::service_need::ServiceNeeds;
 use super::{
     ArgoRollout, Autoscaler, Canary, CsiDriver, CsiNode, DeviceClass, Flagger, ForeignPods, Job,
-    LimitRange, Namespace, Node, Pdb, Pod, PriorityClass, Pvc, Quota, Releases, RuntimeClass,
+    LimitRange, Namespace, Node, Pdb, Pod, Pool, PriorityClass, Pvc, Quota, Releases, RuntimeClass,
     Service, StorageClass, UnknownFields, Volume, WebhookConfiguration, Workload,
 };
 use crate::meta::{Definitions, Located, Object, ObjectName, Text};
@@ -22,6 +22,7 @@ use crate::source::Tree;
 #[derive(Clone, Debug, Default)]
 pub struct Objects {
     pub nodes: Definitions<Node>,
+    pub pools: Definitions<Pool>,
     pub namespaces: Definitions<Namespace>,
     /// ReplicaSets too, whether or not a Deployment owns them.
     pub workloads: Definitions<Workload>,
@@ -65,6 +66,9 @@ pub struct Objects {
     pub(super) service_needs: ServiceNeeds,
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
     pub(super) stand_in_zones: Option<BTreeSet<Text>>,
+    /// The pools whose open labels are unknown, and the topology keys that pods use if there are any.
+    pub(super) vague_pools: Vec<Arc<Pool>>,
+    pub(super) topology_keys: BTreeSet<Text>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
     pub(super) links: Links,
     pub(super) releases: Releases,
@@ -134,7 +138,7 @@ impl Object for Other {}
 /// Does the same to the table of each kind.
 macro_rules! each_kind {
     ($kind:ident => $step:expr) => {
-        each_kind!($kind => $step; nodes namespaces workloads pods jobs pdbs autoscalers priority_classes runtime_classes services volumes claims storage_classes csi_drivers csi_nodes quotas limit_ranges device_classes webhooks canaries rollouts others)
+        each_kind!($kind => $step; nodes pools namespaces workloads pods jobs pdbs autoscalers priority_classes runtime_classes services volumes claims storage_classes csi_drivers csi_nodes quotas limit_ranges device_classes webhooks canaries rollouts others)
     };
     ($kind:ident => $step:expr; $($table:ident)*) => {$({
         macro_rules! $kind { ($of:expr) => { $of.$table } }

@@ -39,11 +39,12 @@ impl Objects {
         self.stand_in_zones.is_some()
     }
 
-    /// False for a label that stand-in nodes may or may not have.
+    /// False for a label that stand-in nodes, or those of a pool, may or may not have.
     pub fn knows_node_label(&self, key: &str) -> bool {
         self.stand_in_zones
             .as_ref()
             .is_none_or(|zones| matches!(key, HOSTNAME | OS) || key == ZONE && !zones.is_empty())
+            && !self.pools_leave_unknown(key)
     }
 
     /// False for a rule on such a label, or one that asks for zones by their real names.
@@ -53,6 +54,9 @@ impl Objects {
                 && rule.operator == Operator::In
                 && !rule.values.iter().any(|zone| zones.contains(zone))
         });
-        self.knows_node_label(&rule.key) && !names_other_zones
+        self.knows_node_label(&rule.key)
+            && !names_other_zones
+            && !self.asks_for_unlisted_nodes(rule)
+            && !self.may_misname_zone(rule)
     }
 }

@@ -12,6 +12,7 @@ mod node;
 mod operators;
 mod pod;
 mod policy;
+pub mod pools;
 mod quorum;
 mod storage;
 mod unknown_fields;

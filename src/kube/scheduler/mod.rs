@@ -5,6 +5,7 @@ mod cycle_state;
 mod explain;
 mod explain_volumes;
 mod framework;
+mod karpenter;
 mod node_classes;
 mod plugins;
 mod preemption;

@@ -77,10 +77,11 @@ impl Fingerprints {
     fn new(cluster: &Cluster, queued: &Queued) -> Self {
         let node = |at: usize| {
             let conditions = &cluster.node(NodeId::at(at)).conditions;
-            let likeness = cluster.scheduler_mode.likeness.get(at).copied().unwrap_or(at);
+            let likeness = cluster.likeness(NodeId::at(at));
             digest((
                 likeness,
                 conditions.failed,
+                (conditions.deleted, conditions.dormant),
                 conditions.cordoned,
                 conditions.taints.len(),
                 conditions.finished_pods_gone,

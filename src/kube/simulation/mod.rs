@@ -104,5 +104,6 @@ impl Simulation for Simulator<'_> {
 
     fn notes(&self, notes: &mut Notes) {
         notes.extend(&self.notes);
+        assumptions::after_growth(self.cluster.objects(), &self.cluster.growth_log, notes);
     }
 }

@@ -15,9 +15,17 @@ impl Cluster {
         self.save_everything();
         self.note_new_webhooks(change);
         Arc::make_mut(&mut self.objects).apply(change);
+        Arc::make_mut(&mut self.objects).join_pools();
         let objects = self.objects.clone();
-        for node in change.nodes.names().filter_map(|name| objects.nodes.get(name)) {
-            self.put_node(node.clone());
+        // A pool that is new may select nodes that are not.
+        let existing = self.node_ids().filter(|_| !change.pools.is_empty());
+        let existing =
+            existing.map(|id| ObjectName::cluster_scoped("node", self.nodes[id].name().clone()));
+        for name in existing.chain(change.nodes.names().cloned()).collect_vec() {
+            objects.nodes.get(&name).into_iter().for_each(|node| self.put_node(node.clone()));
+        }
+        if let Ok(templates) = objects.node_templates() {
+            self.replace_templates(templates);
         }
         for spec in change.workloads.names().filter_map(|name| objects.workloads.get(name)) {
             if !owners::belongs_to_deployment(spec, &objects) {
@@ -145,6 +153,7 @@ impl Cluster {
         }
         owners::tell_names_apart(&mut self.workloads);
         self.reindex();
+        self.reserve_first_slots();
         self.begin_delivery();
     }
 }

@@ -19,4 +19,4 @@ macro_rules! ids {
     )*};
 }
 
-ids!(NodeId, PodId, WorkloadId, PdbId, ClassId, QueryId, CarriedId, KeyId);
+ids!(NodeId, PodId, WorkloadId, PdbId, ClassId, QueryId, CarriedId, KeyId, TemplateId);

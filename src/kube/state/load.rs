@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::made::{Made, MadeKey};
 use super::matcher::PodFilter;
 use super::{
     AdmittedPod, ClassId, Cluster, Indexes, Membership, NodeId, NodeState, Origin, PdbId, PdbState,
@@ -27,6 +28,9 @@ impl Cluster {
             workloads,
             pdbs: Vec::new(),
             daemon_sets: Vec::new(),
+            templates: objects.node_templates()?.into(),
+            outages: Vec::new(),
+            growth_log: Default::default(),
             pod_index: PodIndex::default(),
             topology: Topology::default(),
             index: Indexes::default(),
@@ -42,6 +46,7 @@ impl Cluster {
         };
         cluster.check_size(&objects, 0)?;
         cluster.reindex();
+        cluster.reserve_first_slots();
         let mut classes = FxHashMap::default();
         for (pod, member) in objects.pods.iter().zip(memberships).filter(|(pod, _)| !pod.finished) {
             let alike = (Arc::as_ptr(&pod.spec.value), &pod.meta.labels);
@@ -55,7 +60,7 @@ impl Cluster {
 
     /// Refuses a cluster that would be past the limits with the objects of `change`, or with `more` pods.
     pub fn check_size(&self, change: &Objects, more: u64) -> Result<()> {
-        let nodes = self.nodes.len()
+        let nodes = self.node_ids().count()
             + change.nodes.names().filter(|name| self.objects.nodes.get(name).is_none()).count();
         if nodes > source::limits::NODES {
             return Err(source::limits::passed("the number of nodes", source::limits::NODES));
@@ -178,7 +183,14 @@ impl Cluster {
 
     /// Works out everything again from the tables and the objects, and has everybody look at the result.
     pub(super) fn reindex(&mut self) {
+        self.reindex_keeping(FxHashMap::default());
+    }
+
+    /// The same, where the classes that workloads have `made` are still right.
+    pub(super) fn reindex_keeping(&mut self, made: FxHashMap<MadeKey, Made>) {
         (self.pod_index, self.index, self.resource_scores) = Default::default();
+        self.index.made = made;
+        self.index_pools();
         self.topology = Topology::new(&self.nodes);
         self.index.zones = Arc::new(super::Zones::new(&self.nodes));
         for (at, node) in self.nodes.iter_mut().enumerate() {

@@ -24,11 +24,13 @@ pub mod owners;
 mod pdbs;
 mod pod_index;
 mod pods;
+mod pools;
 mod progress;
 mod quotas;
 mod resolve;
 mod resource_scores;
 mod scheduler_mode;
+mod slots;
 mod tables;
 mod templates;
 mod topology;
@@ -49,11 +51,12 @@ pub use attach_limits::AttachLimits;
 pub use bindings::{BindingAge, VolumeFault, VolumePlace};
 pub use claims::{FreeVolume, MountedClaim, Tie, UnboundClaim};
 pub use class::{Class, Constraint, NodeRules, Term};
-pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, WorkloadId};
+pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, TemplateId, WorkloadId};
 pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
 pub use pdbs::PdbState;
 pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
+pub use pools::{GrowthLog, MOST_SLOTS};
 pub use progress::{Pair, Phase, Progress, Update};
 pub use quotas::QuotaCharge;
 pub use resource_scores::ResourceScores;
@@ -62,8 +65,8 @@ pub use topology::{Domain, Key, Topology};
 pub use workloads::{Revision, WorkloadState};
 pub use zones::Zones;
 
-use super::model::{HostPort, Objects, Protocol, Service};
-use crate::meta::{Labels, ObjectName, Text};
+use super::model::{HostPort, NodeTemplate, Objects, Protocol, Service};
+use crate::meta::{Labels, ObjectName, Requirement, Text};
 
 /// The time at which a simulation starts: after any `startTime` of the input.
 const START: u64 = 1 << 50;
@@ -78,6 +81,10 @@ pub struct Cluster {
     workloads: Vec<WorkloadState>,
     pdbs: Vec<PdbState>,
     daemon_sets: Vec<WorkloadId>,
+    templates: Arc<[NodeTemplate]>,
+    /// The domains that have failed as a whole.
+    outages: Vec<Requirement>,
+    pub growth_log: GrowthLog,
     pod_index: PodIndex,
     topology: Topology,
     index: Indexes,
@@ -118,6 +125,7 @@ enum Undo {
     Workload(WorkloadId, Box<WorkloadState>),
     PodsMade(WorkloadId, u32),
     BoundClaim(ObjectName),
+    Outages(Vec<Requirement>),
     /// Before objects were added or deleted, which changes too much to take back piece by piece.
     Everything(Box<Cluster>),
 }
@@ -142,6 +150,7 @@ struct Indexes {
     kinds_of_conditions: IndexSet<NodeConditions, FxBuildHasher>,
     down: BTreeSet<NodeId>,
     zones: Arc<Zones>,
+    pools: pools::PoolIndex,
     /// The nodes with a finished Job pod that a PDB selects.
     finished_job_hosts: FxHashSet<NodeId>,
     ports: FxHashMap<(u16, Protocol), PerNode>,
@@ -173,7 +182,7 @@ impl Cluster {
         &self.nodes[id]
     }
 
-    /// The nodes that were not deleted.
+    /// The nodes that exist: neither deleted nor dormant.
     pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + Clone {
         (0..self.nodes.len()).map(NodeId::at).filter(|&id| self.nodes[id].exists())
     }
@@ -235,6 +244,10 @@ impl Cluster {
     /// The workloads that were not deleted.
     pub fn workload_ids(&self) -> impl Iterator<Item = WorkloadId> {
         (0..self.workloads.len()).map(WorkloadId::at).filter(|&id| !self.workloads[id].deleted)
+    }
+
+    pub fn daemon_sets(&self) -> &[WorkloadId] {
+        &self.daemon_sets
     }
 
     pub fn workload_named(&self, name: &ObjectName) -> Option<WorkloadId> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Undo;
-use super::{Cluster, Indexes, NodeId, PodId};
+use super::{Cluster, Indexes, NodeId, PodId, TemplateId};
 use crate::kube::model::{Amount, Machine, NOT_READY, Node, Resources, UNREACHABLE};
 use crate::meta::{Taint, Text};
 use crate::platform::DeadNodes;
@@ -15,7 +15,9 @@ pub struct NodeConditions {
     pub cordoned: bool,
     /// Lost: it runs nothing, whatever a pod tolerates.
     pub failed: bool,
+    /// It does not exist: no longer, or if it is `dormant`, not yet.
     pub deleted: bool,
+    pub dormant: bool,
     /// A drain or a taint has evicted its finished Job pods.
     pub finished_pods_gone: bool,
 }
@@ -28,6 +30,7 @@ impl NodeConditions {
             cordoned: node.cordon.is_some(),
             failed: false,
             deleted: false,
+            dormant: false,
             finished_pods_gone: false,
         }
     }
@@ -62,6 +65,8 @@ pub struct NodeState {
     pub usage: Usage,
     /// Sorted.
     pub pods: Vec<PodId>,
+    /// `Some` for a node that its pool adds after the start.
+    pub template: Option<TemplateId>,
 }
 
 impl NodeState {
@@ -71,7 +76,14 @@ impl NodeState {
             spec,
             usage: Usage::default(),
             pods: Vec::new(),
+            template: None,
         }
+    }
+
+    pub(super) fn dormant(spec: Node, template: Option<TemplateId>) -> Self {
+        let mut slot = Self { template, ..Self::new(spec.into()) };
+        (slot.conditions.deleted, slot.conditions.dormant) = (true, true);
+        slot
     }
 
     pub fn name(&self) -> &Text {
@@ -132,8 +144,14 @@ impl Cluster {
 
     /// Whether the Node stays in the cluster when its machine dies, because nothing removes it.
     pub fn dead_node_stays(&self, node: NodeId) -> bool {
-        let by_machine = self.nodes[node].spec.machine == Machine::Own;
+        let by_machine = self.nodes[node].spec.machine == Machine::Own
+            && self.pool_of(node).is_none_or(|pool| pool.spec.max.is_none());
         self.objects.dead_nodes.map_or(by_machine, |told| told == DeadNodes::Stay)
+    }
+
+    /// Whether it would be removed only because nothing shows what its machine is.
+    pub fn is_assumed_removed(&self, node: NodeId) -> bool {
+        self.nodes[node].spec.machine == Machine::Unreported && self.objects.dead_nodes.is_none()
     }
 
     /// Changes a node's marks, and tells the scheduler and the DaemonSets.
@@ -151,7 +169,12 @@ impl Cluster {
         node: NodeId,
         conditions: NodeConditions,
     ) -> NodeConditions {
+        self.count_in_pool(node, -1);
         let old = std::mem::replace(&mut self.nodes[node].conditions, conditions);
+        self.count_in_pool(node, 1);
+        if old.deleted != self.nodes[node].conditions.deleted {
+            Arc::make_mut(&mut self.index.zones).recount(node, &self.nodes[node]);
+        }
         self.index.note_marks(node, &self.nodes[node]);
         old
     }

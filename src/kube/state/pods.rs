@@ -298,6 +298,7 @@ impl Cluster {
     }
 
     fn index_binding(&mut self, id: PodId, node: NodeId, sign: i32) {
+        self.charge_pool(node, self.pods[id].class, sign);
         let (pod, index) = (&self.pods[id], &mut self.index);
         let class = &self.classes[pod.class];
         let change = Count { all: sign, terminating: sign * i32::from(pod.terminating) };

@@ -2,11 +2,23 @@
 
 use std::sync::Arc;
 
+use super::{Cluster, NodeId};
+
 #[derive(Clone, Debug, Default)]
 pub struct SchedulerMode {
     pub scheduling: Scheduling,
     /// By node, equal for those that a search may take for one another. Empty outside a search.
     pub likeness: Arc<[usize]>,
+}
+
+impl Cluster {
+    /// Equal for nodes that a search may take for one another. Past the end of its list, those are
+    /// the nodes that a pool makes from one template.
+    pub fn likeness(&self, node: NodeId) -> usize {
+        let listed = self.scheduler_mode.likeness.get(node.index()).copied();
+        let by_template = || Some(usize::MAX - self.node(node).template?.index());
+        listed.or_else(by_template).unwrap_or(node.index())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::{KeyId, NodeId, NodeState};
-use crate::kube::model::{Amount, HOSTNAME};
+use crate::kube::model::{Amount, HOSTNAME, POOL};
 use crate::meta::Text;
 
 /// One value of a topology key, named by the first node that has it.
@@ -67,7 +67,12 @@ impl Topology {
         let mut topology = Self { group_of: vec![0; nodes.len()], ..Self::default() };
         topology.split_groups(|node| {
             let spec = &nodes[node.index()].spec;
-            (spec.cordon.is_some(), &spec.taints)
+            // The limits of a pool hold for the nodes that it makes.
+            (
+                spec.cordon.is_some(),
+                &spec.taints,
+                spec.labels.get(POOL).filter(|_| spec.span.is_none()),
+            )
         });
         for (at, node) in nodes.iter().enumerate().filter(|(_, node)| node.exists()) {
             for (name, size) in &node.spec.images {

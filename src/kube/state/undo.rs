@@ -48,6 +48,7 @@ impl Cluster {
                 Undo::Workload(id, old) => self.workloads[id] = *old,
                 Undo::PodsMade(id, old) => self.workloads[id].pods_made = old,
                 Undo::BoundClaim(claim) => self.bindings.remove(&claim),
+                Undo::Outages(old) => self.outages = old,
                 Undo::Everything(old) => *self = *old,
             }
         }
@@ -55,6 +56,16 @@ impl Cluster {
         self.work_queue.clone_from(&to.work_queue);
         self.clock = to.clock;
         self.journal.clear();
+    }
+
+    /// Undoes what `look` does. Unlike a rollback it may be part of an event, whose journal stays.
+    pub fn try_out<R>(&mut self, look: impl FnOnce(&mut Self) -> R) -> R {
+        let (journal, recording) = (std::mem::take(&mut self.journal), self.history.recording);
+        let before = self.checkpoint();
+        let seen = look(self);
+        self.rollback(&before);
+        (self.journal, self.history.recording) = (journal, recording);
+        seen
     }
 
     /// To be called before any change that has no entry of its own in the log.

@@ -46,13 +46,21 @@ impl Zones {
                 label("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
                 label("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
             ));
-            let counts = node.exists() && labels.get(EXCLUDED).is_none();
+            let counts = is_counted(node);
             zones.sizes.resize(names.len(), 0);
             zones.sizes[zone] += usize::from(counts);
             zones.counted += usize::from(counts);
             zones.nodes.push((zone, counts));
         }
         zones
+    }
+
+    /// For a node that was added or deleted.
+    pub(super) fn recount(&mut self, id: NodeId, node: &NodeState) {
+        let (zone, counts) = &mut self.nodes[id.index()];
+        let before = usize::from(std::mem::replace(counts, is_counted(node)));
+        self.sizes[*zone] = self.sizes[*zone] + usize::from(*counts) - before;
+        self.counted = self.counted + usize::from(*counts) - before;
     }
 
     /// Equal for nodes that the node controller cannot tell apart.
@@ -83,6 +91,10 @@ impl StoppedEvictions<'_> {
     pub fn covers(&self, node: NodeId) -> bool {
         self.everywhere || self.unhealthy.contains(&self.zones.nodes[node.index()].0)
     }
+}
+
+fn is_counted(node: &NodeState) -> bool {
+    node.exists() && node.spec.labels.get(EXCLUDED).is_none()
 }
 
 fn is_unhealthy(down: usize, size: usize) -> bool {

@@ -30,7 +30,9 @@ pub fn run(
     let world = KubeWorld { cluster, sources, changes };
     assumptions::for_verify(&world.cluster, question, notes);
     note_exemptions(&world.cluster, question, notes);
-    verify::verify(&world, question, watcher, notes)
+    let result = verify::verify(&world, question, watcher, notes);
+    assumptions::after_growth(world.cluster.objects(), &world.cluster.growth_log, notes);
+    result
 }
 
 pub fn impact(
@@ -45,7 +47,9 @@ pub fn impact(
     assumptions::for_verify(&world.cluster, question, notes);
     // What goes with its node is listed in the answer itself.
     note_exemptions(&world.cluster, &Question { failures: 0, ..question.clone() }, notes);
-    impact::grid(&world, question, watcher, notes)
+    let grid = impact::grid(&world, question, watcher, notes);
+    assumptions::after_growth(world.cluster.objects(), &world.cluster.growth_log, notes);
+    grid
 }
 
 fn note_exemptions(cluster: &Cluster, question: &Question, notes: &mut Notes) {

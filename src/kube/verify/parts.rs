@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::proof;
 use crate::kube::analysis::lookup;
 use crate::kube::controllers;
-use crate::kube::model::{Allocatable, Protocol};
+use crate::kube::model::{Allocatable, POOL, Protocol};
 use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::solve::Groups;
@@ -37,6 +37,7 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
             &node.allocatable,
             &node.images,
             domain,
+            node.labels.get(POOL),
         );
         let eviction = (cluster.zones().place(id), cluster.dead_node_stays(id));
         let alone = (named.contains(&id) || cluster.has_finished_job_pods(id)).then_some(id);
@@ -50,7 +51,8 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
 pub fn unrelated_groups(given: &Cluster) -> Vec<Vec<usize>> {
     let unlimited = Allocatable::unlimited();
     let is_separable = given.node_ids().all(|node| given.node(node).spec.allocatable == unlimited)
-        && given.pod_ids().next().is_none();
+        && given.pod_ids().next().is_none()
+        && !given.objects().has_autoscaler();
     let settled = is_separable.then(|| proof::with_every_class(given)).flatten();
     settled.as_ref().and_then(related).filter(|all| all.len() > 1).unwrap_or_default()
 }

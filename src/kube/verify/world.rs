@@ -10,13 +10,13 @@ use crate::kube::analysis::{self, Changes, Service};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::Allocatable;
 use crate::kube::scheduler::{SAMPLING_FROM, symmetry};
-use crate::kube::state::{Cluster, Scheduling};
+use crate::kube::state::{Cluster, MOST_SLOTS, Scheduling};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, Scenario};
+use crate::sim::{Chooser, Event, LookupError, Scenario, Seeded};
 use crate::source::Sources;
 use crate::verify::{
     Counterexample, Fidelity, Judge, Loss, NodeOutline, Outline, Proof, Proposal, Question,
-    ScenarioResult, Search, ServiceResult, World,
+    ScenarioResult, Search, ServiceResult, World, starting_state,
 };
 
 /// About what playing an event costs, and what one change to a pod does on a small cluster.
@@ -35,7 +35,7 @@ impl KubeWorld<'_> {
         &'s self,
         parts: impl Iterator<Item = Cluster> + 's,
         fidelity: Fidelity,
-        likeness: &Arc<[usize]>,
+        (likeness, outlined): (&Arc<[usize]>, &Arc<[usize]>),
     ) -> Search<'s, Self> {
         let shared = likeness.clone();
         let parts = parts.map(move |mut cluster| {
@@ -45,7 +45,18 @@ impl KubeWorld<'_> {
             cluster.scheduler_mode.likeness = shared.clone();
             Self { cluster, ..*self }
         });
-        Search { parts: Box::new(parts), fidelity, likeness: likeness.clone() }
+        Search { parts: Box::new(parts), fidelity, likeness: outlined.clone() }
+    }
+
+    /// The likeness of the nodes in the outline, which has those that are added as the input settles.
+    fn outlined_likeness(&self, question: &Question, by_slot: &Arc<[usize]>) -> Arc<[usize]> {
+        if self.cluster.pools().is_empty() {
+            return by_slot.clone();
+        }
+        let (Self { mut cluster, .. }, _) =
+            starting_state(self, question, &mut Seeded(question.seed));
+        cluster.scheduler_mode.likeness = by_slot.clone();
+        cluster.node_ids().map(|node| cluster.likeness(node)).collect()
     }
 }
 
@@ -108,6 +119,7 @@ impl World for KubeWorld<'_> {
             has_drains: true,
             rollouts: rollouts.iter().map(|(name, _)| name.to_string()).collect(),
             has_ties: true,
+            has_autoscaler: self.cluster.objects().has_autoscaler(),
             has_sizes: nodes().any(|node| node.spec.allocatable != unlimited),
         }
     }
@@ -173,16 +185,19 @@ impl World for KubeWorld<'_> {
         // An event singles out the nodes and workloads that it names.
         let has_events = !question.events.is_empty();
         let likeness = match has_events {
+            true if !cluster.pools().is_empty() => (0..MOST_SLOTS).collect(),
             true => (0..cluster.node_slots()).collect(),
             false => parts::likeness(cluster, question.domain.as_deref()),
         };
+        let outlined = self.outlined_likeness(question, &likeness);
         let groups = if has_events { Vec::new() } else { parts::unrelated_groups(cluster) };
         let fidelities: &[_] = match cluster.node_slots() {
             ..SAMPLING_FROM => &[Fidelity::Exact],
             _ => &[Fidelity::Wider, Fidelity::Narrower],
         };
-        let search =
-            |&fidelity| self.search(parts::split(cluster, groups.clone()), fidelity, &likeness);
+        let search = |&fidelity| {
+            self.search(parts::split(cluster, groups.clone()), fidelity, (&likeness, &outlined))
+        };
         fidelities.iter().map(search).collect()
     }
 

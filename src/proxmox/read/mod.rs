@@ -99,7 +99,7 @@ impl Reader for ProxmoxReader {
         file: &SourceFile,
         read_context: &mut ReadContext,
     ) -> Result<Recognised> {
-        if terraform::is_plan_or_state(root) {
+        if crate::source::terraform::is_plan_or_state(root) {
             read_context.forbid_quoting();
         }
         let Some((read, content)) = recognise::document_format(root) else {

@@ -135,7 +135,9 @@ fn section_file(name: &str, lines: &[&str]) -> Option<TextFormat> {
 /// The reader for a YAML or JSON document, and the part of the document to give it.
 pub fn document_format<'n, 'a>(root: &'n Node<'a>) -> Option<(ReadDocument, &'n Node<'a>)> {
     if let Some(version) = root.get("apiVersion") {
-        let is_ours = version.as_str()?.starts_with("ha-rules/") && root.get("events").is_none();
+        let is_ours = version.as_str()?.starts_with("ha-rules/")
+            && root.get("events").is_none()
+            && root.get("kind").and_then(Node::as_str) != Some("NodePools");
         return is_ours.then_some((plan::read, root));
     }
     if terraform::has_ha_resources(root) {

@@ -8,6 +8,7 @@ use super::reading::Reading;
 use super::values::{flag, number, text};
 use crate::finding::ProxmoxReason;
 use crate::proxmox::declared::{Attachment, AttachmentKind, MappingKind, Size, Text, WrittenIn};
+use crate::source::terraform::{Resource, is_plan_or_state, resources, unknown_values};
 use crate::source::{Node, Result, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,10 +20,8 @@ enum Kind {
 }
 
 impl Kind {
-    fn recognise(resource: &Node) -> Option<Self> {
-        // Data sources share some of these names.
-        resource.get("mode")?.as_str().filter(|&mode| mode == "managed")?;
-        let name = resource.get("type")?.as_str()?.strip_prefix("proxmox_")?;
+    fn recognise(kind: &str) -> Option<Self> {
+        let name = kind.strip_prefix("proxmox_")?;
         match name.strip_prefix("virtual_environment_").unwrap_or(name) {
             "harule" => Some(Self::Rule),
             "haresource" => Some(Self::HaResource),
@@ -58,19 +57,12 @@ pub fn shows_marks(text: &str) -> bool {
     start.contains("\"terraform_version\"") || start.contains("\"format_version\"")
 }
 
-pub fn is_plan_or_state(root: &Node) -> bool {
-    root.get("terraform_version").or(root.get("format_version")).is_some()
-}
-
 pub fn has_ha_resources(root: &Node) -> bool {
     is_plan_or_state(root) && instances(root).iter().any(|it| !matches!(it.kind, Kind::Guest(_)))
 }
 
 pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
-    let changes = items(root, "resource_changes").iter().filter_map(|change| {
-        Some((change.get("address")?.as_str()?, change.at(&["change", "after_unknown"])?))
-    });
-    let unknown: FxHashMap<&str, &Node> = changes.collect();
+    let unknown: FxHashMap<&str, &Node> = unknown_values(root).collect();
     let mut lists_resources = None;
     for Instance { kind, address, values } in instances(root) {
         let is_known = is_known(kind, values, unknown.get(address.as_str()).copied());
@@ -94,43 +86,11 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
     Ok(())
 }
 
-fn items<'n, 'a>(node: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {
-    node.items_of(key).unwrap_or_default()
-}
-
 fn instances<'n, 'a>(root: &'n Node<'a>) -> Vec<Instance<'n, 'a>> {
-    let mut found = Vec::new();
-    let values = root.get("planned_values").or(root.get("values"));
-    let mut modules: Vec<&Node> = values.and_then(|it| it.get("root_module")).into_iter().collect();
-    while let Some(module) = modules.pop() {
-        modules.extend(items(module, "child_modules").iter().rev());
-        found.extend(items(module, "resources").iter().filter_map(|resource| {
-            let address = resource.get("address")?.as_str()?.to_owned();
-            Some(Instance {
-                kind: Kind::recognise(resource)?,
-                address,
-                values: resource.get("values")?,
-            })
-        }));
-    }
-    for resource in items(root, "resources") {
-        found.extend(items(resource, "instances").iter().filter_map(|instance| {
-            let (kind, values) = (Kind::recognise(resource)?, instance.get("attributes")?);
-            Some(Instance { kind, address: stored_address(resource, instance), values })
-        }));
-    }
-    found
-}
-
-/// A state file keeps an address in parts.
-fn stored_address(resource: &Node, instance: &Node) -> String {
-    let parts = ["module", "type", "name"].map(|key| resource.get(key).and_then(Node::as_str));
-    let address = parts.into_iter().flatten().collect::<Vec<_>>().join(".");
-    match instance.get("index_key").map(Node::value) {
-        Some(Value::Int(index)) => format!("{address}[{index}]"),
-        Some(Value::Text(key)) => format!("{address}[{key:?}]"),
-        _ => address,
-    }
+    let instance = |Resource { kind, address, values }| {
+        Some(Instance { kind: Kind::recognise(kind)?, address, values })
+    };
+    resources(root).into_iter().filter_map(instance).collect()
 }
 
 /// A value that is not known until apply is left out or null, and `true` in `after_unknown`.

@@ -167,6 +167,7 @@ impl World for ProxmoxWorld<'_> {
             has_drains: true,
             rollouts: Vec::new(),
             has_ties: false,
+            has_autoscaler: false,
             has_sizes: assumptions::has_sizes(cluster),
         }
     }

@@ -20,7 +20,7 @@ pub fn note(note: &KubeNote) -> String {
             );
         }
         KubeNote::PreferredLabelsUnknown => {
-            "Preferred rules on these labels are ignored, because the nodes from `--nodes` may or may not have them"
+            "Preferred rules on these labels are ignored, because the nodes from `--nodes` or of a pool may or may not have them"
         }
         KubeNote::HookPods => {
             "Pods that run only as a hook, such as the test of a chart, are left out"
@@ -40,6 +40,20 @@ pub fn note(note: &KubeNote) -> String {
         }
         KubeNote::DeadNodeRemoved => {
             "A failed node is assumed to be removed, as on a managed cloud. On your own hardware (`--dead-nodes stay`), pods of these workloads stay down until the node is back"
+        }
+        KubeNote::PoolGrows(pool) => {
+            return format!(
+                "This assumes that the autoscaler adds nodes to {pool}, which takes minutes and needs quota and stock at the cloud. They are for"
+            );
+        }
+        KubeNote::NewNodeSizeUnknown => {
+            "Karpenter is assumed to find an instance type that is large enough, within the `limits` of"
+        }
+        KubeNote::ZonesTakenFromNodes => {
+            "These pools list no zones, so they are assumed to grow in the zones that have nodes"
+        }
+        KubeNote::KindClusterUnused => {
+            "The input lists nodes, so the nodes of kind's Cluster are left out"
         }
         KubeNote::GoneForGood => "No controller in the input replaces these pods",
         KubeNote::ForcedDrain => {
@@ -122,6 +136,18 @@ pub fn reason(reason: &KubeReason) -> Wording {
         KubeReason::NoNodes => {
             ("The input lists no Kubernetes nodes", "add a dump of the nodes, or use `--nodes 3`")
         }
+        KubeReason::CapacityOutsidePools => (
+            "These clusters also run pods on Fargate or in Auto Mode, so their node groups are not read",
+            "describe the nodes in a NodePools file, and exclude this one",
+        ),
+        KubeReason::PoolUnknownUntilApply => (
+            "The size or the taints of these node pools are not known until apply, so no pool of the plan is read",
+            "give the state after applying: `terraform show -json`",
+        ),
+        KubeReason::PoolSizeUnknown => (
+            "Other nodes have a size, but those of these pools are assumed to have unlimited capacity",
+            "add a dump with one of their nodes, or describe them in a NodePools file with a `size`",
+        ),
         KubeReason::NodeNotListed => (
             "Pods run on nodes that the input does not list, so no failure or drain reaches them",
             ALL_NODES,
@@ -146,7 +172,7 @@ pub fn reason(reason: &KubeReason) -> Wording {
                 if label == "topology.kubernetes.io/zone" { ", or use `--zones 3`" } else { "" };
             return Wording {
                 reason: format!(
-                    "A required rule on the label `{label}` is assumed to be met, because the nodes from `--nodes` may or may not have it"
+                    "A required rule on the label `{label}` is assumed to be met, because the nodes from `--nodes` or of a pool may or may not have it"
                 ),
                 help: format!("add a dump of the nodes{zones}"),
             };

@@ -18,6 +18,8 @@ pub struct Config {
     version: Option<u32>,
     #[schemars(flatten)]
     nodes: NodeKeys,
+    /// The node pools of the Kubernetes cluster.
+    pools: Option<Vec<super::pools::Pool>>,
     /// Render Helm charts and Kustomize overlays, as --render does.
     render: Option<bool>,
     /// The nodes of single environments, by the environment's name.

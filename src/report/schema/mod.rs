@@ -8,6 +8,7 @@ mod baseline;
 mod config;
 mod operators;
 mod plan;
+mod pools;
 mod scenario;
 
 use itertools::Itertools;
@@ -33,6 +34,10 @@ pub fn config(catalogue: &Catalogue) -> String {
 
 pub fn plan() -> String {
     to_text(&derive::<plan::Plan>())
+}
+
+pub fn pools() -> String {
+    to_text(&derive::<pools::NodePools>())
 }
 
 pub fn scenario() -> String {

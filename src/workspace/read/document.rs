@@ -77,7 +77,7 @@ impl<'a> Reading<'a> {
         let root = &document.root;
         let uid = root.at(&["metadata", "uid"]).and_then(Node::as_str);
         let kind = root.get("kind").and_then(Node::as_str).unwrap_or_default();
-        let is_cluster = uid.is_some() || kinds::describes_nodes(kind);
+        let is_cluster = uid.is_some() || kind == "Node" || crate::kube::describes_pools(root);
         if self.scope == Scope::Live {
             self.outcome.context.origins.push((document.extent, object_name(root, kind)));
         }

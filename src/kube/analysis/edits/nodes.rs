@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::kube::model::{HOSTNAME, Node, Objects, ZONE};
+use crate::kube::model::{Objects, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::{ObjectName, Text};
@@ -54,10 +54,10 @@ impl NewNode {
     pub fn add_to(&self, objects: &mut Objects) -> Option<()> {
         let id = |name: &str| ObjectName::cluster_scoped("node", Text::from(name));
         let name = Text::from(fresh_name(|name| objects.nodes.get(&id(name)).is_some()));
-        let model = objects.nodes.get(&id(&self.like))?;
-        let labels = model.labels.with(HOSTNAME, name.clone());
-        let labels = self.zone.clone().map(|zone| labels.with(ZONE, zone)).unwrap_or(labels);
-        let node = Node { name: name.clone(), labels, images: Vec::new(), ..Node::clone(model) };
+        let mut node = objects.nodes.get(&id(&self.like))?.copy_named(name.clone());
+        if let Some(zone) = &self.zone {
+            node.labels = node.labels.with(ZONE, zone.clone());
+        }
         objects.nodes.insert(id(&name), true, node);
         Some(())
     }

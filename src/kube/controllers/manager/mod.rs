@@ -5,6 +5,7 @@ mod plain;
 mod turns;
 
 use self::turns::{Actor, Turns};
+use super::autoscaler::Autoscaler;
 use super::delivery;
 use super::{argo, daemon_set, deployment, replica_set, stateful_set};
 use crate::kube::model::Controller;
@@ -23,11 +24,11 @@ pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
     if chooser.wants_plain_loop() {
         return plain::settle(cluster, chooser, act);
     }
-    let mut turns = Turns::default();
+    let (mut turns, mut autoscaler) = (Turns::default(), Autoscaler::default());
     loop {
         match turns.next(cluster, chooser) {
             Some(actor) => act(cluster, &mut turns.queue, actor, chooser),
-            None if delivery::resume(cluster) => {}
+            None if delivery::resume(cluster) || autoscaler.scale_up(cluster, chooser) => {}
             None => return,
         }
     }

@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use itertools::Itertools;
 
 use super::turns::Actor;
+use crate::kube::controllers::autoscaler::Autoscaler;
 use crate::kube::controllers::delivery;
 use crate::kube::scheduler::Queue;
 use crate::kube::state::{Cluster, PodId};
@@ -17,6 +18,7 @@ type Act = fn(&mut Cluster, &mut Queue, Actor, &mut dyn Chooser);
 pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser, act: Act) {
     // The pods that found no node since the last change to any pod.
     let mut failed = BTreeSet::new();
+    let mut autoscaler = Autoscaler::default();
     loop {
         let work = &cluster.work_queue;
         let daemons = work.daemon_nodes.iter().map(|&(set, node)| Actor::DaemonSetOn(set, node));
@@ -30,9 +32,13 @@ pub fn settle(cluster: &mut Cluster, chooser: &mut dyn Chooser, act: Act) {
         let options = controllers.len() + pods.len();
         if options == 0 {
             cluster.work_queue.untried.clear();
-            if !delivery::resume(cluster) {
+            if delivery::resume(cluster) {
+                continue;
+            }
+            if !autoscaler.scale_up(cluster, chooser) {
                 return;
             }
+            failed.clear();
             continue;
         }
         let tie = Tie { kind: TieKind::Turn, subject: "", options, name: &|_| String::new() };
@@ -83,7 +89,8 @@ impl Symmetry for Exact<'_> {
                 it.revisions().map(|it| (it.number, it.size)).collect_vec(),
             )
         });
-        let nodes = cluster.node_ids().map(|id| &cluster.node(id).conditions);
+        let nodes =
+            cluster.node_ids().map(|id| (cluster.node(id).name(), &cluster.node(id).conditions));
         let volumes = cluster.bindings().map(|it| format!("{it:?}")).sorted().collect_vec();
         let refused = work.refused.iter().map(|it| it.0).collect_vec();
         let queues = (&work.workloads, &work.daemon_nodes, &work.releases, refused);

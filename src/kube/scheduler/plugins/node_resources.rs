@@ -1,13 +1,18 @@
 //! `NodeResourcesFit`, scoring by `LeastAllocated`, and `NodeResourcesBalancedAllocation`.
 
 use super::MAX;
-use crate::kube::model::{Allocatable, Amount, Resources};
+use crate::kube::model::{Allocatable, Amount, Pool, Resources};
 use crate::kube::scheduler::cycle_state::Shift;
 use crate::kube::scheduler::{CycleState, Rejection, Sample};
 use crate::kube::state::{NodeId, NodeState, Usage};
 
 pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
     let state = cycle_state.cluster.node(node);
+    if let Some(pool) = cycle_state.cluster.limiting_pool(node) {
+        let mut used = pool.used.clone();
+        used.add(&shift.usage.requests, 1);
+        check_limits(&pool.spec, &used, &cycle_state.class.usage)?;
+    }
     if shift.usage.pods == 0 && shift.usage.requests == Resources::default() {
         return check(&cycle_state.class.usage, &state.spec.allocatable, &state.usage);
     }
@@ -16,7 +21,17 @@ pub fn filter(cycle_state: &CycleState, node: NodeId, shift: &Shift) -> Result<(
     check(&cycle_state.class.usage, &state.spec.allocatable, &used)
 }
 
+/// A node that Karpenter makes has no known size, but all of them together cannot pass its limits.
+fn check_limits(pool: &Pool, used: &Resources, pod: &Usage) -> Result<(), Rejection> {
+    let lacking: Vec<_> = pool.past_limits(used, &pod.requests).map(str::to_owned).collect();
+    let too_small = pool.past_limits(&Resources::default(), &pod.requests).next().is_some();
+    if lacking.is_empty() { Ok(()) } else { Err(Rejection::Resources { lacking, too_small }) }
+}
+
 pub fn filter_empty(cycle_state: &CycleState, node: NodeId) -> Result<(), Rejection> {
+    if let Some(pool) = cycle_state.cluster.limiting_pool(node) {
+        check_limits(&pool.spec, &Resources::default(), &cycle_state.class.usage)?;
+    }
     check(
         &cycle_state.class.usage,
         &cycle_state.cluster.node(node).spec.allocatable,

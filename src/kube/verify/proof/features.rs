@@ -36,6 +36,8 @@ pub fn can_be_counted(given: &Cluster, settled: &Cluster) -> bool {
             && (!is_on_dead_node || pod.is_daemon(cluster))
     };
     [given, settled].iter().all(|it| it.pod_ids().all(|id| is_ordinary(it, it.pod(id))))
+        // An autoscaler acts only after an attempt has failed, but the limits of its pool can fail one.
+        && settled.node_ids().all(|node| settled.limiting_pool(node).is_none())
         && dry_run_shows_all(settled)
         && settled.workload_ids().all(|id| has_bounds(settled.class(settled.current_class(id))))
 }

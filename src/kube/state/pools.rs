@@ -1,0 +1,247 @@
+//! Node pools as they stand: how many nodes each has, and the dormant slots that it can grow into.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{AdmittedPod, ClassId, Cluster, NodeId, TemplateId, Undo};
+use crate::kube::model::{NodeTemplate, POOL, PodSpec, Pool, Resources};
+use crate::meta::{ObjectName, Requirement, Text};
+use crate::source::{Result, limits};
+
+/// The slots that each template has from the start, so that most scenarios need make none.
+const FIRST_SLOTS: usize = 3;
+/// Nodes and dormant slots together.
+pub const MOST_SLOTS: usize = 3 * limits::NODES;
+
+#[derive(Clone, Debug)]
+pub struct PoolState {
+    pub spec: Arc<Pool>,
+    /// Those that count toward its maximum. A dead node does not, if it is removed.
+    pub nodes: u32,
+    /// What counts toward its limits: the capacity of the nodes that the input lists, and the
+    /// requests on the others, whose capacity is unknown and at least that.
+    pub used: Resources,
+}
+
+impl PoolState {
+    /// How many nodes an autoscaler may still add.
+    pub fn room(&self) -> u32 {
+        self.spec.max.map_or(0, |max| max.saturating_sub(self.nodes))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct PoolIndex {
+    pools: Vec<PoolState>,
+    by_name: FxHashMap<Text, usize>,
+    /// By node; empty without pools.
+    of_node: Vec<Option<usize>>,
+    /// By template.
+    dormant: Vec<BTreeSet<NodeId>>,
+    /// Each class with its preferences as hard rules.
+    hardened: FxHashMap<ClassId, ClassId>,
+}
+
+/// For each pool, the workloads that it has grown for, in this cluster or in any copy of it.
+#[derive(Clone, Debug, Default)]
+pub struct GrowthLog(Arc<Mutex<BTreeMap<Text, BTreeSet<ObjectName>>>>);
+
+impl GrowthLog {
+    pub fn record(&self, pool: &Text, workload: ObjectName) {
+        let mut log = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        log.entry(pool.clone()).or_default().insert(workload);
+    }
+
+    pub fn read(&self) -> BTreeMap<Text, BTreeSet<ObjectName>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Cluster {
+    pub fn pools(&self) -> &[PoolState] {
+        &self.index.pools.pools
+    }
+
+    pub fn pool_named(&self, name: &str) -> Option<&PoolState> {
+        Some(&self.pools()[*self.index.pools.by_name.get(name)?])
+    }
+
+    pub fn pool_of(&self, node: NodeId) -> Option<&PoolState> {
+        Some(&self.pools()[(*self.index.pools.of_node.get(node.index())?)?])
+    }
+
+    /// The node's pool, if its pods count toward that pool's limits.
+    pub fn limiting_pool(&self, node: NodeId) -> Option<&PoolState> {
+        self.pool_of(node)
+            .filter(|it| it.spec.limits().is_some() && self.nodes[node].spec.span.is_none())
+    }
+
+    pub fn template(&self, id: TemplateId) -> &NodeTemplate {
+        &self.templates[id.index()]
+    }
+
+    /// Those of the pools that were not deleted.
+    pub fn template_ids(&self) -> impl Iterator<Item = TemplateId> {
+        let ids = (0..self.templates.len()).map(TemplateId::at);
+        ids.filter(|&id| self.pool_named(&self.template(id).pool.name).is_some())
+    }
+
+    /// The slot that the template's next node gets. A pool that can grow always has one, below the
+    /// limit on nodes.
+    pub fn next_slot(&self, template: TemplateId) -> Option<NodeId> {
+        self.index.pools.dormant[template.index()].first().copied()
+    }
+
+    /// The next node of each template that an autoscaler can use, whether or not its pool is full.
+    pub fn model_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let growing = self.template_ids().filter(|&id| self.template(id).pool.can_grow());
+        growing.filter_map(|id| self.next_slot(id))
+    }
+
+    /// The nodes that were added to pools, and still exist.
+    pub fn added_nodes(&self) -> impl Iterator<Item = NodeId> {
+        let slots = if self.templates.is_empty() { 0 } else { self.nodes.len() };
+        let is_added = |&id: &NodeId| self.nodes[id].template.is_some() && self.nodes[id].exists();
+        (0..slots).map(NodeId::at).filter(is_added)
+    }
+
+    /// Refuses a pool of so many nodes, if the cluster would be past the limit with it.
+    pub fn check_pool_size(&self, pool: &str, nodes: usize) -> Result<()> {
+        let own = self.pool_named(pool).map_or(0, |pool| pool.nodes as usize);
+        match (self.node_ids().count() - own).saturating_add(nodes) > limits::NODES {
+            true => Err(limits::passed("the number of nodes", limits::NODES)),
+            false => Ok(()),
+        }
+    }
+
+    /// Adds a node of the template. `None` at the limit on nodes.
+    pub fn grow(&mut self, template: TemplateId) -> Option<NodeId> {
+        self.keep_spare_slot(template);
+        let slot = self.next_slot(template)?;
+        self.wake_node(slot);
+        Some(slot)
+    }
+
+    /// Sees that the template still has a dormant slot after its next node.
+    pub fn keep_spare_slot(&mut self, template: TemplateId) {
+        if self.index.pools.dormant[template.index()].len() < 2 {
+            // Doubling keeps the number of rebuilds small, however far the pool grows.
+            let made = self.nodes.iter().filter(|it| it.template == Some(template)).count();
+            self.reserve_for(&[(template, made.max(FIRST_SLOTS) + 1)]);
+        }
+    }
+
+    /// Sees that each template has so many dormant slots.
+    pub fn reserve_for(&mut self, wanted: &[(TemplateId, usize)]) {
+        let slots = wanted.iter().flat_map(|&(id, count)| {
+            let missing = count.saturating_sub(self.index.pools.dormant[id.index()].len());
+            let names = self.template(id).names().filter(|name| self.node_named(name).is_none());
+            let model = &self.template(id).node;
+            names.take(missing).map(move |name| (model.copy_named(name), Some(id)))
+        });
+        let room = MOST_SLOTS.saturating_sub(self.nodes.len());
+        let slots = slots.take(room).collect_vec();
+        self.reserve_slots(slots.into_iter());
+    }
+
+    pub(super) fn reserve_first_slots(&mut self) {
+        let growing = self.template_ids().filter(|&id| self.template(id).pool.can_grow());
+        self.reserve_for(&growing.map(|id| (id, FIRST_SLOTS)).collect_vec());
+    }
+
+    /// Slots of a template that is no more are never woken.
+    pub(super) fn replace_templates(&mut self, new: Vec<NodeTemplate>) {
+        let same = |old: &NodeTemplate| new.iter().position(|it| it.makes_same_nodes(old));
+        let ids = self.templates.iter().map(|old| same(old).map(TemplateId::at)).collect_vec();
+        for node in &mut self.nodes {
+            node.template = node.template.and_then(|old| ids[old.index()]);
+        }
+        self.templates = new.into();
+    }
+
+    /// Whether the node would be in a zone, or other domain, that has failed as a whole.
+    pub fn is_in_outage(&self, node: NodeId) -> bool {
+        let labels = &self.nodes[node].spec.labels;
+        self.outages.iter().any(|rule| rule.matches(labels))
+    }
+
+    pub fn update_outages(&mut self, change: impl FnOnce(&mut Vec<Requirement>)) {
+        let old = self.outages.clone();
+        change(&mut self.outages);
+        if old != self.outages {
+            self.history.record(|| Undo::Outages(old));
+        }
+    }
+
+    /// The class with its preferred anti-affinity and its soft spread constraints as hard rules.
+    /// `None` if it has neither.
+    pub fn hardened_class(&mut self, id: ClassId) -> Option<ClassId> {
+        if let Some(&known) = self.index.pools.hardened.get(&id) {
+            return Some(known);
+        }
+        let pod = &self.classes[id].admitted_pod;
+        let is_hard = pod.spec.spread.iter().all(|spread| spread.hard.value);
+        if is_hard && pod.spec.anti_affinity.preferred.is_empty() {
+            return None;
+        }
+        let mut spec = PodSpec::clone(&pod.spec);
+        let preferred = spec.anti_affinity.preferred.drain(..);
+        spec.anti_affinity.required.extend(preferred.map(|it| it.term));
+        spec.spread.iter_mut().for_each(|spread| spread.value.hard.value = true);
+        let hardened =
+            self.add_class(AdmittedPod { spec: pod.spec.with(spec.into()), ..pod.clone() });
+        self.index.pools.hardened.insert(id, hardened);
+        Some(hardened)
+    }
+
+    pub(super) fn index_pools(&mut self) {
+        if self.objects.pools.is_empty() {
+            return;
+        }
+        let empty = |spec: &Arc<Pool>| PoolState {
+            spec: spec.clone(),
+            nodes: 0,
+            used: Resources::default(),
+        };
+        let index = &mut self.index.pools;
+        index.pools = self.objects.pools.iter().map(empty).collect();
+        index.by_name =
+            self.objects.pools.iter().map(|it| it.name.value.clone()).zip(0..).collect();
+        let pools =
+            self.nodes.iter().map(|node| index.by_name.get(node.spec.labels.get(POOL)?).copied());
+        index.of_node = pools.collect();
+        index.dormant = vec![BTreeSet::new(); self.templates.len()];
+        (0..self.nodes.len()).for_each(|at| self.count_in_pool(NodeId::at(at), 1));
+    }
+
+    /// Enters a node in its pool's counts (`sign` 1) or takes it out (-1).
+    pub(super) fn count_in_pool(&mut self, id: NodeId, sign: i32) {
+        let Some(&Some(pool)) = self.index.pools.of_node.get(id.index()) else { return };
+        let node = &self.nodes[id];
+        let counts = node.exists() && (!node.conditions.failed || self.dead_node_stays(id));
+        let index = &mut self.index.pools;
+        if let Some(template) = node.template.filter(|_| node.conditions.dormant) {
+            let slots = &mut index.dormant[template.index()];
+            _ = if sign > 0 { slots.insert(id) } else { slots.remove(&id) };
+        }
+        if counts {
+            let pool = &mut index.pools[pool];
+            pool.nodes = pool.nodes.saturating_add_signed(sign);
+            if node.spec.span.is_some() && node.spec.room_span.is_some() {
+                pool.used.add(&node.spec.allocatable.resources, sign);
+            }
+        }
+    }
+
+    /// Counts the requests of a pod on this node toward the limits of its pool.
+    pub(super) fn charge_pool(&mut self, node: NodeId, class: ClassId, sign: i32) {
+        if self.limiting_pool(node).is_some()
+            && let Some(pool) = self.index.pools.of_node[node.index()]
+        {
+            self.index.pools.pools[pool].used.add(&self.classes[class].usage.requests, sign);
+        }
+    }
+}
