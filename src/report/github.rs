@@ -47,7 +47,7 @@ fn place(sources: &Sources, span: Option<Span>) -> String {
     let Some(span) = span.filter(|span| sources.file(span.file).name() != "<stdin>") else {
         return String::new();
     };
-    let file = data(&printable(sources.file(span.file).name()));
+    let file = data(&printable(sources.file(span.file).name().trim_start_matches("./")));
     let file = file.replace(':', "%3A").replace(',', "%2C");
     let position =
         sources.known_position(span).map(|at| format!("line={},col={},", at.line, at.column));

@@ -14,6 +14,8 @@ const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a longer `fullDescription`.
 const DESCRIPTION_CHARACTERS: usize = 1024;
+/// GitHub refuses the whole file if one result has more.
+const MOST_LOCATIONS: usize = 999;
 const NOT_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -91,7 +93,7 @@ fn result(sources: &Sources, finding: &Finding, fingerprint: &str) -> Value {
         "level": finding.severity.name(),
         "message": message(&paragraphs(sources, finding)),
         "locations": Vec::from_iter(locations.next()),
-        "relatedLocations": locations.collect_vec(),
+        "relatedLocations": locations.take(MOST_LOCATIONS).collect_vec(),
         "partialFingerprints": {"haRules/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     })
 }
@@ -104,7 +106,7 @@ fn message(text: &str) -> Value {
 fn location(sources: &Sources, span: Span) -> Value {
     let file = sources.file(span.file);
     let (start, end) = (sources.position(span), file.position(span.range().end));
-    let path = utf8_percent_encode(file.name(), NOT_IN_PATHS);
+    let path = utf8_percent_encode(file.name().trim_start_matches("./"), NOT_IN_PATHS);
     let scheme = if file.name().starts_with('/') { "file://" } else { "" };
     let mut location = json!({"physicalLocation": {
         "artifactLocation": {"uri": format!("{scheme}{path}")},
@@ -115,10 +117,9 @@ fn location(sources: &Sources, span: Span) -> Value {
             "endColumn": end.column,
         },
     }});
-    if let (None, Some(physical)) =
-        (sources.known_position(span), location["physicalLocation"].as_object_mut())
-    {
-        physical.remove("region");
+    if sources.known_position(span).is_none() {
+        // GitHub requires a line, so the first stands for the whole file.
+        location["physicalLocation"]["region"] = json!({"startLine": 1});
     }
     if let Some(origin) = sources.origin(span) {
         location["logicalLocations"] = json!([{"fullyQualifiedName": origin}]);

@@ -72,6 +72,9 @@ pub fn load(
     let (duplicates, mut folders) = loader.definitions.split(&read, sources)?;
     workspace.duplicates = duplicates;
     workspace.ignores = take(&mut loader.ignores);
+    if !config.render {
+        unrendered.add_deployers(&read, sources);
+    }
     workspace.unapplied_patches = unrendered.into_patches();
 
     folders.retain(|_| request.splits_folders || request.environment.is_some() || config.render);

@@ -37,6 +37,15 @@ fn sarif_has_the_lines_of_the_json_and_fingerprints_that_survive_a_move() {
 }
 
 #[test]
+fn github_gets_paths_as_the_repository_has_them() {
+    let scratch = Scratch::new(&[("app.yaml", DEADLOCKED)]);
+    for (format, path) in [("github", "file=app.yaml,"), ("sarif", "\"uri\": \"app.yaml\"")] {
+        let ran = scratch.run(&format!("lint ./app.yaml --nodes 3 --format {format}"));
+        assert!(ran.stdout.contains(path), "{ran:?}");
+    }
+}
+
+#[test]
 fn a_finding_in_helm_output_names_its_template() {
     let rendered =
         unspread("name: web").replace("---\n", "---\n# Source: web/templates/app.yaml\n");

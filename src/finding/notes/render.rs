@@ -12,6 +12,9 @@ pub enum RenderReason {
     /// The object with the chart's address.
     MissingSource,
     UnsupportedSource,
+    /// An ArtifactGenerator makes the folder of several parts, or leaves manifests out.
+    ComposedArtifact,
+    ValuesInArchive,
     UnsupportedGenerator,
     Plugin,
     /// It is encrypted, or in an object that is not in the repository.

@@ -38,6 +38,14 @@ pub fn reason(reason: &RenderReason) -> Wording {
             "Not rendered, because its source is not a folder, or an HTTP or OCI chart repository",
             "pull the chart into a folder and pass --charts DIR",
         ),
+        RenderReason::ComposedArtifact => (
+            "Not rendered, because an ArtifactGenerator merges or filters the files of its folder",
+            PIPE_IT,
+        ),
+        RenderReason::ValuesInArchive => (
+            "Not rendered, because it names a values file inside a chart archive",
+            "unpack the chart in the folder of --charts, as `helm pull --untar` does",
+        ),
         RenderReason::UnsupportedGenerator => (
             "ApplicationSets with a generator or template function that only Argo CD can run",
             "save the output of `argocd appset generate FILE -o yaml` in the repository",

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::deployers;
 use crate::finding::{Finding, InputReason, Notes, RenderReason, Severity};
-use crate::source::{self, Found, InputError, Sources};
+use crate::source::{self, FileId, Found, InputError, Sources};
 use crate::workspace::files::skim;
 use crate::workspace::kustomization::{self, Kustomization, Role};
+use crate::workspace::render;
+
+type Parts = FxHashMap<PathBuf, Vec<PathBuf>>;
 
 /// Every path in it is a real one.
 #[derive(Default)]
@@ -17,6 +21,8 @@ pub struct Unrendered {
     no_manifests: FxHashSet<PathBuf>,
     /// The manifests and folders that some kustomization changes.
     changed: FxHashSet<PathBuf>,
+    /// The resources of each kustomization, by its folder.
+    parts: Parts,
     patches: UnappliedPatches,
 }
 
@@ -38,11 +44,13 @@ impl Unrendered {
                 all.insert(folder.canonicalize().unwrap_or_default(), (folder, read));
             }
         }
-        let mut parts = FxHashMap::<&Path, Vec<PathBuf>>::default();
+        let mut parts = Parts::default();
         for (real_folder, (_, kustomization)) in &all {
             for reference in &kustomization.references {
                 match (real_folder.join(&reference.path).canonicalize(), reference.role) {
-                    (Ok(path), Role::Resource) => parts.entry(real_folder).or_default().push(path),
+                    (Ok(path), Role::Resource) => {
+                        parts.entry(real_folder.clone()).or_default().push(path)
+                    }
                     (Ok(path), Role::Patch | Role::Plugin) => drop(this.no_manifests.insert(path)),
                     (Err(_), Role::Resource) if kustomization::is_remote(&reference.path) => {
                         let id = kustomization::without_login(&reference.path);
@@ -72,7 +80,38 @@ impl Unrendered {
                 notes.not_checked(id, None, InputReason::KustomizationNotRendered);
             }
         }
+        this.parts = parts;
         this
+    }
+
+    /// Adds the manifests that the Flux and Argo CD objects in `read` patch.
+    pub fn add_deployers(&mut self, read: &[FileId], sources: &Sources) {
+        let files = || read.iter().map(|&id| sources.file(id));
+        let marks = ["kustomize.toolkit.fluxcd.io/v", "kind: Application"];
+        let mut folders = FxHashSet::default();
+        for file in files().filter(|file| marks.iter().any(|it| file.text().contains(it))) {
+            let Some(root) = render::repositories(&[file.real_path().into()]).pop() else {
+                continue;
+            };
+            // A file that does not parse has been reported.
+            let _ = source::for_each_document(file, |document| {
+                let paths = deployers::patched_paths(&document.root).into_iter();
+                folders.extend(
+                    paths.flat_map(|it| root.join(it.trim_start_matches('/')).canonicalize()),
+                );
+                Ok(())
+            });
+        }
+        // Of a folder without a kustomization, Flux takes all that lies below.
+        let is_listed = |path: &&Path| {
+            let mut above = path.ancestors().filter(|it| folders.contains(*it));
+            above.any(|it| it == *path || !self.parts.contains_key(it))
+        };
+        let is_yaml = |path: &&Path| path.extension().is_some_and(|it| it == "yaml" || it == "yml");
+        let manifests = files().map(|file| file.real_path()).filter(is_yaml);
+        let starts = manifests.chain(self.parts.keys().map(PathBuf::as_path)).filter(is_listed);
+        let patched = reachable(starts.map(Path::to_owned).collect(), &self.parts);
+        self.patches.0.extend(patched);
     }
 
     pub fn is_no_manifest(&self, found: &Found) -> bool {
@@ -119,14 +158,11 @@ impl UnappliedPatches {
     }
 }
 
-fn reachable(
-    mut pending: Vec<PathBuf>,
-    parts: &FxHashMap<&Path, Vec<PathBuf>>,
-) -> FxHashSet<PathBuf> {
+fn reachable(mut pending: Vec<PathBuf>, parts: &Parts) -> FxHashSet<PathBuf> {
     let mut reached = FxHashSet::default();
     while let Some(path) = pending.pop() {
         if reached.insert(path.clone()) {
-            pending.extend(parts.get(&*path).into_iter().flatten().cloned());
+            pending.extend(parts.get(&path).into_iter().flatten().cloned());
         }
     }
     reached

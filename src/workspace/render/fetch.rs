@@ -23,7 +23,7 @@ pub struct RemoteChart {
     /// `https://...`, or `oci://...` without the chart's name.
     pub repository: String,
     pub name: String,
-    /// A version, a range of them or a digest. Empty for the latest.
+    /// A version, a range of them, a digest, or `VERSION@DIGEST`. Empty for the latest.
     pub version: String,
 }
 
@@ -49,6 +49,15 @@ pub fn chart(context: &Context, chart: &RemoteChart) -> Rendering<PathBuf> {
     let cache = context.cache.ok_or(RenderReason::RemoteChart)?;
     let key = hex_digest(&[&chart.repository[..], &chart.name, &chart.version].join("\n"));
     cached(context, &cache.join("charts").join(key), |folder| pull(context, chart, folder))
+}
+
+/// The real path of a file in what [`chart`] returned.
+pub fn file_in(chart: &Path, written: &str) -> Rendering<PathBuf> {
+    if chart.is_file() {
+        return Err(RenderReason::ValuesInArchive);
+    }
+    let file = chart.join(written.trim_start_matches('/')).canonicalize().ok();
+    file.filter(|file| file.starts_with(chart)).ok_or(RenderReason::MissingPath)
 }
 
 /// A file with the objects of a remote Kustomize resource.
@@ -111,6 +120,7 @@ fn run(context: &Context, command: Command, failed: &RenderReason) -> Rendering<
 
 fn pull(context: &Context, chart: &RemoteChart, folder: &Path) -> Rendering<()> {
     let RemoteChart { repository, name, version } = chart;
+    let version = version.rsplit('@').next().unwrap_or_default();
     let is_digest = version.starts_with("sha256:");
     let mut arguments = match repository.split_once("://") {
         Some(("oci", _)) => {
@@ -195,6 +205,7 @@ fn fits(version: &Version, wanted: &str) -> bool {
         }
         VersionReq::parse(&conditions.join(",")).is_ok_and(|range| range.matches(version))
     };
+    let wanted = wanted.split('@').next().unwrap_or_default();
     wanted.is_empty() || wanted.split("||").any(alternative)
 }
 
@@ -205,9 +216,17 @@ mod tests {
     #[test]
     fn versions_fit_as_helm_has_it() {
         let fitting = |wanted| fits(&Version::new(1, 4, 2), wanted);
-        for wanted in
-            ["1.4.2", "v1.4.2", "", "*", "1.x", "1.4", ">= 1.0.0 <2", "^1.2", "2.x || ~1.4"]
-        {
+        for wanted in [
+            "1.4.2",
+            "v1.4.2@sha256:00",
+            "",
+            "*",
+            "1.x",
+            "1.4",
+            ">= 1.0.0 <2",
+            "^1.2",
+            "2.x || ~1.4",
+        ] {
             assert!(fitting(wanted), "{wanted}");
         }
         for wanted in ["1.4.0", "1.3.x", ">=1.0.0, <1.4", "sha256:00"] {

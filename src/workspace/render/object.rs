@@ -7,6 +7,11 @@ use crate::workspace::kinds::{self, Deployer};
 /// Stands for a value that is not in the repository. It is valid wherever a name or label is.
 pub const UNKNOWN: &str = "ha-rules-unknown-value";
 
+/// Whether SOPS wrote this in place of a value.
+pub fn is_encrypted(text: &str) -> bool {
+    text.starts_with("ENC[") && text.trim_end().ends_with(']')
+}
+
 impl Tree {
     pub fn kind(&self) -> &str {
         self.get("kind").text().unwrap_or_default()

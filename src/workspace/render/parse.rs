@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::object::{UNKNOWN, is_encrypted};
 use super::tree::{Data, File, Place, Tree};
 use crate::source::{self, Node, Sources, Value};
 
@@ -73,6 +74,7 @@ fn convert(node: &Node, place: Placer) -> Tree {
         Value::Bool(value) => Data::Bool(*value),
         Value::Int(value) => Data::Int(*value),
         Value::Float(value) => Data::Float(*value),
+        Value::Text(text) if is_encrypted(text) => Data::Text(UNKNOWN.to_owned()),
         Value::Text(text) => Data::Text(text.to_string()),
         Value::List(items) => Data::List(items.iter().map(|item| convert(item, place)).collect()),
         Value::Map(entries) => {

@@ -49,19 +49,8 @@ fn working_folder() -> PathBuf {
 
 impl Repository {
     pub fn new(root: PathBuf) -> Self {
-        let config = Some(root.join(".git/config")).filter(|path| path.is_file());
-        let config = config.and_then(|path| std::fs::read_to_string(path).ok()).unwrap_or_default();
-        let settings = config.lines().filter_map(|line| line.split_once('='));
-        let remotes =
-            settings.filter(|(key, _)| key.trim() == "url").map(|(_, url)| plain_url(url));
         let (files, documents) = Default::default();
-        Self {
-            remotes: remotes.collect(),
-            root,
-            working_folder: working_folder(),
-            files,
-            documents,
-        }
+        Self { remotes: remotes(&root), root, working_folder: working_folder(), files, documents }
     }
 
     pub fn has_remote(&self, url: &str) -> bool {
@@ -154,12 +143,31 @@ impl Repository {
 
     /// Whether the file is YAML or JSON with an `apiVersion` and a `kind`. It need not parse.
     pub fn is_manifest(&self, real_path: &Path) -> bool {
-        let has = |file: &File, key| source::declared(&file.text, key).next().is_some();
-        is_yaml_or_json(real_path)
-            && self
-                .file(real_path)
-                .is_some_and(|file| has(&file, "apiVersion") && has(&file, "kind"))
+        is_yaml_or_json(real_path) && self.has_objects(real_path)
     }
+
+    pub fn has_objects(&self, real_path: &Path) -> bool {
+        let has = |file: &File, key| source::declared(&file.text, key).next().is_some();
+        self.file(real_path).is_some_and(|file| has(&file, "apiVersion") && has(&file, "kind"))
+    }
+}
+
+/// The addresses of the remotes, but not those of submodules.
+fn remotes(root: &Path) -> Vec<String> {
+    let read = |path: PathBuf| path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
+    // In a worktree or submodule, `.git` is a file that names the real folder.
+    let link = read(root.join(".git")).unwrap_or_default();
+    let git = root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
+    let git = git.join(read(git.join("commondir")).unwrap_or_default().trim());
+    let (mut is_remote, mut urls) = (false, Vec::new());
+    for line in read(git.join("config")).unwrap_or_default().lines().map(str::trim) {
+        if line.starts_with('[') {
+            is_remote = line.starts_with("[remote");
+        } else if let Some((key, url)) = line.split_once('=').filter(|_| is_remote) {
+            urls.extend((key.trim() == "url").then(|| plain_url(url)));
+        }
+    }
+    urls
 }
 
 pub fn is_yaml_or_json(path: &Path) -> bool {

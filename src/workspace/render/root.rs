@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::context::{Context, Record};
 use super::follow::Deployed;
-use super::helm::{self, Chart, Release};
+use super::helm::{self, Capabilities, Chart, Release};
 use super::repository::Rendering;
 use super::tree::Tree;
 use super::{flux, kustomize};
@@ -57,7 +57,7 @@ impl Root {
             }
             Start::FluxFolder { named } => {
                 record.named.insert(folder.clone());
-                let listing = flux::listing(context, folder, &|file| {
+                let listing = flux::listing(context, folder, "", &|file| {
                     !named.iter().any(|it| file.starts_with(it))
                 });
                 (
@@ -87,11 +87,12 @@ fn chart(
         namespace: context.namespace.to_owned(),
         chart: Chart::Local(folder.to_owned()),
         values: values_file
-            .map(|file| repository.optional_document(file))
+            .map(|file| helm::read_values(repository, file))
             .transpose()?
             .unwrap_or_default(),
         default_values: None,
         values_files: values_file.into_iter().map(Path::to_owned).collect(),
+        capabilities: Capabilities::default(),
         place: None,
     };
     helm::render(context, &release, record)

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{crowded, deployment, flux, lint, with_chart};
+use super::{RELEASE, crowded, deployment, flux, lint, with_chart};
 use crate::run::Scratch;
 
 fn overlays(prod: &str) -> Scratch {
@@ -77,6 +77,8 @@ fn a_helm_value_is_traced_and_a_computed_one_gets_no_line() {
     let places = json["findings"][0]["locations"].as_array().unwrap();
     assert!(places.iter().all(|it| it["file"] == "chart/templates/web.yaml"), "{json}");
     assert!(places.iter().any(|it| it["line"].is_null()), "{json}");
+    let sarif = scratch.run("lint . --render --nodes 3 --format sarif").stdout;
+    assert_eq!(sarif.matches("physicalLocation").count(), sarif.matches("startLine").count());
     for command in
         ["lint", "verify", "rules", "why web", "lint --format sarif", "verify --format html"]
     {
@@ -84,13 +86,6 @@ fn a_helm_value_is_traced_and_a_computed_one_gets_no_line() {
         assert!(ran.status < 2 && !ran.stdout.contains("rendered big"), "{command}: {ran:?}");
     }
 }
-
-const RELEASE: &str = "apiVersion: helm.toolkit.fluxcd.io/v2
-kind: HelmRelease
-metadata: {name: web, namespace: shop}
-spec:
-  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
-";
 
 #[test]
 #[ignore = "needs helm and kustomize"]

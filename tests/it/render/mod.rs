@@ -1,6 +1,9 @@
 //! `--render`. Tests that need `helm` and `kustomize` are ignored; `.ci/run` installs both and runs them.
 
+mod argo;
+mod charts;
 mod fetch;
+mod flux_objects;
 #[cfg(unix)]
 mod guards;
 mod layouts;
@@ -38,6 +41,13 @@ fn with_chart(files: &[(&str, &str)]) -> Scratch {
     scratch.write("chart/templates/web.yaml", deployment("web", "{{ .Values.app.count }}"));
     scratch
 }
+
+const RELEASE: &str = "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: web, namespace: shop}
+spec:
+  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
+";
 
 fn flux(name: &str, path: &str, more: &str) -> String {
     format!(

@@ -5,15 +5,21 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::repository::{find, glob};
+use super::repository::{find, glob, plain_glob};
+use super::variables::expand;
 use crate::finding::RenderReason;
 use crate::workspace::kustomization::without_login;
 use crate::workspace::render::context::{Context, Record};
 use crate::workspace::render::fetch::{self, RemoteChart};
-use crate::workspace::render::helm::{self, Chart, Release};
+use crate::workspace::render::helm::{self, Capabilities, Chart, Release};
 use crate::workspace::render::kustomize;
+use crate::workspace::render::object::UNKNOWN;
 use crate::workspace::render::repository::{Rendering, is_yaml_or_json};
 use crate::workspace::render::tree::{Data, Tree};
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+/// A file with this text anywhere is no manifest.
+const SKIP_MARK: &str = "+argocd:skip-file-rendering";
 
 /// `None` for the cluster that Argo CD runs in.
 pub fn destination(application: &Tree) -> Option<String> {
@@ -75,13 +81,14 @@ impl Source<'_> {
             let file = self.context.repository.join(&folder, &name)?;
             helm::merge(&mut source, &self.context.repository.optional_document(&file)?);
         }
-        let chosen = ["plugin", "helm", "kustomize", "directory"]
-            .into_iter()
-            .find(|it| !source.get(it).is_null());
+        // Argo CD drops a block that sets nothing, such as `directory: {recurse: false}`.
+        let chosen =
+            ["helm", "kustomize", "directory"].into_iter().find(|it| !is_empty(source.get(it)));
+        let chosen = if source.get("plugin").is_null() { chosen } else { Some("plugin") };
         match (chosen, kustomize::read(self.context, &folder)?) {
             (Some("plugin"), _) => Err(RenderReason::Plugin),
             (Some("kustomize") | None, Some(mut kustomization)) => {
-                edit(&mut kustomization, source.get("kustomize"));
+                self.edit(&mut kustomization, &source, &folder);
                 kustomize::build(self.context, &folder, kustomization, Vec::new(), record)
             }
             (Some("helm") | None, _) if helm::is_chart(&folder) => {
@@ -100,7 +107,7 @@ impl Source<'_> {
     ) -> Rendering<Vec<Tree>> {
         let repository = self.context.repository;
         let recurses = options.get("recurse").is_true();
-        let pattern = |key| options.get(key).text().map(|it| glob(it, true)).transpose();
+        let pattern = |key| options.get(key).text().map(|it| plain_glob(it, true)).transpose();
         let (include, exclude) = (pattern("include")?, pattern("exclude")?);
         let mut objects = Vec::new();
         for file in repository.files_under(folder) {
@@ -116,9 +123,10 @@ impl Source<'_> {
             }
             if file.extension().is_some_and(|ending| ending == "jsonnet") {
                 record.unchecked.push((self.application.id(), RenderReason::Plugin));
-            } else if is_yaml_or_json(&file)
-                && let Some(real) =
-                    repository.real(&file)?.filter(|real| repository.is_manifest(real))
+            } else if (is_yaml_or_json(&file) || options.get("disableExtensionFilter").is_true())
+                && let Some(real) = repository.real(&file)?
+                && repository.has_objects(&real)
+                && repository.file(&real).is_some_and(|file| !file.text.contains(SKIP_MARK))
             {
                 objects.extend(
                     repository.documents(&real)?.iter().filter(|it| it.is_object()).cloned(),
@@ -136,18 +144,11 @@ impl Source<'_> {
         folder: &Path,
         record: &mut Record,
     ) -> Rendering<Vec<Tree>> {
-        let (options, mut values, mut values_files) =
-            (source.get("helm"), Tree::default(), Vec::new());
-        for written in options.get("valueFiles").items().iter().filter_map(Tree::text) {
-            match self.values_files(written, folder) {
-                Err(RenderReason::MissingPath)
-                    if options.get("ignoreMissingValueFiles").is_true() => {}
-                files => values_files.extend(files?),
-            }
-        }
+        let (repository, options) = (self.context.repository, source.get("helm"));
+        let (mut values, values_files) = (Tree::default(), self.values_files(source, folder)?);
         record.used.extend(values_files.iter().cloned());
         for file in &values_files {
-            helm::merge(&mut values, &self.context.repository.document(file)?);
+            helm::merge(&mut values, &helm::read_values(repository, file)?);
         }
         match (options.get("valuesObject"), options.get("values")) {
             (object, text) if !object.is_null() || text.is_null() => {
@@ -159,14 +160,20 @@ impl Source<'_> {
                 parsed.iter().for_each(|it| helm::merge(&mut values, it));
             }
         }
-        for parameter in options.get("parameters").items() {
-            let value = parameter.get("value");
-            let value = if parameter.get("forceString").is_true() {
-                value.clone()
-            } else {
-                helm::typed(value)
-            };
-            helm::assign(&mut values, parameter.get("name").text().unwrap_or_default(), value)?;
+        let is_string = |parameter: &&Tree| parameter.get("forceString").is_true();
+        let name = |parameter: &Tree| parameter.get("name").scalar().unwrap_or_default();
+        // Helm applies `--set`, then `--set-string`, then `--set-file`.
+        for parameter in options.get("parameters").items().iter().sorted_by_key(is_string) {
+            let value = self.expanded(parameter.get("value"), source);
+            let value = if is_string(&parameter) { value } else { helm::typed(&value) };
+            helm::assign(&mut values, &name(parameter), value)?;
+        }
+        for parameter in options.get("fileParameters").items() {
+            let path = parameter.get("path").text().unwrap_or_default();
+            let file = self.files(path, source, folder)?.first().and_then(|it| repository.file(it));
+            let file = file.ok_or(RenderReason::MissingPath)?;
+            record.used.insert(file.real_path.clone());
+            helm::assign(&mut values, &name(parameter), file.text[..].into())?;
         }
         let release = Release {
             name: options.get("releaseName").text().unwrap_or(self.application.name()).to_owned(),
@@ -175,38 +182,101 @@ impl Source<'_> {
             values,
             default_values: None,
             values_files,
+            capabilities: Capabilities::read(options),
             place: self.application.at("metadata.name").place.clone(),
         };
         helm::render(self.context, &release, record)
     }
 
-    fn values_files(&self, written: &str, chart: &Path) -> Rendering<Vec<PathBuf>> {
+    fn expanded(&self, value: &Tree, source: &Tree) -> Tree {
+        let text = expand(&value.scalar().unwrap_or_default(), self.application, source);
+        Tree { data: Data::Text(text), place: value.place.clone() }
+    }
+
+    /// Each once. One that is named takes its own turn, and not that of a pattern.
+    fn values_files(&self, source: &Tree, chart: &Path) -> Rendering<Vec<PathBuf>> {
+        let (options, mut all) = (source.get("helm"), Vec::new());
+        for written in options.get("valueFiles").items().iter().filter_map(Tree::text) {
+            match self.files(written, source, chart) {
+                Err(RenderReason::MissingPath)
+                    if options.get("ignoreMissingValueFiles").is_true() => {}
+                files => all.extend(files?.into_iter().map(|it| (it, written.contains(WILDCARDS)))),
+            }
+        }
+        let is_named = |file: &PathBuf| all.contains(&(file.clone(), false));
+        let kept = all.iter().filter(|(file, is_matched)| !is_matched || !is_named(file));
+        Ok(kept.map(|(file, _)| file.clone()).unique().collect())
+    }
+
+    /// What a path or pattern names, from the chart or from the source after a `$`.
+    fn files(&self, written: &str, source: &Tree, chart: &Path) -> Rendering<Vec<PathBuf>> {
         let repository = self.context.repository;
-        let (mut folder, mut path) = (chart.to_owned(), written);
-        if written.contains("://") {
+        let reference = written.strip_prefix('$').and_then(|it| it.split_once('/'));
+        let reference = reference.filter(|(name, _)| !name.contains("ARGOCD_"));
+        let path = expand(reference.map_or(written, |(_, rest)| rest), self.application, source);
+        let mut folder = chart.to_owned();
+        if path.contains("://") {
             return Err(RenderReason::RemotePatch);
-        } else if let Some((name, rest)) =
-            written.strip_prefix('$').and_then(|it| it.split_once('/'))
-        {
+        } else if path.contains(UNKNOWN) {
+            return Err(RenderReason::UnknownValue);
+        } else if let Some((name, _)) = reference {
             let source =
                 sources(self.application).iter().find(|it| it.get("ref").text() == Some(name));
-            (folder, path) =
-                (find(self.context, source.ok_or(RenderReason::MissingSource)?, "")?, rest);
-        } else if !repository.contains(chart) {
-            let file =
-                chart.join(written).canonicalize().ok().filter(|file| file.starts_with(chart));
-            return Ok(vec![file.ok_or(RenderReason::MissingPath)?]);
+            folder = find(self.context, source.ok_or(RenderReason::MissingSource)?, "")?;
+        } else if remote_chart(source).is_some() {
+            return Ok(vec![fetch::file_in(chart, &path)?]);
         }
-        let Some(first) = path.find(['*', '?', '[']) else {
-            return Ok(vec![repository.find(&folder, path)?]);
+        let Some(first) = path.find(WILDCARDS) else {
+            return Ok(vec![repository.find(&folder, &path)?]);
         };
         let (fixed, pattern) = path.split_at(path[..first].rfind('/').map_or(0, |slash| slash + 1));
         let (folder, pattern) = (repository.find(&folder, fixed)?, glob(pattern, false)?);
         let files = repository.files_under(&folder).into_iter();
         let files =
             files.filter(|file| file.strip_prefix(&folder).is_ok_and(|it| pattern.is_match(it)));
-        files.map(|file| repository.real(&file)).flatten_ok().collect()
+        let files: Vec<_> = files.map(|file| repository.real(&file)).flatten_ok().try_collect()?;
+        if files.is_empty() { Err(RenderReason::MissingPath) } else { Ok(files) }
     }
+
+    fn edit(&self, kustomization: &mut Tree, source: &Tree, folder: &Path) {
+        let options = source.get("kustomize");
+        let keys = ["namePrefix", "nameSuffix", "namespace", "patches"];
+        kustomize::edit(kustomization, &keys.map(|key| (key, options.get(key))));
+        let may_lack = options.get("ignoreMissingComponents").is_true();
+        for component in options.get("components").items() {
+            let found = self.context.repository.find(folder, component.text().unwrap_or_default());
+            let listed = kustomization.entry("components").list();
+            if (found.is_ok() || !may_lack) && !listed.contains(component) {
+                listed.push(component.clone());
+            }
+        }
+        for entry in options.get("replicas").items() {
+            let entry =
+                [("name", entry.get("name").clone()), ("count", helm::typed(entry.get("count")))];
+            kustomization.entry("replicas").list().push(entry.into());
+        }
+        for (key, value) in options.get("commonAnnotations").entries() {
+            *kustomization.entry("commonAnnotations").entry(key) = value.clone();
+        }
+        for (key, value) in options.get("commonLabels").entries() {
+            let pairs = Tree::from([(key, self.expanded(value, source))]);
+            if options.get("labelWithoutSelector").is_true() {
+                let in_templates = Data::Bool(options.get("labelIncludeTemplates").is_true());
+                let labels = [("pairs", pairs), ("includeTemplates", in_templates.into())];
+                kustomization.entry("labels").list().push(labels.into());
+            } else {
+                kustomization.entry("commonLabels").merge(&pairs);
+            }
+        }
+    }
+}
+
+fn is_empty(options: &Tree) -> bool {
+    let is_set = options.is_true() || options.text().is_some() || !options.items().is_empty();
+    !is_set
+        && options
+            .entries()
+            .all(|(key, it)| is_empty(it) && (key != "valuesObject" || it.is_null()))
 }
 
 fn remote_chart(source: &Tree) -> Option<RemoteChart> {
@@ -222,22 +292,4 @@ fn remote_chart(source: &Tree) -> Option<RemoteChart> {
     };
     let version = source.get("targetRevision").scalar().unwrap_or_default();
     Some(RemoteChart { repository, name: name.to_owned(), version })
-}
-
-fn edit(kustomization: &mut Tree, options: &Tree) {
-    let keys = ["namePrefix", "nameSuffix", "namespace", "patches", "components"];
-    kustomize::edit(kustomization, &keys.map(|key| (key, options.get(key))));
-    for entry in options.get("replicas").items() {
-        let entry =
-            [("name", entry.get("name").clone()), ("count", helm::typed(entry.get("count")))];
-        kustomization.entry("replicas").list().push(entry.into());
-    }
-    if !options.get("commonLabels").is_null() {
-        let in_selectors = Data::Bool(!options.get("labelWithoutSelector").is_true());
-        let labels = [
-            ("pairs", options.get("commonLabels").clone()),
-            ("includeSelectors", in_selectors.into()),
-        ];
-        kustomization.entry("labels").list().push(labels.into());
-    }
 }

@@ -3,6 +3,7 @@
 mod application;
 mod repository;
 mod set;
+mod variables;
 
 pub use application::{destination, render_application, sources};
 pub use set::applications;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 
 use crate::finding::RenderReason;
 use crate::workspace::render::context::Context;
@@ -20,6 +21,12 @@ pub fn find(context: &Context, source: &Tree, path: &str) -> Rendering<PathBuf> 
         _ if context.knows_own_url => Err(RenderReason::OtherRepository),
         found => found,
     }
+}
+
+/// For the matchers that know no `**`: there it is two stars, and `a/**/b` does not match `a/b`.
+pub fn plain_glob(pattern: &str, star_crosses_folders: bool) -> Rendering<GlobMatcher> {
+    let single: String = pattern.chars().dedup_by(|a, b| [*a, *b] == ['*'; 2]).collect();
+    glob(&single, star_crosses_folders)
 }
 
 pub fn glob(pattern: &str, star_crosses_folders: bool) -> Rendering<GlobMatcher> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::repository::{find, glob};
+use super::repository::{find, plain_glob};
 use crate::finding::RenderReason;
 use crate::source::path_name;
 use crate::workspace::render::context::{Context, Record};
@@ -45,7 +45,15 @@ impl Maker<'_> {
         }
         let mut template = set.at("spec.template").clone();
         let own = generator.entries().map(|(_, settings)| settings.get("template"));
-        own.filter(|own| !own.is_null()).for_each(|own| template.merge(own));
+        for mut own in own.filter(|own| !own.is_null()).cloned() {
+            // A required field is left empty to take the set's value.
+            own.for_each(&mut |it| {
+                if let Data::Map(entries) = &mut it.data {
+                    entries.retain(|_, value| *value != "".into());
+                }
+            });
+            template.merge(&own);
+        }
         *template.entry("apiVersion") = "argoproj.io/v1alpha1".into();
         *template.entry("kind") = "Application".into();
         template.set_default_namespace(set.namespace().unwrap_or(self.context.namespace));
@@ -92,7 +100,7 @@ impl Maker<'_> {
         let rules = settings.get(if wants_files { "files" } else { "directories" }).items().iter();
         let rules: Vec<_> = rules
             .map(|rule| {
-                let pattern = glob(rule.get("path").text().unwrap_or_default(), wants_files)?;
+                let pattern = plain_glob(rule.get("path").text().unwrap_or_default(), wants_files)?;
                 Ok((pattern, rule.get("exclude").is_true()))
             })
             .try_collect()?;
@@ -145,22 +153,33 @@ impl Maker<'_> {
 
     fn filled(&self, template: &Tree, parameters: &Parameters) -> Rendering<Tree> {
         let (mut filled, mut is_understood) = (template.clone(), true);
-        filled.for_each(&mut |tree| {
-            let Data::Text(text) = &mut tree.data else { return };
-            let (mut out, mut rest) = (String::new(), &text[..]);
+        // With the place of the parameter, if the text is nothing else.
+        let mut fill = |text: &str| {
+            let (mut out, mut rest, mut place) = (String::new(), text, None);
             while let Some((before, after)) = rest.split_once("{{")
                 && let Some((action, after)) = after.split_once("}}")
             {
                 let value = self.name_in(action).and_then(|name| parameters.get(&name));
                 if text.len() == action.len() + 4 {
-                    tree.place = value.and_then(|it| it.place.clone()).or(tree.place.take());
+                    place = value.and_then(|it| it.place.clone());
                 }
                 is_understood &= value.is_some() || !self.is_go_template;
                 out += before;
                 out += &value.and_then(Tree::scalar).unwrap_or_else(|| format!("{{{{{action}}}}}"));
                 rest = after;
             }
-            *text = out + rest;
+            (out + rest, place)
+        };
+        filled.for_each(&mut |tree| match &mut tree.data {
+            Data::Text(text) => {
+                let (new, place) = fill(text);
+                *text = new;
+                tree.place = place.or(tree.place.take());
+            }
+            Data::Map(entries) => {
+                *entries = entries.drain(..).map(|(key, it)| (fill(&key).0, it)).collect();
+            }
+            _ => {}
         });
         if is_understood { Ok(filled) } else { Err(UNSUPPORTED) }
     }

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use ignore::gitignore::Gitignore;
 use itertools::Itertools;
 
+use super::changes::{add_common_metadata, add_patches};
+use super::ignore::Patterns;
 use super::objects::Objects;
 use super::sources::folder_of;
 use super::substitute::Variables;
@@ -36,7 +37,11 @@ pub fn build(
     record.named.insert(folder.clone());
     let mut kustomization = match kustomize::read(context, &folder)? {
         Some(written) => written,
-        None => listing(context, &folder, &|_| true)?,
+        None => {
+            let source = objects.find(spec.get("sourceRef"), flux);
+            let ignored = source.and_then(|it| it.at("spec.ignore").text()).unwrap_or_default();
+            listing(context, &folder, ignored, &|_| true)?
+        }
     };
     let is_there =
         |it: &&Tree| it.text().is_some_and(|path| context.repository.find(&folder, path).is_ok());
@@ -47,38 +52,38 @@ pub fn build(
         ("namespace", spec.get("targetNamespace")),
         ("namePrefix", spec.get("namePrefix")),
         ("nameSuffix", spec.get("nameSuffix")),
-        ("patches", spec.get("patches")),
-        ("images", spec.get("images")),
         ("components", &Data::List(components.cloned().collect()).into()),
     ];
     kustomize::edit(&mut kustomization, &changes);
+    add_patches(&mut kustomization, spec);
     let mut built = kustomize::build(context, &folder, kustomization, Vec::new(), record)?;
     if let Some(variables) = Variables::for_kustomization(objects, flux) {
         built.iter_mut().try_for_each(|object| variables.substitute_in(object))?;
     }
+    add_common_metadata(&mut built, spec);
     Ok(built)
 }
 
 /// The kustomization that Flux makes for a folder without one: every manifest at any depth, where
-/// a subfolder with a kustomization is one resource.
+/// a subfolder with a kustomization is one resource. `ignored` is the source's `ignore`.
 pub fn listing(
     context: &Context,
     folder: &Path,
+    ignored: &str,
     is_wanted: &dyn Fn(&Path) -> bool,
 ) -> Rendering<Tree> {
     let repository = context.repository;
-    let ignore_file = |folder: &Path| repository.real(&folder.join(".sourceignore")).ok().flatten();
-    let files = repository.files_under(folder);
+    let (files, mut patterns) = (repository.files_under(folder), Patterns::default());
     let above = files.iter().flat_map(|file| file.ancestors().skip(1)).unique();
-    let ignores = above.filter(|it| repository.contains(it)).filter_map(ignore_file);
-    let ignores =
-        ignores.filter(|file| file.is_file()).map(|file| Gitignore::new(file).0).collect_vec();
-    let is_ignored = |file: &Path| {
-        let mut above = ignores.iter().filter(|rules| file.starts_with(rules.path()));
-        above.any(|rules| rules.matched_path_or_any_parents(file, false).is_ignore())
-    };
+    for above in above.filter(|it| repository.contains(it)).sorted() {
+        let real = repository.real(&above.join(".sourceignore")).ok().flatten();
+        if let Some(file) = real.and_then(|real| repository.file(&real)) {
+            patterns.add(above, file.text.lines());
+        }
+    }
+    patterns.add(&repository.root, ignored.lines());
     let mut resources = Vec::new();
-    for file in files.iter().filter(|file| is_wanted(file) && !is_ignored(file)) {
+    for file in files.iter().filter(|file| is_wanted(file) && !patterns.hide(file)) {
         let mut below = file.ancestors().skip(1).take_while(|it| *it != folder);
         if let Some(root) = below.clone().filter(|it| kustomize::file_in(it).is_some()).last() {
             resources.push(root);

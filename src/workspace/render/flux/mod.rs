@@ -1,5 +1,7 @@
 //! Does with Kustomizations and HelmReleases what Flux's controllers would.
 
+mod changes;
+mod ignore;
 mod kustomization;
 mod objects;
 mod release;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use indexmap::IndexMap;
 
-use crate::workspace::render::object::UNKNOWN;
+use crate::workspace::render::object::{UNKNOWN, is_encrypted};
 use crate::workspace::render::tree::{Data, Tree};
 
 #[derive(Clone, Default)]
@@ -30,11 +30,16 @@ impl Objects {
         if object.kind() == "GitRepository" && object.name() == OWN_SOURCE {
             self.own_urls.extend(object.at("spec.url").text().map(str::to_owned));
         }
-        if matches!(object.kind(), "ConfigMap" | "Secret") || object.group().starts_with("source.")
-        {
-            let key = (object.kind().to_owned(), object.name().to_owned());
-            self.all.entry(key).or_default().push(object.clone());
-        }
+        let (kind, name) = match object.kind() {
+            // Each stands for the Secret that its controller makes.
+            "ExternalSecret" | "SealedSecret" => {
+                ("Secret", object.at("spec.target.name").text().unwrap_or(object.name()))
+            }
+            kind @ ("ConfigMap" | "Secret") => (kind, object.name()),
+            kind if object.group().starts_with("source.") => (kind, object.name()),
+            _ => return,
+        };
+        self.all.entry((kind.to_owned(), name.to_owned())).or_default().push(object.clone());
     }
 
     /// What a `{kind, name, namespace}` in `user` names. An object without a namespace is in any.
@@ -52,19 +57,24 @@ impl Objects {
         from.take_while(move |((own, _), _)| own == kind).flat_map(|(_, objects)| objects)
     }
 
+    /// Whether it names a Secret that will exist, with data that the repository does not have.
+    pub fn is_made_in_cluster(&self, reference: &Tree, user: &Tree) -> bool {
+        self.find(reference, user).is_some_and(|it| it.kind() != reference.kind())
+    }
+
     /// The data of a ConfigMap or Secret. What SOPS has encrypted is [`UNKNOWN`].
     pub fn data(&self, reference: &Tree, user: &Tree) -> Option<IndexMap<String, Tree>> {
-        let object = self.find(reference, user)?;
+        let object = self.find(reference, user).filter(|it| it.kind() == reference.kind())?;
         let entries = ["data", "stringData"].into_iter().flat_map(|field| {
             object.get(field).entries().map(move |(key, value)| {
                 let text = value.scalar().unwrap_or_default();
                 let is_encoded = object.kind() == "Secret" && field == "data";
-                let value = match text.starts_with("ENC[") {
-                    true => UNKNOWN.into(),
-                    false if is_encoded => decode(&text).as_deref().unwrap_or(UNKNOWN).into(),
+                let plain = if is_encoded { decode(&text) } else { Some(text) };
+                let value = match plain.filter(|text| !is_encrypted(text)) {
+                    None => UNKNOWN.into(),
                     // No line of a Secret is ever shown.
-                    false if object.kind() == "Secret" => text[..].into(),
-                    false => Tree { data: Data::Text(text), place: value.place.clone() },
+                    Some(text) if object.kind() == "Secret" => text[..].into(),
+                    Some(text) => Tree { data: Data::Text(text), place: value.place.clone() },
                 };
                 (key.to_owned(), value)
             })

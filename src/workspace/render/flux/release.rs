@@ -1,34 +1,20 @@
 //! Renders a HelmRelease.
 
+use itertools::Itertools;
+
+use super::changes::{add_common_metadata, add_patches};
 use super::objects::Objects;
 use super::sources::folder_of;
 use crate::finding::RenderReason;
 use crate::workspace::render::context::{Context, Record};
 use crate::workspace::render::fetch::{self, RemoteChart};
-use crate::workspace::render::helm::{self, Chart, Release};
+use crate::workspace::render::helm::{self, Capabilities, Chart, Release};
 use crate::workspace::render::kustomize;
 use crate::workspace::render::object::UNKNOWN;
 use crate::workspace::render::repository::Rendering;
 use crate::workspace::render::tree::{Data, Tree};
 
 const LONGEST_NAME: usize = 53;
-/// Parts of the keys of values that bear on placement.
-const PLACEMENT_WORDS: [&str; 14] = [
-    "affinity",
-    "architecture",
-    "autoscaling",
-    "available",
-    "count",
-    "enabled",
-    "instances",
-    "priority",
-    "replica",
-    "resources",
-    "selector",
-    "spread",
-    "strategy",
-    "toleration",
-];
 
 pub fn render_release(
     context: &Context,
@@ -47,16 +33,13 @@ pub fn render_release(
         values: values(objects, flux)?,
         default_values,
         values_files: Vec::new(),
+        capabilities: Capabilities::default(),
         place: flux.at("metadata.name").place.clone(),
     };
     let mut rendered = helm::render(context, &release, record)?;
     for renderer in spec.get("postRenderers").items() {
         let mut kustomization = Tree::default();
-        let keys = ["patches", "patchesStrategicMerge", "images"];
-        kustomize::edit(
-            &mut kustomization,
-            &keys.map(|key| (key, renderer.get("kustomize").get(key))),
-        );
+        add_patches(&mut kustomization, renderer.get("kustomize"));
         // It lies in no folder, so it makes no folder used.
         let (root, unused) = (&context.repository.root, &mut Record::default());
         rendered =
@@ -69,6 +52,7 @@ pub fn render_release(
             })?;
     }
     rendered.iter_mut().for_each(|object| object.set_default_namespace(namespace));
+    add_common_metadata(&mut rendered, spec);
     Ok(rendered)
 }
 
@@ -125,12 +109,7 @@ fn chart(
     let mut defaults = None;
     for file in files {
         let path = match &folder {
-            Some(chart) => chart
-                .join(file)
-                .canonicalize()
-                .ok()
-                .filter(|it| it.starts_with(chart))
-                .ok_or(RenderReason::MissingPath),
+            Some(chart) => fetch::file_in(chart, file),
             None => folder_of(repository, objects, user, reference, file),
         };
         if path != Err(RenderReason::MissingPath) || !spec.get("ignoreMissingValuesFiles").is_true()
@@ -144,9 +123,10 @@ fn chart(
 fn oci_chart(source: &Tree) -> RemoteChart {
     let url = source.at("spec.url").text().unwrap_or_default().trim_end_matches('/');
     let (repository, name) = url.rsplit_once('/').unwrap_or_default();
-    let version =
-        ["semver", "tag", "digest"].iter().find_map(|key| source.at("spec.ref").get(key).scalar());
-    let version = version.filter(|version| version != "latest").unwrap_or_default();
+    let [digest, range, tag] =
+        ["digest", "semver", "tag"].map(|key| source.at("spec.ref").get(key).scalar());
+    let version = range.or(tag).filter(|version| version != "latest");
+    let version = version.into_iter().chain(digest).join("@");
     RemoteChart { repository: repository.into(), name: name.into(), version }
 }
 
@@ -155,34 +135,37 @@ fn values(objects: &Objects, flux: &Tree) -> Rendering<Tree> {
     for reference in flux.at("spec.valuesFrom").items() {
         let key = reference.get("valuesKey").text().unwrap_or("values.yaml");
         let value = objects.data(reference, flux).and_then(|mut data| data.swap_remove(key));
-        if value.is_none() && reference.get("optional").is_true() {
+        let is_absent = value.is_none() && !objects.is_made_in_cluster(reference, flux);
+        if is_absent && reference.get("optional").is_true() {
             continue;
         }
         let value = value.unwrap_or(UNKNOWN.into());
         if let Some(path) = reference.get("targetPath").text() {
-            helm::assign(&mut values, path, helm::typed(&value))?;
-            helm::assign(&mut assigned, path, helm::typed(&value))?;
+            helm::assign(&mut values, path, target_value(reference, &value))?;
+            helm::assign(&mut assigned, path, target_value(reference, &value))?;
         } else {
             let parsed = value.parse_embedded().filter(|_| value.text() != Some(UNKNOWN));
-            parsed
-                .ok_or(RenderReason::UnknownValue)?
-                .iter()
-                .for_each(|it| helm::merge(&mut values, it));
+            // Unlike Helm 4, Flux reads only the first document.
+            let first = parsed.ok_or(RenderReason::UnknownValue)?.into_iter().next();
+            helm::merge(&mut values, &helm::readable(first.unwrap_or_default())?);
         }
     }
     helm::merge(&mut values, flux.at("spec.values"));
     forget_clashes(&mut values, &assigned);
-    // A template would turn an unknown number into 0, and an unknown switch into true.
-    let bears_on_placement = |keys: &[&str], text: &str| {
-        let is_placement = |key: &&str| {
-            let key = key.to_lowercase().replace("account", "");
-            PLACEMENT_WORDS.iter().any(|word| key.contains(word))
-        };
-        text.contains(UNKNOWN)
-            && !keys.contains(&"env")
-            && keys.iter().rev().take(3).any(is_placement)
-    };
-    if values.any_text(&bears_on_placement) { Err(RenderReason::UnknownValue) } else { Ok(values) }
+    Ok(values)
+}
+
+/// What a `targetPath` is set to.
+fn target_value(reference: &Tree, value: &Tree) -> Tree {
+    let text = value.text().unwrap_or_default();
+    let quotes = ['"', '\''];
+    if reference.get("literal").is_true() {
+        value.clone()
+    } else if quotes.iter().any(|it| text.starts_with(*it) && text.ends_with(*it)) {
+        Tree { place: value.place.clone(), ..text.trim_matches(quotes).into() }
+    } else {
+        helm::typed(value)
+    }
 }
 
 /// Flux's documentation and its code disagree on whether `targetPath` or `values` wins.
@@ -194,5 +177,28 @@ fn forget_clashes(values: &mut Tree, assigned: &Tree) {
         Data::Null | Data::List(_) => {}
         _ if values != assigned => *values = UNKNOWN.into(),
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Tree {
+        Tree::parse_output(text).unwrap().remove(0).0
+    }
+
+    #[test]
+    fn a_digest_is_kept_beside_a_tag() {
+        let source = parse("spec: {url: 'oci://host/web', ref: {tag: 1.2.3, digest: 'sha256:00'}}");
+        assert_eq!(oci_chart(&source).version, "1.2.3@sha256:00");
+    }
+
+    #[test]
+    fn a_quoted_or_literal_target_value_stays_text() {
+        let value = |reference, text: &str| target_value(&parse(reference), &text.into());
+        assert!(value("{}", "true").is_true());
+        assert_eq!(value("{}", "'true'").text(), Some("true"));
+        assert_eq!(value("literal: true", "{a}").text(), Some("{a}"));
     }
 }

@@ -1,10 +1,13 @@
 //! Tells whether a Flux source is this repository, and where its paths lie.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
+use super::ignore::Patterns;
 use super::objects::{OWN_SOURCE, Objects};
 use crate::finding::RenderReason;
-use crate::workspace::render::repository::{Rendering, Repository, same_url};
+use crate::workspace::render::repository::{Rendering, Repository, is_yaml_or_json, same_url};
 use crate::workspace::render::tree::Tree;
 
 /// The folder that `path` names in the source that `user` refers to.
@@ -15,11 +18,13 @@ pub fn folder_of(
     reference: &Tree,
     path: &str,
 ) -> Rendering<PathBuf> {
-    let path = match reference.kind() {
+    match reference.kind() {
         "ExternalArtifact" => copied_from(repository, objects, reference, path),
-        _ => is_ours(repository, objects, user, reference).then(|| path.to_owned()),
-    };
-    repository.find(&repository.root, &path.ok_or(RenderReason::OtherRepository)?)
+        _ if is_ours(repository, objects, user, reference) => {
+            repository.find(&repository.root, path)
+        }
+        _ => Err(RenderReason::OtherRepository),
+    }
 }
 
 fn is_ours(repository: &Repository, objects: &Objects, user: &Tree, reference: &Tree) -> bool {
@@ -36,32 +41,60 @@ fn copied_from(
     objects: &Objects,
     reference: &Tree,
     path: &str,
-) -> Option<String> {
-    let path =
-        path.split('/').filter(|part| !["", "."].contains(part)).map(|part| format!("{part}/"));
-    let path: String = path.collect();
-    objects.with_kind("ArtifactGenerator").find_map(|generator| {
-        let mut artifacts = generator.at("spec.artifacts").items().iter();
-        let artifact = artifacts.find(|artifact| artifact.get("name") == reference.get("name"))?;
-        artifact.get("copy").items().iter().rev().find_map(|rule| {
-            let (alias, from) = rule.get("from").text()?.strip_prefix('@')?.split_once('/')?;
-            let mut sources = generator.at("spec.sources").items().iter();
-            let source = sources.find(|source| source.get("alias").text() == Some(alias))?;
-            let to = rule.get("to").text()?.strip_prefix("@artifact")?.trim_matches('/');
-            let rest = path.strip_prefix(to).filter(|it| to.is_empty() || it.starts_with('/'))?;
-            let rest = rest.trim_start_matches('/');
-            let from = match from.strip_suffix("**") {
-                Some(contents) => contents,
-                // As with `cp -r`, a folder is copied with its name.
-                None => {
-                    let from = from.trim_end_matches('/');
-                    let name = from.rsplit('/').next()?;
-                    from.strip_suffix(name).filter(|_| rest.starts_with(&format!("{name}/")))?
-                }
-            };
-            let path = format!("{from}{rest}");
-            let exists = repository.find(&repository.root, &path).is_ok();
-            (exists && is_ours(repository, objects, generator, source)).then_some(path)
-        })
-    })
+) -> Rendering<PathBuf> {
+    let path = without_dots(path);
+    let is_named = |artifact: &&Tree| artifact.get("name") == reference.get("name");
+    let mut result = Err(RenderReason::OtherRepository);
+    for generator in objects.with_kind("ArtifactGenerator") {
+        let artifacts = generator.at("spec.artifacts").items().iter().filter(is_named);
+        let rules = artifacts.flat_map(|artifact| artifact.get("copy").items());
+        let parts = rules.filter_map(|rule| part(repository, objects, generator, rule, &path));
+        match &parts.collect_vec()[..] {
+            [Ok(only)] => return Ok(only.clone()),
+            all if all.iter().all(|it| *it == Err(RenderReason::OtherRepository)) => {}
+            _ => result = Err(RenderReason::ComposedArtifact),
+        }
+    }
+    result
+}
+
+/// The folder that `rule` copies whole to `path` in the artifact. `None` if it puts nothing there.
+fn part(
+    repository: &Repository,
+    objects: &Objects,
+    generator: &Tree,
+    rule: &Tree,
+    path: &Path,
+) -> Option<Rendering<PathBuf>> {
+    let (alias, from) = rule.get("from").text()?.strip_prefix('@')?.split_once('/')?;
+    let mut sources = generator.at("spec.sources").items().iter();
+    let source = sources.find(|source| source.get("alias").text() == Some(alias))?;
+    let mut to = without_dots(rule.get("to").text()?.strip_prefix("@artifact")?);
+    let (from, is_contents) = from.strip_suffix("**").map_or((from, false), |it| (it, true));
+    let is_pattern = from.contains(['*', '?', '[', '{']);
+    if !is_contents && !is_pattern {
+        // As with `cp -r`, a folder is copied with its name.
+        to.extend(Path::new(from).file_name());
+    }
+    if !to.starts_with(path) && !path.starts_with(&to) {
+        return None;
+    } else if !is_ours(repository, objects, generator, source) {
+        return Some(Err(RenderReason::OtherRepository));
+    }
+    let Some(rest) = path.strip_prefix(&to).ok().filter(|_| !is_pattern) else {
+        return Some(Err(RenderReason::ComposedArtifact));
+    };
+    let from = repository.find(&repository.root, from).ok()?;
+    let folder = repository.find(&from, rest.to_str()?).ok()?;
+    let (excluded, mut patterns) = (rule.get("exclude").items(), Patterns::default());
+    for base in [&repository.root, &from] {
+        patterns.add(base, excluded.iter().filter_map(Tree::text));
+    }
+    let is_lost = |file: &PathBuf| is_yaml_or_json(file) && patterns.hide(file);
+    let is_filtered = !excluded.is_empty() && repository.files_under(&folder).iter().any(is_lost);
+    Some(if is_filtered { Err(RenderReason::ComposedArtifact) } else { Ok(folder) })
+}
+
+fn without_dots(path: &str) -> PathBuf {
+    path.split('/').filter(|part| !["", "."].contains(part)).collect()
 }

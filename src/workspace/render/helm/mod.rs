@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-pub use values::{assign, merge, typed};
+pub use values::{assign, merge, read as read_values, readable, typed};
 
 use self::chart::ChartCopy;
 use self::trace::Tracer;
@@ -45,8 +45,31 @@ pub struct Release {
     pub default_values: Option<Tree>,
     /// For the command that repeats a failure.
     pub values_files: Vec<PathBuf>,
+    pub capabilities: Capabilities,
     /// The object that asks for the release, which stands for the files of a remote chart.
     pub place: Option<Place>,
+}
+
+/// What the chart is told of the cluster, where the repository says so.
+#[derive(Default)]
+pub struct Capabilities {
+    kube_version: Option<String>,
+    api_versions: Vec<String>,
+}
+
+impl Capabilities {
+    /// Argo CD and Kustomize use the same keys.
+    pub fn read(options: &Tree) -> Self {
+        Self {
+            kube_version: options.get("kubeVersion").scalar().filter(|it| !it.is_empty()),
+            api_versions: options
+                .get("apiVersions")
+                .items()
+                .iter()
+                .flat_map(Tree::scalar)
+                .collect(),
+        }
+    }
 }
 
 pub fn is_chart(folder: &Path) -> bool {
@@ -59,6 +82,13 @@ pub fn render(context: &Context, release: &Release, record: &mut Record) -> Rend
         Chart::Local(path) => path.clone(),
         Chart::Remote(remote) => fetch::chart(context, remote)?,
     };
+    let mut all_values = release.default_values.clone().unwrap_or_default();
+    merge(&mut all_values, &release.values);
+    if values::leave_placement_unknown(&all_values) {
+        // The chart is deployed, so it is no root of its own.
+        record.used.insert(path);
+        return Err(RenderReason::UnknownValue);
+    }
     let mut copy = ChartCopy::new(context, release, &path, record)?;
     let mut files = std::mem::take(&mut copy.files);
     let values = Some(&release.values).filter(|values| !values.is_null());
@@ -89,12 +119,14 @@ fn arguments(release: &Release, chart: &str) -> Vec<String> {
     // A chart that does not find its kind among these leaves its PodDisruptionBudget out.
     let built_in = kinds::known().filter(|it| kinds::is_built_in(it.group));
     let apis = built_in.map(|it| format!("{}/{}", it.api_version, it.kind));
+    let Capabilities { kube_version, api_versions } = &release.capabilities;
+    let mut apis = apis.chain(COMMON_APIS.map(str::to_owned)).chain(api_versions.iter().cloned());
     let fixed = ["template", "--no-hooks", "--skip-tests", "--values=values.yaml"];
     let given = [
         // A schema can refer to any address, which Helm would download.
         "--skip-schema-validation".to_owned(),
-        format!("--kube-version={KUBE_VERSION}"),
-        format!("--api-versions={}", apis.chain(COMMON_APIS.map(str::to_owned)).join(",")),
+        format!("--kube-version={}", kube_version.as_deref().unwrap_or(KUBE_VERSION)),
+        format!("--api-versions={}", apis.join(",")),
         format!("--namespace={}", release.namespace),
         "--".to_owned(),
         release.name.clone(),

@@ -1,11 +1,57 @@
 //! Merges and sets Helm values.
 
+use std::path::Path;
+
 use crate::finding::RenderReason;
-use crate::workspace::render::repository::Rendering;
+use crate::workspace::render::object::UNKNOWN;
+use crate::workspace::render::repository::{Rendering, Repository};
 use crate::workspace::render::tree::{Data, Tree};
 
 /// Of list indexes, and of the steps of a path.
 const MOST: usize = 100;
+/// Parts of the keys of values that bear on placement.
+const PLACEMENT_WORDS: [&str; 14] = [
+    "affinity",
+    "architecture",
+    "autoscaling",
+    "available",
+    "count",
+    "enabled",
+    "instances",
+    "priority",
+    "replica",
+    "resources",
+    "selector",
+    "spread",
+    "strategy",
+    "toleration",
+];
+
+/// The documents of a values file, merged as Helm 4 does.
+pub fn read(repository: &Repository, file: &Path) -> Rendering<Tree> {
+    let mut values = Tree::default();
+    repository.documents(file)?.iter().for_each(|it| merge(&mut values, it));
+    readable(values)
+}
+
+/// Refuses a file that SOPS has encrypted whole, keys and all.
+pub fn readable(values: Tree) -> Rendering<Tree> {
+    let is_whole = !values.get("sops").is_null() && values.get("data").text() == Some(UNKNOWN);
+    if is_whole { Err(RenderReason::UnknownValue) } else { Ok(values) }
+}
+
+/// A template would turn an unknown number into 0, and an unknown switch into true.
+pub fn leave_placement_unknown(values: &Tree) -> bool {
+    let is_placement = |key: &&str| {
+        let key = key.to_lowercase().replace("account", "");
+        PLACEMENT_WORDS.iter().any(|word| key.contains(word))
+    };
+    values.any_text(&|keys, text| {
+        text.contains(UNKNOWN)
+            && !keys.contains(&"env")
+            && keys.iter().rev().take(3).any(is_placement)
+    })
+}
 
 /// An empty file or a missing key changes nothing.
 pub fn merge(values: &mut Tree, stronger: &Tree) {

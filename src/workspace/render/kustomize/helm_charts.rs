@@ -1,19 +1,21 @@
 //! Renders an entry of `helmCharts` apart, so that Kustomize never runs Helm.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::finding::RenderReason;
 use crate::workspace::kustomization::is_remote;
 use crate::workspace::render::context::{Context, Record};
-use crate::workspace::render::fetch::RemoteChart;
-use crate::workspace::render::helm::{self, Chart, Release};
+use crate::workspace::render::fetch::{self, RemoteChart};
+use crate::workspace::render::helm::{self, Capabilities, Chart, Release};
 use crate::workspace::render::repository::Rendering;
 use crate::workspace::render::tree::Tree;
 
+/// `namespace` is that of the nearest kustomization which sets one.
 pub fn render(
     context: &Context,
     folder: &Path,
     kustomization: &Tree,
+    namespace: Option<&str>,
     entry: &Tree,
     record: &mut Record,
 ) -> Rendering<Vec<Tree>> {
@@ -22,7 +24,14 @@ pub fn render(
     let (name, version) = (text("name").unwrap_or_default(), text("version").unwrap_or_default());
     let home = kustomization.at("helmGlobals.chartHome").text().unwrap_or("charts");
     let local = [format!("{home}/{name}-{version}/{name}"), format!("{home}/{name}")];
-    let local = local.iter().find_map(|path| repository.find(folder, path).ok());
+    // What was pulled at another version is not used.
+    let is_wanted = |chart: &PathBuf| {
+        let about = repository.optional_document(&chart.join("Chart.yaml")).unwrap_or_default();
+        let own = about.get("version").scalar().unwrap_or_default();
+        text("repo").is_none() || version.is_empty() || own == version
+    };
+    let [versioned, plain] = local.map(|path| repository.find(folder, &path).ok());
+    let local = versioned.or(plain.filter(is_wanted));
     let id = format!("chart/{}/{home}/{name}", repository.name(folder));
     let remote =
         text("repo").map(|repository| RemoteChart { repository, name: name.clone(), version });
@@ -33,30 +42,46 @@ pub fn render(
         Some(path) if is_remote(path) => Err(RenderReason::RemotePatch),
         Some(path) => {
             values_files.push(repository.find(folder, path)?);
-            repository.document(&values_files[values_files.len() - 1])
+            helm::read_values(repository, &values_files[values_files.len() - 1])
         }
         None => Ok(Tree::default()),
     };
     let (main, inline) = (file(entry.get("valuesFile"))?, entry.get("valuesInline"));
     match entry.get("valuesMerge").text() {
+        Some("merge") if text("valuesFile").is_none() => match own_values(context, &chart) {
+            Ok(own) => [inline, &own].into_iter().for_each(|it| helm::merge(&mut values, it)),
+            Err(reason) => return Ok(record.or_unchecked(id, Err(reason))),
+        },
         Some("merge") => [inline, &main].into_iter().for_each(|it| helm::merge(&mut values, it)),
-        Some("replace") => helm::merge(&mut values, inline),
+        Some("replace") if inline.entries().next().is_some() => helm::merge(&mut values, inline),
         _ => [&main, inline].into_iter().for_each(|it| helm::merge(&mut values, it)),
     }
     for more in entry.get("additionalValuesFiles").items() {
         helm::merge(&mut values, &file(more)?);
     }
     record.used.extend(values_files.iter().cloned());
-    let namespace = text("namespace").or(kustomization.get("namespace").scalar());
+    let literal_name = text("nameTemplate").filter(|it| !it.contains("{{"));
     let release = Release {
-        name: text("releaseName").unwrap_or("release-name".to_owned()),
-        namespace: namespace.unwrap_or(context.namespace.to_owned()),
+        name: text("releaseName").or(literal_name).unwrap_or("release-name".to_owned()),
+        namespace: text("namespace").unwrap_or(namespace.unwrap_or(context.namespace).to_owned()),
         chart,
         values,
         default_values: None,
         values_files,
+        capabilities: Capabilities::read(entry),
         place: entry.place.clone(),
     };
     let rendered = helm::render(context, &release, record);
     Ok(record.or_unchecked(id, rendered))
+}
+
+/// The chart's `values.yaml`, which is the default of `valuesFile`.
+fn own_values(context: &Context, chart: &Chart) -> Rendering<Tree> {
+    match chart {
+        Chart::Local(folder) => context.repository.optional_document(&folder.join("values.yaml")),
+        Chart::Remote(remote) => {
+            let file = fetch::file_in(&fetch::chart(context, remote)?, "values.yaml")?;
+            context.repository.document(&file)
+        }
+    }
 }

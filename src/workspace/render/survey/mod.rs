@@ -111,7 +111,8 @@ impl<'a> Survey<'a> {
     }
 
     pub fn knows_own_url(&self) -> bool {
-        let mut sources = self.deployers.iter().flat_map(|(_, object)| argo::sources(object));
+        let applications = self.deployers.iter().flat_map(|(_, it)| [it, it.at("spec.template")]);
+        let mut sources = applications.flat_map(argo::sources);
         sources
             .any(|it| it.get("repoURL").text().is_some_and(|url| self.repository.has_remote(url)))
     }
