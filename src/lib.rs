@@ -4,6 +4,7 @@
 
 mod answer;
 mod cli;
+mod diff;
 mod edit;
 mod finding;
 mod fleet;

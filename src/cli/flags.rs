@@ -13,10 +13,12 @@ use super::output::Failure;
 use super::session::Session;
 use crate::platform::DeadNodes;
 use crate::platform::VolumeScope;
-use crate::source::Result;
+use crate::source::{Result, SourceFile};
 use crate::words;
 use crate::workspace::stand_in::{self, NodeNames, NodeSize};
-use crate::workspace::{Change, Cluster, Config, Environment, Request, StandInKeys, Workspace};
+use crate::workspace::{
+    self, Change, Cluster, Config, Environment, Request, StandInKeys, Workspace,
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "Input")]
@@ -105,12 +107,19 @@ impl InputFlags {
 
     fn config(&self, format: Format, session: &mut Session) -> Result<Config> {
         session.speaks_json = format == Format::Json;
-        let path = match &self.config {
-            None if !self.no_config => Config::find()?,
-            named => named.clone(),
-        };
-        let file = path.map(|path| Config::read(&path, &mut session.sources)).transpose()?;
-        let mut config = file.unwrap_or_default();
+        let file = self.config_path()?.map(|path| workspace::open(&path, &mut session.sources));
+        self.config_from(file.transpose()?.map(|id| session.sources.file(id)))
+    }
+
+    pub fn config_path(&self) -> Result<Option<PathBuf>> {
+        match &self.config {
+            None if !self.no_config => Config::find(),
+            named => Ok(named.clone()),
+        }
+    }
+
+    pub fn config_from(&self, file: Option<&SourceFile>) -> Result<Config> {
+        let mut config = file.map(Config::read).transpose()?.unwrap_or_default();
         let given = StandInKeys {
             nodes: self.nodes.clone(),
             zones: self.zones,
@@ -161,7 +170,7 @@ impl InputFlags {
         self.load_single(&[], &self.config(format, session)?, session)
     }
 
-    fn request(&self) -> Request<'_> {
+    pub fn request(&self) -> Request<'_> {
         Request {
             paths: &self.paths,
             live: self.live.then_some(Cluster {

@@ -12,6 +12,7 @@ pub enum Format {
     Markdown,
     Sarif,
     Github,
+    Gitlab,
     Short,
     Dot,
     Cfg,

@@ -8,7 +8,7 @@ use super::levels::UncheckedFlags;
 use super::output::{CommandResult, Output, Status};
 use super::session::Session;
 use super::{judge, rules, simulate, unchecked};
-use crate::report::{html, json, text};
+use crate::report::{comment, html, json, text};
 use crate::sim::Keep;
 use crate::source::{InputError, Result};
 use crate::verify::Question;
@@ -28,6 +28,20 @@ Examples:
   ha-rules impact dump.yaml --format html > impact.html
   helm template ./chart | ha-rules impact - --nodes 6 --zones 3")]
 pub struct Arguments {
+    #[command(flatten)]
+    grades: GradeFlags,
+    /// How to write the grades
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html, Format::Markdown]))]
+    format: Format,
+    #[command(flatten)]
+    unchecked: UncheckedFlags,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+/// How the grades are found, also for `diff`.
+#[derive(Args)]
+pub struct GradeFlags {
     /// The label whose values fail together in the column `zone`
     /// [default: topology.kubernetes.io/zone]
     #[arg(long, value_name = "LABEL")]
@@ -41,25 +55,19 @@ pub struct Arguments {
     /// How many steps to spend on other ties, and again on fixes
     #[arg(long, value_name = "STEPS", default_value_t = impact::DEFAULT_BUDGET)]
     budget: u64,
-    /// How to write the grades
-    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html]))]
-    format: Format,
-    #[command(flatten)]
-    unchecked: UncheckedFlags,
-    #[command(flatten)]
-    input: InputFlags,
 }
 
 pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let config = arguments.input.open(arguments.format, &arguments.unchecked, session)?;
-    let question = config.with_ignores(arguments.question());
+    let question = config.with_ignores(arguments.grades.question());
     let environments = arguments.input.load_each(&[], &config, session)?.environments;
     let impact = judge::impact(&environments, &question, &session.sources, &mut session.notes)?;
-    arguments.check_domain(&impact)?;
+    arguments.grades.check_domain(&impact)?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, input_words, .. } = &*session;
     let text = match arguments.format {
         Format::Json => json::impact(&impact, sources, notes),
+        Format::Markdown => comment::impact(&impact, input_words, sources, notes, *look),
         Format::Html => {
             let rules = rules::beside_runs(&environments, session);
             let replay = |grid: &Grid, Replayable { events, seed, choices }: &Replayable| {
@@ -80,8 +88,8 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     Ok(Output { text, status: Status::sound_if(!is_denied && !impact.worst().fails()) })
 }
 
-impl Arguments {
-    fn question(&self) -> Question {
+impl GradeFlags {
+    pub fn question(&self) -> Question {
         let default = impact::default_question();
         Question {
             domain: self.domain.clone().or(default.domain.clone()),

@@ -11,8 +11,11 @@ use super::output::{CommandResult, Failure, Output, Status};
 use super::session::Session;
 use super::{baseline, judge, unchecked};
 use crate::finding::{InputNote, Severity};
-use crate::report::{LintReport, github, json, sarif, short, text};
+use crate::report::{LintReport, comment, github, gitlab, json, sarif, short, text};
 use crate::workspace;
+
+const FORMATS: &[Format] =
+    &[Format::Markdown, Format::Sarif, Format::Github, Format::Gitlab, Format::Short];
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -22,7 +25,7 @@ Examples:
   ha-rules lint . --baseline .ha-rules-baseline.json --format github")]
 pub struct Arguments {
     /// How to write the findings
-    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Sarif, Format::Github, Format::Short]))]
+    #[arg(long, default_value = "text", value_parser = Format::parser(FORMATS))]
     format: Format,
     #[command(flatten)]
     levels: CheckFlags,
@@ -69,6 +72,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::lint(&report),
         Format::Sarif => sarif::lint(&report, &workspace::catalogue()),
         Format::Github => github::lint(&report),
+        Format::Markdown => comment::lint(&report, session.look),
+        Format::Gitlab => {
+            session.print_notes_aside();
+            gitlab::lint(&report)
+        }
         Format::Short => {
             session.print_notes_aside();
             short::lint(&report)

@@ -1,7 +1,9 @@
 //! The command line: flags, one file a command, exit status.
 
 mod baseline;
+mod compare;
 mod completions;
+mod diff;
 mod explain;
 mod flags;
 mod format;
@@ -38,6 +40,7 @@ const EXAMPLES: &str = "\
 Examples:
   ha-rules impact manifests/ --nodes 6 --zones 3
   ha-rules lint /etc/pve
+  ha-rules diff --base origin/main --render --nodes 3
   helm template ./chart | ha-rules lint - --nodes 3
   ha-rules simulate dump.yaml --event 'fail node2'
   ha-rules why deploy/api dump.yaml
@@ -45,7 +48,8 @@ Examples:
 
 Exit status:
   0  nothing is wrong
-  1  an error finding; something down, unplaced, stuck or blocked; a counterexample
+  1  an error finding; something down, unplaced, stuck or blocked; a counterexample;
+     something worse
   2  the job could not be done
   3  verify found no counterexample, but left something unchecked or unproved";
 
@@ -70,6 +74,8 @@ enum Command {
     Impact(impact::Arguments),
     /// Find what is wrong with rules and manifests, on which line, and how to fix it
     Lint(lint::Arguments),
+    /// Show what a change makes worse, and what better
+    Diff(diff::Arguments),
     /// List the rules in force after dropping, merging and inference
     Rules(rules::Arguments),
     /// Show where everything ends up after failures, drains and rollouts
@@ -97,6 +103,7 @@ pub fn main() -> ExitCode {
     let result = match &cli.command {
         Command::Impact(arguments) => impact::run(arguments, &mut session),
         Command::Lint(arguments) => lint::run(arguments, &mut session),
+        Command::Diff(arguments) => diff::run(arguments, &mut session),
         Command::Rules(arguments) => rules::run(arguments, &mut session),
         Command::Simulate(arguments) => simulate::run(arguments, &mut session),
         Command::Why(arguments) => why::run(arguments, &mut session),

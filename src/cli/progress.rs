@@ -32,6 +32,10 @@ impl ProgressLine {
         self.show_text(format_args!("{stage}: {percent}% of the budget is spent"));
     }
 
+    pub fn show_rendered(&self, count: usize) {
+        self.show_text(format_args!("Rendering with Helm and Kustomize: {count} done"));
+    }
+
     pub fn show_text(&self, text: fmt::Arguments) {
         let Some(Ok(mut drawing)) = self.0.as_ref().map(Mutex::lock) else { return };
         let now = Instant::now();

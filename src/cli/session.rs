@@ -50,8 +50,7 @@ impl Session {
         self.is_live = request.live.is_some();
         self.notes.accept = config.accepted();
         let line = ProgressLine::new();
-        let on_rendered =
-            |count| line.show_text(format_args!("Rendering with Helm and Kustomize: {count} done"));
+        let on_rendered = |count| line.show_rendered(count);
         workspace::load(request, config, &on_rendered, &mut self.sources, &mut self.notes)
     }
 

@@ -10,7 +10,7 @@ use super::output::{CommandResult, Output, Status};
 use super::session::Session;
 use super::simulate::{qualify, replay};
 use super::{judge, rules, unchecked};
-use crate::report::{html, json, text};
+use crate::report::{comment, html, json, text};
 use crate::sim::{Event, Keep};
 use crate::source::{InputError, Result};
 use crate::verify::{
@@ -62,7 +62,7 @@ pub struct Arguments {
     #[arg(long, value_name = "STEPS", default_value_t = DEFAULT_BUDGET)]
     budget: u64,
     /// How to write the verdict
-    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html]))]
+    #[arg(long, default_value = "text", value_parser = Format::parser(&[Format::Html, Format::Markdown]))]
     format: Format,
     #[command(flatten)]
     unchecked: UncheckedFlags,
@@ -105,6 +105,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let Session { sources, notes, look, .. } = &*session;
     let text = match arguments.format {
         Format::Json => json::verify(&verification, sources, notes),
+        Format::Markdown => {
+            comment::verify(&verification, &session.input_words, sources, notes, *look)
+        }
         Format::Html => {
             let rules = rules::beside_runs(&environments, session);
             let replay = |example: &Counterexample| {

@@ -61,9 +61,14 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(check: &CheckDoc, message: impl Into<String>) -> Self {
+        Self::error(check.code, message).severity(check.severity)
+    }
+
+    /// For what is shown as a finding, and comes from no check.
+    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
         Self {
-            code: check.code,
-            severity: check.severity,
+            code,
+            severity: Severity::Error,
             message: message.into(),
             diagnosis: None,
             shared_cause: None,

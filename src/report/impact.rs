@@ -80,7 +80,7 @@ pub fn heading(
     }
 }
 
-fn when(platform: PlatformKind, column: Column) -> String {
+pub fn when(platform: PlatformKind, column: Column) -> String {
     match column {
         Column::Node => format!("a {} fails", platform.node_noun()),
         Column::Zone => "a zone fails".to_owned(),
@@ -103,9 +103,9 @@ pub fn fixes<'g>(grid: &'g Grid, row: &Row, columns: &[Column]) -> Vec<(&'g Veri
 }
 
 /// ``after `fail n1` it runs 1 of its 3 pods, and needs 2``
-pub fn effect(grid: &Grid, example: &Example) -> String {
+pub fn effect(platform: PlatformKind, example: &Example) -> String {
     let result = &example.result;
-    let noun = match grid.platform {
+    let noun = match platform {
         PlatformKind::Proxmox => "guest",
         PlatformKind::Kubernetes => "pod",
         PlatformKind::KubeFleet => "cluster",
@@ -120,7 +120,7 @@ pub fn effect(grid: &Grid, example: &Example) -> String {
         }
         _ => format!("has {running} of its {}", words::count(result.wanted, noun)),
     };
-    let is_one_guest = grid.platform == PlatformKind::Proxmox && result.wanted == 1;
+    let is_one_guest = platform == PlatformKind::Proxmox && result.wanted == 1;
     let effect = match (example.grade(), &example.loss) {
         (Grade::Down, _) if result.own_grade() < Grade::Down => "cannot serve".to_owned(),
         (Grade::Interrupted, _) if result.own_grade() < Grade::Interrupted => {

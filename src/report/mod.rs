@@ -1,11 +1,14 @@
 //! Draws results. It decides nothing, and it alone knows how text is made safe for each medium.
 
 mod cause;
+pub mod comment;
 mod diagnosis;
+pub mod diff;
 pub mod dot;
 mod escape;
 mod fix;
 pub mod github;
+pub mod gitlab;
 pub mod html;
 mod impact;
 pub mod json;

@@ -85,7 +85,7 @@ impl Chooser for Seeded {
 }
 
 /// The answer to the `nth` tie (from 1) of this kind and subject in a run.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Choice {
     pub kind: TieKind,
     pub subject: String,
@@ -105,12 +105,13 @@ impl fmt::Display for Choice {
 }
 
 /// Follows a scenario's choices, and the seed where they are silent.
+#[derive(Clone)]
 pub struct Replay {
     seeded: Seeded,
     questions: FxHashMap<(TieKind, String), Question>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Question {
     times_asked: u32,
     picks: FxHashMap<u32, String>,

@@ -18,6 +18,7 @@ mod question;
 mod remedy;
 mod requirement;
 mod result;
+mod retry;
 mod sample;
 mod scenarios;
 mod search;
@@ -43,6 +44,7 @@ pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
 pub use remedy::fresh_name;
 pub use requirement::{Require, Violation};
 pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
+pub use retry::{Detail, Retry, TieBreak};
 pub use world::{
     Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
     starting_state,

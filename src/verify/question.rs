@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::kind::ScenarioKind;
 use super::requirement::{Require, Violation};
 use super::result::{Role, ScenarioResult, ServiceResult};
+use super::retry::{Detail, Retry};
 use crate::sim::Event;
 
 /// Enough for some seconds of searching.
@@ -31,6 +32,10 @@ pub struct Question {
     pub samples: u64,
     /// In steps, for each platform. A step is about one look at one node or unit.
     pub budget: u64,
+    /// How much `impact` works out.
+    pub detail: Detail,
+    /// If there are any, `impact` plays only their scenarios, and with their ties too.
+    pub retries: Vec<Retry>,
 }
 
 /// What `verify` asks without any flag.
@@ -49,6 +54,8 @@ impl Default for Question {
             seed: 0,
             samples: DEFAULT_SAMPLES,
             budget: DEFAULT_BUDGET,
+            detail: Detail::Fixes,
+            retries: Vec::new(),
         }
     }
 }

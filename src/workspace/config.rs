@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use itertools::Itertools;
 
-use super::files::open;
 use super::platforms::catalogue;
 use super::stand_in::{self, NodeNames, NodeSize};
 use crate::finding::{Accepted, Catalogue};
 use crate::platform::VolumeScope;
 use crate::platform::{DeadNodes, Options, StandIn};
-use crate::source::{InputError, Node, Result, Sources, Value, single_document};
+use crate::source::{InputError, Node, Result, SourceFile, Value, single_document};
 use crate::triage::{Ignore, Level, Levels};
 use crate::verify::Question;
 use crate::words;
@@ -123,11 +122,11 @@ impl Config {
         Ok(None)
     }
 
-    pub fn read(path: &Path, sources: &mut Sources) -> Result<Config> {
-        let id = open(path, sources)?;
-        let folder = path.canonicalize().unwrap_or_default().parent().map(Path::to_owned);
+    pub fn read(file: &SourceFile) -> Result<Config> {
+        let folder =
+            file.real_path().canonicalize().unwrap_or_default().parent().map(Path::to_owned);
         let mut config = Config { folder: folder.unwrap_or_default(), ..Config::default() };
-        let Some(root) = single_document(sources.file(id))? else { return Ok(config) };
+        let Some(root) = single_document(file)? else { return Ok(config) };
         root.optional("version", |version| version.format_version(VERSION))?;
         root.only_keys(&KEYS.iter().map(|(key, _)| *key).collect_vec())?;
         for (key, read) in KEYS {

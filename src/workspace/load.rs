@@ -21,6 +21,7 @@ pub struct Change {
 }
 
 /// What to read. The rest is in the [`Config`], which a repository can set; these it cannot.
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     /// The cluster of `--live`, which serves every environment.
@@ -37,14 +38,26 @@ pub struct Request<'a> {
     pub fetches: bool,
 }
 
-/// What one of several environments is read from.
+/// What an environment is read from.
 #[derive(Default)]
-struct Contents {
-    name: String,
-    files: Vec<FileId>,
+pub(super) struct Contents {
+    /// Empty if the input is not divided into environments.
+    pub name: String,
+    pub files: Vec<FileId>,
     /// Of these, only nodes, pools and dumps are read.
-    cluster_files: Vec<FileId>,
-    rendered: Option<Rendered>,
+    pub cluster_files: Vec<FileId>,
+    pub rendered: Option<Rendered>,
+}
+
+/// The input, rendered and divided into environments.
+pub(super) struct Discovered {
+    /// An environment without a name is in it already. The others are yet to be read.
+    pub workspace: Workspace,
+    pub contents: Vec<Contents>,
+    /// The plain files with nodes, pools or objects of a dump.
+    pub cluster_files: Vec<FileId>,
+    /// Nothing was recognised, which is the workspace's only error.
+    pub is_empty: bool,
 }
 
 /// `on_rendered` is told how many renderings have finished.
@@ -55,10 +68,29 @@ pub fn load(
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Workspace> {
-    let mut workspace = Workspace::default();
     // First, so that a cluster out of reach is reported before a long rendering.
     let dump =
         request.live.map(|it| live::dump(it, &config.options, sources, notes)).transpose()?;
+    let Discovered { mut workspace, contents, .. } =
+        discover(request, config, dump, on_rendered, sources, notes)?;
+    for contents in contents.iter().filter(|contents| !contents.name.is_empty()) {
+        let environment =
+            read_environment(contents, dump, request, config, sources, notes, &mut workspace)?;
+        workspace.environments.push(environment);
+    }
+    count(&workspace, notes);
+    Ok(workspace)
+}
+
+pub(super) fn discover(
+    request: &Request,
+    config: &Config,
+    dump: Option<FileId>,
+    on_rendered: &(dyn Fn(usize) + Sync),
+    sources: &mut Sources,
+    notes: &mut Notes,
+) -> Result<Discovered> {
+    let mut workspace = Workspace::default();
     let (files, rendered) = gather(request, config, on_rendered, sources, notes, &mut workspace)?;
     let options = config.options(None)?;
     let mut unrendered = Unrendered::among(&files, notes);
@@ -66,7 +98,8 @@ pub fn load(
     let read = loader.read_files(&files, &mut unrendered, sources, notes)?;
     workspace.errors.append(&mut loader.errors);
     let has_paths = !request.paths.is_empty();
-    if has_paths && read.is_empty() && rendered.is_empty() && workspace.errors.is_empty() {
+    let is_empty = read.is_empty() && rendered.is_empty() && workspace.errors.is_empty();
+    if has_paths && is_empty {
         workspace.errors.push(nothing_recognised(request.paths, config, notes));
     }
     let (duplicates, mut folders) = loader.definitions.split(&read, sources)?;
@@ -80,35 +113,44 @@ pub fn load(
     folders.retain(|_| request.splits_folders || request.environment.is_some() || config.render);
     if config.render && has_paths && folders.is_empty() && (loader.has_more || rendered.is_empty())
     {
-        folders.push(Plan { name: PLAIN_FILES.to_owned(), files: read });
+        folders.push(Plan { name: PLAIN_FILES.to_owned(), files: read.clone() });
     }
     let all = contents(folders, rendered, &loader.cluster_files);
     let unknown = config.environments.keys().filter(|name| !all.iter().any(|it| it.name == **name));
     notes.about(InputNote::UnknownEnvironments, unknown);
-    let all = select(all, request.environment)?;
-    if all.is_empty() {
+    let (mut contents, cluster_files) =
+        (select(all, request.environment)?, loader.cluster_files.clone());
+    if contents.is_empty() {
+        contents.push(Contents { files: read, ..Contents::default() });
         let environment = finish(loader, dump, request, sources, notes, &mut workspace)?;
         workspace.environments.push(environment);
-    } else {
-        drop(loader);
     }
-    for Contents { name, files, cluster_files, rendered } in all {
-        let options = config.options(Some(&name))?;
-        let (mut loader, mut duplicates) = (Loader::new(&options, config.render), Vec::new());
-        cluster_files.iter().for_each(|&file| loader.read_again(file, true, sources));
-        files.iter().for_each(|&file| loader.read_again(file, false, sources));
-        if let Some(rendered) = &rendered {
-            take(&mut loader.definitions);
-            loader.read_rendered(rendered.file, sources);
-            duplicates = loader.definitions.split(&[rendered.file], sources)?.0;
-            workspace.ignores.append(&mut loader.ignores);
-        }
-        let mut environment = finish(loader, dump, request, sources, notes, &mut workspace)?;
-        rendered.iter().for_each(|rendered| environment.notes.extend(&rendered.notes));
-        workspace.environments.push(Environment { name: Some(name), duplicates, ..environment });
+    Ok(Discovered { workspace, contents, cluster_files, is_empty })
+}
+
+/// Adds its errors and ignores to `workspace`.
+pub(super) fn read_environment(
+    Contents { name, files, cluster_files, rendered }: &Contents,
+    dump: Option<FileId>,
+    request: &Request,
+    config: &Config,
+    sources: &mut Sources,
+    notes: &mut Notes,
+    workspace: &mut Workspace,
+) -> Result<Environment> {
+    let options = config.options(Some(name))?;
+    let (mut loader, mut duplicates) = (Loader::new(&options, config.render), Vec::new());
+    cluster_files.iter().for_each(|&file| loader.read_again(file, true, sources));
+    files.iter().for_each(|&file| loader.read_again(file, false, sources));
+    if let Some(rendered) = &rendered {
+        take(&mut loader.definitions);
+        loader.read_rendered(rendered.file, sources);
+        duplicates = loader.definitions.split(&[rendered.file], sources)?.0;
+        workspace.ignores.append(&mut loader.ignores);
     }
-    count(&workspace, notes);
-    Ok(workspace)
+    let mut environment = finish(loader, dump, request, sources, notes, workspace)?;
+    rendered.iter().for_each(|rendered| environment.notes.extend(&rendered.notes));
+    Ok(Environment { name: Some(name.clone()), duplicates, ..environment })
 }
 
 /// Like [`load`], for one file that is not on disk.
@@ -209,13 +251,17 @@ fn contents(
 
 fn select(mut all: Vec<Contents>, wanted: Option<&str>) -> Result<Vec<Contents>> {
     let Some(wanted) = wanted else { return Ok(all) };
-    let names = all.iter().map(|contents| &contents.name).collect_vec();
-    if !names.iter().any(|name| *name == wanted) {
+    check_name(wanted, &all.iter().map(|contents| contents.name.clone()).collect_vec())?;
+    all.retain(|contents| contents.name == wanted);
+    Ok(all)
+}
+
+pub(super) fn check_name(wanted: &str, names: &[String]) -> Result<()> {
+    if !names.iter().any(|name| name == wanted) {
         let error = format!("there is no environment `{}`", words::excerpt(wanted));
         return Err(InputError::new(error).help(words::suggest(wanted, names)));
     }
-    all.retain(|contents| contents.name == wanted);
-    Ok(all)
+    Ok(())
 }
 
 fn finish(
@@ -248,7 +294,7 @@ fn nothing_recognised(paths: &[PathBuf], config: &Config, notes: &Notes) -> Inpu
 }
 
 /// A workload counts in each environment that has it. The nodes are those of the largest.
-fn count(workspace: &Workspace, notes: &mut Notes) {
+pub(super) fn count(workspace: &Workspace, notes: &mut Notes) {
     let each = || workspace.environments.iter().filter_map(|it| it.notes.checked);
     notes.checked = Some(Checked {
         workloads: each().map(|checked| checked.workloads).sum(),

@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["finding", "answer"],
     &["sim", "triage"],
     &["verify"],
-    &["platform"],
+    &["platform", "diff"],
     &["meta"],
     &["proxmox", "kube", "fleet", "report"],
     &["workspace"],

@@ -74,6 +74,10 @@ pub enum InputReason {
     KindForbidden,
     /// A resource or API group that the API server failed to list.
     KindNotListed,
+    /// A place in the old side of `diff`.
+    BaseNotRead {
+        error: String,
+    },
     LiveObjectNotRead {
         error: String,
     },

@@ -1,6 +1,7 @@
 //! What was assumed, skipped or not checked. `report::notes` has the words for each.
 
 mod delivery;
+mod diff;
 mod fleet;
 mod input;
 mod kube;
@@ -16,6 +17,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 pub use delivery::{DeliveryNote, DeliveryReason};
+pub use diff::DiffNote;
 pub use fleet::{FleetNote, FleetReason};
 pub use input::{InputNote, InputReason};
 pub use kube::{KubeNote, KubeReason};
@@ -48,6 +50,7 @@ union_of! {
     Note {
         Input(InputNote),
         Verify(VerifyNote),
+        Diff(DiffNote),
         Proxmox(ProxmoxNote),
         Kube(KubeNote),
         KubeLint(KubeLintNote),
@@ -121,6 +124,10 @@ impl Notes {
         if names.peek().is_some() {
             self.notes.entry(note.into()).or_default().extend(names);
         }
+    }
+
+    pub fn remove(&mut self, is_unwanted: impl Fn(&Note) -> bool) {
+        self.notes.retain(|note, _| !is_unwanted(note));
     }
 
     /// No command judged this object. Of several reasons, the first is kept.

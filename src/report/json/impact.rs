@@ -145,7 +145,7 @@ fn grades<'a>(grids: &'a [impact::Grid], sources: &'a Sources) -> Grades<'a> {
 fn example<'a>(
     grid: &'a impact::Grid,
     column: Column,
-    example @ impact::Example { run, result, loss }: &'a impact::Example,
+    example @ impact::Example { run, result, loss, .. }: &'a impact::Example,
     sources: &'a Sources,
 ) -> Example<'a> {
     let fixes = grid.fixes.iter().filter_map(|fix| {

@@ -23,7 +23,7 @@ struct Summary {
 }
 
 #[derive(Serialize)]
-struct Finding<'a> {
+pub(super) struct Finding<'a> {
     code: &'a str,
     severity: &'a str,
     message: &'a str,
@@ -56,7 +56,7 @@ pub fn lint(report: &LintReport) -> String {
     document(body, notes)
 }
 
-fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'a> {
+pub(super) fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -> Finding<'a> {
     let location = |label: &'a finding::Label| Location {
         label: Some(label.text.as_str().into()),
         ..Location::new(sources, label.span)

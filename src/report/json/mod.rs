@@ -1,6 +1,7 @@
 //! The JSON documents. Scripts rely on them: add fields, never rename or drop one.
 
 mod baseline;
+mod diff;
 mod explain;
 mod impact;
 mod lint;
@@ -12,6 +13,7 @@ mod why;
 use serde::Serialize;
 
 pub use baseline::baseline;
+pub use diff::diff;
 pub use explain::explain;
 pub use impact::impact;
 pub use lint::lint;

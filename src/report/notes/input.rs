@@ -98,6 +98,10 @@ pub fn reason(reason: &InputReason) -> Wording {
             "Kinds that the API server failed to list",
             "run `kubectl api-resources`, or `kubectl get -A` with the name, to see why",
         ),
+        InputReason::BaseNotRead { error } => (
+            &format!("The base cannot be read ({error})"),
+            "compare with a revision in which that is correct",
+        ),
         InputReason::LiveObjectNotRead { error } => (
             &format!("Objects in the cluster that could not be read ({error})"),
             "look at the object with `kubectl get -o yaml`",

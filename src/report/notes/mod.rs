@@ -1,6 +1,7 @@
 //! The words for notes, and for what was not checked.
 
 mod delivery;
+mod diff;
 mod fleet;
 mod input;
 mod kube;
@@ -60,6 +61,7 @@ fn stem(note: &Note) -> String {
     match note {
         Note::Input(note) => input::note(note),
         Note::Verify(note) => verify::note(note),
+        Note::Diff(note) => diff::note(note),
         Note::Proxmox(note) => proxmox::note(note),
         Note::Kube(note) => kube::note(note),
         Note::KubeLint(note) => kube_lint::note(note),

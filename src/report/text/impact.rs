@@ -81,7 +81,7 @@ impl Drawing<'_> {
     fn problem(&mut self, grid: &Grid, problem: &Problem) {
         let example = problem.example();
         self.page.heading(Tone::Bad, &problem.heading(grid, self.notes));
-        self.page.paragraph("  effect: ", &wording::effect(grid, example));
+        self.page.paragraph("  effect: ", &wording::effect(grid.platform, example));
         if let Some(loss) = &example.loss {
             self.page.paragraph("  cause:  ", &cause::summary(&loss.cause));
             for (span, label) in cause::places(&loss.cause) {

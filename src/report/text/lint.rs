@@ -30,7 +30,7 @@ pub fn lint(report: &LintReport, look: Look) -> String {
     page.finish()
 }
 
-fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
+pub(super) fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
     let Finding { severity, code, message, labels, .. } = finding;
     Diagnostic { severity: *severity, code: Some(code), message, labels }.draw(page, sources);
     if let Some(names) = environments(finding) {
@@ -47,6 +47,10 @@ fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding) {
         page.paragraph("  ", &format!("fix{}:", place.unwrap_or_default()));
         page.verbatim("      ", &fix.text);
     }
+}
+
+pub fn lint_summary(report: &LintReport) -> String {
+    summary(report).1
 }
 
 fn summary(report: &LintReport) -> (Tone, String) {

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod diagnostic;
+mod diff;
 mod excerpt;
 mod explain;
 mod impact;
@@ -13,9 +14,10 @@ mod verify;
 mod visible;
 mod why;
 
+pub use diff::diff;
 pub use explain::{check_list, explain};
 pub use impact::impact;
-pub use lint::{errors, lint};
+pub use lint::{errors, lint, lint_summary};
 pub use page::{Look, notes};
 pub use rules::rules;
 pub use simulate::simulate;

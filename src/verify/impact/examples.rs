@@ -13,6 +13,7 @@ use crate::verify::pool::Pool;
 use crate::verify::question::Question;
 use crate::verify::requirement::Violation;
 use crate::verify::result::{Grade, ServiceResult};
+use crate::verify::retry::Detail;
 use crate::verify::witness;
 use crate::verify::world::{World, starting_state};
 
@@ -33,7 +34,9 @@ impl<W: World> Examples<'_, W> {
         let cells = worst.cells.par_iter();
         let mut examples: FxHashMap<_, _> =
             cells.map(|(cell, found)| (cell.clone(), self.example(cell, found, replays))).collect();
-        self.add_causes(examples.values_mut().filter(|it| it.grade().fails()).collect());
+        if self.question.detail >= Detail::Examples {
+            self.add_causes(examples.values_mut().filter(|it| it.grade().fails()).collect());
+        }
         examples
     }
 
@@ -42,7 +45,8 @@ impl<W: World> Examples<'_, W> {
         let (planned, seed) =
             (&self.plan.scenarios[found.scenario], found.tie_break.seed(self.question));
         let (mut result, mut choices) = (found.result.clone(), Vec::new());
-        if !matches!(found.tie_break, TieBreak::Seed(_)) {
+        if self.question.detail >= Detail::Examples && !matches!(found.tie_break, TieBreak::Seed(_))
+        {
             choices = self.record(cell, planned, &mut *found.tie_break.chooser(self.question)).0;
             choices = witness::trim(choices, |fewer| {
                 replays = replays.checked_sub(1)?;
@@ -52,7 +56,7 @@ impl<W: World> Examples<'_, W> {
             });
         }
         let run = Replayable { events: planned.scenario.events.clone(), seed, choices };
-        Example { run, result, loss: None }
+        Example { run, result, loss: None, tie_break: found.tie_break.clone() }
     }
 
     /// Plays a scenario as `simulate` would: where the ties depart from the seed, and the cell's result.

@@ -10,6 +10,7 @@ use crate::source::Span;
 use crate::verify::counterexample::Loss;
 use crate::verify::kind::ScenarioKind;
 use crate::verify::result::{Grade, ServiceResult};
+use crate::verify::retry::TieBreak;
 
 impl Grade {
     /// Whether `impact` exits 1 for it.
@@ -160,6 +161,8 @@ pub struct Example {
     pub result: ServiceResult,
     /// The cause, for `down` and `blocked`.
     pub loss: Option<Loss>,
+    /// How it was found.
+    pub tie_break: TieBreak,
 }
 
 impl Example {

@@ -27,6 +27,7 @@ use super::budget::Watcher;
 use super::question::Question;
 use super::requirement::Require;
 use super::result::{Role, ServiceResult};
+use super::retry::Detail;
 use super::world::{World, starting_state};
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::{Chooser, Seeded, Tie};
@@ -58,6 +59,8 @@ pub fn grid<W: World>(input: &W, question: &Question, watcher: Watcher, notes: &
     let mut tie_breaks = vec![TieBreak::SEEDED];
     if outline.has_ties {
         tie_breaks.extend(TieBreak::others(&plan, question, cost));
+        tie_breaks.extend(question.retries.iter().map(|retry| retry.tie_break.clone()));
+        tie_breaks = tie_breaks.into_iter().unique().collect();
     }
     let mut worst =
         worst.merged(worst::with_each(input, &plan, question, &tie_breaks[1..], watcher));
@@ -95,7 +98,9 @@ pub fn grid<W: World>(input: &W, question: &Question, watcher: Watcher, notes: &
         steps: settling + worst.steps,
     };
     let fixes = Fixes { input, question, before: &worst, tie_breaks: &tie_breaks, cost };
-    grid.fixes = fixes.for_failing(&grid, watcher);
+    if question.detail == Detail::Fixes {
+        grid.fixes = fixes.for_failing(&grid, watcher);
+    }
 
     let down = outline.nodes.iter().filter(|node| !node.is_up);
     notes.about(VerifyNote::AlreadyDown, down.map(|node| &node.name));

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::grid::{Column, TiesTried};
+use super::grid::{Column, Replayable, TiesTried};
 use crate::answer::PlatformKind;
-use crate::sim::{Chooser, Scenario, Seeded};
+use crate::sim::{Chooser, Event, Replay, Scenario, Seeded};
 use crate::verify::choosers::Aim;
 use crate::verify::question::Question;
 use crate::verify::result::{Grade, Role, ServiceResult};
+pub use crate::verify::retry::TieBreak;
 use crate::verify::scenarios::Scenarios;
 use crate::verify::world::World;
 
@@ -56,6 +58,12 @@ impl Plan {
                 nodes: scenarios.node_names(&id),
             }));
         }
+        if !question.retries.is_empty() {
+            let wanted: FxHashSet<_> =
+                question.retries.iter().map(|it| texts(&it.events)).collect();
+            plan.scenarios
+                .retain(|it| it.column.is_none() || wanted.contains(&texts(&it.scenario.events)));
+        }
         plan
     }
 
@@ -80,16 +88,8 @@ impl Plan {
     }
 }
 
-/// One way of settling ties. Of two that give a service the same grade, the lesser is its example.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum TieBreak {
-    /// This many seeds after the question's.
-    Seed(u64),
-    /// Crowds these nodes. It is played only with the scenarios in which they go.
-    At(Vec<String>),
-    First,
-    Last,
-    Random(u64),
+fn texts(events: &[Event]) -> Vec<String> {
+    events.iter().map(Event::to_string).collect()
 }
 
 /// What the seeded run took.
@@ -109,6 +109,10 @@ impl Cost {
 
 impl TieBreak {
     pub const SEEDED: Self = TieBreak::Seed(0);
+
+    pub fn replay(Replayable { events, seed, choices }: &Replayable) -> Self {
+        Self::Replay { events: texts(events), seed: *seed, choices: choices.clone() }
+    }
 
     /// The ways to try besides the seeded one, as many as the question's samples and steps allow.
     pub fn others(plan: &Plan, question: &Question, cost: Cost) -> Vec<Self> {
@@ -132,7 +136,7 @@ impl TieBreak {
         let mut tried = TiesTried::default();
         for tie_break in all {
             *match tie_break {
-                Self::Seed(_) => &mut tried.seeded,
+                Self::Seed(_) | Self::Replay { .. } => &mut tried.seeded,
                 Self::At(_) | Self::First | Self::Last => &mut tried.aimed,
                 Self::Random(_) => &mut tried.random,
             } += 1;
@@ -141,7 +145,12 @@ impl TieBreak {
     }
 
     pub fn is_for(&self, planned: &Planned) -> bool {
-        !matches!(self, Self::At(nodes) if planned.column.is_some() && *nodes != planned.nodes)
+        match self {
+            _ if planned.column.is_none() => true,
+            Self::At(nodes) => *nodes == planned.nodes,
+            Self::Replay { events, .. } => *events == texts(&planned.scenario.events),
+            _ => true,
+        }
     }
 
     /// The seed that an example of it names.
@@ -153,6 +162,7 @@ impl TieBreak {
         match self {
             Self::Seed(_) => Box::new(Seeded(self.seed(question))),
             Self::At(nodes) => Box::new(Aim::At(nodes)),
+            Self::Replay { seed, choices, .. } => Box::new(Replay::new(*seed, choices)),
             Self::First => Box::new(Aim::First),
             Self::Last => Box::new(Aim::Last),
             Self::Random(number) => Box::new(Aim::random(question.seed, *number)),
@@ -165,8 +175,8 @@ pub trait ForkingChooser: Chooser {
     fn fork(&self) -> Box<dyn Chooser + '_>;
 }
 
-impl<C: Chooser + Copy> ForkingChooser for C {
+impl<C: Chooser + Clone> ForkingChooser for C {
     fn fork(&self) -> Box<dyn Chooser + '_> {
-        Box::new(*self)
+        Box::new(self.clone())
     }
 }

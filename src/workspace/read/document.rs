@@ -68,7 +68,7 @@ impl<'a> Reading<'a> {
         self.outcome.syntax_error = parsed.err();
     }
 
-    fn offer_document(&mut self, mut document: Document, file: &SourceFile) {
+    pub fn offer_document(&mut self, mut document: Document, file: &SourceFile) {
         if let Some(namespace) =
             self.options.namespace.as_ref().filter(|_| self.scope != Scope::Live)
         {

@@ -12,7 +12,9 @@ use super::templates;
 use super::unrendered::Unrendered;
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
 use crate::platform::{Options, Platform, ReadContext, Reader};
-use crate::source::{self, Excluded, FileId, Found, InputError, Result, Sources, Text};
+use crate::source::{
+    self, Document, Excluded, FileId, Found, InputError, Result, SourceFile, Sources, Text,
+};
 use crate::triage::Ignore;
 use crate::words;
 use crate::workspace::platforms::PLATFORMS;
@@ -157,10 +159,17 @@ impl<'a> Loader<'a> {
     /// Reads a file that another loader has read, and whose errors are known.
     pub fn read_again(&mut self, id: FileId, only_cluster: bool, sources: &Sources) {
         let scope = if only_cluster { Scope::Cluster } else { self.scope };
+        self.read_part(sources.file(id), None, scope);
+    }
+
+    /// Likewise, for one document of the file if one is given.
+    pub fn read_part(&mut self, file: &SourceFile, document: Option<Document>, scope: Scope) {
         let mut reading =
             Reading::new(&mut self.readers, self.options, &mut self.definitions, scope);
-        if !reading.offer_text(sources.file(id)) {
-            reading.offer_documents(sources.file(id));
+        match document {
+            Some(document) => reading.offer_document(document, file),
+            None if reading.offer_text(file) => {}
+            None => reading.offer_documents(file),
         }
         let context = reading.outcome.context;
         self.keep(&context);

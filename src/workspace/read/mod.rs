@@ -10,6 +10,7 @@ mod split;
 mod templates;
 mod unrendered;
 
+pub use document::Scope;
 pub use file::is_opened;
 pub use loader::Loader;
 pub use split::Plan;
