@@ -159,11 +159,11 @@ fn remotes(root: &Path) -> Vec<String> {
     let link = read(root.join(".git")).unwrap_or_default();
     let git = root.join(link.strip_prefix("gitdir:").map_or(".git", str::trim));
     let git = git.join(read(git.join("commondir")).unwrap_or_default().trim());
-    let (mut is_remote, mut urls) = (false, Vec::new());
+    let (mut is_submodule, mut urls) = (false, Vec::new());
     for line in read(git.join("config")).unwrap_or_default().lines().map(str::trim) {
         if line.starts_with('[') {
-            is_remote = line.starts_with("[remote");
-        } else if let Some((key, url)) = line.split_once('=').filter(|_| is_remote) {
+            is_submodule = line.starts_with("[submodule");
+        } else if let Some((key, url)) = line.split_once('=').filter(|_| !is_submodule) {
             urls.extend((key.trim() == "url").then(|| plain_url(url)));
         }
     }
