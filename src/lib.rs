@@ -11,6 +11,7 @@ mod fleet;
 mod kube;
 mod meta;
 mod platform;
+mod progress;
 mod proxmox;
 mod report;
 mod sim;

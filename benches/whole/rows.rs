@@ -22,8 +22,8 @@ pub fn reference_cluster(shared: &Path, nodes: usize, pods: usize) -> Input {
 }
 
 pub fn all(shared: &Path) -> Vec<Row> {
-    let reference = if shared.join("bench").is_dir() { reference(shared) } else { Vec::new() };
-    [reference, ordinary(), shapes_that_hurt()].into_iter().flatten().collect()
+    let references = shared.join("bench").is_dir().then(|| [reference(shared), at_scale(shared)]);
+    references.into_iter().flatten().chain([ordinary(), shapes_that_hurt()]).flatten().collect()
 }
 
 fn reference(shared: &Path) -> Vec<Row> {
@@ -47,6 +47,43 @@ fn reference(shared: &Path) -> Vec<Row> {
         largest("lint {}"),
         largest("verify {} --failures 1 --ties seeded"),
     ]
+}
+
+/// Clusters whose workloads all differ, and many objects of one kind.
+fn at_scale(shared: &Path) -> Vec<Row> {
+    let on = |command: &str, script: &str, arguments @ [first, second]: [&str; 2]| {
+        let input = Input::printed_by(shared.join("bench").join(script), arguments);
+        row(command, &format!("reference {script} {first} {second}"), input)
+    };
+    let failure = "simulate {} --event 'fail member-1'";
+    let page = format!("{failure} --format html");
+    let mut rows = vec![
+        on("lint {}", "realistic.py", ["100", "0.7"]),
+        on("lint {}", "realistic.py", ["5000", "0.7"]),
+        on("lint {} --nodes 300", "tenants.py", ["200", "1000"]),
+        on("lint {} --nodes 5", "many.py", ["rollouts", "1000"]),
+        on("lint {} --nodes 5", "many.py", ["rollouts", "10000"]),
+        on("verify {} --nodes 500", "many.py", ["daemons", "8"]),
+        on("verify {} --nodes 5000", "many.py", ["daemons", "8"]),
+        on("lint {}", "many.py", ["placements", "3000"]),
+        on(failure, "many.py", ["placements", "3000"]),
+        on(&page, "many.py", ["placements", "3000"]),
+        // Just within the limit on member clusters times placements.
+        on(&page, "many.py", ["placements", "5475"]),
+    ];
+    let drains = (0..100).map(|at| at % 40);
+    let events: String = drains
+        .map(|at| format!(" --event 'drain general-{at}' --event 'undrain general-{at}'"))
+        .collect();
+    for nodes in ["100", "1000"] {
+        let long = on("simulate {} --format html", "realistic.py", [nodes, "0.7"]);
+        rows.push(Row {
+            name: format!("{}, 200 events", long.name),
+            command: long.command + &events,
+            ..long
+        });
+    }
+    rows
 }
 
 /// Most come in two sizes, to show how time and memory grow.

@@ -9,7 +9,6 @@ use super::format::Format;
 use super::impact::GradeFlags;
 use super::levels::CheckFlags;
 use super::output::{CommandResult, Failure, Output, Status};
-use super::progress::ProgressLine;
 use super::session::Session;
 use super::{compare, unchecked};
 use crate::finding::{InputNote, Severity};
@@ -59,19 +58,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let (base, paths) = arguments.sides()?;
     let input_words = arguments.words_for_new_side(&session.input_words);
     session.notes.accept = config.accepted();
-    let mut sides = {
-        let line = ProgressLine::new();
-        let comparison = Comparison {
-            base,
-            request: Request { paths: &paths, ..arguments.input.request() },
-            shared: &arguments.cluster,
-            config: &config,
-            config_path: arguments.input.config_path()?,
-            read_config: &|file| arguments.input.config_from(Some(file)),
-            on_rendered: &|count| line.show_rendered(count),
-        };
-        Sides::load(&comparison, &mut session.sources, &mut session.notes)?
+    let comparison = Comparison {
+        base,
+        request: Request { paths: &paths, ..arguments.input.request() },
+        shared: &arguments.cluster,
+        config: &config,
+        config_path: arguments.input.config_path()?,
+        read_config: &|file| arguments.input.config_from(Some(file)),
     };
+    let mut sides = Sides::load(&comparison, &mut session.sources, &mut session.notes)?;
     if !sides.after.errors.is_empty() {
         return Err(Failure(sides.after.errors));
     }

@@ -1,9 +1,9 @@
 //! The findings, grades and verdict of input that has been read, for every command that needs them.
 
-use super::progress::ProgressLine;
 use super::simulate::{no_nodes, replay};
 use super::unchecked;
 use crate::finding::{Notes, VerifyNote};
+use crate::progress::Task;
 use crate::sim::{Keep, LookupError, Outcome};
 use crate::source::{Result, Sources};
 use crate::triage::{Triage, Triaged};
@@ -60,9 +60,9 @@ pub fn grids(
     sources: &Sources,
     notes: &mut Notes,
 ) -> Result<Vec<Grid>> {
-    let line = ProgressLine::new();
+    let task = Task::new("Grading");
     let watcher = |Progress { stage, steps, budget }| {
-        line.show_text(format_args!("{stage}: {steps} of {budget}"));
+        task.say(format_args!("{stage}: {steps} of {budget}"));
     };
     let mut grids = Vec::new();
     for platform in &environment.platforms {
@@ -126,10 +126,14 @@ fn verify(
     notes: &mut Notes,
 ) -> Result<Vec<PlatformResult>> {
     check_events(input, question, notes)?;
-    let line = ProgressLine::new();
+    let task = Task::new("Verifying");
+    let watcher = |Progress { stage, steps, budget }| {
+        let percent = (u128::from(steps) * 100 / u128::from(budget.max(1))).min(100);
+        task.say(format_args!("{stage}: {percent}% of the budget is spent"));
+    };
     let mut results = Vec::new();
     for platform in &input.platforms {
-        let result = platform.verify(sources, question, &|progress| line.show(progress), notes);
+        let result = platform.verify(sources, question, &watcher, notes);
         if let (Err(LookupError::Unknown(error)), [_, _, ..]) = (&result, &input.platforms[..]) {
             let (platform, error) = (platform.kind().name(), error.message.clone());
             notes.add(VerifyNote::PlatformLeftOut { platform, error });

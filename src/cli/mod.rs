@@ -100,7 +100,7 @@ pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut session = Session::new(cli.color, cli.full);
     session.input_words.extend(matches.subcommand().map(|(_, given)| flags::input_words(given)));
-    let result = match &cli.command {
+    let result = progress::show_during(|| match &cli.command {
         Command::Impact(arguments) => impact::run(arguments, &mut session),
         Command::Lint(arguments) => lint::run(arguments, &mut session),
         Command::Diff(arguments) => diff::run(arguments, &mut session),
@@ -112,6 +112,6 @@ pub fn main() -> ExitCode {
         Command::Completions(arguments) => completions::run(arguments, Cli::command()),
         Command::Schema(arguments) => schema::run(arguments),
         Command::Man => man::run(Cli::command()),
-    };
+    });
     ExitCode::from(session.conclude(result) as u8)
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::progress;
 use crate::source::InputError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +44,7 @@ pub type CommandResult = Result<Output, Failure>;
 
 /// A reader that has left, as `head` does, is no error.
 pub fn write(mut stream: impl Write, text: &str) -> io::Result<()> {
+    let _erased = progress::erase();
     match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,

@@ -1,60 +1,74 @@
-//! A line on the terminal that shows how far a long run has got.
+//! A line on the terminal that shows how far a long run has got, whatever the command.
 
-use std::fmt;
-use std::io::{self, IsTerminal};
-use std::sync::Mutex;
+use std::io::{self, IsTerminal, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
-use super::output;
-use crate::verify::Progress;
+use crate::progress;
 
 /// A run shorter than this shows nothing.
 const FIRST_PAUSE: Duration = Duration::from_millis(700);
 const PAUSE: Duration = Duration::from_millis(100);
 const ERASE_LINE: &str = "\r\x1b[K";
 
-/// Drawn on standard error if that is a terminal, and erased when dropped.
-pub struct ProgressLine(Option<Mutex<Drawing>>);
+/// What the line shows now.
+static LINE: Mutex<String> = Mutex::new(String::new());
 
-struct Drawing {
-    due: Instant,
-    is_drawn: bool,
-}
-
-impl ProgressLine {
-    pub fn new() -> Self {
-        let drawing = Drawing { due: Instant::now() + FIRST_PAUSE, is_drawn: false };
-        Self(io::stderr().is_terminal().then(|| Mutex::new(drawing)))
+/// Shows the latest task on standard error while `work` runs, if that is a terminal.
+pub fn show_during<R>(work: impl FnOnce() -> R) -> R {
+    if !io::stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
+        return work();
     }
-
-    pub fn show(&self, Progress { stage, steps, budget }: Progress) {
-        let percent = (u128::from(steps) * 100 / u128::from(budget.max(1))).min(100);
-        self.show_text(format_args!("{stage}: {percent}% of the budget is spent"));
-    }
-
-    pub fn show_rendered(&self, count: usize) {
-        self.show_text(format_args!("Rendering with Helm and Kustomize: {count} done"));
-    }
-
-    pub fn show_text(&self, text: fmt::Arguments) {
-        let Some(Ok(mut drawing)) = self.0.as_ref().map(Mutex::lock) else { return };
-        let now = Instant::now();
-        if now >= drawing.due {
-            *drawing = Drawing { due: now + PAUSE, is_drawn: true };
-            draw(&text.to_string());
+    progress::watch();
+    let (running, ended) = mpsc::channel::<()>();
+    let redraw = move || {
+        let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            drop(draw(&text(progress::latest(), start.elapsed())));
+            pause = PAUSE;
         }
+        drop(erase());
+    };
+    thread::scope(|scope| {
+        let _running = running;
+        // Progress that cannot be shown is no reason to stop.
+        let _ = thread::Builder::new().spawn_scoped(scope, redraw);
+        work()
+    })
+}
+
+/// The line stays away for as long as the guard lives, so that other output does not run into it.
+pub fn erase() -> MutexGuard<'static, String> {
+    draw("")
+}
+
+fn text(task: Option<String>, elapsed: Duration) -> String {
+    match task.as_deref().unwrap_or("Working") {
+        "" => String::new(),
+        task => format!("{task} ({:.0} s)", elapsed.as_secs_f32()),
     }
 }
 
-impl Drop for ProgressLine {
-    fn drop(&mut self) {
-        if self.0.as_mut().is_some_and(|it| it.get_mut().is_ok_and(|it| it.is_drawn)) {
-            draw("");
-        }
+fn draw(text: &str) -> MutexGuard<'static, String> {
+    let mut line = LINE.lock().unwrap_or_else(PoisonError::into_inner);
+    if *line != text {
+        let _ = io::stderr().write_all(format!("{ERASE_LINE}{text}").as_bytes());
+        text.clone_into(&mut line);
     }
+    line
 }
 
-fn draw(text: &str) {
-    // Progress that cannot be shown is no reason to stop.
-    let _ = output::write(io::stderr(), &format!("{ERASE_LINE}{text}"));
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_without_a_task_is_shown_and_a_silent_task_is_not() {
+        let shown = |task: Option<&str>| text(task.map(str::to_owned), Duration::from_millis(2100));
+        assert_eq!(shown(Some("Running checks: 3 of 26")), "Running checks: 3 of 26 (2 s)");
+        assert_eq!(shown(None), "Working (2 s)");
+        assert_eq!(shown(Some("")), "");
+    }
 }

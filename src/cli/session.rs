@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anstream::{AutoStream, ColorChoice};
 
 use super::output::{self, CommandResult, Failure, Status};
-use super::progress::ProgressLine;
 use crate::finding::Notes;
 use crate::report::text::Look;
 use crate::report::{html, json, text};
@@ -49,9 +48,7 @@ impl Session {
     pub fn load(&mut self, request: &Request, config: &Config) -> Result<Workspace> {
         self.is_live = request.live.is_some();
         self.notes.accept = config.accepted();
-        let line = ProgressLine::new();
-        let on_rendered = |count| line.show_rendered(count);
-        workspace::load(request, config, &on_rendered, &mut self.sources, &mut self.notes)
+        workspace::load(request, config, &mut self.sources, &mut self.notes)
     }
 
     /// For the commands that show no findings, and give no answer for a part of the input.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::Severity;
+use crate::progress;
 
 /// Input that shows a check. Tests lint it, so it must be complete.
 pub struct Example {
@@ -46,8 +47,13 @@ where
     Self: inventory::Collect,
 {
     /// The platform's checks by code, since the order of registration is not fixed.
-    pub fn all() -> impl Iterator<Item = &'static Self> {
+    fn all() -> impl Iterator<Item = &'static Self> {
         inventory::iter::<Self>.into_iter().sorted_by_key(|check| check.doc.code)
+    }
+
+    /// The same, as a task that shows how far they have got.
+    pub fn in_turn() -> impl Iterator<Item = &'static Self> {
+        progress::counted("Running checks", Self::all().collect_vec())
     }
 
     pub fn docs() -> Vec<&'static CheckDoc> {

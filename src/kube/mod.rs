@@ -27,6 +27,7 @@ mod tests;
 mod verify;
 mod why;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use self::analysis::Analysis;
@@ -68,6 +69,14 @@ struct Input {
 }
 
 impl Reader for Input {
+    fn begin(&mut self, options: &Options) {
+        let own = options.operator_mappings.clone();
+        let kinds = LazyCell::new(move || operator_kinds(&own).unwrap_or_default());
+        self.context.is_unmapped = Some(Box::new(move |of| {
+            !kinds.iter().any(|(group, kind)| group == of.group && kind == of.kind)
+        }));
+    }
+
     fn read_document(
         &mut self,
         root: &Node,

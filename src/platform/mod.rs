@@ -31,6 +31,9 @@ pub enum Recognised {
 /// Collects one platform's input. Files and documents are offered to Proxmox, KubeFleet and
 /// Kubernetes in turn, until one takes them. After an error, reading goes on with the next.
 pub trait Reader {
+    /// Called once, before anything is offered.
+    fn begin(&mut self, _options: &Options) {}
+
     /// Offered every file before it is parsed as YAML or JSON. It must tell quickly, by content.
     fn read_text(&mut self, _file: &SourceFile, _context: &mut ReadContext) -> Result<Recognised> {
         Ok(Recognised::No)

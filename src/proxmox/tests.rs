@@ -114,10 +114,10 @@ fn states(platform: &dyn Platform, events: &[Event]) -> Vec<Vec<UnitState>> {
     let mut simulation = platform.simulation(&mut Notes::default()).unwrap().unwrap();
     let chooser = &mut Seeded(0);
     simulation.settle(chooser);
-    let mut states = vec![simulation.snapshot().units];
+    let mut states = vec![simulation.snapshot().units.iter().cloned().collect()];
     for event in events {
         simulation.apply(event, chooser).unwrap();
-        states.push(simulation.snapshot().units);
+        states.push(simulation.snapshot().units.iter().cloned().collect());
     }
     states
 }

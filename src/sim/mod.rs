@@ -6,6 +6,7 @@ mod lookup;
 mod run;
 mod scenario;
 mod selection;
+mod shared_list;
 mod snapshot;
 mod step;
 
@@ -15,6 +16,7 @@ pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Moved, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent, ScenarioFile};
 pub use selection::NodeSelection;
+pub use shared_list::SharedList;
 pub use snapshot::{
     Load, NodeMemory, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,
 };

@@ -2,6 +2,7 @@
 
 use super::{Chooser, Event, LookupError, ScenarioEvent, Snapshot, Step, ambiguous};
 use crate::finding::Notes;
+use crate::progress::{self, Task};
 use crate::source::Result;
 
 /// One platform's cluster in motion.
@@ -35,7 +36,7 @@ pub struct Moved {
     pub way_back: Result<String, String>,
 }
 
-/// Which states a run keeps. Each costs as much as the cluster is large.
+/// Which states a run keeps. Taking one costs as much as the cluster is large.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     Last,
@@ -87,15 +88,18 @@ pub fn run(
         let kept = index == events.len() || keep == Keep::Every || index == 0 && keep != Keep::Last;
         clusters.iter().filter(|_| kept).map(|cluster| cluster.snapshot()).collect()
     };
+    let _task = Task::new("Placing everything");
     let step = join(clusters.iter_mut().map(|cluster| cluster.settle(chooser)));
     let mut stages = vec![Stage { event: None, step, state: state(clusters, 0) }];
-    for ScenarioEvent { event, span } in events {
+    for ScenarioEvent { event, span } in progress::counted("Simulating events", events) {
         let step = apply_to_all(clusters, event, chooser).map_err(|mut error| {
             error.message = format!("`{event}`: {}", error.message);
             error.span = error.span.or(*span);
             error
         })?;
-        let state = state(clusters, stages.len());
+        let mut state: Vec<Snapshot> = state(clusters, stages.len());
+        let earlier = &stages[stages.len() - 1].state;
+        state.iter_mut().zip(earlier).for_each(|(now, earlier)| now.share_with(earlier));
         stages.push(Stage { event: Some(event.clone()), step, state });
     }
     let is_long =

@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::SharedList;
+
 /// Lists are in the order to show them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
-    pub nodes: Vec<NodeState>,
+    pub nodes: SharedList<NodeState>,
     /// Proxmox resources and Kubernetes pods.
-    pub units: Vec<UnitState>,
-    pub workloads: Vec<WorkloadState>,
-    pub placements: Vec<PlacementState>,
+    pub units: SharedList<UnitState>,
+    pub workloads: SharedList<WorkloadState>,
+    pub placements: SharedList<PlacementState>,
     /// For each Proxmox node that is up and whose size is known.
     pub memory: Vec<NodeMemory>,
 }
@@ -24,6 +28,14 @@ pub struct NodeMemory {
 }
 
 impl Snapshot {
+    /// Lets a long run keep each step's state at little more than the cost of what changed.
+    pub(super) fn share_with(&mut self, earlier: &Self) {
+        self.nodes.share_with(&earlier.nodes, |node| &node.name);
+        self.units.share_with(&earlier.units, |unit| &unit.id);
+        self.workloads.share_with(&earlier.workloads, |workload| &workload.id);
+        self.placements.share_with(&earlier.placements, |placement| &placement.id);
+    }
+
     /// Whether everything that should be placed is.
     pub fn is_all_placed(&self) -> bool {
         !self.units.iter().any(|unit| unit.unplaced)
@@ -102,4 +114,11 @@ pub struct PlacementState {
     pub satisfied: bool,
     /// Why it is not satisfied.
     pub reason: Option<String>,
+}
+
+impl PlacementState {
+    /// Its clusters that are not among the `others`, which are sorted too.
+    pub fn clusters_beyond<'a>(&'a self, others: &[String]) -> impl Iterator<Item = &'a String> {
+        self.clusters.iter().merge_join_by(others, |a, b| a.cmp(b)).filter_map(|it| it.just_left())
+    }
 }

@@ -1,8 +1,9 @@
 //! Cuts a file into documents and list items, so that a dump is never held as one tree.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::span::range_in;
@@ -140,22 +141,45 @@ fn starts_word(line: &str, word: &str) -> bool {
     line.strip_prefix(word).is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
 }
 
+/// What cutting needs of a JSON object.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct JsonList<'a> {
+    kind: Option<String>,
+    api_version: Option<String>,
+    #[serde(borrow)]
+    items: Vec<&'a RawValue>,
+}
+
 /// Cuts a stream of JSON values, and each at its top-level `items`.
 pub(super) fn cut_json(text: &str) -> Result<Vec<Cut>, serde_json::Error> {
-    let place = |value: &RawValue| range_in(text, value.get()).unwrap_or_default();
-    let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-    let cut = |value: &RawValue| {
-        let fields: BTreeMap<String, &RawValue> =
-            serde_json::from_str(value.get()).unwrap_or_default();
-        let field = |name: &str| fields.get(name).map_or("", |value| value.get());
-        let word = |name: &str| serde_json::from_str(field(name)).unwrap_or_default();
-        let items: Vec<&RawValue> = serde_json::from_str(field("items")).unwrap_or_default();
-        Cut {
-            whole: place(value),
-            items: items.into_iter().map(place).collect(),
-            header: Header { kind: word("kind"), api_version: word("apiVersion") },
+    let (mut cuts, mut rest) = (Vec::new(), text);
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '\r', '\n']);
+        let list = rest.starts_with('{').then(|| first_value::<JsonList>(rest)).flatten();
+        let other = || first_value(rest).map(|(IgnoredAny, length)| (JsonList::default(), length));
+        let Some((list, length)) = list.or_else(other) else { break };
+        let start = text.len() - rest.len();
+        let place = |item: &&RawValue| range_in(text, item.get()).unwrap_or_default();
+        let [kind, api_version] = [list.kind, list.api_version].map(Option::unwrap_or_default);
+        cuts.push(Cut {
+            whole: start..start + length,
+            items: list.items.iter().map(place).collect(),
+            header: Header { kind, api_version },
             ..Cut::new(0)
-        }
-    };
-    values.map(|value| value.map(cut)).collect()
+        });
+        rest = &rest[length..];
+    }
+    if !rest.is_empty() {
+        // From the start, so that the error has its line in the file.
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        values.try_for_each(|value| value.map(drop))?;
+    }
+    Ok(cuts)
+}
+
+/// The value that the text begins with, and its length.
+fn first_value<'a, T: Deserialize<'a>>(text: &'a str) -> Option<(T, usize)> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    Some((values.next()?.ok()?, values.byte_offset()))
 }

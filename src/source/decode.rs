@@ -7,6 +7,7 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{InputError, Result, limits};
+use crate::progress::Task;
 
 /// How much of a file's start shows whether it is binary.
 const HEAD_BYTES: u64 = 4096;
@@ -54,6 +55,8 @@ pub fn cause_of(error: &io::Error) -> String {
 }
 
 fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Text>> {
+    // It may be a pipe.
+    let _task = (known_size == 0).then(Task::silent);
     let too_large = || limits::passed(&format!("the size of {name}"), "1 GiB");
     let mut bytes = Vec::new();
     let mut take = |most: u64, bytes: &mut Vec<u8>| {

@@ -10,12 +10,15 @@ use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
 use super::marks::begins_as_json;
 use super::parse::{Document, json_error, parse};
 use super::{InputError, Node, RepeatedKey, Result, SourceFile, Value, limits};
+use crate::progress::Task;
 use crate::words;
 
 /// Text parsed before any of it is handed on. A smaller file is read whole or not at all.
 const BATCH_BYTES: usize = 512 << 10;
 /// Below this, starting threads costs more than they save.
 const PARALLEL_BYTES: usize = 256 << 10;
+/// A larger file shows progress of its own.
+const LARGE_BYTES: usize = 4 << 20;
 
 /// A whole document, or one item of it.
 struct Piece<'c> {
@@ -79,7 +82,15 @@ fn stream<'a>(
     }
     let pieces: Vec<Piece> = cuts.iter().flat_map(pieces_of).collect();
     let mut rest = &pieces[..];
+    let task = (file.text().len() > LARGE_BYTES).then(|| Task::new("Reading objects"));
     while !rest.is_empty() {
+        if let Some(task) = &task {
+            task.say(format_args!(
+                "Reading objects: {} of {}",
+                pieces.len() - rest.len(),
+                pieces.len()
+            ));
+        }
         let batch = next_batch(rest);
         let read = |piece| read_piece(file, piece, syntax);
         let parsed: Vec<_> = if file.text().len() < PARALLEL_BYTES {

@@ -12,6 +12,7 @@ use self::kubectl::{Kubectl, Reply};
 use self::resources::Resource;
 use crate::finding::{InputReason, Notes};
 use crate::platform::Options;
+use crate::progress::Task;
 use crate::source::{FileId, InputError, Result, Sources};
 
 /// What output calls the dump.
@@ -27,6 +28,7 @@ pub fn dump(
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<FileId> {
+    let task = Task::new("Connecting to the cluster");
     let kubectl = Kubectl::new(cluster)?;
     let apis = kubectl.run(&["get", "--raw", "/apis"], CONNECT_TIME)?.into_stdout()?;
     let table = kubectl.run(&["api-resources", "--no-headers"], READ_TIME)?;
@@ -42,6 +44,7 @@ pub fn dump(
         return Err(InputError::new("the cluster has none of the kinds that ha-rules reads")
             .help("check that the context points at a Kubernetes API server"));
     }
+    task.say(format_args!("Listing {} kinds of object with kubectl", served.len()));
     let mut listing = Listing::default();
     listing.get(&kubectl, &served)?;
     if listing.missing.iter().filter(|it| it.1 == InputReason::KindForbidden).count()

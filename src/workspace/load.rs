@@ -60,11 +60,9 @@ pub(super) struct Discovered {
     pub is_empty: bool,
 }
 
-/// `on_rendered` is told how many renderings have finished.
 pub fn load(
     request: &Request,
     config: &Config,
-    on_rendered: &(dyn Fn(usize) + Sync),
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Workspace> {
@@ -72,7 +70,7 @@ pub fn load(
     let dump =
         request.live.map(|it| live::dump(it, &config.options, sources, notes)).transpose()?;
     let Discovered { mut workspace, contents, .. } =
-        discover(request, config, dump, on_rendered, sources, notes)?;
+        discover(request, config, dump, sources, notes)?;
     for contents in contents.iter().filter(|contents| !contents.name.is_empty()) {
         let environment =
             read_environment(contents, dump, request, config, sources, notes, &mut workspace)?;
@@ -86,12 +84,11 @@ pub(super) fn discover(
     request: &Request,
     config: &Config,
     dump: Option<FileId>,
-    on_rendered: &(dyn Fn(usize) + Sync),
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Discovered> {
     let mut workspace = Workspace::default();
-    let (files, rendered) = gather(request, config, on_rendered, sources, notes, &mut workspace)?;
+    let (files, rendered) = gather(request, config, sources, notes, &mut workspace)?;
     let options = config.options(None)?;
     let mut unrendered = Unrendered::among(&files, notes);
     let mut loader = Loader::new(&options, config.render);
@@ -174,7 +171,6 @@ pub fn load_bytes(
 fn gather(
     request: &Request,
     config: &Config,
-    on_progress: &(dyn Fn(usize) + Sync),
     sources: &mut Sources,
     notes: &mut Notes,
     workspace: &mut Workspace,
@@ -215,7 +211,7 @@ fn gather(
     }
     let (charts, cache, namespace) =
         (charts.as_deref(), cache.as_deref(), config.options.namespace.as_deref());
-    let settings = render::Settings { charts, cache, namespace, on_progress };
+    let settings = render::Settings { charts, cache, namespace };
     let rendered = render::render(&repositories, &mut walk.files, &settings, sources, notes)?;
     Ok((walk.files, rendered))
 }

@@ -108,6 +108,30 @@ fn a_huge_cluster_is_summarised_unless_all_is_asked_for() {
 }
 
 #[test]
+fn a_crowded_hub_shows_first_what_a_step_changed() {
+    let clusters = (0..100).map(|at| {
+        format!(
+            "---\napiVersion: cluster.kubernetes-fleet.io/v1beta1\nkind: MemberCluster\n\
+             metadata: {{name: m{at}}}\nspec: {{identity: {{kind: User, name: agent}}}}\n"
+        )
+    });
+    let placements = (100..200).map(|at| {
+        format!(
+            "---\napiVersion: placement.kubernetes-fleet.io/v1beta1\n\
+             kind: ClusterResourcePlacement\nmetadata: {{name: p{at}}}\nspec:\n  \
+             resourceSelectors: [{{group: '', version: v1, kind: Namespace, name: p{at}}}]\n"
+        )
+    });
+    let scratch = Scratch::new(&[("hub.yaml", clusters.chain(placements).collect::<String>())]);
+    let page = scratch.run("simulate hub.yaml --event 'delete crp/p150' --format html").stdout;
+    let cluster = visible_nodes(&page)[0];
+    assert!(cluster.contains("99 placements") && cluster.contains("and 88 more"), "{cluster}");
+    let chips = between(cluster, "<button", "</button>");
+    assert!(chips[0].contains("p150") && chips[0].contains("gone"), "{cluster}");
+    assert!(chips.len() == 12 && chips[11].contains("p110"), "{cluster}");
+}
+
+#[test]
 fn many_counterexamples_are_summarised_unless_all_are_asked_for() {
     let pinned =
         |n| format!("node-affinity: pin{n}\n\tresources vm:{n}\n\tnodes node{n}\n\tstrict 1\n\n");

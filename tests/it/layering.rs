@@ -8,7 +8,7 @@ use crate::run::{entries, repository};
 
 /// Each module may use those of earlier layers, and none of its own layer.
 const LAYERS: &[&[&str]] = &[
-    &["words", "stable_hash", "solve"],
+    &["words", "stable_hash", "progress", "solve"],
     &["source"],
     &["edit"],
     &["finding", "answer"],

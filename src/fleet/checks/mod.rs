@@ -74,7 +74,7 @@ pub fn docs() -> Vec<&'static CheckDoc> {
 }
 
 pub fn run(hub: &Hub) -> Vec<Finding> {
-    Check::<Run>::all().flat_map(|check| (check.run)(hub)).collect()
+    Check::<Run>::in_turn().flat_map(|check| (check.run)(hub)).collect()
 }
 
 fn target(meta: &Metadata) -> Target {

@@ -21,7 +21,14 @@ pub fn topology(key: &str) -> Topology {
 /// How many nodes could take one more pod of the class right now, counting no further than `enough`.
 pub fn spare_nodes(cluster: &Cluster, class: ClassId, enough: usize) -> usize {
     let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-    cluster.node_ids().filter(|&node| cycle_state.filter(node).is_ok()).take(enough).count()
+    nodes_in_strides(cluster).filter(|&node| cycle_state.filter(node).is_ok()).take(enough).count()
+}
+
+/// Every node, for a search that stops early. A pool's nodes lie together, and strides soon reach each pool.
+pub fn nodes_in_strides(cluster: &Cluster) -> impl Iterator<Item = NodeId> {
+    let (slots, stride) = (cluster.node_slots(), cluster.node_slots().isqrt());
+    let nodes = (0..stride).flat_map(move |first| (first..slots).step_by(stride));
+    nodes.map(NodeId::at).filter(|&node| cluster.node(node).exists())
 }
 
 /// Nodes that failed or were drained in the scenario are no cause, and are left out.

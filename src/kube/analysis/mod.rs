@@ -47,6 +47,7 @@ use super::controllers;
 use super::model::Objects;
 use super::state::{Cluster, PodId, WorkloadId};
 use crate::meta::Located;
+use crate::progress::Task;
 use crate::source::Sources;
 
 /// Up to this many pods every scenario is simulated, and up to this many replicas an autoscaler's maximum.
@@ -79,6 +80,7 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn new(given: Cluster, sources: &'a Sources) -> Self {
+        let _task = Task::new("Placing pods");
         let (objects, mut settled) = (given.objects().clone(), given.clone());
         start::settle(&mut settled);
         let sets = PodSets::new(&mut settled);

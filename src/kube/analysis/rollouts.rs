@@ -130,6 +130,9 @@ impl<T> Search<'_, T> {
                     start::scale(cluster, serving, pods.value);
                 }
                 cluster.first_pending(serving).is_none().then_some(())?;
+                if is_plain && finds_nodes_alone(cluster, id) {
+                    return None;
+                }
                 roll_out(cluster, id, 0, |after, _| {
                     self.describe(after, name, id, at, pods)
                         .filter(|_| !(is_plain && lost_its_place(after)))
@@ -211,6 +214,16 @@ fn sides(cluster: &Cluster, id: WorkloadId, awaited: WorkloadId) -> Option<Sides
         old_running,
         other_running,
     })
+}
+
+/// Whether other pods are pending, and the rollout's own all get a node if those are left to wait.
+/// That spares trying each of them at every step: they would change nothing, or [`lost_its_place`].
+fn finds_nodes_alone(cluster: &mut Cluster, id: WorkloadId) -> bool {
+    let Some(last) = cluster.pending_pods().last() else { return false };
+    cluster.scheduler_mode.no_retries_up_to = Some(last);
+    let finds = roll_out(cluster, id, 0, |after, _| Some(after.first_pending(id).is_none()));
+    cluster.scheduler_mode.no_retries_up_to = None;
+    finds == Some(true)
 }
 
 /// Whether a pod that was pending before took a place that the rollout freed. That pod is the cause.

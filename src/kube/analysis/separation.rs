@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::diagnosis::nodes_in_strides;
 use crate::kube::model::{Node, Objects, PodTerm, Truth};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{AdmittedPod, Class, ClassId, Cluster, Usage};
@@ -84,7 +85,7 @@ fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
     for &(class, count) in batches {
         all.add(&cluster.class(class).usage, count.cast_signed());
     }
-    cluster.node_ids().any(|node| {
+    nodes_in_strides(cluster).any(|node| {
         let allocatable = &cluster.node(node).spec.allocatable;
         attempts.iter().all(|cycle_state| cycle_state.filter_alone(node).is_ok())
             && all.requests.iter().all(|(name, amount)| amount <= allocatable.get(name))

@@ -44,7 +44,8 @@ pub fn docs() -> Vec<&'static CheckDoc> {
 }
 
 pub fn run(analysis: &Analysis, notes: &mut Notes) -> Vec<Finding> {
-    let findings = Check::<Run>::all().flat_map(|check| (check.run)(analysis, notes)).collect_vec();
+    let findings =
+        Check::<Run>::in_turn().flat_map(|check| (check.run)(analysis, notes)).collect_vec();
     analysis.note_limits(notes);
     // A Canary's target and primary are written once, so one finding on those lines is enough.
     let names = analysis.objects.workloads.names();

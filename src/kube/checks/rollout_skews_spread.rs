@@ -57,13 +57,18 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     });
     let mut open = exposed.map(|(id, _, workload)| (id, workload)).collect_vec();
     let mut findings = Vec::new();
+    let mut unmoved = None;
     for seed in 0..SEEDS {
         if open.is_empty() {
             break;
         }
         // Settled afresh with each seed, so that `simulate --seed` goes the same way.
-        let mut cluster = analysis.given.clone();
-        events::start(&mut cluster, &mut Seeded(seed));
+        let (mut cluster, is_unmoved) = unmoved.take().unwrap_or_else(|| {
+            let mut cluster = analysis.given.clone();
+            events::start(&mut cluster, &mut Seeded(seed));
+            let is_unmoved = cluster.journal().is_empty() && cluster.pending_pods().len() == 0;
+            (cluster, is_unmoved)
+        });
         open.retain(|&(id, workload)| {
             let even = counting_old(analysis, id)
                 .filter(|rule| skew(&cluster, workload, rule).is_none())
@@ -76,6 +81,8 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
                 .map(|(rule, skew)| findings.push(finding(analysis, id, rule, &skew, seed)))
                 .is_none()
         });
+        // A dump in which nothing has to move is the same with every seed.
+        unmoved = is_unmoved.then_some((cluster, true));
     }
     findings
 }

@@ -191,7 +191,6 @@ pub fn take_over(cluster: &mut Cluster, id: WorkloadId) {
 
 /// The Rollouts whose `workloadRef` names this workload.
 pub fn borrowers(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
-    let name = cluster.workload(id).name();
-    let rollouts = cluster.objects().rollouts.iter().filter(|argo| argo.lender() == Some(name));
-    rollouts.filter_map(|argo| cluster.workload_named(&argo.meta.name)).collect_vec()
+    let rollouts = cluster.objects().borrowers(cluster.workload(id).name());
+    rollouts.iter().filter_map(|name| cluster.workload_named(name)).collect()
 }

@@ -59,26 +59,35 @@ fn create(cluster: &mut Cluster, id: WorkloadId, node: NodeId) {
     pods::create_pod(cluster, id, &cluster.workload(id).current.clone(), Slot::Node(node));
 }
 
+/// In order, the nodes that may have anything else than one ready pod, or none by right.
+fn worth_a_look(cluster: &Cluster, id: WorkloadId) -> Vec<NodeId> {
+    let work = &cluster.work_queue;
+    if work.refused.iter().any(|&(refused, _)| refused == id) {
+        return (0..cluster.node_slots()).map(NodeId::at).collect();
+    }
+    let queued = work.daemon_nodes.range((id, NodeId::at(0))..).take_while(|it| it.0 == id);
+    cluster.daemon_nodes(id).in_motion().merge(queued.map(|it| it.1)).dedup().collect()
+}
+
 /// Replaces old pods: those that do not run at once, the others as the pace allows.
 fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
     let pace =
         rolling.daemon_set_limits(if rolling.is_relative() { desired(cluster, id) } else { 0 });
     let surges = pace.surge > 0;
-    let (mut superseded, mut due, mut waiting, mut under_way) =
-        (Vec::new(), Vec::new(), Vec::new(), 0);
+    let (mut superseded, mut due, mut under_way) = (Vec::new(), Vec::new(), 0);
+    let mut waiting = cluster.daemon_nodes(id).outdated(cluster.workload(id).current.number);
     let runs = |pod: PodId| cluster.pod(pod).is_ready();
 
     let class = cluster.class(cluster.current_class(id));
-    let mut by_node = cluster.pods_of(id).peekable();
-    for node in (0..cluster.node_slots()).map(NodeId::at) {
+    for node in worth_a_look(cluster, id) {
         let (mut old, mut new) = (None, None);
-        while let Some(pod) = by_node.next_if(|&pod| cluster.pod(pod).pinned == Some(node)) {
+        for pod in pods_for(cluster, id, node) {
             (if cluster.is_outdated(pod) { &mut old } else { &mut new }).get_or_insert(pod);
         }
         match (old, new) {
             (Some(old), Some(new)) if runs(new) || !runs(old) || !surges => superseded.push(old),
             (Some(_), Some(_)) => under_way += 1,
-            (Some(old), None) if runs(old) => waiting.push(old),
+            (Some(old), None) if runs(old) => waiting.grow_and_insert(node.index()),
             (Some(old), None) => {
                 due.push(old);
                 under_way += u32::from(!surges);
@@ -88,16 +97,11 @@ fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut 
             (None, None) => under_way += u32::from(!surges && should_run(cluster, class, node)),
         }
     }
-    drop(by_node);
     let allowed = if surges { pace.surge } else { pace.unavailable }.saturating_sub(under_way);
     if allowed > 0 {
-        due.extend(ties::some(
-            cluster,
-            &cluster.workload(id).name().to_string(),
-            &waiting,
-            allowed as usize,
-            chooser,
-        ));
+        let name = cluster.workload(id).name().to_string();
+        let old_pod = |node| pods_for(cluster, id, node).find(|&pod| cluster.is_outdated(pod));
+        due.extend(ties::some_by_node(cluster, &name, waiting, old_pod, allowed as usize, chooser));
     }
     superseded.into_iter().for_each(|old| cluster.remove_pod(old, Removal::Replaced));
     for old in due {

@@ -85,6 +85,8 @@ pub(super) struct Links {
     /// By claim.
     pub reserved_volumes: FxHashMap<ObjectName, Arc<Volume>>,
     pub classes_with_volumes: BTreeSet<Text>,
+    /// The Rollouts, by the workload that their `workloadRef` names.
+    borrowers: HashMap<ObjectName, Vec<ObjectName>>,
     /// Whether a dump lists each of these kinds, so that an object which the input lacks does not exist.
     pub lists_priority_classes: bool,
     pub lists_runtime_classes: bool,
@@ -113,6 +115,9 @@ impl Links {
             reserved_volumes: usable
                 .filter_map(|it| Some((it.reserved_for.clone()?, it.clone())))
                 .collect(),
+            borrowers: (objects.rollouts.iter())
+                .filter_map(|it| Some((it.lender()?.clone(), it.meta.name.clone())))
+                .into_group_map(),
             lists_priority_classes: objects.priority_classes.has_live(),
             lists_runtime_classes: objects.runtime_classes.has_live(),
             lists_volumes: objects.volumes.has_live(),
@@ -197,6 +202,11 @@ impl Objects {
     /// Whether its operator may add rules that the input does not show.
     pub fn has_hidden_rules(&self, workload: &ObjectName) -> bool {
         self.operated.get(workload).is_some_and(|it| it.hides_rules)
+    }
+
+    /// The Rollouts whose `workloadRef` names this workload.
+    pub fn borrowers(&self, workload: &ObjectName) -> &[ObjectName] {
+        self.links.borrowers.get(workload).map_or(&[], Vec::as_slice)
     }
 
     pub fn autoscaler(&self, workload: &ObjectName) -> Option<&Arc<Autoscaler>> {

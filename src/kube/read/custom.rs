@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::Context;
 use crate::kube::model::CustomResource;
 use crate::meta::{Metadata, TypeMeta};
 use crate::source::{Node, Tree};
@@ -26,15 +27,21 @@ const ZALANDO_KEYS: [&str; 6] = [
     "pod_role_label",
 ];
 
-pub fn resource(meta: Metadata, root: &Node, of: TypeMeta) -> CustomResource {
+pub fn resource(
+    meta: Metadata,
+    root: &Node,
+    of: TypeMeta,
+    context: &mut Context,
+) -> CustomResource {
     let mut kept = Tree::map::<&str>([], meta.span);
-    for path in KEPT {
+    let is_unmapped = context.is_unmapped.as_ref().is_some_and(|is_unmapped| is_unmapped(of));
+    for path in KEPT.into_iter().filter(|_| !is_unmapped) {
         root.at(path).into_iter().for_each(|node| kept.set(path, node.to_tree()));
     }
     CustomResource {
         meta,
-        group: of.group.into(),
-        kind: of.kind.into(),
+        group: context.texts.text(of.group),
+        kind: context.texts.text(of.kind),
         root: Arc::new(kept),
         live: None,
     }

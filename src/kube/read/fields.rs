@@ -5,13 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use crate::kube::model::PodSpec;
-use crate::meta::{Interner, Located, Metadata, ObjectName};
+use crate::meta::{Interner, Located, Metadata, ObjectName, TypeMeta};
 use crate::source::{Node, Result};
 
 /// What is shared from one object to the next.
 #[derive(Default)]
 pub struct Context {
     pub texts: Interner,
+    /// Tells the custom resources that no operator's mapping reads, of which only the metadata is kept.
+    pub is_unmapped: Option<Box<dyn Fn(TypeMeta) -> bool>>,
     /// The specs of each controller's pods, so that replicas share one.
     pub(super) specs: FxHashSet<(ObjectName, Arc<PodSpec>)>,
 }

@@ -156,9 +156,9 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
     // What is not read cannot be a `duplicate-definition`.
     let unheard = &mut ReadContext::default();
     let read_context = if other == Other::MakesPods { reading.read_context } else { unheard };
-    let keep = |meta: Metadata, _: &Node, _: &mut Context| {
+    let keep = |meta: Metadata, _: &Node, context: &mut Context| {
         let kept = match is_custom {
-            true => Some(custom::resource(meta, root, of)),
+            true => Some(custom::resource(meta, root, of, context)),
             false => is_config_map.then(|| custom::zalando_settings(&meta, root)).flatten(),
         };
         if let Some(kept) = kept {

@@ -90,17 +90,25 @@ impl CycleState<'_> {
         let (cluster, class) = (self.cluster, self.class);
         let (pod_index, topology) = (cluster.pod_index(), cluster.topology());
         let preferred = class.preferred.iter().map(|(_, term)| term);
-        let terms = class.affinity.iter().chain(&class.anti_affinity).chain(preferred);
         let spread =
             class.hard_spread.iter().chain(&class.soft_spread).map(|constraint| &constraint.term);
-        let own = terms.chain(spread).map(|term| (term.key, &pod_index.query(term.query).bound));
-        let aimed = pod_index.aimed_at(self.subject.class).map(|term| (term.key, &term.bound));
+        let others = class.affinity.iter().chain(preferred).chain(spread).map(|it| (it, false));
+        let own = class.anti_affinity.iter().map(|term| (term, true)).chain(others);
+        let own = own.map(|(term, repels)| (term.key, &pod_index.query(term.query).bound, repels));
+        let aimed = pod_index.aimed_at(self.subject.class);
         let mut node_classes = self.standouts_when_empty();
-        for (key, hosts) in own.chain(aimed) {
-            if topology.key(key).unique || topology.key(key).is_hostname {
+        // These are alike, however many pods close them and by whichever term.
+        let mut closed = FixedBitSet::new();
+        for (key, hosts, repels) in own.chain(aimed.map(|it| (it.key, &it.bound, it.repels()))) {
+            let key = topology.key(key);
+            if repels && key.domain_count() == cluster.node_slots() {
+                closed.grow(cluster.node_slots());
+                hosts.nodes().for_each(|node| closed.insert(node.index()));
+            } else if key.unique || key.is_hostname {
                 node_classes.split(hosts.iter());
             }
         }
+        node_classes.split(closed.ones().map(|at| (NodeId::at(at), ())));
         for image in class.spec().images.iter().filter_map(|name| topology.image(name)) {
             node_classes.split(image.nodes.iter().map(|&node| (node, ())));
         }

@@ -42,7 +42,8 @@ impl Queue {
     pub fn wake(&mut self, cluster: &mut Cluster) {
         let freed = std::mem::take(&mut cluster.work_queue.freed);
         cluster.work_queue.bound = false;
-        for pod in cluster.pending_pods() {
+        let left_alone = cluster.scheduler_mode.no_retries_up_to;
+        for pod in cluster.pending_pods().filter(|&pod| Some(pod) > left_alone) {
             let class = cluster.class_of(pod);
             if (freed || class.gains_from_bindings())
                 && !self.queued.contains_key(&pod)

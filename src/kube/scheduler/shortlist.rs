@@ -33,6 +33,9 @@ impl CycleState<'_> {
             let fitting = self.fitting(named.iter().copied().map(Sample::alone));
             return self.winners(fitting).into_iter().map(|sample| sample.node).collect();
         }
+        if self.is_shut_out() {
+            return Vec::new();
+        }
         let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
         let seats = cache.up_to_date(self.cluster, &self.class.usage, node_resources::worth);
         let (mut packs, mut pack_ids) = (Vec::<NodeClass>::new(), FxHashMap::default());
@@ -72,6 +75,16 @@ impl CycleState<'_> {
         hidden.iter().for_each(|&(node, worth, _)| seats[topology.seat(node)] = worth);
         hidden.retain(|&(_, worth, at)| packs[at].wins && packs[at].worth == worth);
         hidden.into_iter().map(|(node, ..)| node).chain(ordinary).collect()
+    }
+
+    /// Whether its anti-affinity closes most nodes, and none of the rest takes it.
+    fn is_shut_out(&self) -> bool {
+        let mut avoided = self.affinity.avoided.iter();
+        let widest = avoided.find(|tally| 2 * tally.hosts() > self.cluster.node_slots());
+        widest.is_some_and(|tally| {
+            let is_closed = |node| tally.around(node) > Some(0) || self.filter(node).is_err();
+            self.cluster.node_ids().all(is_closed)
+        })
     }
 
     fn fitting(&self, samples: impl Iterator<Item = Sample>) -> Vec<Sample> {

@@ -40,6 +40,11 @@ impl<'a> Tally<'a> {
         })
     }
 
+    /// How many nodes have one of the pods.
+    pub fn hosts(&self) -> usize {
+        self.pods.iter().len()
+    }
+
     /// A node of the same domain that has one of the pods.
     pub fn host_around(&self, node: NodeId) -> Option<NodeId> {
         let domain = self.key.domain(node)?;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use fixedbitset::{Block, FixedBitSet};
 use indexmap::IndexMap;
 
 use super::PodInfo;
@@ -76,6 +77,41 @@ pub fn some(
     }
 }
 
+/// The same as [`some`], for one pod on each of these nodes, without listing them all.
+pub fn some_by_node(
+    cluster: &Cluster,
+    subject: &str,
+    mut nodes: FixedBitSet,
+    pod_on: impl Fn(NodeId) -> Option<PodId>,
+    count: usize,
+    chooser: &mut dyn Chooser,
+) -> Vec<PodId> {
+    let all = nodes.count_ones(..);
+    if count >= all {
+        return nodes.ones().map(NodeId::at).filter_map(pod_on).collect();
+    }
+    let mut take = |options| {
+        let pod = |at| pod_on(nth_node(&nodes, at)?);
+        let name = |at| pod(at).map(|pod| cluster.pod_name(pod).to_string()).unwrap_or_default();
+        let at = chooser.pick(&Tie { kind: TieKind::Victim, subject, options, name: &name });
+        let node = nth_node(&nodes, at)?;
+        nodes.remove(node.index());
+        pod_on(node)
+    };
+    (0..count).filter_map(|taken| take(all - taken)).collect()
+}
+
+/// Passes over whole words of the set by their count.
+fn nth_node(nodes: &FixedBitSet, mut nth: usize) -> Option<NodeId> {
+    for (word, first) in nodes.as_slice().iter().zip((0..).step_by(Block::BITS as usize)) {
+        match nth.checked_sub(word.count_ones() as usize) {
+            Some(later) => nth = later,
+            None => return (first..nodes.len()).filter(|&at| nodes[at]).nth(nth).map(NodeId::at),
+        }
+    }
+    None
+}
+
 /// `count` of the equally ranked pods, one after another. Nothing is asked about alike pods of one node.
 pub fn in_turn(
     cluster: &Cluster,
@@ -106,4 +142,16 @@ pub fn in_turn(
         groups.extend((!group.is_empty()).then_some(group));
     }
     taken
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nth_node_is_found_in_any_word() {
+        let nodes: FixedBitSet = [0, 63, 64, 300, 301].into_iter().collect();
+        let found = (0..6).map(|nth| nth_node(&nodes, nth).map(NodeId::index));
+        assert!(found.eq([Some(0), Some(63), Some(64), Some(300), Some(301), None]));
+    }
 }

@@ -8,7 +8,7 @@ use crate::kube::controllers::{self, events};
 use crate::kube::model::{Amount, CONTROL_PLANE, Component, UNLIMITED, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo, volume_wait};
 use crate::kube::state::{Cluster, NodeId, Place, WorkloadId};
-use crate::sim::{Load, NodeState, NodeStatus, Snapshot, UnitState, WorkloadState};
+use crate::sim::{Load, NodeState, NodeStatus, SharedList, Snapshot, UnitState, WorkloadState};
 
 pub fn take(cluster: &Cluster) -> Snapshot {
     Snapshot {
@@ -63,7 +63,7 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
     }
 }
 
-fn pods(cluster: &Cluster) -> Vec<UnitState> {
+fn pods(cluster: &Cluster) -> SharedList<UnitState> {
     let name = |node: NodeId| cluster.node(node).name().to_string();
     let mut messages = FxHashMap::default();
     let unit = |id| {

@@ -12,6 +12,7 @@ mod bindings;
 mod claims;
 mod class;
 mod control_plane;
+mod daemon_nodes;
 mod edit;
 mod ids;
 mod inferred;

@@ -284,6 +284,9 @@ impl Cluster {
             let roster = &mut index.owned_pods[member.workload.index()];
             toggle(&mut roster.pods, (member.slot, id), sign);
             roster.count(member.revision, pod, sign);
+            if self.workloads[member.workload].spec.is_daemon_set() {
+                roster.note_daemon_node(member.slot, &self.pods);
+            }
         }
         match pod.place {
             Place::Pending => {

@@ -1,14 +1,16 @@
-//! How `verify` has the scheduler depart from the real one.
+//! How `verify` and `lint` have the scheduler depart from the real one.
 
 use std::sync::Arc;
 
-use super::{Cluster, NodeId};
+use super::{Cluster, NodeId, PodId};
 
 #[derive(Clone, Debug, Default)]
 pub struct SchedulerMode {
     pub scheduling: Scheduling,
     /// By node, equal for those that a search may take for one another. Empty outside a search.
     pub likeness: Arc<[usize]>,
+    /// Pending pods up to this one are not tried again.
+    pub no_retries_up_to: Option<PodId>,
 }
 
 impl Cluster {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Undo;
-use super::{ClassId, Cluster, PodId, PodState, Progress, WorkloadId};
+use super::daemon_nodes::DaemonNodes;
+use super::{ClassId, Cluster, NodeId, PodId, PodState, Progress, WorkloadId};
 use crate::kube::model::{
     Avoidance, Controller, ExperimentTemplate, REVISION_HASH, ROLLOUT_HASH, TEMPLATE_HASH,
     Template, Workload,
@@ -200,9 +201,17 @@ pub(super) struct OwnedPods {
     /// Each with its slot.
     pub pods: BTreeSet<(u32, PodId)>,
     by_revision: BTreeMap<u32, Headcount>,
+    /// Empty but for a DaemonSet.
+    daemon_nodes: DaemonNodes,
 }
 
 impl OwnedPods {
+    /// To be called when a DaemonSet's pod has been entered or taken out. `all` are the cluster's pods.
+    pub fn note_daemon_node(&mut self, slot: u32, all: &[PodState]) {
+        let pods = in_slot(&self.pods, slot).map(|pod| &all[pod.index()]);
+        self.daemon_nodes.set(NodeId::at(slot as usize), pods);
+    }
+
     pub fn count(&mut self, revision: u32, pod: &PodState, sign: i32) {
         let heads = self.by_revision.entry(revision).or_default();
         heads.ready = heads.ready.saturating_add_signed(sign * i32::from(pod.is_ready()));
@@ -213,6 +222,10 @@ impl OwnedPods {
         };
         *count = count.saturating_add_signed(sign);
     }
+}
+
+fn in_slot(pods: &BTreeSet<(u32, PodId)>, slot: u32) -> impl Iterator<Item = PodId> {
+    pods.range((slot, PodId::at(0))..=(slot, PodId::at(u32::MAX as usize))).map(|&(_, pod)| pod)
 }
 
 impl Cluster {
@@ -258,8 +271,11 @@ impl Cluster {
     }
 
     pub fn pods_in_slot(&self, id: WorkloadId, slot: u32) -> impl Iterator<Item = PodId> {
-        let range = (slot, PodId::at(0))..=(slot, PodId::at(u32::MAX as usize));
-        self.index.owned_pods[id.index()].pods.range(range).map(|&(_, pod)| pod)
+        in_slot(&self.index.owned_pods[id.index()].pods, slot)
+    }
+
+    pub fn daemon_nodes(&self, id: WorkloadId) -> &DaemonNodes {
+        &self.index.owned_pods[id.index()].daemon_nodes
     }
 
     /// The workload's pods of every revision.

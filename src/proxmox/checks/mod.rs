@@ -35,5 +35,5 @@ pub fn docs() -> Vec<&'static CheckDoc> {
 }
 
 pub fn run(cluster: &Arc<Cluster>, notes: &mut Notes) -> Vec<Finding> {
-    Check::<Run>::all().flat_map(|check| (check.run)(cluster, notes)).collect()
+    Check::<Run>::in_turn().flat_map(|check| (check.run)(cluster, notes)).collect()
 }

@@ -2,11 +2,13 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::chip::{Chip, Palette};
 use super::frame::Capped;
-use super::holdings::holdings;
+use super::holdings::{Changes, Holding};
 use super::timeline::Timeline;
+use crate::progress;
 use crate::sim::{NodeState, NodeStatus, Run, Snapshot};
 use crate::words;
 
@@ -61,11 +63,12 @@ impl Card<'_> {
     }
 
     fn summarise(&mut self) {
-        let mut chips = std::mem::take(&mut self.chips.shown);
-        if chips.len() > SUMMARY_CHIPS {
+        let (total, chips) = (self.chips.total(), &mut self.chips.shown);
+        if total > SUMMARY_CHIPS {
             chips.sort_by_key(|chip| chip.mark.is_none());
+            chips.truncate(SUMMARY_CHIPS);
+            self.chips.omitted = total - SUMMARY_CHIPS;
         }
-        self.chips = Capped::new(chips, SUMMARY_CHIPS);
     }
 }
 
@@ -95,12 +98,15 @@ pub struct Board<'a> {
 impl<'a> Board<'a> {
     /// The board of the run's `platform`th snapshots, summarised if it weighs more than `budget`.
     pub fn new(run: &'a Run, platform: usize, palette: &Palette, budget: usize) -> Self {
-        let mut nodes = timelines(run, platform, palette);
         let snapshots = run.stages.iter().filter_map(|stage| stage.state.get(platform));
+        // Such a board is surely summarised, so the chips that it leaves out are never made.
+        let is_crowded = snapshots.clone().any(|state| chips_on_nodes(state) > budget);
+        let most_chips = if is_crowded { SUMMARY_CHIPS } else { usize::MAX };
+        let mut nodes = timelines(run, platform, palette, most_chips);
         let fullest = snapshots.max_by_key(|state| state.units.len() + state.placements.len());
         let nouns = Nouns::new(fullest.unwrap_or(&Snapshot::default()));
         let most_held = nodes.iter().flat_map(Timeline::values).map(|card| card.held).max();
-        let is_too_large = nodes.iter().map(weight).sum::<usize>() > budget;
+        let is_too_large = is_crowded || nodes.iter().map(weight).sum::<usize>() > budget;
         let drawn =
             if is_too_large { summarise(&mut nodes, budget) } else { vec![true; nodes.len()] };
         let summary = is_too_large.then(|| summary(&nodes, &drawn, nouns));
@@ -127,21 +133,41 @@ impl<'a> Board<'a> {
     }
 }
 
-fn timelines<'a>(run: &'a Run, platform: usize, palette: &Palette) -> Vec<Timeline<Card<'a>>> {
-    let mut nodes: IndexMap<&str, Timeline<Card>> = IndexMap::new();
+fn chips_on_nodes(state: &Snapshot) -> usize {
+    let nodes: FxHashSet<_> = state.nodes.iter().map(|node| &node.name).collect();
+    let units = state.units.iter().filter_map(|unit| unit.node.as_ref());
+    let placements = state.placements.iter().map(|placement| placement.clusters.len());
+    units.filter(|node| nodes.contains(node)).count() + placements.sum::<usize>()
+}
+
+fn timelines<'a>(
+    run: &'a Run,
+    platform: usize,
+    palette: &Palette,
+    most_chips: usize,
+) -> Vec<Timeline<Card<'a>>> {
+    let mut nodes: IndexMap<&str, Timeline<Card>, FxBuildHasher> = IndexMap::default();
     let mut before = None;
-    for (step, stage) in run.stages.iter().enumerate() {
+    for (step, stage) in progress::counted("Drawing steps", &run.stages).enumerate() {
         let Some(now) = stage.state.get(platform) else { continue };
-        let mut held = holdings(before, now, &stage.step.actions, palette);
+        let changes = Changes::new(before, now, &stage.step.actions, palette);
+        let mut redrawn = Vec::new();
         for node in &now.nodes {
-            let chips = held.remove(&node.name[..]).unwrap_or_default();
+            let is_untouched = !changes.nodes.contains(&node.name[..]);
+            let lasts = |card: &Card| is_untouched && !card.notable && card.node == node;
+            if !nodes.entry(&node.name).or_default().prolong(step, lasts) {
+                redrawn.push(node);
+            }
+        }
+        let names = redrawn.iter().map(|node| &node.name[..]);
+        let mut holdings = changes.holdings(now, names, palette, most_chips);
+        for node in redrawn {
+            let Holding { chips, held, .. } = holdings.remove(&node.name[..]).unwrap_or_default();
             let timeline = nodes.entry(&node.name).or_default();
             let status_before = timeline.values().next_back().map(|card| card.node.status);
             let notable = node.status != NodeStatus::Up
                 || step > 0 && status_before != Some(node.status)
-                || chips.iter().any(|chip| chip.mark.is_some());
-            let held = chips.iter().filter(|chip| !chip.has_left()).count();
-            let chips = Capped { shown: chips, omitted: 0 };
+                || chips.shown.iter().any(|chip| chip.mark.is_some());
             timeline.record(step, Card { node, chips, held, notable });
         }
         before = Some(now);

@@ -1,10 +1,9 @@
 //! The small coloured button that stands for a guest, pod, workload or placement.
 
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::answer::{Origin, Rule, RuleKind, RuleSet};
-use crate::sim::Run;
+use crate::sim::{Run, Snapshot};
 
 /// The classes `c1` to `c9` in `unit.css`. `c0` is grey.
 const COLOURS: usize = 9;
@@ -24,10 +23,6 @@ impl Chip<'_> {
     pub fn label(&self) -> &str {
         let name = self.id.split_once('/').map_or(self.id, |(_, name)| name);
         name.strip_prefix("default/").unwrap_or(name)
-    }
-
-    pub fn has_left(&self) -> bool {
-        self.mark.as_ref().is_some_and(|mark| mark.change == Change::Left)
     }
 }
 
@@ -67,14 +62,16 @@ pub struct Palette<'a> {
 impl<'a> Palette<'a> {
     pub fn new(runs: impl IntoIterator<Item = &'a Run>, rules: &'a RuleSet) -> Self {
         let mut palette = Self::default();
-        let stages = runs.into_iter().flat_map(|run| &run.stages);
-        let mut owners = IndexSet::new();
-        for snapshot in stages.flat_map(|stage| &stage.state) {
-            owners.extend(snapshot.workloads.iter().map(|workload| &workload.id));
-            owners.extend(snapshot.units.iter().filter_map(|unit| unit.workload.as_ref()));
-            owners.extend(snapshot.placements.iter().map(|placement| &placement.id));
+        let none = Snapshot::default();
+        for run in runs {
+            let mut earlier: &[Snapshot] = &[];
+            for stage in &run.stages {
+                for (platform, now) in stage.state.iter().enumerate() {
+                    palette.add_owners(now, earlier.get(platform).unwrap_or(&none));
+                }
+                earlier = &stage.state;
+            }
         }
-        owners.into_iter().for_each(|id| palette.add_group(std::slice::from_ref(id)));
         let together = |rule: &&Rule| matches!(rule.kind, RuleKind::Together { .. });
         let apart = |rule: &&Rule| {
             matches!(rule.kind, RuleKind::Apart { .. }) && rule.origin != Origin::Implicit
@@ -83,6 +80,17 @@ impl<'a> Palette<'a> {
             palette.add_group(&rule.members);
         }
         palette
+    }
+
+    /// Those of the `earlier` snapshot have been added.
+    fn add_owners(&mut self, now: &'a Snapshot, earlier: &Snapshot) {
+        let workloads = now.workloads.not_shared_with(&earlier.workloads).map(|it| &it.id);
+        let owners =
+            now.units.not_shared_with(&earlier.units).filter_map(|it| it.workload.as_ref());
+        let placements = now.placements.not_shared_with(&earlier.placements).map(|it| &it.id);
+        for id in workloads.chain(owners).chain(placements) {
+            self.add_group(std::slice::from_ref(id));
+        }
     }
 
     /// Members that have a colour keep it.

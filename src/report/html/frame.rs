@@ -127,6 +127,12 @@ pub(super) struct Capped<T> {
     pub omitted: usize,
 }
 
+impl<T> Default for Capped<T> {
+    fn default() -> Self {
+        Self { shown: Vec::new(), omitted: 0 }
+    }
+}
+
 impl<T> Capped<T> {
     pub fn new(items: impl IntoIterator<Item = T>, most: usize) -> Self {
         let mut items = items.into_iter();

@@ -38,10 +38,16 @@ impl<T> Default for Timeline<T> {
 impl<T: PartialEq> Timeline<T> {
     /// Steps come in order. One that is passed over has no version.
     pub fn record(&mut self, step: usize, value: T) {
-        match self.versions.last_mut() {
-            Some((steps, same)) if steps.last + 1 == step && *same == value => steps.last = step,
-            _ => self.versions.push((Steps::only(step), value)),
+        if !self.prolong(step, |latest| *latest == value) {
+            self.versions.push((Steps::only(step), value));
         }
+    }
+
+    /// Lets the version of the step before stand for this one too, if it `lasts`.
+    pub fn prolong(&mut self, step: usize, lasts: impl FnOnce(&T) -> bool) -> bool {
+        let latest = self.versions.last_mut();
+        let lasting = latest.filter(|(steps, value)| steps.last + 1 == step && lasts(value));
+        lasting.map(|(steps, _)| steps.last = step).is_some()
     }
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = &T> {

@@ -49,7 +49,7 @@ fn row(node: &NodeState, holds: String) -> Vec<Cell> {
 /// Leaves out where a placement is in `other` too: it may be on thousands of clusters, and move on few.
 fn holdings<'a>(
     snapshot: &'a Snapshot,
-    other: Option<&Snapshot>,
+    other: Option<&'a Snapshot>,
 ) -> FxHashMap<&'a str, Holdings<'a>> {
     let units = snapshot.units.iter().filter_map(|unit| {
         let state = (!matches!(unit.state, "started" | "running")).then_some(unit.state);
@@ -59,8 +59,7 @@ fn holdings<'a>(
     let others: FxHashMap<_, _> = others.map(|it| (&it.id, &it.clusters[..])).collect();
     let placements = snapshot.placements.iter().flat_map(|placement| {
         let shared = others.get(&placement.id).copied().unwrap_or_default();
-        let own = placement.clusters.iter().merge_join_by(shared, |a, b| a.cmp(b));
-        own.filter_map(|cluster| Some((cluster.just_left()?, (&placement.id[..], None))))
+        placement.clusters_beyond(shared).map(|cluster| (cluster, (&placement.id[..], None)))
     });
     let mut held: FxHashMap<&str, Holdings> = FxHashMap::default();
     for (node, holding) in units.chain(placements) {

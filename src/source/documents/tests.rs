@@ -47,6 +47,17 @@ fn the_last_key_wins_and_merges_apply_in_written_order() {
 }
 
 #[test]
+fn json_values_follow_one_another_whatever_their_shape() {
+    let list = r#"{"items": [{"a": 1}, {"a": 2}], "kind": "List"}"#;
+    assert_eq!(
+        read(&format!(r#"{list}["List"] {{"kind": 1, "items": null}} {list}"#)),
+        "{a=1} {a=2} ['List'] {kind=1 items=null} {a=1} {a=2}"
+    );
+    let cut_short = format!("{list}\n{list}\n{{\"items\": [");
+    assert_eq!(read(&cut_short), "f:3: not valid JSON: EOF while parsing a list");
+}
+
+#[test]
 fn only_written_keys_count_as_repeated() {
     let (sources, id) = Sources::with_file("f", "a: &a {q: 1}\nb: {<<: *a, q: 2}\nc: 1\nc: 2\n");
     let mut repeated = Vec::new();

@@ -12,6 +12,7 @@ use super::templates;
 use super::unrendered::Unrendered;
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
 use crate::platform::{Options, Platform, ReadContext, Reader};
+use crate::progress;
 use crate::source::{
     self, Document, Excluded, FileId, Found, InputError, Result, SourceFile, Sources, Text,
 };
@@ -37,13 +38,15 @@ pub struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(options: &'a Options, is_rendering: bool) -> Self {
+        let mut readers = PLATFORMS.iter().map(|platform| (platform.reader)()).collect_vec();
+        readers.iter_mut().for_each(|reader| reader.begin(options));
         Self {
             options,
             scope: if is_rendering { Scope::NotDeployers } else { Scope::All },
             cluster_files: Vec::new(),
             has_more: false,
             short_names: ShortNames::new(options.namespace.as_deref()),
-            readers: PLATFORMS.iter().map(|platform| (platform.reader)()).collect(),
+            readers,
             notes: Notes::default(),
             definitions: Definitions::default(),
             ignores: Vec::new(),
@@ -60,7 +63,7 @@ impl<'a> Loader<'a> {
         notes: &mut Notes,
     ) -> Result<Vec<FileId>> {
         let (mut read, mut unknown) = (Vec::new(), Vec::new());
-        for found in files {
+        for found in progress::counted("Reading files", files) {
             if unrendered.is_no_manifest(found) {
                 continue;
             }

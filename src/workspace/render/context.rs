@@ -9,7 +9,7 @@ use crate::finding::RenderReason;
 
 pub struct Context<'a> {
     pub repository: &'a Repository,
-    pub tools: &'a Tools<'a>,
+    pub tools: &'a Tools,
     /// `--charts`
     pub charts: Option<&'a Path>,
     /// With `--fetch`, the folder that downloads are kept in.

@@ -29,8 +29,6 @@ pub struct Settings<'a> {
     /// With `--fetch`, the folder that downloads are kept in.
     pub cache: Option<&'a Path>,
     pub namespace: Option<&'a str>,
-    /// Called with the number of programs that have finished.
-    pub on_progress: &'a (dyn Fn(usize) + Sync),
 }
 
 /// The roots of the repositories that hold these paths.
@@ -46,7 +44,7 @@ pub fn render(
     sources: &mut Sources,
     notes: &mut Notes,
 ) -> Result<Vec<Rendered>> {
-    let tools = Tools::new(settings.on_progress);
+    let tools = Tools::new();
     let mut by_root = IndexMap::<&PathBuf, Vec<PathBuf>>::new();
     for found in files.iter().filter(|found| !found.is_stdin && found.real_path.is_file()) {
         let root = repositories.iter().filter(|root| found.real_path.starts_with(root)).max();

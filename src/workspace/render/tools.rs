@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use tempfile::TempDir;
 
 use crate::finding::RenderReason;
+use crate::progress::Task;
 use crate::source::{self, InputError};
 use crate::workspace::interrupt::InterruptGuard;
 use crate::workspace::process::{self, Limits, Program, RunError};
@@ -20,6 +21,7 @@ pub const LIMITS: Limits = Limits { time: Duration::from_secs(120), output_bytes
 pub const MOST_FILES: usize = 50_000;
 const MOST_COPIED_BYTES: u64 = 512 << 20;
 const MOST_JOBS: usize = 20_000;
+const RENDERING: &str = "Rendering with Helm and Kustomize";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Tool {
@@ -56,19 +58,19 @@ pub enum JobError {
 type Download = Result<PathBuf, RenderReason>;
 type Output = Result<Arc<str>, JobError>;
 
-pub struct Tools<'a> {
+pub struct Tools {
     outputs: Mutex<FxHashMap<Arc<Job>, Arc<OnceLock<Output>>>>,
     downloads: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Download>>>>,
     /// Why the whole command cannot go on.
     fatal: OnceLock<InputError>,
     finished: AtomicUsize,
-    on_finished: &'a (dyn Fn(usize) + Sync),
+    task: Task,
 }
 
-impl<'a> Tools<'a> {
-    pub fn new(on_finished: &'a (dyn Fn(usize) + Sync)) -> Self {
+impl Tools {
+    pub fn new() -> Self {
         let (outputs, downloads, fatal, finished) = Default::default();
-        Self { outputs, downloads, fatal, finished, on_finished }
+        Self { outputs, downloads, fatal, finished, task: Task::new(RENDERING) }
     }
 
     pub fn check(&self) -> source::Result<()> {
@@ -115,7 +117,12 @@ impl<'a> Tools<'a> {
         let mut downloads = self.downloads.lock().unwrap_or_else(PoisonError::into_inner);
         let result = downloads.entry(entry.to_owned()).or_default().clone();
         drop(downloads);
-        result.get_or_init(download).clone()
+        result
+            .get_or_init(|| {
+                let _task = Task::new("Downloading charts and bases");
+                download()
+            })
+            .clone()
     }
 
     fn run_now(&self, job: &Job) -> Output {
@@ -133,7 +140,8 @@ impl<'a> Tools<'a> {
         let folder = write_files(&job.files).map_err(|error| self.job_error(error.into()))?;
         isolate(command.args(&job.arguments), folder.path());
         let output = process::run(command, LIMITS).map_err(|error| self.job_error(error));
-        (self.on_finished)(self.finished.fetch_add(1, Ordering::Relaxed) + 1);
+        let finished = self.finished.fetch_add(1, Ordering::Relaxed) + 1;
+        self.task.say(format_args!("{RENDERING}: {finished} done"));
         Ok(String::from_utf8_lossy(&output?).into())
     }
 

@@ -39,7 +39,6 @@ pub struct Comparison<'a> {
     pub config_path: Option<PathBuf>,
     /// Reads another version of the configuration, and applies the same flags.
     pub read_config: &'a dyn Fn(&SourceFile) -> Result<Config>,
-    pub on_rendered: &'a (dyn Fn(usize) + Sync),
 }
 
 #[derive(Default)]
@@ -210,7 +209,7 @@ impl Comparison<'_> {
         notes: &mut Notes,
     ) -> Result<Discovered> {
         let request = Request { environment: None, ..*request };
-        load::discover(&request, config, dump, self.on_rendered, sources, notes)
+        load::discover(&request, config, dump, sources, notes)
     }
 }
 

@@ -70,23 +70,29 @@ impl<'a> RolloutTrials<'a> {
     pub fn find(&mut self, id: WorkloadId, pods: u32) -> Option<Candidate> {
         let cluster = &self.analysis.settled;
         for_rollout(cluster, id, pods).into_iter().find(|candidate| {
-            let finishes = match controllers::rolls_plainly(cluster, id) {
-                true => self.finishes_in_place(id, pods, &candidate.fix.edits),
-                false => self.finishes_anew(id, pods, &candidate.fix.edits),
-            };
+            let finishes =
+                match controllers::rolls_plainly(cluster, id) || is_lone_rollout(cluster, id) {
+                    true => self.finishes_in_place(id, pods, &candidate.fix.edits),
+                    false => self.finishes_anew(id, pods, &candidate.fix.edits),
+                };
             finishes == Some(true)
         })
     }
 
-    /// A new strategy moves no pod, so the settled cluster can stay.
+    /// A new strategy or a looser rule moves no pod, so the settled cluster can stay.
     fn finishes_in_place(&self, id: WorkloadId, pods: u32, edits: &[Edit]) -> Option<bool> {
-        let change = read_again(self.analysis.sources, &self.analysis.objects, edits)?;
-        let controller = change.workloads.iter().next()?.controller.clone();
+        let mut change = read_again(self.analysis.sources, &self.analysis.objects, edits)?;
+        change.derive_workloads(|_| true);
+        let edited = change.workloads.iter().next()?;
         Some(self.analysis.what_if(|cluster| {
             start::scale(cluster, id, pods);
+            let controller = edited.controller.clone();
             let spec =
                 Arc::new(Workload { controller, ..Workload::clone(&cluster.workload(id).spec) });
             cluster.update_workload(id, |state| state.spec = spec);
+            if edited.argo().is_some() {
+                correct_template(cluster, id, edited);
+            }
             controllers::settle(cluster, &mut Seeded::default());
             events::rollout(cluster, id, &mut Seeded::default())
         }))
@@ -102,4 +108,21 @@ impl<'a> RolloutTrials<'a> {
         start::scale(cluster, cluster.pair(id).map_or(id, |pair| pair.primary), pods);
         Some(events::rollout(cluster, id, &mut Seeded::default()))
     }
+}
+
+/// Whether it is an Argo Rollout at rest, which one object describes whole.
+fn is_lone_rollout(cluster: &Cluster, id: WorkloadId) -> bool {
+    let state = cluster.workload(id);
+    state.spec.argo().is_some_and(|rollout| rollout.lender().is_none() && rollout.live.is_none())
+        && state.old.is_empty()
+}
+
+/// As if the input had had this template all along. The pods of a dump keep their own rules.
+fn correct_template(cluster: &mut Cluster, id: WorkloadId, edited: &Arc<Workload>) {
+    cluster.update_workload(id, |state| {
+        (state.spec, state.current.template) = (edited.clone(), edited.template.clone());
+    });
+    let made = cluster.pods_of(id).filter(|&pod| cluster.pod(pod).input().is_none());
+    let (made, class) = (made.collect::<Vec<_>>(), cluster.current_class(id));
+    made.into_iter().for_each(|pod| cluster.update_pod(pod, |pod| pod.class = class));
 }

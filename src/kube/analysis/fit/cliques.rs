@@ -1,14 +1,19 @@
 //! Counts the pods that each need a node, or a zone, of their own.
 
+use std::cell::RefCell;
+
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fit;
+use crate::kube::analysis::diagnosis::nodes_in_strides;
 use crate::kube::analysis::feasibility::may_never_meet;
 use crate::kube::analysis::{Aim, Analysis, PodRule, SetId};
 use crate::kube::model::{HOSTNAME, HostPort};
 use crate::kube::scheduler::{CycleState, PodInfo};
+use crate::kube::state::QueryId;
 use crate::meta::Located;
 use crate::source::Span;
 
@@ -32,6 +37,8 @@ pub struct Clique<'a> {
 pub struct Cliques<'a> {
     analysis: &'a Analysis<'a>,
     port_users: IndexMap<&'a HostPort, Vec<SetId>>,
+    /// The sets that a term selects, made on first use.
+    selected: RefCell<FxHashMap<QueryId, FixedBitSet>>,
 }
 
 impl<'a> Exclusion<'a> {
@@ -60,7 +67,7 @@ impl<'a> Cliques<'a> {
                 .iter()
                 .for_each(|port| port_users.entry(&port.value).or_default().push(id));
         }
-        Self { analysis, port_users }
+        Self { analysis, port_users, selected: RefCell::default() }
     }
 
     pub fn exclusions(&self, id: SetId) -> impl Iterator<Item = Exclusion<'a>> + use<'a> {
@@ -108,19 +115,28 @@ impl<'a> Cliques<'a> {
         };
         let (alike, others): (Vec<_>, Vec<_>) =
             self.about(exclusion).filter(may_join).partition(|&other| carries(other));
-        let meeting = alike.into_iter().filter(|&other| may_meet(first, other));
-        clique.members.extend(meeting.flat_map(with_pods));
-        for other in others.into_iter().take(MOST_TRIED) {
-            let is_apart = |member| {
-                let rule = exclusion.between(analysis, member, other);
-                rule.or_else(|| exclusion.between(analysis, other, member)).is_some()
-                    && may_meet(member, other)
-            };
-            if clique.sets().all(is_apart) {
+        let meets_first = |&other: &SetId| may_meet(first, other);
+        clique.members.extend(alike.into_iter().filter(meets_first).flat_map(with_pods));
+        let mut members = None;
+        for other in others.into_iter().take(MOST_TRIED).filter(meets_first) {
+            let members: &mut FixedBitSet = members.get_or_insert_with(|| clique.sets().collect());
+            let rest = self.not_avoided(other, exclusion.key(), members.clone());
+            if rest.ones().all(|member| exclusion.between(analysis, member, other).is_some()) {
                 clique.members.extend(with_pods(other));
+                members.grow_and_insert(other);
             }
         }
         clique
+    }
+
+    /// Those of `sets` that no required term of this set keeps it away from.
+    fn not_avoided(&self, id: SetId, key: &str, mut sets: FixedBitSet) -> FixedBitSet {
+        let mut selected = self.selected.borrow_mut();
+        for rule in self.analysis.sets[id].required(Aim::Apart).filter(|rule| rule.key() == key) {
+            let all = || rule.selected.iter().copied().collect();
+            sets.difference_with(selected.entry(rule.query).or_insert_with(all));
+        }
+        sets
     }
 }
 
@@ -138,7 +154,9 @@ impl Clique<'_> {
         let (cluster, mut domains, needs) = (&analysis.settled, FxHashSet::default(), self.needs());
         for class in self.sets().map(|id| analysis.sets[id].class).collect_vec() {
             let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-            for node in cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()) {
+            for node in
+                nodes_in_strides(cluster).filter(|&node| cycle_state.filter_alone(node).is_ok())
+            {
                 let node = &cluster.node(node).spec;
                 domains.insert(match self.exclusion {
                     Exclusion::Term(rule) => node.labels.get(rule.key())?,

@@ -1,5 +1,7 @@
 //! Asks the solver about the pending pods that no simpler reason accounts for.
 
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use super::Fit;
@@ -56,7 +58,7 @@ fn judge(analysis: &Analysis, fit: &mut Fit, id: SetId, solver: &mut Solver) {
             return fit.doubts.extend(is_cycle.then_some((Doubt::AffinityCycle, id)));
         }
     }
-    let diagnosis = diagnose(cluster, pod);
+    let diagnosis = LazyCell::new(|| diagnose(cluster, pod));
     if cluster.class(set.class).priority < 0 && diagnosis.lacks_capacity() {
         return fit.doubts.push((Doubt::MayWait, id));
     }
