@@ -130,6 +130,10 @@ fn shapes_that_hurt() -> Vec<Row> {
         rows.push(row("lint {} --nodes 3", &chain, proxmox::chain(count)));
         rows.push(row("lint {} --nodes 3", &format!("{count} findings"), kube::unspread(count)));
     }
+    for count in [100, 1000] {
+        let command = "lint {} --nodes 3 --fix --dry-run";
+        rows.push(row(command, &format!("{count} fixes"), kube::unspread(count)));
+    }
     for command in ["simulate {} --nodes 5000", "lint {} --nodes 5000"] {
         rows.push(row(command, "5000 replicas kept apart", kube::kept_apart(5000)));
     }

@@ -85,6 +85,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Json => json::diff(&report),
         Format::Markdown => comment::diff(&report, *look),
         Format::Github => github::lint(&LintReport {
+            fixing: None,
             sources,
             triaged: &report.as_findings(),
             errors: &[],
@@ -93,6 +94,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Gitlab => {
             session.print_notes_aside();
             gitlab::lint(&LintReport {
+                fixing: None,
                 sources,
                 triaged: &report.as_findings(),
                 errors: &[],

@@ -137,11 +137,6 @@ impl InputFlags {
         Ok(config)
     }
 
-    /// Reads what can be read, each environment alone. The errors are in the result.
-    pub fn load_partly(&self, config: &Config, session: &mut Session) -> Result<Workspace> {
-        session.load(&self.request(), config)
-    }
-
     /// Reads each environment alone, with the files of `apply` events. All must be readable.
     pub fn load_each(
         &self,
@@ -183,6 +178,7 @@ impl InputFlags {
             splits_folders: true,
             charts: self.charts.as_deref(),
             fetches: self.fetch,
+            overlay: None,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::session::Session;
 use super::simulate::play;
+use crate::edit::property;
 use crate::meta::Quantity;
 use crate::platform::{Options, StandIn};
 use crate::report::{LintReport, json, sarif, text};
@@ -34,6 +35,17 @@ pub fn documents(bytes: &[u8]) {
     });
 }
 
+/// Edits a file as its first bytes choose. An applied edit parses, and changes only its key.
+pub fn edit(bytes: &[u8]) {
+    let Some((choices, text)) = bytes.split_at_checked(32) else { return };
+    let mut sources = Sources::default();
+    let id = sources.add("input".to_owned(), "input".into(), text.to_vec().into());
+    let mut choices = choices.iter();
+    let choose = &mut |count| choices.next().map_or(0, |&byte| usize::from(byte) % count);
+    property::check_document_edit(sources.file(id), choose);
+    property::check_section_edit(sources.file(id), choose);
+}
+
 pub fn quantity(text: &str) {
     Quantity::parse(text).map(|quantity| (quantity.millis(), quantity.units()));
 }
@@ -54,7 +66,8 @@ pub fn lint(path: &str, bytes: &[u8]) {
         ..Triaged::default()
     };
     let Session { sources, notes, look, .. } = &session;
-    let report = LintReport { sources, triaged: &triaged, errors: &input.errors, notes };
+    let report =
+        LintReport { sources, triaged: &triaged, errors: &input.errors, notes, fixing: None };
     let drawn = text::lint(&report, *look) + &text::errors(sources, &input.errors, *look);
     assert!(!drawn.contains('\u{1b}'));
     if !triaged.findings.is_empty() {

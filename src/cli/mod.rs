@@ -5,6 +5,7 @@ mod compare;
 mod completions;
 mod diff;
 mod explain;
+mod fix;
 mod flags;
 mod format;
 #[cfg(fuzzing)]

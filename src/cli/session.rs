@@ -17,7 +17,7 @@ pub struct Session {
     pub notes: Notes,
     /// For standard output.
     pub look: Look,
-    error_look: Look,
+    pub error_look: Look,
     /// Whether standard output must be JSON, even if the command fails.
     pub speaks_json: bool,
     /// The paths and input flags as they were typed, for a command that output suggests.
@@ -76,7 +76,7 @@ impl Session {
         self.print_aside(&text::errors(&self.sources, errors, self.error_look));
     }
 
-    fn print_aside(&self, text: &str) {
+    pub fn print_aside(&self, text: &str) {
         // If standard error cannot be written, there is nowhere left to say so.
         let _ = output::write(AutoStream::always(io::stderr()), text);
     }

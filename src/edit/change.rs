@@ -8,6 +8,8 @@ use crate::source::Span;
 pub enum Format {
     /// An object in YAML or JSON.
     Document,
+    /// An object in a Helm template. Only lines without a template action are changed.
+    Template,
     /// A section of a Proxmox file such as `rules.cfg`. A path is then the key of one property.
     Section,
 }
@@ -36,6 +38,20 @@ pub enum Operation {
     AddObject(Value),
     /// Adds a section after the target: `kind: name`, and a line for each property.
     AddSection { kind: String, name: String, properties: Vec<(String, Value)> },
+    /// Changes the line of a Proxmox file that the target's span is in.
+    Line(LineChange),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LineChange {
+    Indent,
+    Unindent,
+    /// In place of any line of white space there.
+    AddEmptyLineBefore,
+    RemoveEmptyLinesBefore,
+    Remove,
+    /// Writes this in place of the target's span.
+    Replace(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -85,6 +101,10 @@ impl Target {
         self.edit("", Operation::AddSection { kind: kind.into(), name: name.into(), properties })
     }
 
+    pub fn change_line(&self, change: LineChange) -> Edit {
+        self.edit("", Operation::Line(change))
+    }
+
     fn edit(&self, path: impl Into<KeyPath>, operation: Operation) -> Edit {
         Edit { target: self.clone(), path: path.into(), operation }
     }
@@ -122,6 +142,7 @@ impl Fix {
     /// Both, one after the other. It is safe if each is.
     pub fn and(self, other: Self) -> Self {
         let safety = if self.safety == Safety::Safe { other.safety } else { Safety::Unsafe };
-        Self::new(safety, self.edits.into_iter().chain(other.edits))
+        let command = self.command.zip(other.command).map(|(a, b)| format!("{a} && {b}"));
+        Self { command, ..Self::new(safety, self.edits.into_iter().chain(other.edits)) }
     }
 }

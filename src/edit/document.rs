@@ -4,11 +4,12 @@ use itertools::Itertools;
 use serde_json::Value as Data;
 
 use super::change::{Edit, Operation};
+use super::changed_ranges::ChangedRanges;
 use super::layout::{self, Layout};
 use super::meaning;
 use super::path::{KeyPath, Step};
 use super::refusal::Refusal;
-use super::replacement::{Replacement, line_break};
+use super::replacement::{Replacement, line_break, replaced};
 use super::writer::Writer;
 use crate::source::{ObjectText, SourceFile};
 
@@ -21,21 +22,54 @@ pub(super) struct Draft<'a> {
     data: Data,
     /// Each one is of the text that those before it left.
     done: Vec<Replacement>,
+    changed: ChangedRanges,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(file: &'a SourceFile, original: ObjectText<'a>) -> Result<Self, Refusal> {
         let text = original.text().to_owned();
-        let mut draft = Self { file, original, text, data: Data::Null, done: Vec::new() };
+        let (data, done, changed) = Default::default();
+        let mut draft = Self { file, original, text, data, done, changed };
         draft.data = draft.parsed().ok_or(Refusal::Unsupported)?;
         Ok(draft)
     }
 
-    pub fn apply(&mut self, edit: &Edit) -> Result<(), Refusal> {
+    pub fn apply_all(&mut self, edits: &[&Edit]) -> Result<(), Refusal> {
+        let nexts = edits.iter().skip(1).map(Some).chain([None]);
+        edits.iter().zip(nexts).try_for_each(|(&edit, next)| {
+            match next.filter(|next| self.takes_place_of(next, edit)) {
+                // So the new key keeps the old one's line and comment.
+                Some(next) => self.apply(&edit.target.move_key(&edit.path, &next.path)),
+                None => self.apply(edit),
+            }
+        })
+    }
+
+    /// Whether `new` adds a scalar key beside the one that `old` removes.
+    fn takes_place_of(&self, new: &Edit, old: &Edit) -> bool {
+        let parent = |edit: &Edit| match edit.path.steps() {
+            [parent @ .., Step::Key(_)] => Some(parent.to_vec()),
+            _ => None,
+        };
+        let exists = |edit| {
+            self.resolve(edit).is_ok_and(|(path, _)| meaning::get(&self.data, &path).is_some())
+        };
+        old.operation == Operation::Remove
+            && matches!(&new.operation, Operation::Set(value) if value.fits_one_line())
+            && new.target.id == old.target.id
+            && parent(new).is_some_and(|it| parent(old) == Some(it))
+            && exists(old)
+            && !exists(new)
+    }
+
+    /// What the edits so far do to the file.
+    pub fn replacements(&self) -> Vec<Replacement> {
+        self.changed.replacements(self.original.range.start, &self.text)
+    }
+
+    fn apply(&mut self, edit: &Edit) -> Result<(), Refusal> {
         let (path, operation) = self.resolve(edit)?;
-        let known =
-            (1..=path.len()).take_while(|&n| meaning::get(&self.data, &path[..n]).is_some());
-        let known = &path[..known.count()];
+        let known = &path[..meaning::steps_found(&self.data, &path)];
         let before = self.data.clone();
         meaning::apply(&mut self.data, &path, &operation)?;
         if self.data == before {
@@ -61,7 +95,7 @@ impl<'a> Draft<'a> {
                     self.write(|it| it.remove(&path))?;
                 }
             },
-            Operation::AddObject(_) | Operation::AddSection { .. } => {}
+            Operation::AddObject(_) | Operation::AddSection { .. } | Operation::Line(_) => {}
         }
         (self.parsed().as_ref() == Some(&self.data)).then_some(()).ok_or(Refusal::Unsupported)
     }
@@ -131,10 +165,10 @@ impl<'a> Draft<'a> {
         &mut self,
         change: impl FnOnce(&Writer) -> Result<Vec<Replacement>, Refusal>,
     ) -> Result<(), Refusal> {
-        for replacement in change(&self.writer()?)?.into_iter().rev() {
-            replacement.apply(&mut self.text);
-            self.done.push(replacement);
-        }
+        let replacements = change(&self.writer()?)?;
+        self.text = replaced(&self.text, &replacements);
+        self.changed = self.changed.then(&replacements);
+        self.done.extend(replacements.into_iter().rev());
         Ok(())
     }
 

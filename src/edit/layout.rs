@@ -46,6 +46,20 @@ impl Member<'_> {
     }
 }
 
+impl Layout<'_> {
+    /// The lines of this value in `text`, if it is written with `|`.
+    pub fn literal_lines(&self, text: &str) -> Option<Range<usize>> {
+        let written = Some(&text[self.range.clone()]).filter(|it| it.starts_with('|'))?;
+        Some(self.range.start + written.find('\n')? + 1..self.range.end)
+    }
+
+    /// The innermost value that `offset` is in.
+    pub fn value_at(&self, offset: usize) -> &Self {
+        let member = self.members.iter().find(|it| it.value.range.contains(&offset));
+        member.map_or(self, |it| it.value.value_at(offset))
+    }
+}
+
 pub(super) fn scan(text: &str) -> Option<Layout<'_>> {
     let mut scanner = Scanner { text, at: 0, depth: 0 };
     scanner.skip_blanks();

@@ -43,6 +43,11 @@ pub(super) fn get<'d>(root: &'d Data, path: &[Step]) -> Option<&'d Data> {
     path.iter().try_fold(root, child)
 }
 
+/// How many steps of `path` lead to something.
+pub(super) fn steps_found(root: &Data, path: &[Step]) -> usize {
+    path.iter().scan(root, |data, step| child(data, step).map(|inner| *data = inner)).count()
+}
+
 /// `path` with each list item named by its place.
 pub(super) fn resolve(root: &Data, path: &[Step]) -> Result<Vec<Step>, Refusal> {
     let mut resolved = Vec::new();
@@ -75,7 +80,9 @@ pub(super) fn apply(root: &mut Data, path: &[Step], operation: &Operation) -> Re
             let value = take(root, path).ok_or(Refusal::NotFound)?;
             *make(root, to.steps())? = value;
         }
-        Operation::AddObject(_) | Operation::AddSection { .. } => return Err(Refusal::Unsupported),
+        Operation::AddObject(_) | Operation::AddSection { .. } | Operation::Line(_) => {
+            return Err(Refusal::Unsupported);
+        }
     }
     Ok(())
 }

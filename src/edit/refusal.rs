@@ -1,6 +1,6 @@
 //! Why an edit was not applied.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Refusal {
     /// The object, or what the path names in it, is not there or is of another type.
     NotFound,
@@ -12,6 +12,10 @@ pub enum Refusal {
     Shared,
     /// The text is written in a way that cannot be changed without changing something else.
     Unsupported,
-    /// The file's bytes are not UTF-8, so they could not be written back as they were.
-    NotUtf8,
+    /// The text describes a running cluster, which would not change with it.
+    Dump,
+    /// The text is what Helm or Kustomize printed.
+    RenderedOutput,
+    /// Under `--render`, no line of the repository is known that the change could go to.
+    NoSourceLine,
 }

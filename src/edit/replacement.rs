@@ -17,10 +17,6 @@ impl Replacement {
         Self::new(at..at, text)
     }
 
-    pub(super) fn apply(&self, text: &mut String) {
-        text.replace_range(self.range.clone(), &self.text);
-    }
-
     /// Where an offset of the changed text was before. New text was where it is put.
     pub(super) fn offset_before(&self, offset: usize) -> usize {
         match offset.checked_sub(self.range.start + self.text.len()) {
@@ -28,16 +24,16 @@ impl Replacement {
             None => offset.min(self.range.start),
         }
     }
+}
 
-    /// The shortest replacement that turns `old`, which starts at `start`, into `new`.
-    pub(super) fn between(start: usize, old: &str, new: &str) -> Self {
-        let length = |(a, b): (char, char)| (a == b).then_some(a.len_utf8());
-        let prefix: usize = old.chars().zip(new.chars()).map_while(length).sum();
-        let (old, new) = (&old[prefix..], &new[prefix..]);
-        let suffix: usize = old.chars().rev().zip(new.chars().rev()).map_while(length).sum();
-        let start = start + prefix;
-        Self::new(start..start + old.len() - suffix, &new[..new.len() - suffix])
+/// `replacements` are in order and do not overlap.
+pub fn replaced(text: &str, replacements: &[Replacement]) -> String {
+    let (mut new, mut end) = (String::new(), 0);
+    for replacement in replacements {
+        new.extend([&text[end..replacement.range.start], &replacement.text]);
+        end = replacement.range.end;
     }
+    new + &text[end..]
 }
 
 pub(super) fn line_start(text: &str, offset: usize) -> usize {

@@ -1,12 +1,48 @@
-//! Applies edits to one section of a Proxmox file such as `rules.cfg`.
+//! Applies edits to a Proxmox file such as `rules.cfg`.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::change::{Edit, Operation};
+use super::change::{Edit, LineChange, Operation};
+use super::changed_ranges::ChangedRanges;
 use super::path::Step;
 use super::refusal::Refusal;
-use super::replacement::{Replacement, line_end, remove_lines};
+use super::replacement::{
+    Replacement, indentation, line_break, line_end, line_start, remove_lines, replaced,
+};
 use super::value::Value;
+use crate::source::begins_as_json;
+
+pub(super) fn replacements(text: &str, edits: &[&Edit]) -> Result<Vec<Replacement>, Refusal> {
+    let (mut drafts, mut others, line_break) = (BTreeMap::new(), Vec::new(), line_break(text));
+    for edit in edits {
+        let span = edit.target.span.range();
+        if let Operation::Line(change) = &edit.operation {
+            others.push(change_line(text, span, change)?);
+            continue;
+        }
+        let range = section_around(text, span.start).filter(|_| !begins_as_json(text));
+        let range = range.ok_or(Refusal::NotFound)?;
+        let old = &text[range.clone()];
+        match &edit.operation {
+            Operation::AddSection { kind, name, properties } => {
+                let new = new_section(old, format!("{kind}: {name}"), properties, line_break)?;
+                others.push(Replacement::insert(range.end, new));
+            }
+            Operation::Remove if edit.path.steps().is_empty() => {
+                others.push(Replacement::new(with_separator(text, range), ""));
+            }
+            _ => {
+                let unchanged = || (old.to_owned(), ChangedRanges::default());
+                let (new, changed) = drafts.entry(range.start).or_insert_with(unchanged);
+                let replacement = &[change(new, edit, line_break)?];
+                (*new, *changed) = (replaced(new, replacement), changed.then(replacement));
+            }
+        }
+    }
+    let changed = drafts.iter().flat_map(|(start, (new, it))| it.replacements(*start, new));
+    Ok(changed.chain(others).collect())
+}
 
 /// Each line that is no comment and not blank, without the white space around it.
 fn lines(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
@@ -22,22 +58,43 @@ fn first_word(line: &str) -> &str {
     line.split_whitespace().next().unwrap_or_default()
 }
 
+fn is_header(line: &str) -> bool {
+    !line.starts_with('#') && first_word(line).contains(':')
+}
+
 /// From the header of the section at `offset` to the end of its last line.
-pub(super) fn section_around(text: &str, offset: usize) -> Option<Range<usize>> {
-    let mut section: Option<Range<usize>> = None;
-    for (range, line) in lines(text) {
-        let is_header = first_word(line).contains(':');
-        if is_header && range.start > offset {
-            break;
-        }
-        let start = if is_header { Some(range.start) } else { section.map(|it| it.start) };
-        section = start.map(|start| start..line_end(text, range.end));
+fn section_around(text: &str, offset: usize) -> Option<Range<usize>> {
+    let mut start = line_start(text, offset);
+    while !is_header(text[start..line_end(text, start)].trim_start()) {
+        start = line_start(text, start.checked_sub(1)?);
     }
-    section
+    let mut lines = lines(&text[start..]);
+    let (header, _) = lines.next()?;
+    let last = lines.take_while(|(_, line)| !is_header(line)).last();
+    Some(start + header.start..line_end(text, start + last.map_or(header.end, |it| it.0.end)))
+}
+
+fn change_line(
+    text: &str,
+    span: Range<usize>,
+    change: &LineChange,
+) -> Result<Replacement, Refusal> {
+    let start = line_start(text, span.start);
+    let content = span.start - text[start..span.start].trim_start().len();
+    let before = text[..start].split_inclusive('\n').rev();
+    let blank: usize = before.take_while(|line| line.trim().is_empty()).map(str::len).sum();
+    Ok(match change {
+        LineChange::Indent => Replacement::insert(start, "\t"),
+        LineChange::Unindent => Replacement::new(start..content, ""),
+        LineChange::AddEmptyLineBefore => Replacement::new(start - blank..start, line_break(text)),
+        LineChange::RemoveEmptyLinesBefore => Replacement::new(start - blank..start, ""),
+        LineChange::Remove => remove_lines(text, span),
+        LineChange::Replace(new) => Replacement::new(span, one_line(new.clone())?),
+    })
 }
 
 /// The change to `section`, which is the text of one.
-pub(super) fn change(section: &str, edit: &Edit, line_break: &str) -> Result<Replacement, Refusal> {
+fn change(section: &str, edit: &Edit, line_break: &str) -> Result<Replacement, Refusal> {
     let [Step::Key(key)] = edit.path.steps() else { return Err(Refusal::NotFound) };
     let find = |key: &str| lines(section).skip(1).find(|(_, line)| first_word(line) == key);
     let Some((range, line)) = find(key) else {
@@ -69,19 +126,21 @@ pub(super) fn change(section: &str, edit: &Edit, line_break: &str) -> Result<Rep
             }
             _ => return Err(Refusal::NotFound),
         },
-        Operation::AddObject(_) | Operation::AddSection { .. } => return Err(Refusal::Unsupported),
+        Operation::AddObject(_) | Operation::AddSection { .. } | Operation::Line(_) => {
+            return Err(Refusal::Unsupported);
+        }
     })
 }
 
 /// The section's lines and the empty line after them.
-pub(super) fn with_separator(text: &str, section: Range<usize>) -> Range<usize> {
+fn with_separator(text: &str, section: Range<usize>) -> Range<usize> {
     let lines = remove_lines(text, section).range;
     let next = text[lines.end..].split_inclusive('\n').next().filter(|it| it.trim().is_empty());
     lines.start..lines.end + next.map_or(0, str::len)
 }
 
 /// A new section, to follow `neighbour` and be indented like it.
-pub(super) fn new_section(
+fn new_section(
     neighbour: &str,
     header: String,
     properties: &[(String, Value)],
@@ -99,7 +158,7 @@ fn property_line(
     line_break: &str,
 ) -> Result<String, Refusal> {
     let last = lines(section).skip(1).last();
-    let indent = last.and_then(|(line, _)| super::replacement::indentation(section, line.start));
+    let indent = last.and_then(|(line, _)| indentation(section, line.start));
     let indent = indent.filter(|it| !it.is_empty()).unwrap_or("\t");
     Ok(format!("{line_break}{indent}{}", one_line(format!("{key} {}", value.property_text()))?))
 }

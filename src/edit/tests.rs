@@ -1,7 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::source::{Node, Sources, Span, for_each_document};
+use crate::source::{Node, Sources, Span, Text, for_each_document};
 
 /// The file after the edits of the object or section in which `web` is written.
 fn edited(text: &str, edits: impl Fn(&Target) -> Vec<Edit>) -> Result<String, Refusal> {
@@ -9,8 +9,9 @@ fn edited(text: &str, edits: impl Fn(&Target) -> Vec<Edit>) -> Result<String, Re
     let file = sources.file(id);
     let at = file.text().find("web").unwrap();
     let new = if text.contains("-affinity:") { Target::section } else { Target::object };
-    let bytes = edited_bytes(file, &edits(&new("web", file.span(at..at + 3))))?;
-    Ok(String::from_utf8(bytes).unwrap())
+    let content =
+        replaced(file.text(), &replacements(file, &edits(&new("web", file.span(at..at + 3))))?);
+    Ok(String::from_utf8(Text { content, saved_as: file.saved_as() }.to_bytes()).unwrap())
 }
 
 #[track_caller]
@@ -60,6 +61,41 @@ fn a_key_moves_with_its_comments() {
     let moved = "n1: web\nspec:\n  z: 2\n  new: # why\n    x: 1 # one\n";
     assert_edit(text, |web| web.move_key("old", "spec.new"), moved);
     assert_eq!(edited(text, |web| vec![web.move_key("old", "spec")]), Err(Refusal::KeyExists));
+}
+
+#[test]
+fn a_key_that_replaces_another_keeps_its_line() {
+    let text = "n1: web\nspec:\n  'min': 2 # why\n  z: 2\n";
+    let edits = |web: &Target| vec![web.remove("spec.min"), web.set("spec.max", 1)];
+    assert_eq!(edited(text, edits), Ok(text.replace("min': 2", "max': 1")));
+}
+
+#[test]
+fn a_new_list_is_indented_like_the_others() {
+    let add = |web: &Target| web.append("new", Value::map([("k", 1.into())]));
+    for (list, new) in [("l:\n- a\n", "new:\n- k: 1\n"), ("l:\n   - a\n", "new:\n   - k: 1\n")] {
+        assert_edit(&format!("n1: web\n{list}"), add, &format!("n1: web\n{list}{new}"));
+    }
+}
+
+#[test]
+fn a_block_scalar_that_ends_the_file_gets_no_line_break() {
+    let text = "n1: web\na:\n  b: |\n    text";
+    assert_edit(text, |web| web.set("a.c", 1), &text.replace("  b:", "  c: 1\n  b:"));
+}
+
+#[test]
+fn an_item_that_holds_the_target_is_edited_alone() {
+    let web = "  - nodes:\n    - a\n    # why\n    id: web\n\n    z: 1\n";
+    let text = format!("rules:\n  - {{id: a}}\n{web}  # next\n  - id: b\nlast: 1\n");
+    let item = || KeyPath::from("rules").item("id", "web");
+    assert_edit(&text, |it| it.remove(item()), &text.replace(web, ""));
+    assert_edit(&text, |it| it.set(item().key("z"), 2), &text.replace("z: 1", "z: 2"));
+    assert_edit(
+        &text,
+        |it| it.append(item().key("nodes"), "b"),
+        &text.replace("- a\n", "- a\n    - b\n"),
+    );
 }
 
 #[test]
@@ -124,15 +160,7 @@ fn an_object_is_read_again_with_the_spans_of_its_file() {
 }
 
 fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
-    let texts = ["a", "on", "x: y", "# no", "é \"q\"", "", "1", "it's", "a\nb"];
-    let size = random.usize(..4);
-    match random.usize(..if depth == 0 { 3 } else { 7 }) {
-        0 => random.i32(-9..99).into(),
-        1 => random.bool().into(),
-        2 => texts[random.usize(..texts.len())].into(),
-        3 | 4 => Value::list((0..size).map(|_| random_value(random, depth - 1))),
-        _ => Value::map((0..size).map(|n| (format!("k{n}"), random_value(random, depth - 1)))),
-    }
+    property::some_value(&mut |count| random.usize(..count), depth)
 }
 
 /// A value somewhere inside of `value`, and the way to it.
@@ -173,7 +201,7 @@ fn an_edit_changes_only_its_key() {
         let random = &mut fastrand::Rng::with_seed(seed);
         let inner = random_value(random, 4);
         let object = Value::map([("name", "web".into()), ("spec", inner.clone()), ("z", 1.into())]);
-        let indent = random.usize(2..5);
+        let indent = Indent { mapping: random.usize(2..5), list: random.usize(..5) };
         let commented = |line: String| if random.bool() { line + " # note" } else { line };
         let own = match seed % 4 {
             0 => object.one_line(crate::words::yaml_string),
@@ -217,4 +245,31 @@ fn an_edit_changes_only_its_key() {
             assert_eq!(after.matches("# note").count(), before.matches("# note").count(), "{case}");
         }
     }
+}
+
+const RARE_SYNTAX: [&str; 6] = [
+    "metadata: {name: a}\nspec:\n  a: &x {k: [1, 2]}\n  b: *x\n  c:\n    <<: *x\n    d: !!str 1\n",
+    "%YAML 1.1\n---\nmetadata:\n  name: a\nspec:\n  t: |+\n    x: 1\n\n  u: >-\n    a\n    # b\n  v: a\n    b\n...\n",
+    "kind: List\nitems:\n- metadata: {name: a}\n  spec:\n    l:\n    - - 1\n      - 2\n    -\n    - k:\n- metadata: {name: b}\n  spec: ~",
+    "metadata: {name: a}\nspec: {\n  'k': 1, # one\n  \"é\": [a, {b: c},],\n  e: {},\n}\n---\n# none\n---\nmetadata: {name: b}\n",
+    "{\"kind\": \"List\", \"items\": [\n\t{\"metadata\": {\"name\": \"a\"},\n\t \"spec\": {\"l\": [1, null], \"k\":\"\\\"\"}}]}",
+    "  metadata:\n    name: a\n  spec:\n    k: 1\n    k: 2\n    ? q\n    : 3\n    'r': \"a\n      b\"\n",
+];
+
+#[test]
+fn an_edit_to_rare_syntax_is_refused_or_changes_only_its_key() {
+    let rules =
+        "# top\nnode-affinity: a\nnodes x\n\n\tstrict\n \n  vm: 1\n\t# why\n\tstate on \nct: 2";
+    let mut applied = [0, 0];
+    for seed in 0..3000 {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let choose: property::Choose = &mut |count| random.usize(..count);
+        let line_break = ["\n", "\r\n"][choose(2)];
+        let file = |text: &str| Sources::with_file("f", &text.replace('\n', line_break));
+        let (sources, id) = file(RARE_SYNTAX[choose(RARE_SYNTAX.len())]);
+        applied[0] += usize::from(property::check_document_edit(sources.file(id), choose));
+        let (sources, id) = file(rules);
+        applied[1] += usize::from(property::check_section_edit(sources.file(id), choose));
+    }
+    assert!(applied.iter().all(|&count| count > 1000), "{applied:?}");
 }

@@ -14,6 +14,21 @@ pub enum Value {
     Map(Vec<(String, Value)>),
 }
 
+/// The spaces by which block YAML indents what is under a key.
+#[derive(Clone, Copy)]
+pub struct Indent {
+    pub mapping: usize,
+    pub list: usize,
+}
+
+impl Indent {
+    pub const USUAL: Self = Self { mapping: 2, list: 2 };
+
+    pub(super) fn before(self, value: &Value) -> usize {
+        if matches!(value, Value::List(_)) { self.list } else { self.mapping }
+    }
+}
+
 impl Value {
     /// `Value::map([("maxSkew", 1.into()), ("topologyKey", key.into())])`
     pub fn map<K: Into<String>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
@@ -33,8 +48,8 @@ impl Value {
         }
     }
 
-    /// The lines of block YAML, with `indent` spaces for each level.
-    pub fn yaml_lines(&self, indent: usize) -> Vec<String> {
+    /// The lines of block YAML.
+    pub fn yaml_lines(&self, indent: Indent) -> Vec<String> {
         match self {
             Self::Map(entries) if !self.fits_one_line() => {
                 entries.iter().flat_map(|(key, value)| value.yaml_entry(key, indent)).collect()
@@ -47,10 +62,10 @@ impl Value {
     }
 
     /// The lines of `key: value` in block YAML.
-    pub fn yaml_entry(&self, key: &str, indent: usize) -> Vec<String> {
+    pub fn yaml_entry(&self, key: &str, indent: Indent) -> Vec<String> {
         match self.fits_one_line() {
             true => vec![format!("{}: {}", yaml_string(key), self.one_line(yaml_string))],
-            false => under_key(key, self.yaml_lines(indent), indent),
+            false => under_key(key, self.yaml_lines(indent), indent.before(self)),
         }
     }
 

@@ -6,7 +6,7 @@ use super::layout::{Layout, Member, Style};
 use super::path::Step;
 use super::refusal::Refusal;
 use super::replacement::{Replacement, column, indentation, line_end, remove_lines};
-use super::value::{Value, list_item};
+use super::value::{Indent, Value, list_item};
 use crate::words::{quoted, yaml_string};
 
 /// In the order of the text.
@@ -36,7 +36,10 @@ impl<'a> Writer<'a> {
         let flow = value.one_line(self.string());
         let (head, body) = match value.fits_one_line() {
             true => (format!(" {flow}"), Vec::new()),
-            false => (String::new(), self.indented(value.yaml_lines(self.indent()))),
+            false => {
+                let indent = self.indent();
+                (String::new(), indented(value.yaml_lines(indent), indent.before(value)))
+            }
         };
         Content { head, body, flow: Some(flow) }
     }
@@ -90,8 +93,9 @@ impl<'a> Writer<'a> {
 
     pub fn rename(&self, path: &[Step], key: &str) -> Replacements {
         let (_, member) = self.find_whole(path)?;
-        let old = member.start..member.start + member.key.ok_or(Refusal::NotFound)?.len();
-        Ok(vec![Replacement::new(old, self.string()(key))])
+        let old = member.key.ok_or(Refusal::NotFound)?;
+        let new = requoted(old, self.string()(key));
+        Ok(vec![Replacement::new(member.start..member.start + old.len(), new)])
     }
 
     pub fn remove(&self, path: &[Step]) -> Replacements {
@@ -169,7 +173,7 @@ impl<'a> Writer<'a> {
             || parent.style == Style::Flow
             || old.style == Style::Flow && !old.members.is_empty()
         {
-            let new = self.requoted(member, content.flow.ok_or(Refusal::Unsupported)?);
+            let new = requoted(self.source(member), content.flow.ok_or(Refusal::Unsupported)?);
             let space = if old.range.is_empty() { " " } else { "" };
             return Ok(vec![Replacement::new(old.range.clone(), format!("{space}{new}"))]);
         }
@@ -178,7 +182,8 @@ impl<'a> Writer<'a> {
         if member.key.is_none() {
             // An item's first line goes beside its dash.
             margin = column(self.text, old.range.start);
-            let lines = body.iter().map(|line| line.get(self.indent()..).unwrap_or_default());
+            let indent = body.first().map_or(0, |it| it.len() - it.trim_start_matches(' ').len());
+            let lines = body.iter().map(|line| line.get(indent..).unwrap_or_default());
             let new = self.lines(margin, &lines.collect_vec()) + &head;
             return Ok(vec![Replacement::new(old.range.clone(), new.trim_start())]);
         }
@@ -199,7 +204,13 @@ impl<'a> Writer<'a> {
     fn add(&self, node: &Layout, lines: &[String], flow: Option<String>) -> Replacements {
         let last = node.members.last().ok_or(Refusal::Unsupported)?;
         if node.style == Style::Block {
-            let new = self.lines(column(self.text, last.start), lines);
+            let margin = column(self.text, last.start);
+            let new = self.lines(margin, lines);
+            if last.key.is_some() && self.ends_text_with_block_scalar(last) {
+                // A line break after it would become part of its value.
+                let new = format!("{}{}{:margin$}", new.trim_start(), self.line_break, "");
+                return Ok(vec![Replacement::insert(last.start, new)]);
+            }
             return Ok(vec![Replacement::insert(self.line_end(last), new)]);
         }
         let gap = indentation(self.text, last.start).map(|it| format!("{}{it}", self.line_break));
@@ -207,24 +218,18 @@ impl<'a> Writer<'a> {
         Ok(vec![Replacement::insert(last.end(), format!(",{gap}{flow}"))])
     }
 
+    fn ends_text_with_block_scalar(&self, member: &Member) -> bool {
+        let innermost = std::iter::successors(Some(member), |it| it.value.members.last()).last();
+        member.end() == self.text.len()
+            && innermost.is_some_and(|it| self.source(it).starts_with(['|', '>']))
+    }
+
     /// A mapping whose one key has `content`.
     fn wrap(&self, step: &Step, content: Content) -> Result<Content, Refusal> {
         let Step::Key(key) = step else { return Err(Refusal::NotFound) };
         let (key, Content { head, body, flow }) = (self.string()(key), content);
-        let body = self.indented([vec![format!("{key}:{head}")], body].concat());
+        let body = indented([vec![format!("{key}:{head}")], body].concat(), self.indent().mapping);
         Ok(Content { head: String::new(), body, flow: flow.map(|it| format!("{{{key}: {it}}}")) })
-    }
-
-    /// New text in the quotes that the old had.
-    fn requoted(&self, old: &Member, new: String) -> String {
-        let inner = new.trim_matches('"');
-        let is_text = new.starts_with('"') || yaml_string(&new) == new;
-        match self.source(old).chars().next() {
-            Some(quote @ ('"' | '\'')) if is_text && !inner.contains(['\\', '\'']) => {
-                format!("{quote}{inner}{quote}")
-            }
-            _ => new,
-        }
     }
 
     fn source(&self, member: &Member) -> &'a str {
@@ -248,26 +253,37 @@ impl<'a> Writer<'a> {
         lines.iter().map(|it| line(it.as_ref())).collect()
     }
 
-    fn indented(&self, lines: Vec<String>) -> Vec<String> {
-        let margin = " ".repeat(self.indent());
-        lines
-            .into_iter()
-            .map(|it| if it.is_empty() { it } else { format!("{margin}{it}") })
-            .collect()
-    }
-
-    /// The spaces by which the document indents its first inner mapping.
-    fn indent(&self) -> usize {
-        let mut members = self.root.members.iter().collect_vec();
-        members.reverse();
+    /// As the document indents its first inner mapping, and its first list.
+    fn indent(&self) -> Indent {
+        let (mut mapping, mut list) = (None, None);
+        let mut members = self.root.members.iter().rev().collect_vec();
         while let Some(member) = members.pop() {
-            let first = member.value.members.first().filter(|_| member.value.style == Style::Block);
-            if let Some(first) = first.filter(|it| it.key.is_some() && member.key.is_some()) {
-                let inner = column(self.text, first.start);
-                return inner.saturating_sub(column(self.text, member.start)).max(1);
+            let is_block = member.value.style == Style::Block && member.key.is_some();
+            if let Some(first) = member.value.members.first().filter(|_| is_block) {
+                let spaces =
+                    column(self.text, first.start).saturating_sub(column(self.text, member.start));
+                if first.key.is_some() { &mut mapping } else { &mut list }.get_or_insert(spaces);
             }
             members.extend(member.value.members.iter().rev());
         }
-        2
+        let mapping = mapping.unwrap_or(Indent::USUAL.mapping).max(1);
+        Indent { mapping, list: list.unwrap_or(mapping) }
+    }
+}
+
+fn indented(lines: Vec<String>, spaces: usize) -> Vec<String> {
+    let margin = " ".repeat(spaces);
+    lines.into_iter().map(|it| if it.is_empty() { it } else { format!("{margin}{it}") }).collect()
+}
+
+/// New text in the quotes that the old had.
+fn requoted(old: &str, new: String) -> String {
+    let inner = new.trim_matches('"');
+    let is_text = new.starts_with('"') || yaml_string(&new) == new;
+    match old.chars().next() {
+        Some(quote @ ('"' | '\'')) if is_text && !inner.contains(['\\', '\'']) => {
+            format!("{quote}{inner}{quote}")
+        }
+        _ => new,
     }
 }

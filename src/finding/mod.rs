@@ -3,6 +3,7 @@
 mod catalogue;
 mod check;
 mod diagnosis;
+mod fixing;
 mod notes;
 
 pub use catalogue::{Catalogue, Entry};
@@ -10,6 +11,7 @@ pub use check::{Check, CheckDoc, Example};
 pub use diagnosis::{
     Diagnosis, Doubt, Obstacle, ObstacleKind, SharedCause, Topology, resource_name,
 };
+pub use fixing::{Applied, Fixing, Override, SkipReason, Skipped, Unwritable};
 pub use notes::*;
 
 use crate::edit::Fix;

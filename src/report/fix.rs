@@ -4,21 +4,25 @@
 
 use itertools::Itertools;
 
-use crate::edit::{Edit, Fix, Format, Operation, Step, Value, list_item, under_key};
+use crate::edit::{
+    Edit, Fix, Format, Indent, LineChange, Operation, Safety, Step, Value, list_item, under_key,
+};
 use crate::finding::Finding;
 use crate::words::yaml_string;
 
-const INDENT: usize = 2;
+const INDENT: Indent = Indent::USUAL;
 
 pub(super) struct ShownFix {
     /// The first object or rule that the fix changes, or `None` if it only adds new ones.
     pub target: Option<String>,
     pub text: String,
+    pub is_safe: bool,
 }
 
 pub(super) fn shown(finding: &Finding) -> Option<ShownFix> {
     let fix = finding.fix.as_ref()?;
-    Some(ShownFix { target: target(fix).map(str::to_owned), text: text(fix) })
+    let is_safe = fix.safety == Safety::Safe;
+    Some(ShownFix { target: target(fix).map(str::to_owned), text: text(fix), is_safe })
 }
 
 pub(super) fn target(fix: &Fix) -> Option<&str> {
@@ -27,11 +31,11 @@ pub(super) fn target(fix: &Fix) -> Option<&str> {
 
 pub(super) fn text(fix: &Fix) -> String {
     let (additions, changes): (Vec<_>, Vec<_>) = fix.edits.iter().partition(|e| e.is_addition());
-    let targets = changes.iter().map(|edit| &edit.target).unique();
+    let targets = changes.iter().map(|edit| &edit.target).unique_by(|target| &target.id);
     let changed = targets.enumerate().map(|(place, target)| {
-        let edits = changes.iter().copied().filter(|edit| edit.target == *target);
+        let edits = changes.iter().copied().filter(|edit| edit.target.id == target.id);
         let lines = match target.format {
-            Format::Document => merge_patch(&edits.collect_vec()),
+            Format::Document | Format::Template => merge_patch(&edits.collect_vec()),
             Format::Section => edits.flat_map(section_lines).collect(),
         };
         (place > 0).then(|| format!("# in {}", target.id)).into_iter().chain(lines).join("\n")
@@ -57,6 +61,14 @@ fn section_lines(edit: &Edit) -> Vec<String> {
         Operation::Remove if key.steps().is_empty() => format!("# remove {}", edit.target.id),
         Operation::Remove => format!("# remove `{key}`"),
         Operation::MoveTo(new) => format!("# rename `{key}` to `{new}`"),
+        Operation::Line(LineChange::Indent) => "# indent the line".to_owned(),
+        Operation::Line(LineChange::Unindent) => "# start the line in column 1".to_owned(),
+        Operation::Line(LineChange::AddEmptyLineBefore) => {
+            "# put one empty line before it".to_owned()
+        }
+        Operation::Line(LineChange::RemoveEmptyLinesBefore) => "# remove the empty line".to_owned(),
+        Operation::Line(LineChange::Remove) => "# remove the line".to_owned(),
+        Operation::Line(LineChange::Replace(new)) => format!("# write `{new}`"),
         Operation::AddObject(_) => return Vec::new(),
         Operation::AddSection { kind, name, properties } => {
             let lines =
@@ -105,7 +117,7 @@ fn step_lines<'a>(step: &'a Step, inner: Vec<Rest<'a>>) -> Vec<String> {
         (Step::Key(key), [.., ([], Operation::Remove)]) => {
             vec![format!("{}: null", yaml_string(key))]
         }
-        (Step::Key(key), _) => under_key(key, merged_lines(&inner), INDENT),
+        (Step::Key(key), _) => under_key(key, merged_lines(&inner), INDENT.mapping),
         (Step::Index(index), _) => {
             list_item([vec![format!("# item {}", index + 1)], merged_lines(&inner)].concat())
         }
@@ -121,7 +133,7 @@ fn step_lines<'a>(step: &'a Step, inner: Vec<Rest<'a>>) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::edit::{KeyPath, Safety, Target};
+    use crate::edit::{KeyPath, Target};
     use crate::source::Sources;
 
     #[test]

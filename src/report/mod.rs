@@ -7,6 +7,7 @@ pub mod diff;
 pub mod dot;
 mod escape;
 mod fix;
+mod fixing;
 pub mod github;
 pub mod gitlab;
 pub mod html;
@@ -20,11 +21,13 @@ pub mod schema;
 mod shared_cause;
 pub mod short;
 pub mod text;
+mod unified_diff;
 mod verdict;
 
 pub use diagnosis::word_diagnoses;
+pub use unified_diff::UnifiedDiff;
 
-use crate::finding::{Finding, Notes};
+use crate::finding::{Finding, Fixing, Notes};
 use crate::source::{InputError, Sources};
 use crate::triage::Triaged;
 
@@ -35,6 +38,8 @@ pub struct LintReport<'a> {
     /// Files that could not be read. The findings are those of the others.
     pub errors: &'a [InputError],
     pub notes: &'a Notes,
+    /// With `--fix`. The findings are those that the files now have.
+    pub fixing: Option<&'a Fixing>,
 }
 
 /// The Helm template or Terraform address behind a finding's main place.

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::{LintReport, json::to_text, markdown, paragraphs};
+use crate::edit::{self, Replacement, Safety};
 use crate::finding::{Catalogue, Entry, Finding};
 use crate::source::{Sources, Span};
 use crate::triage::Identity;
@@ -88,14 +89,48 @@ fn result(sources: &Sources, finding: &Finding, fingerprint: &str) -> Value {
         location["message"] = message(&label.text);
         location
     });
-    json!({
+    let mut result = json!({
         "ruleId": finding.code,
         "level": finding.severity.name(),
         "message": message(&paragraphs(sources, finding)),
         "locations": Vec::from_iter(locations.next()),
         "relatedLocations": locations.take(MOST_LOCATIONS).collect_vec(),
         "partialFingerprints": {"haRules/v1": fingerprint, "primaryLocationLineHash": fingerprint},
-    })
+    });
+    if let Some(fix) = fix(sources, finding) {
+        result["fixes"] = json!([fix]);
+    }
+    result
+}
+
+/// The edits that `--fix` would try, if they are to text that it may rewrite.
+fn fix(sources: &Sources, finding: &Finding) -> Option<Value> {
+    let fix = finding.fix.as_ref()?;
+    let edits = edit::in_source(sources, &fix.edits).ok()?;
+    let change = |id| {
+        let file = Some(sources.file(id)).filter(|it| !it.real_path().as_os_str().is_empty())?;
+        let own = edits.iter().filter(|edit| edit.target.span.file == id);
+        let place = |range| location(sources, file.span(range))["physicalLocation"].take();
+        let replacement = |Replacement { range, text }| {
+            let text =
+                if file.saved_as().has_cr_line_ends { text.replace('\n', "\r") } else { text };
+            json!({"deletedRegion": place(range)["region"], "insertedContent": {"text": text}})
+        };
+        let replacements = edit::replacements(file, own).ok().filter(|all| !all.is_empty())?;
+        Some(json!({
+            "artifactLocation": place(0..0)["artifactLocation"],
+            "replacements": replacements.into_iter().map(replacement).collect_vec(),
+        }))
+    };
+    let files = edits.iter().map(|edit| edit.target.span.file).unique();
+    let changes = files.map(change).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())?;
+    let is_safe = fix.safety == Safety::Safe;
+    let warning = if is_safe { "" } else { " (unsafe: this changes what the author meant)" };
+    Some(json!({
+        "description": message(&format!("{}{warning}", finding.help)),
+        "artifactChanges": changes,
+        "properties": {"safe": is_safe},
+    }))
 }
 
 /// In a SARIF message `[text](target)` is a link, unless its brackets are escaped.

@@ -15,6 +15,7 @@ pub(super) enum Syntax {
 }
 
 /// A document, and where its top-level `items` lie if it has any.
+#[derive(Clone)]
 pub(super) struct Cut {
     pub whole: Range<usize>,
     pub items: Vec<Range<usize>>,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{UTF_8, UTF_16LE};
 
 use super::{InputError, Result, limits};
 use crate::progress::Task;
@@ -13,16 +13,25 @@ use crate::progress::Task;
 const HEAD_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SavedAs {
+pub enum Encoding {
     Utf8,
     Utf8WithBom,
-    Utf16,
+    Utf16Le,
+    Utf16Be,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+/// What decoding took away, and saving must put back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SavedAs {
+    pub encoding: Encoding,
+    /// Its lines end in a carriage return alone. The text has a line feed in place of each.
+    pub has_cr_line_ends: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Text {
-    pub(super) content: String,
-    pub(super) saved_as: SavedAs,
+    pub content: String,
+    pub saved_as: SavedAs,
 }
 
 /// The file's text, or `None` if it is binary.
@@ -63,7 +72,7 @@ fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Text
         input.by_ref().take(most).read_to_end(bytes).map_err(|error| unreadable(name, &error))
     };
     take(HEAD_BYTES, &mut bytes)?;
-    if Encoding::for_bom(&bytes).is_none() && bytes.contains(&0) {
+    if encoding_rs::Encoding::for_bom(&bytes).is_none() && bytes.contains(&0) {
         return Ok(None);
     }
     if known_size > limits::FILE_BYTES as u64 {
@@ -79,18 +88,40 @@ fn read(mut input: impl Read, known_size: u64, name: &str) -> Result<Option<Text
 
 impl From<Vec<u8>> for Text {
     fn from(bytes: Vec<u8>) -> Self {
-        let saved_as = match Encoding::for_bom(&bytes) {
-            None => SavedAs::Utf8,
-            Some((encoding, _)) if encoding == UTF_8 => SavedAs::Utf8WithBom,
-            Some(_) => SavedAs::Utf16,
+        let encoding = match encoding_rs::Encoding::for_bom(&bytes) {
+            None => Encoding::Utf8,
+            Some((encoding, _)) if encoding == UTF_8 => Encoding::Utf8WithBom,
+            Some((encoding, _)) if encoding == UTF_16LE => Encoding::Utf16Le,
+            Some(_) => Encoding::Utf16Be,
         };
         let decode = |bytes: &[u8]| UTF_8.decode(bytes).0.into_owned();
-        let content = match saved_as {
+        let mut content = match encoding {
             // Valid text is taken as it is, without a copy.
-            SavedAs::Utf8 => String::from_utf8(bytes).unwrap_or_else(|e| decode(e.as_bytes())),
+            Encoding::Utf8 => String::from_utf8(bytes).unwrap_or_else(|e| decode(e.as_bytes())),
             _ => decode(&bytes),
         };
-        Text { content, saved_as }
+        let first_break = memchr::memchr2(b'\r', b'\n', content.as_bytes());
+        let has_cr_line_ends =
+            first_break.is_some_and(|at| !content[at..].trim_start_matches('\r').starts_with('\n'));
+        if has_cr_line_ends {
+            content = content.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Text { content, saved_as: SavedAs { encoding, has_cr_line_ends } }
+    }
+}
+
+impl Text {
+    /// The bytes that it was read from, unless they were not valid or mixed CR with other line ends.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let SavedAs { encoding, has_cr_line_ends } = self.saved_as;
+        let mark = if encoding == Encoding::Utf8 { "" } else { "\u{feff}" };
+        let text = format!("{mark}{}", self.content);
+        let text = if has_cr_line_ends { text.replace('\n', "\r") } else { text };
+        match encoding {
+            Encoding::Utf8 | Encoding::Utf8WithBom => text.into_bytes(),
+            Encoding::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Encoding::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        }
     }
 }
 
@@ -102,6 +133,21 @@ mod tests {
     fn byte_order_marks_pick_the_encoding() {
         for bytes in [&b"\xEF\xBB\xBFa:"[..], b"\xFF\xFEa\0:\0", b"\xFE\xFF\0a\0:"] {
             assert_eq!(read(bytes, 0, "f").unwrap().unwrap().content, "a:");
+        }
+    }
+
+    #[test]
+    fn text_is_saved_as_it_was_read() {
+        for (bytes, content) in [
+            (&b"a\rb\r"[..], "a\nb\n"),
+            (b"a\r\nb\rc", "a\r\nb\rc"),
+            (b"a\r\r\nb", "a\r\r\nb"),
+            (b"\xEF\xBB\xBFa\rb", "a\nb"),
+            (b"\xFF\xFEa\0\r\0\n\0", "a\r\n"),
+            (b"\xFE\xFF\0a\0\r", "a\n"),
+        ] {
+            let text = Text::from(bytes.to_vec());
+            assert_eq!((&text.content[..], &text.to_bytes()[..]), (content, bytes));
         }
     }
 

@@ -41,6 +41,7 @@ pub struct SetBy {
     pub is_override: bool,
 }
 
+#[derive(Clone)]
 pub struct SourceFile {
     id: FileId,
     name: String,
@@ -90,7 +91,7 @@ impl SourceFile {
         &self.real_path
     }
 
-    /// UTF-8 without a byte-order mark. Line endings are as they were saved.
+    /// UTF-8 without a byte-order mark. Line endings are as they were saved, but for [`SavedAs`].
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -127,6 +128,11 @@ impl SourceFile {
         checkpoints[index].after(&bytes[index * CHECKPOINT_BYTES..offset])
     }
 
+    /// Whether `--render` made this text.
+    pub fn is_rendered(&self) -> bool {
+        !self.set_by.is_empty()
+    }
+
     /// Whether output may show lines of this file.
     pub fn is_quotable(&self) -> bool {
         self.quotable
@@ -148,7 +154,7 @@ impl SourceFile {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
 }

@@ -21,7 +21,7 @@ mod walk;
 
 pub use bad_text::{foreign_message, invisible_character};
 pub use build::Tree;
-pub use decode::{SavedAs, Text, cause_of, not_text, read_path, read_standard_input};
+pub use decode::{Encoding, SavedAs, Text, cause_of, not_text, read_path, read_standard_input};
 pub use documents::{for_each_document, single_document};
 pub use error::{InputError, Result};
 pub use files::{Position, SetBy, SourceFile, Sources};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cut::{Cut, Syntax, cut_json, cut_yaml};
+use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
 use super::documents::objects_in;
 use super::files::SourceFile;
 use super::marks::begins_as_json;
@@ -13,24 +13,50 @@ pub struct ObjectText<'a> {
     file: &'a SourceFile,
     cut: &'a Cut,
     syntax: Syntax,
+    is_item: bool,
     /// A document, or an item of a `List` with its dash.
     pub range: Range<usize>,
 }
 
+/// A file is cut once, for all calls.
+fn cuts(file: &SourceFile) -> &(Syntax, Vec<Cut>) {
+    file.cuts.get_or_init(|| {
+        let as_json = begins_as_json(file.text()).then(|| cut_json(file.text()).ok()).flatten();
+        as_json.map_or_else(|| (Syntax::Yaml, cut_yaml(file.text())), |it| (Syntax::Json, it))
+    })
+}
+
 impl<'a> ObjectText<'a> {
-    /// The smallest part around `offset` that parses alone. A file is cut once, for all calls.
+    /// The smallest part around `offset` that parses alone.
     pub fn around(file: &'a SourceFile, offset: usize) -> Option<Self> {
-        let (syntax, cuts) = file.cuts.get_or_init(|| {
-            let as_json = begins_as_json(file.text()).then(|| cut_json(file.text()).ok()).flatten();
-            as_json.map_or_else(|| (Syntax::Yaml, cut_yaml(file.text())), |it| (Syntax::Json, it))
-        });
+        let (syntax, cuts) = cuts(file);
         let cut = cuts.get(cuts.partition_point(|cut| cut.whole.end <= offset))?;
         let item = cut.items.get(cut.items.partition_point(|item| item.end <= offset));
-        let stands_alone = |item: &&Range<usize>| {
+        let item = item.filter(|item| {
             cut.is_list() && item.contains(&offset) && parse(file, (*item).clone(), *syntax).is_ok()
-        };
-        let range = item.filter(stands_alone).unwrap_or(&cut.whole).clone();
-        Some(Self { file, cut, syntax: *syntax, range })
+        });
+        let range = item.unwrap_or(&cut.whole).clone();
+        Some(Self { file, cut, syntax: *syntax, is_item: item.is_some(), range })
+    }
+
+    /// Where each document of the file is.
+    pub fn documents(file: &SourceFile) -> impl Iterator<Item = Range<usize>> {
+        cuts(file).1.iter().map(|cut| cut.whole.clone())
+    }
+
+    /// YAML that is written inside of this object, as a Kustomize patch can be.
+    pub fn embedded(self, range: Range<usize>) -> Self {
+        Self { range, is_item: false, ..self }
+    }
+
+    /// The object that is written at `offset`, with the spans of the file.
+    pub fn object_at(&self, offset: usize) -> Option<Node<'a>> {
+        let objects = objects_in(self.file, self.range.clone(), self.list(), self.syntax).ok()?;
+        Some(objects.into_iter().rfind(|it| it.extent.range().start <= offset)?.root)
+    }
+
+    fn list(&self) -> Option<&Header> {
+        self.is_item.then_some(&self.cut.header)
     }
 
     pub fn text(&self) -> &'a str {
@@ -54,7 +80,6 @@ impl<'a> ObjectText<'a> {
 
     /// The objects in `changed`, as readers would get them if it stood in place of this text.
     pub fn objects<'c>(&self, changed: &'c SourceFile) -> Result<Vec<Document<'c>>> {
-        let list = (self.range != self.cut.whole).then_some(&self.cut.header);
-        objects_in(changed, 0..changed.text().len(), list, self.syntax)
+        objects_in(changed, 0..changed.text().len(), self.list(), self.syntax)
     }
 }

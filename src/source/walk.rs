@@ -7,7 +7,7 @@ use ignore::gitignore::Gitignore;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::decode::unreadable;
+use super::decode::{Text, unreadable};
 use super::error::InputError;
 
 /// What lies beside `priv` in `/etc/pve`, or in the folder of one of its nodes.
@@ -46,6 +46,8 @@ pub struct Found {
     /// Named on the command line, rather than met in a folder.
     pub named: bool,
     pub is_stdin: bool,
+    /// What to read in place of the file.
+    pub text: Option<Text>,
 }
 
 impl Found {
@@ -96,7 +98,8 @@ pub fn walk(paths: &[PathBuf], excluded: &Excluded) -> Walk {
     let mut walker = Walker { excluded, walk: Walk::default(), seen: FxHashSet::default() };
     for path in paths {
         let is_stdin = path == Path::new("-");
-        let named = |real_path| Found { path: path.clone(), real_path, named: true, is_stdin };
+        let named =
+            |real_path| Found { path: path.clone(), real_path, named: true, is_stdin, text: None };
         if is_stdin {
             walker.add(named(PathBuf::new()));
             continue;
@@ -138,7 +141,13 @@ impl Walker<'_> {
     }
 
     fn add_met(&mut self, path: &Path, real_path: PathBuf) {
-        self.add(Found { path: without_dot(path), real_path, named: false, is_stdin: false });
+        self.add(Found {
+            path: without_dot(path),
+            real_path,
+            named: false,
+            is_stdin: false,
+            text: None,
+        });
     }
 
     /// Links come after all else, so that a file goes by its own name and a loop leads nowhere new.

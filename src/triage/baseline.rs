@@ -31,6 +31,7 @@ impl Identity {
 }
 
 /// How many findings of each identity and severity are known.
+#[derive(Clone)]
 pub struct Baseline(BTreeMap<(Identity, Severity), usize>);
 
 impl Baseline {

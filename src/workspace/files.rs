@@ -49,6 +49,13 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     };
     file.write_all(content)?;
     if let Some(old) = old {
+        // Only root may set the owner; others can still keep the group.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let give_to = |owner| fchown(file.as_file(), owner, Some(old.gid()));
+            let _ = give_to(Some(old.uid())).or_else(|_| give_to(None));
+        }
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file().sync_all()?;

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::config::Config;
 use super::environment::{Environment, Workspace};
 use super::live::{self, Cluster};
+use super::overlay::Overlay;
 use super::read::{self, Loader, Plan, Unrendered};
 use super::render::{self, PLAIN_FILES, Rendered};
 use crate::finding::{Checked, InputNote, InputReason, Notes, RenderReason};
@@ -36,6 +37,8 @@ pub struct Request<'a> {
     /// The folder of `--charts`.
     pub charts: Option<&'a Path>,
     pub fetches: bool,
+    /// What to read in place of the disk and the cluster.
+    pub overlay: Option<&'a Overlay>,
 }
 
 /// What an environment is read from.
@@ -67,8 +70,15 @@ pub fn load(
     notes: &mut Notes,
 ) -> Result<Workspace> {
     // First, so that a cluster out of reach is reported before a long rendering.
-    let dump =
-        request.live.map(|it| live::dump(it, &config.options, sources, notes)).transpose()?;
+    let dump = request.live.map(|cluster| {
+        let dump =
+            |sources: &mut _, notes: &mut _| live::dump(cluster, &config.options, sources, notes);
+        match request.overlay {
+            Some(overlay) => overlay.cluster(sources, notes, dump),
+            None => dump(sources, notes),
+        }
+    });
+    let dump = dump.transpose()?;
     let Discovered { mut workspace, contents, .. } =
         discover(request, config, dump, sources, notes)?;
     for contents in contents.iter().filter(|contents| !contents.name.is_empty()) {
@@ -159,7 +169,13 @@ pub fn load_bytes(
     sources: &mut Sources,
 ) -> Workspace {
     let (mut loader, mut workspace) = (Loader::new(options, false), Workspace::default());
-    let found = Found { path: path.into(), real_path: path.into(), named: true, is_stdin: false };
+    let found = Found {
+        path: path.into(),
+        real_path: path.into(),
+        named: true,
+        is_stdin: false,
+        text: None,
+    };
     let (text, notes) = (bytes.to_vec().into(), &mut Notes::default());
     loader.read_text(&found, text, &mut Unrendered::default(), sources, notes);
     let (platforms, notes) = loader.finish(&mut workspace.errors);
@@ -199,6 +215,9 @@ fn gather(
     if let Some(name) = request.stdin_filename {
         walk.files.iter_mut().filter(|found| found.is_stdin).for_each(|found| found.call(name));
     }
+    if let Some(overlay) = request.overlay {
+        walk.files.iter_mut().try_for_each(|found| overlay.fill(found))?;
+    }
     for link in walk.links_out.iter().filter(|link| read::is_opened(link)) {
         notes.not_checked(
             source::path_name(link),
@@ -211,7 +230,8 @@ fn gather(
     }
     let (charts, cache, namespace) =
         (charts.as_deref(), cache.as_deref(), config.options.namespace.as_deref());
-    let settings = render::Settings { charts, cache, namespace };
+    let edited = request.overlay.map(|overlay| &overlay.files);
+    let settings = render::Settings { charts, cache, namespace, edited };
     let rendered = render::render(&repositories, &mut walk.files, &settings, sources, notes)?;
     Ok((walk.files, rendered))
 }

@@ -234,3 +234,17 @@ fn as_a_kubectl_plugin_the_flag_is_implied() {
         assert_eq!(ran.status, status, "{arguments}: {ran:?}");
     }
 }
+
+#[test]
+fn fixes_are_judged_on_one_dump_which_is_never_rewritten() {
+    let calls = |flags: &str| {
+        let scratch = cluster(3, "");
+        scratch.write("app.yaml", crate::samples::unspread("name: other"));
+        let ran = run(&scratch, &format!("lint app.yaml --live --format json {flags}"));
+        (scratch.read("calls"), ran)
+    };
+    let (with_fix, ran) = calls("--fix --unsafe-fixes");
+    assert_eq!(with_fix, calls("").0);
+    assert_eq!(crate::fix::applied(&ran), ["replicas-not-spread"]);
+    assert!(crate::fix::skipped(&ran).contains("too-few-nodes: it is in a dump"), "{ran:?}");
+}

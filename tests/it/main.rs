@@ -3,6 +3,7 @@
 mod checks;
 mod delivery;
 mod docs;
+mod fix;
 mod fleet;
 mod folders;
 mod formats;

@@ -95,6 +95,10 @@ impl Scratch {
         std::fs::write(path, content).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
     pub fn run(&self, arguments: &str) -> Ran {
         run(self.path(), arguments)
     }

@@ -1,12 +1,17 @@
 //! `placement-selects-nothing`: a PickAll placement picks no cluster.
 
-use super::{Run, demand, example, scheduled};
+use super::{Run, demand, example, scheduled, target};
+use crate::edit::{Fix, KeyPath, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Severity};
 use crate::fleet::hub::Hub;
 use crate::fleet::model::PlacementType;
 use crate::fleet::shortfall::{self, explain_rejections};
 use crate::fleet::state::HubPlacement;
+use crate::meta::Operator;
 use crate::words;
+
+const TERMS: &str = "spec.policy.affinity.clusterAffinity.\
+    requiredDuringSchedulingIgnoredDuringExecution.clusterSelectorTerms";
 
 macro_rules! requiring_env {
     ($value:literal) => {
@@ -54,17 +59,30 @@ fn report(hub: &Hub, placement: &HubPlacement) -> Finding {
     let message = format!("{name} picks no cluster: {}", shortfall::causes(hub, placement));
     let finding = Finding::new(&DOC, message).subject(name.to_string()).label(span, asks);
     let (finding, remedies) = explain_rejections(finding, &hub.cycle(placement));
-    let help = near_label(hub, placement).map(words::did_you_mean);
-    finding.help(help.unwrap_or_else(|| remedies.join(", or ")))
+    match near_label(hub, placement) {
+        Some((label, fix)) => finding.help(words::did_you_mean(label)).with_fix(fix),
+        None => finding.help(remedies.join(", or ")),
+    }
 }
 
 /// A label of some cluster that is nearly one which the affinity asks for, and no cluster has.
-fn near_label(hub: &Hub, placement: &HubPlacement) -> Option<String> {
-    let mut rules =
-        placement.spec.policy.required.iter().flat_map(|term| &term.labels.requirements);
-    rules.find_map(|rule| {
+fn near_label(hub: &Hub, placement: &HubPlacement) -> Option<(String, Option<Fix>)> {
+    let terms = placement.spec.policy.required.iter().enumerate();
+    let mut rules = terms.flat_map(|(at, term)| {
+        let (selector, rules) = (&term.labels, term.labels.requirements.iter().enumerate());
+        rules.map(move |(place, rule)| (at, place.checked_sub(selector.match_labels), rule))
+    });
+    rules.find_map(|(term, expression, rule)| {
         let values = hub.members.iter().filter_map(|member| member.spec.meta.labels.get(&rule.key));
         let meant = words::closest(rule.values.first()?, values)?;
-        (!rule.values.contains(meant)).then(|| format!("{}: {meant}", rule.key))
+        let selector = KeyPath::from(TERMS).index(term).key("labelSelector");
+        let path = match expression {
+            None => selector.key("matchLabels").key(&*rule.key),
+            Some(at) => selector.key("matchExpressions").index(at).key("values").index(0),
+        };
+        let edit = target(&placement.spec.meta).set(path, &**meant);
+        let is_plain = rule.operator == Operator::In && rule.values.len() == 1;
+        let fix = is_plain.then(|| Fix::new(Safety::Unsafe, [edit]));
+        (!rule.values.contains(meant)).then(|| (format!("{}: {meant}", rule.key), fix))
     })
 }

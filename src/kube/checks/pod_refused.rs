@@ -1,9 +1,11 @@
 //! `pod-refused`: the API server or admission refuses a workload or its pods.
 
 use super::Run;
+use crate::edit::{self, Fix, KeyPath, Safety, Step};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::analysis::admission::{self, Refused, When};
-use crate::kube::analysis::{Analysis, at_size};
+use crate::kube::analysis::edits::{self, PodTemplate};
+use crate::kube::analysis::{Analysis, PodSet, at_size};
 use crate::kube::model::{Bound, InvalidField, Refusal};
 use crate::meta::ObjectName;
 use crate::words;
@@ -57,7 +59,7 @@ fn for_set(
         When::InRollout(..) => return None,
     };
     let (Refusal::QuotaExceeded(excess), When::After(_)) = (refusal, when) else {
-        return Some(finding(&set.name, effect, refusal));
+        return Some(finding(&set.name, effect, refusal).with_fix(fix(analysis, set, refusal)));
     };
     let mut finding = at_size(finding(&set.name, effect, refusal), set, *pods);
     let others = admission::sharing(analysis, *id, excess);
@@ -74,6 +76,42 @@ fn finding(name: &ObjectName, effect: String, refusal: &Refusal) -> Finding {
     let finding = Finding::new(&DOC, format!("{effect}: {refusal}")).subject(name.to_string());
     let places = refusal.places().into_iter();
     places.fold(finding, |finding, (span, text)| finding.label(span, text)).help(help(refusal))
+}
+
+/// For a field that has only one sensible correction.
+fn fix(analysis: &Analysis, set: &PodSet, refusal: &Refusal) -> Option<Fix> {
+    let target = PodTemplate::for_set(&analysis.settled, set)?.target;
+    let paths = |span| edit::paths_to(analysis.sources, &target, span);
+    let remove = |span, key: &str| {
+        let is_meant = |last: &Step| matches!(last, Step::Key(it) if it == key);
+        Some(target.remove(paths(span).pop().filter(|it| it.steps().last().is_some_and(is_meant))?))
+    };
+    let (safety, edit) = match refusal {
+        Refusal::Invalid(field) => match field.value {
+            InvalidField::RollingUpdateWithOnDelete => {
+                (Safety::Safe, remove(field.span, "rollingUpdate")?)
+            }
+            InvalidField::HostPortDiffers => {
+                let port = paths(field.span).into_iter().next()?;
+                let in_list = port.steps().iter().rposition(|it| matches!(it, Step::Index(_)))?;
+                let port: KeyPath = port.steps()[..=in_list].iter().cloned().collect();
+                (Safety::Unsafe, target.remove(port.key("hostPort")))
+            }
+            InvalidField::TolerationSeconds => {
+                let toleration = paths(field.span).into_iter().next()?;
+                (Safety::Unsafe, target.remove(toleration.key("tolerationSeconds")))
+            }
+            InvalidField::LabelKeysWithoutSelector => {
+                let own = edits::selector(&analysis.settled.workload(set.workload?).spec.selector);
+                let rule = PodTemplate::for_set(&analysis.settled, set)?.rule(field.span)?;
+                (Safety::Safe, target.set(rule.key("labelSelector"), own))
+            }
+            _ => return None,
+        },
+        Refusal::DiffersFromClass { field, span, .. } => (Safety::Unsafe, remove(*span, field)?),
+        _ => return None,
+    };
+    Some(Fix::new(safety, [edit]))
 }
 
 fn help(refusal: &Refusal) -> &'static str {

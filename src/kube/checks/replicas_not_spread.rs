@@ -10,7 +10,7 @@ use crate::kube::analysis::edits::{PodTemplate, Strength};
 use crate::kube::analysis::{
     Aim, Analysis, PodRule, PodSet, SetId, misplaced, selectors, topology, webhooks,
 };
-use crate::kube::model::{Allocatable, HOSTNAME};
+use crate::kube::model::{Allocatable, HOSTNAME, ZONE};
 use crate::kube::state::WorkloadId;
 use crate::meta::Located;
 
@@ -41,6 +41,8 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let weak = backends.iter().filter(|it| webhooks::weakness(&analysis.settled, it).is_some());
     let weak_backends: FxHashSet<_> = weak.flat_map(|it| &it.workloads).collect();
     let mut dividing = FxHashMap::default();
+    let zones = objects.nodes.iter().map(|node| node.labels.get(ZONE));
+    let has_zones = zones.collect::<Option<FxHashSet<_>>>().is_some_and(|all| all.len() > 1);
     for (id, set) in analysis.sets.iter() {
         let Some((workload, replicas)) = replicated(analysis, id) else { continue };
         let own = set.rules.iter().filter(|rule| rule.aim != Aim::Together && rule.selects(id));
@@ -56,7 +58,7 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
             && !misplaced::has_mistake(objects, set)
             && selectors::misses(analysis, id).is_empty()
         {
-            findings.push(finding(analysis, id, workload, replicas, &own.collect_vec()));
+            findings.push(finding(analysis, id, workload, replicas, &own.collect_vec(), has_zones));
         }
     }
     findings
@@ -123,6 +125,7 @@ fn finding(
     workload: WorkloadId,
     replicas: Located<u32>,
     idle: &[&PodRule],
+    has_zones: bool,
 ) -> Finding {
     let (set, state) = (&analysis.sets[id], analysis.settled.workload(workload));
     let message = format!("all replicas of {} may be scheduled on the same node", set.name);
@@ -145,7 +148,12 @@ fn finding(
         finding = finding.label(rule.term.topology_key.span, text);
     }
     let template = PodTemplate::for_workload(&analysis.settled, workload);
-    let edit = template.map(|it| it.spread(state, HOSTNAME, Strength::Preferred));
-    let finding = finding.with_fix(edit.map(|edit| Fix::new(Safety::Safe, [edit])));
+    // A pod's first constraint turns off the scheduler's own, which spread it over zones too.
+    let keys =
+        [HOSTNAME].into_iter().chain((has_zones && set.spec.spread.is_empty()).then_some(ZONE));
+    let fix = |it: PodTemplate| {
+        Fix::new(Safety::Safe, keys.map(|key| it.spread(state, key, Strength::Preferred)))
+    };
+    let finding = finding.with_fix(template.map(fix));
     if assumes_nodes { analysis.on_these_nodes(finding) } else { finding }
 }

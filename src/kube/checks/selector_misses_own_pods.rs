@@ -7,6 +7,7 @@ use crate::kube::analysis::edits::{self, PodTemplate};
 use crate::kube::analysis::selectors::{self, Miss};
 use crate::kube::analysis::{Aim, Analysis, PodRule, SetId, misplaced};
 use crate::kube::state::AdmittedPod;
+use crate::words;
 
 static DOC: CheckDoc = CheckDoc {
     code: "selector-misses-own-pods",
@@ -103,8 +104,25 @@ fn fix(analysis: &Analysis, id: SetId, misses: &[(&PodRule, Miss)]) -> Option<Fi
             all.push(template.target.remove(template.rule(term.span)?.key(key)));
         }
     }
-    let is_scoped = |(rule, _): &(&PodRule, Miss)| {
-        !rule.term.namespaces.is_empty() || rule.term.namespace_selector.is_some()
+    let own = &cluster.class(set.class).admitted_pod;
+    let is_safe = misses.iter().all(|(rule, miss)| is_meant_for(own, &set.name.name, rule, miss));
+    Some(Fix::new(if is_safe { Safety::Safe } else { Safety::Unsafe }, all))
+}
+
+/// Any other rule may be at work, against pods that the input lacks.
+fn is_meant_for(own: &AdmittedPod, name: &str, rule: &PodRule, miss: &Miss) -> bool {
+    let is_near = |key: &str, value: &str| {
+        let same_key = own.labels.get(key).map(|it| &**it);
+        let values = own.labels.iter().map(|(_, value)| &**value).chain([name]);
+        same_key.is_some_and(|it| it.starts_with(value) || value.starts_with(it))
+            || words::closest(value, values).is_some()
     };
-    Some(Fix::new(if misses.iter().any(is_scoped) { Safety::Unsafe } else { Safety::Safe }, all))
+    let is_scoped = !rule.term.namespaces.is_empty() || rule.term.namespace_selector.is_some();
+    !is_scoped
+        && match miss {
+            Miss::Label(unmet) if rule.aim != Aim::Spread => {
+                unmet.values.iter().any(|value| is_near(&unmet.key, value))
+            }
+            _ => true,
+        }
 }

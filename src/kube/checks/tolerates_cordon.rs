@@ -1,7 +1,9 @@
 //! `tolerates-cordon`: a workload's pods can return to a node that is being drained.
 
 use super::Run;
+use crate::edit::{self, Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::analysis::edits::PodTemplate;
 use crate::kube::analysis::{Analysis, PodSet};
 use crate::kube::model::UNSCHEDULABLE;
 use crate::meta::{Effect, Taint};
@@ -46,10 +48,17 @@ fn finding(analysis: &Analysis, set: &PodSet) -> Option<Finding> {
         "{} tolerates the cordon, so its pods can return to a node that is being drained",
         set.name
     );
+    // Without a key, only its author knows which taints it is for.
+    let template =
+        PodTemplate::for_set(&analysis.settled, set).filter(|_| toleration.key.is_some());
+    let removal = template.and_then(|PodTemplate { target, .. }| {
+        Some(target.remove(edit::paths_to(analysis.sources, &target, toleration.span).first()?))
+    });
     Some(
         Finding::new(&DOC, message)
             .subject(set.name.to_string())
             .label(toleration.span, label)
-            .help(help),
+            .help(help)
+            .with_fix(removal.map(|edit| Fix::new(Safety::Unsafe, [edit]))),
     )
 }

@@ -4,7 +4,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Run;
+use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
+use crate::kube::analysis::edits::PodTemplate;
 use crate::kube::analysis::{Analysis, PodSet};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId};
@@ -150,9 +152,11 @@ fn finding(
             .help(format!("let {} select these nodes, or keep the pods off them", daemons.name)),
         None => {
             let taint = rules.untolerated(&first.conditions.taints)?;
+            let edit = PodTemplate::for_set(cluster, daemons).map(|it| it.tolerate(taint));
             finding
                 .label(daemons.pods.span, format!("this does not tolerate {taint}"))
                 .help(format!("add a toleration for {taint} to {}", daemons.name))
+                .with_fix(edit.map(|edit| Fix::new(Safety::Unsafe, [edit])))
         }
     })
 }

@@ -94,8 +94,8 @@ fn assert_fixes_work(text: &str, options: &Options) -> usize {
     let (before, sources) = lint(text);
     let fixable = before.iter().filter_map(|finding| Some((finding, finding.fix.as_ref()?)));
     for (finding, fix) in fixable.clone() {
-        let fixed =
-            edit::edited_text(sources.file(fix.edits[0].target.span.file), &fix.edits).expect(text);
+        let file = sources.file(fix.edits[0].target.span.file);
+        let fixed = edit::replaced(file.text(), &edit::replacements(file, &fix.edits).expect(text));
         let is_alike = |it: &&Finding| (it.code, &it.subjects) == (finding.code, &finding.subjects);
         let count = |findings: &[Finding]| findings.iter().filter(is_alike).count();
         assert!(count(&lint(&fixed).0) < count(&before), "{} stays in\n{fixed}", finding.code);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Run;
-use super::shared::{MOST_LABELS, names, what_proxmox_does};
+use super::shared::{MOST_LABELS, names, take_out, what_proxmox_does};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::{ResourceId, RuleId};
@@ -63,7 +63,8 @@ fn finding(cluster: &Cluster, rules: &[RuleId], resources: &[ResourceId]) -> Fin
     let mut finding = Finding::new(&DOC, message)
         .subjects(names(cluster, rules))
         .detail(what_proxmox_does(cluster, rules, None))
-        .help(format!("keep {shared} in one of them; priorities there can rank the nodes"));
+        .help(format!("keep {shared} in one of them; priorities there can rank the nodes"))
+        .with_fix(take_out(cluster, resources, &rules[1..]));
     for (position, &rule) in rules.iter().enumerate().take(MOST_LABELS) {
         let lead = if position == 0 { "in" } else { "and in" };
         finding = finding

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Run;
-use super::shared::{MOST_LABELS, named_by, names, what_proxmox_does, with_rules};
+use super::shared::{MOST_LABELS, named_by, names, take_out, what_proxmox_does, with_rules};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
 use crate::proxmox::ids::RuleId;
@@ -85,4 +85,5 @@ fn finding(cluster: &Cluster, group: &Group, node_rules: &[RuleId]) -> Finding {
         .subjects(names(cluster, node_rules))
         .detail(what_proxmox_does(cluster, &[&group.rules, node_rules].concat(), None))
         .help("keep the group in one node rule; its other members inherit that rule")
+        .with_fix(take_out(cluster, &group.members, &node_rules[1..]))
 }

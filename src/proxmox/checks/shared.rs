@@ -1,7 +1,9 @@
 //! Wording that several checks share.
 
+use crate::edit::{Fix, Safety};
 use crate::finding::Finding;
 use crate::proxmox::cluster::Cluster;
+use crate::proxmox::declared::RuleChange;
 use crate::proxmox::describe;
 use crate::proxmox::ids::{ResourceId, RuleId};
 use crate::proxmox::rules::Group;
@@ -73,4 +75,21 @@ pub fn resource_list(
     resources: impl Iterator<Item = ResourceId>,
 ) -> Vec<String> {
     resources.map(|resource| cluster.resource_name(resource).to_owned()).collect()
+}
+
+/// One fix of several rules, if each has one.
+pub fn joined(fixes: impl Iterator<Item = Option<Fix>>) -> Option<Fix> {
+    fixes.reduce(|all, next| Some(all?.and(next?)))?
+}
+
+/// Takes `resources`, which must be sorted, out of the rules. A rule that has no others is removed.
+pub fn take_out(cluster: &Cluster, resources: &[ResourceId], rules: &[RuleId]) -> Option<Fix> {
+    let enabled = &cluster.rules.enabled;
+    joined(rules.iter().map(|&rule| {
+        let members = enabled.members(rule).iter().copied();
+        let rest =
+            resource_list(cluster, members.filter(|it| resources.binary_search(it).is_err()));
+        let change = if rest.is_empty() { RuleChange::Remove } else { RuleChange::Resources(rest) };
+        change.fix(enabled.get(rule), Safety::Unsafe)
+    }))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Run;
-use super::shared::{MOST_LABELS, on_given_nodes};
+use super::shared::{MOST_LABELS, joined, on_given_nodes};
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
@@ -80,12 +80,12 @@ fn finding(cluster: &Cluster, node: &str, mentions: &[(RuleId, Span)]) -> Findin
             "That leaves no node at all under {no_node}, so nothing there can be recovered."
         ),
     });
-    on_given_nodes(finding.with_fix(renaming(cluster, node, mentions)), cluster)
+    let fix = joined(rules().map(|rule| renaming(cluster, node, rule)));
+    on_given_nodes(finding.with_fix(fix), cluster)
 }
 
-/// Writes the most similar node in its place, if one rule names it and lacks that node.
-fn renaming(cluster: &Cluster, node: &str, mentions: &[(RuleId, Span)]) -> Option<Fix> {
-    let &[(rule, _)] = mentions else { return None };
+/// Writes the most similar node in its place, if the rule lacks that node.
+fn renaming(cluster: &Cluster, node: &str, rule: RuleId) -> Option<Fix> {
     let listed = cluster.rules.enabled.node_rule(rule)?;
     let meant = words::closest(node, cluster.nodes.iter().map(|it| &it.name));
     let meant = meant.filter(|it| listed.listed(it).is_none())?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Run;
-use super::shared::{MOST_LABELS, names};
+use super::shared::{MOST_LABELS, joined, names, take_out};
 use crate::edit::Safety;
 use crate::finding::{Check, CheckDoc, Example, Finding, Notes, Severity};
 use crate::proxmox::cluster::Cluster;
@@ -82,15 +82,15 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
         .into_iter()
         .find(|it| it != id && is_known(it));
     // No two guests share a VMID, so the other kind is surely the one that was meant.
-    let fix = twin.as_ref().zip(rules.iter().exactly_one().ok()).and_then(|(twin, &rule)| {
-        let written = enabled
-            .get(rule)
-            .resources
-            .iter()
-            .map(|it| if it.text == id { twin } else { &it.text });
-        RuleChange::Resources(written.unique().cloned().collect())
-            .fix(enabled.get(rule), Safety::Safe)
-    });
+    let fix = match &twin {
+        Some(twin) => joined(rules.iter().map(|&rule| {
+            let written = enabled.get(rule).resources.iter();
+            let written = written.map(|it| if it.text == id { twin } else { &it.text });
+            RuleChange::Resources(written.unique().cloned().collect())
+                .fix(enabled.get(rule), Safety::Safe)
+        })),
+        None => take_out(cluster, &[resource], &rules).filter(|_| is_no_guest),
+    };
     let help = match twin {
         Some(twin) => format!("did you mean `{twin}`?"),
         None if is_no_guest => "correct the id, or take it out of the rule".to_owned(),

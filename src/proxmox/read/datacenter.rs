@@ -55,8 +55,8 @@ fn line<T: Default>(
             message: format!("Proxmox will discard `{key}: {}`", words::excerpt(value)),
             label: Text::new(invalid.what, reading.file.span_of(invalid.part)),
             consequence: Some(otherwise.to_owned()),
+            fix: invalid.correction(key, reading.file),
             help: invalid.help,
-            fix: None,
         });
     });
     Some(read.unwrap_or_default())

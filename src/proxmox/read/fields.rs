@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::sections::{Property, Section};
 use super::values::Invalid;
-use crate::edit::{Fix, KeyPath, Safety, Target};
+use crate::edit::{Fix, KeyPath, LineChange, Safety, Target};
 use crate::proxmox::declared::{Misreading, Text};
 use crate::source::{SourceFile, Span};
 use crate::words;
@@ -47,11 +47,12 @@ impl<'a, 's> Fields<'a, 's> {
         for property in self.section.properties.iter().filter(|it| it.key == key) {
             if first.is_some() {
                 let help = "Proxmox keeps the first value: merge the lines, or remove one";
+                let fix = self.merge(property);
                 self.discard(
                     "",
                     property,
                     Invalid::new(property.line, "a repeated key", help),
-                    None,
+                    fix,
                 );
                 continue;
             }
@@ -135,6 +136,18 @@ impl<'a, 's> Fields<'a, 's> {
             None => (invalid.meant.as_deref()?, Safety::Safe),
         };
         Some(Fix::new(safety, [self.target().set(property.key, value)]))
+    }
+
+    /// Removes a repeated line that says the same, or joins a second list to the first.
+    fn merge(&self, repeated: &Property<'a>) -> Option<Fix> {
+        let line = Target { span: self.file.span_of(repeated.line), ..self.target() };
+        let removal = line.change_line(LineChange::Remove);
+        if self.section.value(repeated.key) == Some(repeated.value) {
+            return Some(Fix::new(Safety::Safe, [removal]));
+        }
+        // The second may have been meant to replace the first.
+        let joined = [self.target().append(repeated.key, repeated.value), removal];
+        ["nodes", "resources"].contains(&repeated.key).then(|| Fix::new(Safety::Unsafe, joined))
     }
 
     pub fn into_misreadings(self) -> impl Iterator<Item = Misreading> + use<> {

@@ -54,7 +54,12 @@ fn read_sections(
         let checked = if types.iter().any(|kind| kind.eq_ignore_ascii_case(section.kind)) {
             check_id(section.id)
         } else {
-            Err(Invalid::new(section.kind, "an unknown type", words::suggest(section.kind, types)))
+            // One letter tells neither `vm` nor `ct`.
+            let meant = words::closest(section.kind, types).filter(|it| it.len() > 2);
+            Err(Invalid {
+                meant: meant.map(ToString::to_string),
+                ..Invalid::new(section.kind, "an unknown type", words::suggest(section.kind, types))
+            })
         };
         match checked {
             Ok(_) => read(reading, section)?,
@@ -68,8 +73,8 @@ fn read_sections(
                     ),
                     label: Text::new(invalid.what, reading.file.span_of(part)),
                     consequence: None,
+                    fix: invalid.correction(&section.subject(), reading.file),
                     help: invalid.help,
-                    fix: None,
                 });
             }
         }

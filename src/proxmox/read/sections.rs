@@ -1,8 +1,9 @@
 //! Proxmox's section files. Mistakes of layout are read as the author meant, and noted where Proxmox
 //! would lose something by them.
 
+use crate::edit::{Fix, LineChange, Safety, Target};
 use crate::proxmox::declared::{Misreading, Text};
-use crate::source::{self, Result, SavedAs, SourceFile};
+use crate::source::{self, Encoding, Result, SourceFile};
 use crate::words;
 
 /// All text is a slice of the file.
@@ -137,13 +138,14 @@ impl<'a> Parser<'a> {
         let (message, label, help) = match gap {
             _ if is_indented(line) => {
                 let message = lost("its header is indented");
-                return self.mistake(
+                self.mistake(
                     &subject,
                     header,
                     message,
                     "must start in column 1",
                     "remove the indentation",
                 );
+                return self.offer(LineChange::Unindent);
             }
             Gap::Empty => return,
             Gap::CarriageReturn if self.told_line_endings => return,
@@ -168,6 +170,10 @@ impl<'a> Parser<'a> {
         self.mistake(subject, header, message, label, help);
         if let Some(mistake) = self.mistakes.last_mut() {
             mistake.consequence = Some(SWALLOWED.to_owned());
+        }
+        match gap {
+            Gap::CarriageReturn => self.offer_command("dos2unix"),
+            _ => self.offer(LineChange::AddEmptyLineBefore),
         }
     }
 
@@ -195,25 +201,55 @@ impl<'a> Parser<'a> {
         let message =
             format!("Proxmox will ignore `{}` of {subject}: {cause}", words::excerpt(key));
         self.mistake(&subject, key, message, label, help);
+        let before = &self.file.text()[..self.file.span_of(line).range().start];
+        let previous = before.lines().rev().map(str::trim).find(|it| !it.is_empty());
+        match gap {
+            // The comment may be the header of a section that was meant to go.
+            Gap::Empty if previous.is_some_and(|it| it.starts_with('#')) => {}
+            Gap::Empty => self.offer(LineChange::RemoveEmptyLinesBefore),
+            _ => self.offer(LineChange::Indent),
+        }
     }
 
     fn check_encoding(&mut self) {
         let Some(first) = self.sections.first() else { return };
         let (header, name) = (first.header, self.file.name());
-        let message = match self.file.saved_as() {
-            SavedAs::Utf16 => {
+        let is_at_start = self.file.text().starts_with(header);
+        let subject = first.subject();
+        if self.file.saved_as().has_cr_line_ends {
+            let message = "Proxmox will read the file as one line: it has CR line endings";
+            let help = "save the file with LF line endings";
+            self.mistake(name, header, message.to_owned(), "not the end of a line", help);
+            self.offer_command("mac2unix");
+        }
+        let message = match self.file.saved_as().encoding {
+            Encoding::Utf16Le | Encoding::Utf16Be => {
                 "Proxmox will see no section at all: the file is saved as UTF-16".to_owned()
             }
-            SavedAs::Utf8WithBom if self.file.text().starts_with(header) => {
-                format!(
-                    "Proxmox will not see {}: a byte-order mark comes before it",
-                    first.subject()
-                )
+            Encoding::Utf8WithBom if is_at_start => {
+                format!("Proxmox will not see {subject}: a byte-order mark comes before it")
             }
             _ => return,
         };
         let help = "save the file as UTF-8 without a byte-order mark";
         self.mistake(name, header, message, "not taken for a header", help);
+        self.offer_command("dos2unix");
+    }
+
+    /// Gives the last mistake a fix on its line.
+    fn offer(&mut self, change: LineChange) {
+        let Some(mistake) = self.mistakes.last_mut() else { return };
+        let edit = Target::section(&mistake.subject, mistake.label.span).change_line(change);
+        mistake.fix = Some(Fix::new(Safety::Safe, [edit]));
+    }
+
+    /// An edit keeps a file's encoding and line ends, so another program must change those.
+    fn offer_command(&mut self, program: &str) {
+        let command = format!("{program} {}", words::shell_path(self.file.name().as_ref()));
+        let is_file = !self.file.real_path().as_os_str().is_empty();
+        if let Some(mistake) = self.mistakes.last_mut().filter(|_| is_file) {
+            mistake.fix = Some(Fix { command: Some(command), ..Fix::new(Safety::Safe, []) });
+        }
     }
 
     fn mistake(&mut self, subject: &str, at: &str, message: String, label: &str, help: &str) {

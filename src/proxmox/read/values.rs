@@ -1,5 +1,6 @@
 //! The values that several formats share: booleans, names, and lists of resources and nodes.
 
+use crate::edit::{Fix, LineChange, Safety, Target};
 use crate::proxmox::declared::{ListedNode, Text};
 use crate::source::{InputError, Node, Result, SourceFile, Span, Value};
 use crate::words;
@@ -21,6 +22,13 @@ impl<'a> Invalid<'a> {
         let help =
             if is_comment { "move the comment to a line of its own".into() } else { help.into() };
         Self { part, what, help, meant: None }
+    }
+
+    /// Writes what was meant in place of the part, which is a slice of `file`.
+    pub fn correction(&self, subject: &str, file: &SourceFile) -> Option<Fix> {
+        let change = LineChange::Replace(self.meant.clone()?);
+        let edit = Target::section(subject, file.span_of(self.part)).change_line(change);
+        Some(Fix::new(Safety::Safe, [edit]))
     }
 
     /// In a format that is not Proxmox's own, nothing is discarded silently.

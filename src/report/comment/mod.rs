@@ -22,7 +22,7 @@ fn plain(look: Look) -> Look {
 }
 
 pub fn lint(report: &LintReport, look: Look) -> String {
-    let &LintReport { sources, triaged, errors, notes } = report;
+    let &LintReport { sources, triaged, errors, notes, .. } = report;
     let mut body = Body::new("lint", &text::lint_summary(report));
     let rows = errors.iter().map(|error| {
         vec![

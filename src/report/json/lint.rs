@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use super::fixing::Fixing;
 use super::{Error, Location, document};
+use crate::edit::{self, Safety};
 use crate::finding::{self, Severity};
 use crate::report::{LintReport, fix};
 use crate::source::Sources;
@@ -12,6 +14,8 @@ struct Body<'a> {
     findings: Vec<Finding<'a>>,
     summary: Summary,
     errors: Vec<Error<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixes: Option<Fixing<'a>>,
 }
 
 #[derive(Serialize)]
@@ -37,12 +41,20 @@ pub(super) struct Finding<'a> {
 
 #[derive(Serialize)]
 pub(super) struct Fix {
-    pub target: Option<String>,
-    pub text: String,
+    target: Option<String>,
+    text: String,
+    safe: bool,
+}
+
+impl Fix {
+    pub fn new(fix: &edit::Fix) -> Self {
+        let (target, safe) = (fix::target(fix).map(str::to_owned), fix.safety == Safety::Safe);
+        Self { target, text: fix::text(fix), safe }
+    }
 }
 
 pub fn lint(report: &LintReport) -> String {
-    let LintReport { sources, triaged, errors, notes } = report;
+    let LintReport { sources, triaged, errors, notes, fixing } = report;
     let body = Body {
         findings: triaged.findings.iter().map(|finding| convert(sources, finding)).collect(),
         summary: Summary {
@@ -52,6 +64,7 @@ pub fn lint(report: &LintReport) -> String {
             baselined: triaged.baselined,
         },
         errors: Error::list(sources, errors),
+        fixes: fixing.map(Fixing::new),
     };
     document(body, notes)
 }
@@ -67,7 +80,7 @@ pub(super) fn convert<'a>(sources: &'a Sources, finding: &'a finding::Finding) -
         message: &finding.message,
         details: &finding.details,
         help: &finding.help,
-        fix: fix::shown(finding).map(|fix| Fix { target: fix.target, text: fix.text }),
+        fix: finding.fix.as_ref().map(Fix::new),
         subjects: &finding.subjects,
         environments: &finding.environments,
         locations: finding.labels.iter().map(location).collect(),

@@ -3,6 +3,7 @@
 mod baseline;
 mod diff;
 mod explain;
+mod fixing;
 mod impact;
 mod lint;
 mod rules;

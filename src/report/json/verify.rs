@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::lint::Fix;
 use super::{Location, document};
 use crate::finding::Notes;
+use crate::report::cause;
 use crate::report::verdict;
-use crate::report::{cause, fix};
 use crate::sim;
 use crate::source::Sources;
 use crate::verify::{self, MOST_COUNTEREXAMPLES, Verdict, Verification};
@@ -167,8 +167,7 @@ fn claim<'a>(
     });
     let remedies = claim.remedies.iter().map(|remedy| Remedy {
         change: &remedy.change,
-        fix: (remedy.fix.as_ref())
-            .map(|it| Fix { target: fix::target(it).map(str::to_owned), text: fix::text(it) }),
+        fix: (remedy.fix.as_ref()).map(Fix::new),
         location: remedy.place.map(|span| Location::new(sources, span)),
         verdict: remedy
             .verdict

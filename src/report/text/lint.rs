@@ -24,6 +24,7 @@ pub fn lint(report: &LintReport, look: Look) -> String {
     for finding in &shown {
         draw_finding(&mut page, report.sources, finding);
     }
+    report.fixing.into_iter().for_each(|fixing| super::fixing::draw(&mut page, fixing));
     page.notes(report.notes);
     let (tone, summary) = summary(report);
     page.heading(tone, &summary);
@@ -44,7 +45,8 @@ pub(super) fn draw_finding(page: &mut Page, sources: &Sources, finding: &Finding
     }
     if let Some(fix) = fix::shown(finding) {
         let place = fix.target.as_ref().map(|target| format!(", in {target}"));
-        page.paragraph("  ", &format!("fix{}:", place.unwrap_or_default()));
+        let kind = if fix.is_safe { "fix" } else { "unsafe fix" };
+        page.paragraph("  ", &format!("{kind}{}:", place.unwrap_or_default()));
         page.verbatim("      ", &fix.text);
     }
 }
@@ -72,6 +74,9 @@ fn summary(report: &LintReport) -> (Tone, String) {
         if count > 0 {
             text += &format!("; {count} {what}");
         }
+    }
+    if let Some(applied) = report.fixing.map(|it| it.applied.len()).filter(|&count| count > 0) {
+        text += &format!("; {applied} fixed");
     }
     (tone, text + ".")
 }

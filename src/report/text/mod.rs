@@ -5,6 +5,7 @@ mod diagnostic;
 mod diff;
 mod excerpt;
 mod explain;
+mod fixing;
 mod impact;
 mod lint;
 mod page;
@@ -16,6 +17,7 @@ mod why;
 
 pub use diff::diff;
 pub use explain::{check_list, explain};
+pub use fixing::fixing;
 pub use impact::impact;
 pub use lint::{errors, lint, lint_summary};
 pub use page::{Look, notes};

@@ -23,6 +23,7 @@ pub fn is_opened(path: &Path) -> bool {
 /// `None` for a file of a folder that is passed over.
 pub fn text(found: &Found) -> Result<Option<Text>> {
     let text = match found.is_stdin {
+        _ if found.text.is_some() => found.text.clone(),
         true => source::read_standard_input()?,
         false if found.named || is_opened(&found.path) => source::read_path(&found.path)?,
         false => None,

@@ -11,7 +11,7 @@ mod templates;
 mod unrendered;
 
 pub use document::Scope;
-pub use file::is_opened;
+pub use file::{is_opened, text};
 pub use loader::Loader;
 pub use split::Plan;
 pub use unrendered::{UnappliedPatches, Unrendered};

@@ -144,11 +144,15 @@ impl Unrendered {
 }
 
 impl UnappliedPatches {
+    pub fn may_change(&self, real_path: &Path) -> bool {
+        self.0.contains(real_path)
+    }
+
     /// An error in a file is not certain while a patch to it is left out.
     pub fn qualify(&self, finding: Finding, sources: &Sources) -> Finding {
         let mut files =
             finding.labels.iter().map(|label| sources.file(label.span.file).real_path());
-        if finding.severity != Severity::Error || !files.any(|file| self.0.contains(file)) {
+        if finding.severity != Severity::Error || !files.any(|file| self.may_change(file)) {
             return finding;
         }
         finding.severity(Severity::Warning).detail(

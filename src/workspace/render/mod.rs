@@ -13,6 +13,7 @@ mod follow;
 mod helm;
 mod kustomize;
 mod object;
+mod overrides;
 mod parse;
 mod renderer;
 mod repository;
@@ -25,4 +26,5 @@ mod yaml;
 
 pub use environments::Rendered;
 pub use fetch::cache_folder;
+pub use overrides::override_for;
 pub use renderer::{PLAIN_FILES, Settings, render, repositories};

@@ -15,6 +15,7 @@ use super::root::{Root, Start};
 use super::survey::Survey;
 use super::tools::Tools;
 use super::tree::Tree;
+use crate::edit::EditedFiles;
 use crate::finding::{InputNote, Notes};
 use crate::meta::ObjectName;
 use crate::source::{Found, Result, Sources};
@@ -29,6 +30,8 @@ pub struct Settings<'a> {
     /// With `--fetch`, the folder that downloads are kept in.
     pub cache: Option<&'a Path>,
     pub namespace: Option<&'a str>,
+    /// Rendered in place of the files on disk.
+    pub edited: Option<&'a EditedFiles>,
 }
 
 /// The roots of the repositories that hold these paths.
@@ -53,7 +56,8 @@ pub fn render(
     }
     let mut environments = Environments::default();
     for (root, own_files) in by_root {
-        let repository = Repository::new(root.clone());
+        let repository =
+            Repository::new(root.clone(), settings.edited.cloned().unwrap_or_default());
         let survey = Survey::new(&repository, &own_files);
         let context = Context {
             repository: &repository,

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
+use super::tools::Content;
 use super::tree::{File, Tree};
+use crate::edit::EditedFiles;
 use crate::finding::RenderReason;
-use crate::source::{self, Excluded, Sources};
-use crate::workspace::files;
+use crate::source::{self, Excluded};
 
 pub type Rendering<T> = Result<T, RenderReason>;
 
@@ -18,6 +19,7 @@ pub struct Repository {
     working_folder: PathBuf,
     /// Their addresses, as [`same_url`] compares them.
     remotes: Vec<String>,
+    edited: EditedFiles,
     files: Memo<Option<Arc<File>>>,
     documents: Memo<Rendering<Arc<[Tree]>>>,
 }
@@ -48,9 +50,16 @@ fn working_folder() -> PathBuf {
 }
 
 impl Repository {
-    pub fn new(root: PathBuf) -> Self {
+    pub fn new(root: PathBuf, edited: EditedFiles) -> Self {
         let (files, documents) = Default::default();
-        Self { remotes: remotes(&root), root, working_folder: working_folder(), files, documents }
+        Self {
+            remotes: remotes(&root),
+            root,
+            working_folder: working_folder(),
+            edited,
+            files,
+            documents,
+        }
     }
 
     pub fn has_remote(&self, url: &str) -> bool {
@@ -113,11 +122,22 @@ impl Repository {
         walk.files.into_iter().map(|found| found.path).chain(walk.links_out).collect()
     }
 
+    /// What Helm and Kustomize are given for this file.
+    pub fn content(&self, real_path: &Path) -> Content {
+        match self.edited.get(real_path) {
+            Some(file) => Content::Text(file.after.content.clone()),
+            None => Content::Copy(real_path.to_owned()),
+        }
+    }
+
     pub fn file(&self, real_path: &Path) -> Option<Arc<File>> {
         remembered(&self.files, real_path, || {
-            let mut sources = Sources::default();
-            let id = real_path.is_file().then(|| files::open(real_path, &mut sources).ok())??;
-            let text = sources.file(id).text().to_owned();
+            let text = match self.content(real_path) {
+                Content::Text(text) => text,
+                Content::Copy(path) => {
+                    path.is_file().then(|| source::read_path(&path))?.ok()??.content
+                }
+            };
             Some(Arc::new(File { name: self.name(real_path), real_path: real_path.into(), text }))
         })
     }

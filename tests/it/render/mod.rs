@@ -3,6 +3,7 @@
 mod argo;
 mod charts;
 mod fetch;
+mod fixes;
 mod flux_objects;
 #[cfg(unix)]
 mod guards;

@@ -6,7 +6,7 @@ use crate::edit::{Edit, Fix, KeyPath, Safety, Target, Value};
 use crate::kube::analysis::pod_sets::PodSet;
 use crate::kube::model::{HOSTNAME, Objects, PREFERRED, PodSpec, PodTerm, PodTerms, REQUIRED};
 use crate::kube::state::{Cluster, WorkloadId, WorkloadState};
-use crate::meta::{Located, Metadata, ObjectName, Operator, Requirement, Selector, Text};
+use crate::meta::{Located, Metadata, ObjectName, Operator, Requirement, Selector, Taint, Text};
 use crate::source::Span;
 
 const SPREAD: &str = "topologySpreadConstraints";
@@ -113,6 +113,15 @@ impl<'a> PodTemplate<'a> {
                 [target.remove(old), target.append(parent.key(PREFERRED), new)],
             ))
         })
+    }
+
+    pub fn tolerate(&self, taint: &Taint) -> Edit {
+        let fields = [
+            ("key", (&*taint.key).into()),
+            ("operator", "Exists".into()),
+            ("effect", format!("{:?}", taint.effect).into()),
+        ];
+        self.target.append(self.path.clone().key("tolerations"), Value::map(fields))
     }
 
     /// Spreads each revision of the workload over the values of `key`, in place of a constraint that has it.

@@ -123,7 +123,7 @@ impl ChartCopy {
             return Err(RenderReason::OutsideRepository);
         }
         if from.is_file() {
-            self.files.insert(to.to_owned(), Content::Copy(from));
+            self.files.insert(to.to_owned(), context.repository.content(&from));
             return Ok(());
         }
         let names = from.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());

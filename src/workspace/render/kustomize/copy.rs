@@ -230,7 +230,7 @@ impl<'a> Copy<'a> {
         let real = self.context.repository.real(&path)?;
         if let Some(real) = real.as_ref().filter(|real| real.is_file()) {
             self.record.used.insert(real.clone());
-            self.files.entry(self.path_of(&path)).or_insert(Content::Copy(real.clone()));
+            self.files.entry(self.path_of(&path)).or_insert(self.context.repository.content(real));
         }
         // An inline patch is tried as a path too.
         if real.is_none() && self.missing.is_none() && !written.contains(':') {
