@@ -15,6 +15,7 @@ mod progress;
 mod proxmox;
 mod report;
 mod sim;
+mod size;
 mod solve;
 mod source;
 mod stable_hash;

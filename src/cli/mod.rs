@@ -18,10 +18,12 @@ mod man;
 mod output;
 mod plugin;
 mod progress;
+mod question;
 mod rules;
 mod schema;
 mod session;
 mod simulate;
+mod size;
 mod unchecked;
 mod verify;
 mod why;
@@ -52,7 +54,7 @@ Exit status:
   1  an error finding; something down, unplaced, stuck or blocked; a counterexample;
      something worse
   2  the job could not be done
-  3  verify found no counterexample, but left something unchecked or unproved";
+  3  verify or size found no counterexample, but left something unchecked or unproved";
 
 /// A type checker for placement: Proxmox HA rules, Kubernetes affinity and KubeFleet placements.
 #[derive(Parser)]
@@ -85,6 +87,8 @@ enum Command {
     Why(why::Arguments),
     /// Prove that every failure, drain and rollout is survived, or show the smallest that is not
     Verify(verify::Arguments),
+    /// Find the fewest nodes with which verify finds nothing, and what breaks with one fewer
+    Size(size::Arguments),
     /// Say what a check means, with examples; without a code, list the checks
     Explain(explain::Arguments),
     /// Print a completion script for a shell
@@ -109,6 +113,7 @@ pub fn main() -> ExitCode {
         Command::Simulate(arguments) => simulate::run(arguments, &mut session),
         Command::Why(arguments) => why::run(arguments, &mut session),
         Command::Verify(arguments) => verify::run(arguments, &mut session),
+        Command::Size(arguments) => size::run(arguments, &mut session),
         Command::Explain(arguments) => explain::run(arguments, &mut session),
         Command::Completions(arguments) => completions::run(arguments, Cli::command()),
         Command::Schema(arguments) => schema::run(arguments),

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::progress;
 use crate::source::InputError;
+use crate::verify::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -16,6 +17,16 @@ pub enum Status {
 impl Status {
     pub fn sound_if(sound: bool) -> Self {
         if sound { Status::Sound } else { Status::Faulty }
+    }
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Holds => Status::Sound,
+            Verdict::Fails => Status::Faulty,
+            Verdict::Unknown => Status::Undecided,
+        }
     }
 }
 

@@ -19,6 +19,7 @@ mod read;
 mod rules;
 mod scheduler;
 mod simulation;
+mod sizing;
 mod state;
 #[cfg(test)]
 mod testing;
@@ -40,7 +41,8 @@ use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, InputNote, KubeNote, Notes};
 use crate::meta::TypeMeta;
 use crate::platform::{
-    Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration,
+    Options, Platform, PlatformKind, ReadContext, Reader, Recognised, Registration, SizeRequest,
+    Sizing,
 };
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile, Sources, Tree};
@@ -240,5 +242,9 @@ impl Platform for Kubernetes {
         let cluster = self.cluster()?;
 
         verify::run(cluster, sources, &self.changes, question, watcher, notes).map(Some)
+    }
+
+    fn sizing(&self, request: &SizeRequest) -> Result<Option<Box<dyn Sizing>>> {
+        Ok(Some(Box::new(sizing::Resizer::new(self, request)?)))
     }
 }

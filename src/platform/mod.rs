@@ -2,9 +2,13 @@
 
 mod options;
 mod read_context;
+mod sizing;
 
 pub use options::{DeadNodes, GuestSelector, GuestService, Options, StandIn, VolumeScope};
 pub use read_context::{Definition, ReadContext, Standing};
+pub use sizing::{
+    NodeDifference, NodeRange, Resized, SizeRequest, SizedNodes, Sizing, copy_name, unknown_pool,
+};
 
 pub use crate::answer::PlatformKind;
 use crate::answer::{RuleSet, Why};
@@ -101,4 +105,9 @@ pub trait Platform: Sync {
         watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<verify::PlatformResult>, LookupError>;
+
+    /// `None` on a platform whose nodes are not sized.
+    fn sizing(&self, _request: &SizeRequest) -> Result<Option<Box<dyn Sizing>>> {
+        Ok(None)
+    }
 }

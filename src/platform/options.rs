@@ -1,5 +1,7 @@
 //! Settings that change what the input means.
 
+use std::collections::BTreeSet;
+
 use crate::source::Span;
 use crate::verify::Need;
 
@@ -65,6 +67,15 @@ pub struct StandIn {
 }
 
 impl StandIn {
+    /// The first so many, with `node4` and so on after the last.
+    pub fn resized(&self, count: usize) -> Self {
+        let given: BTreeSet<&String> = self.names.iter().collect();
+        let more = (self.names.len() + 1..).map(|number| format!("node{number}"));
+        let names = self.names.iter().cloned().chain(more.filter(|name| !given.contains(name)));
+        let zones = self.zones.map(|zones| zones.min(count));
+        Self { names: names.take(count).collect(), zones, size: self.size.clone() }
+    }
+
     /// The zone that the node at `index` is dealt to: `zone1`, `zone2`...
     pub fn zone(&self, index: usize) -> Option<String> {
         self.zones.map(|zones| format!("zone{}", index % zones + 1))

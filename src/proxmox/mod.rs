@@ -20,6 +20,7 @@ mod read;
 mod rules;
 mod separation;
 mod simulation;
+mod sizing;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -35,7 +36,7 @@ use self::read::ProxmoxReader;
 use self::simulation::ProxmoxSimulation;
 use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, Notes, ProxmoxReason};
-use crate::platform::{Platform, PlatformKind, Registration};
+use crate::platform::{Platform, PlatformKind, Registration, SizeRequest, Sizing};
 use crate::sim::{LookupError, Simulation};
 use crate::source::{Result, Sources};
 use crate::verify::impact::Grid;
@@ -117,6 +118,10 @@ impl Platform for Proxmox {
         has_nodes
             .then(|| verify::run(&self.cluster, &self.changes, question, watcher, notes))
             .transpose()
+    }
+
+    fn sizing(&self, request: &SizeRequest) -> Result<Option<Box<dyn Sizing>>> {
+        Ok(request.pool.is_none().then(|| Box::new(sizing::Resizer::new(self, request)) as _))
     }
 }
 

@@ -20,8 +20,10 @@ pub mod sarif;
 pub mod schema;
 mod shared_cause;
 pub mod short;
+mod size;
 pub mod text;
 mod unified_diff;
+mod upgrade;
 mod verdict;
 
 pub use diagnosis::word_diagnoses;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::upgrade;
 use crate::answer::PlatformKind;
 use crate::verify::{
     Assumption, Counterexample, Coverage, MOST_COUNTEREXAMPLES, PlatformResult, Question, Remedy,
@@ -129,7 +130,13 @@ fn clauses(result: &PlatformResult, question: &Question) -> Vec<String> {
         .map(|row| format!("{} can roll out{outage}", among(row, "workload")));
     let upgrade = row(ScenarioKind::Upgrade).map(|row| {
         let nodes = words::count(row.candidates, result.platform.node_noun());
-        format!("the {nodes} can be upgraded in any order{outage}")
+        let how = result.upgrade.iter().filter(|_| result.has_ties);
+        let how = how.map(|it| format!(" {}", upgrade::manner(it.surge))).join("");
+        let orders = match question.ties {
+            Ties::Sampled | Ties::Seeded if result.has_ties => "the orders that were tried",
+            _ => "any order",
+        };
+        format!("the {nodes} can be upgraded{how} in {orders}{outage}")
     });
     let start = match result.platform {
         PlatformKind::Proxmox => "every resource that should run has a node",
@@ -203,9 +210,13 @@ pub fn undecided(result: &PlatformResult, question: &Question) -> Vec<String> {
         Undecided::UpgradeOutOfSteps => format!(
             "The budget of {budget} ran out before every order of the upgrade was tried: {further}."
         ),
-        Undecided::UpgradeTies => {
-            "The upgrade was tried only with the ties of one seed.".to_owned()
-        }
+        Undecided::UpgradeSampled(count) => format!(
+            "The upgrade lost nothing in the order by name, nor in {} with random ties.",
+            words::count(*count, "random order")
+        ),
+        Undecided::UpgradedNodesVary => "Which nodes the autoscaler adds at the start is left to \
+            chance, so not every upgrade was tried. Raise the pool's count to what it needs."
+            .to_owned(),
         Undecided::UpgradeNotModelled => {
             format!("An upgrade of {} is not modelled.", result.platform)
         }

@@ -46,6 +46,11 @@ pub struct Tie<'a> {
     pub name: &'a dyn Fn(usize) -> String,
 }
 
+impl Tie<'_> {
+    /// The subject of the tie of order that picks the next node of an upgrade.
+    pub const UPGRADE: &'static str = "upgrade";
+}
+
 /// What a platform can tell a search about a tie, so that it tries no future twice.
 pub trait Symmetry {
     /// First a number that is equal at ties from which the same can happen, up to renaming identical
@@ -97,6 +102,9 @@ impl fmt::Display for Choice {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.kind {
             TieKind::Node => write!(f, "{} goes to {}", self.subject, self.pick),
+            TieKind::Order if self.subject == Tie::UPGRADE => {
+                write!(f, "{} is upgraded early", self.pick)
+            }
             TieKind::Order => write!(f, "{} is scheduled early", self.pick),
             TieKind::Victim => write!(f, "{} is removed first", self.pick),
             TieKind::Turn => write!(f, "{} acts early", self.pick),

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::counterexample::{Counterexample, Group};
 use super::kind::ScenarioKind;
 use super::question::Question;
+use super::upgrade::UpgradeSummary;
 use super::world::Assumption;
 use crate::answer::PlatformKind;
 use crate::edit::Fix;
@@ -79,6 +80,8 @@ pub struct PlatformResult {
     pub coverage: Vec<Coverage>,
     /// Smallest first. A failure that contains a smaller one in the list is left out.
     pub counterexamples: Vec<Counterexample>,
+    /// `None` if no upgrade was played.
+    pub upgrade: Option<UpgradeSummary>,
     /// Why scenarios were left open. Empty if none was.
     pub undecided: Vec<Undecided>,
     /// Changes that were verified to help, best first.
@@ -103,8 +106,10 @@ pub enum Undecided {
     OutOfSteps,
     /// The steps ran out before every order of an upgrade was covered.
     UpgradeOutOfSteps,
-    /// An upgrade holds in every order, but was played with the seeded ties only.
-    UpgradeTies,
+    /// An upgrade lost nothing in this many random orders.
+    UpgradeSampled(u64),
+    /// Which nodes there are to upgrade depends on how ties fall as the input settles.
+    UpgradedNodesVary,
     UpgradeNotModelled,
 }
 

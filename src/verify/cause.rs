@@ -79,6 +79,12 @@ pub struct PdbRef {
 }
 
 impl Cause {
+    /// Whether it would be the same on any number of nodes.
+    pub fn ignores_nodes(&self) -> bool {
+        use KubeCause::{OldPodsStopFirst, PdbAllowsNoEviction, SeveralPdbs};
+        matches!(self, Self::Kube(PdbAllowsNoEviction(_) | SeveralPdbs(_) | OldPodsStopFirst))
+    }
+
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         let cause = match self {
             Self::Kube(cause) => cause,

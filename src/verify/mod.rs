@@ -24,6 +24,7 @@ mod scenarios;
 mod search;
 mod stages;
 mod summary;
+mod suspects;
 #[cfg(test)]
 pub mod tests;
 mod transcript;
@@ -40,17 +41,20 @@ pub use cause::{Cause, Dependency, DependencyCause, KubeCause, PdbRef};
 pub use counterexample::{Counterexample, Group, Loss, Placement};
 pub use dependencies::Dependencies;
 pub use kind::ScenarioKind;
-pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Question, Ties};
+pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Effort, Question, Ties};
 pub use remedy::fresh_name;
 pub use requirement::{Require, Violation};
 pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
 pub use retry::{Detail, Retry, TieBreak};
+pub use suspects::Suspect;
+pub use upgrade::{SmallestSurge, UpgradeStep, UpgradeSummary};
 pub use world::{
     Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
     starting_state,
 };
 
 use self::verifier::Verifier;
+use crate::answer::PlatformKind;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
 
@@ -66,8 +70,11 @@ pub fn verify<W: World>(
     let mut verifier = Verifier::new(world, &question, watcher);
     verifier.scenarios.check()?;
     note_nodes_left_out(&verifier.scenarios.outline, &question, notes);
-    stages::run(&mut verifier)?;
-    upgrade::search(&mut verifier);
+    if !suspects::play(&mut verifier) {
+        stages::run(&mut verifier)?;
+        upgrade::search(&mut verifier);
+    }
+    let upgrade = upgrade::summary(&mut verifier);
     verifier.budget.begin("explaining", 1);
     let (coverage, outline) = (summary::coverage(&verifier), &verifier.scenarios.outline);
     let counterexamples = summary::counterexamples(&verifier)?;
@@ -84,6 +91,7 @@ pub fn verify<W: World>(
         steps: verifier.budget.spent(),
         coverage,
         counterexamples,
+        upgrade,
     })
 }
 
@@ -92,6 +100,9 @@ fn note_nodes_left_out(outline: &Outline, question: &Question, notes: &mut Notes
         outline.nodes.iter().filter(move |node| is_meant(node)).map(|node| &node.name)
     };
     notes.about(VerifyNote::AlreadyDown, names(|node| !node.is_up));
+    if question.upgrade && question.surge > 0 && outline.platform == PlatformKind::Proxmox {
+        notes.add(VerifyNote::UpgradedInPlace);
+    }
     if let Some(label) = question.domain.clone() {
         notes.about(VerifyNote::InNoDomain { label }, names(|node| node.domain.is_none()));
     }

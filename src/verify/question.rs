@@ -6,6 +6,7 @@ use super::kind::ScenarioKind;
 use super::requirement::{Require, Violation};
 use super::result::{Role, ScenarioResult, ServiceResult};
 use super::retry::{Detail, Retry};
+use super::suspects::Suspect;
 use crate::sim::Event;
 
 /// Enough for some seconds of searching.
@@ -23,6 +24,8 @@ pub struct Question {
     pub drains: bool,
     pub rollouts: bool,
     pub upgrade: bool,
+    /// How many nodes the upgrade adds at a time. 0 is in place.
+    pub surge: u32,
     pub require: Require,
     /// The ids of the services that are not judged.
     pub ignored: BTreeSet<String>,
@@ -36,6 +39,21 @@ pub struct Question {
     pub detail: Detail,
     /// If there are any, `impact` plays only their scenarios, and with their ties too.
     pub retries: Vec<Retry>,
+    pub effort: Effort,
+    /// Unless the effort is whole, these are played first.
+    pub suspects: Vec<Suspect>,
+}
+
+/// How much of an answer is wanted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effort {
+    /// The counterexamples, and remedies for them.
+    #[default]
+    Whole,
+    /// The same verdict, but it stops at the first counterexample.
+    FirstLoss,
+    /// Only whether the first settling or a suspect loses something with the seeded ties.
+    Suspects,
 }
 
 /// What `verify` asks without any flag.
@@ -48,6 +66,7 @@ impl Default for Question {
             drains: true,
             rollouts: true,
             upgrade: false,
+            surge: 0,
             require: Require::default(),
             ignored: BTreeSet::new(),
             ties: Ties::default(),
@@ -56,6 +75,8 @@ impl Default for Question {
             budget: DEFAULT_BUDGET,
             detail: Detail::Fixes,
             retries: Vec::new(),
+            effort: Effort::default(),
+            suspects: Vec::new(),
         }
     }
 }

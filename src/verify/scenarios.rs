@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::kind::ScenarioKind;
 use super::question::Question;
-use super::world::{Outline, World};
+use super::world::{NodeOutline, Outline, World};
+use crate::answer::PlatformKind;
 use crate::sim::{Chooser, Event, LookupError, NodeSelection, Scenario};
 use crate::source::InputError;
 use crate::words;
@@ -163,17 +164,77 @@ impl<'a> Scenarios<'a> {
             }
             ScenarioKind::Drain => Some(Event::Drain(nodes())),
             ScenarioKind::Upgrade => {
-                let named =
-                    |node: usize| NodeSelection::Named(vec![self.outline.nodes[node].name.clone()]);
-                return self
-                    .nodes(id)
-                    .map(|node| Event::Upgrade { nodes: named(node), surge: 0 })
-                    .collect();
+                let steps = id.subjects.chunks(self.upgraded_at_a_time());
+                return steps.map(|nodes| self.upgrade_event(nodes)).collect();
             }
             ScenarioKind::Rollout => {
                 Some(Event::Rollout(self.outline.rollouts[id.subjects[0]].clone()))
             }
         })
+    }
+
+    /// The scenario that these events are, if they name what this cluster has.
+    pub fn find(&self, kind: ScenarioKind, events: &[Event]) -> Option<ScenarioId> {
+        let drain =
+            |name: &String| self.drains.iter().position(|&it| self.outline.nodes[it].name == *name);
+        let subjects = events.iter().map(|event| match event {
+            Event::Fail(NodeSelection::Named(names)) => {
+                self.failing(kind, std::slice::from_ref(names)).pop_first().map(|id| id.subjects)
+            }
+            Event::Fail(NodeSelection::Labelled { value, .. }) => {
+                Some(vec![self.domains.iter().position(|it| it.name == *value)?])
+            }
+            Event::Drain(NodeSelection::Named(names))
+            | Event::Upgrade { nodes: NodeSelection::Named(names), .. } => {
+                names.iter().map(drain).collect()
+            }
+            Event::Rollout(id) => Some(vec![self.outline.rollouts.iter().position(|it| it == id)?]),
+            _ => None,
+        });
+        let subjects = subjects.collect::<Option<Vec<_>>>()?.concat();
+        let mut steps = subjects.chunks(self.upgraded_at_a_time());
+        let is_valid = kind != ScenarioKind::Upgrade || steps.all(|it| self.is_whole_step(it));
+        is_valid.then_some(ScenarioId { kind, subjects })
+    }
+
+    /// Whether another run has settled with the same nodes, as it may not if an autoscaler adds some.
+    pub fn has_nodes_of(&self, other: &Outline) -> bool {
+        let is_up = |node: &&NodeOutline| node.is_up;
+        let [own, other] = [&self.outline, other].map(|it| it.nodes.iter().filter(is_up));
+        own.map(|node| &node.name).eq(other.map(|node| &node.name))
+    }
+
+    /// Only Kubernetes adds nodes for an upgrade.
+    pub fn surge(&self) -> u32 {
+        if self.outline.platform == PlatformKind::Kubernetes { self.question.surge } else { 0 }
+    }
+
+    /// How many nodes each step of an upgrade takes. The last takes those that are left.
+    pub fn upgraded_at_a_time(&self) -> usize {
+        (self.surge() as usize).min(self.drains.len()).max(1)
+    }
+
+    pub fn is_whole_step(&self, drains: &[usize]) -> bool {
+        drains.len() == self.upgraded_at_a_time()
+    }
+
+    /// The order that `upgrade all` takes, by positions in the list of drains.
+    pub fn upgrade_by_name(&self) -> Vec<usize> {
+        (0..self.drains.len())
+            .sorted_by_key(|&at| &self.outline.nodes[self.drains[at]].name)
+            .collect()
+    }
+
+    pub fn upgrade_event(&self, drains: &[usize]) -> Event {
+        Event::Upgrade {
+            nodes: NodeSelection::Named(self.drained_names(drains)),
+            surge: self.surge(),
+        }
+    }
+
+    /// Sorted.
+    pub fn drained_names(&self, drains: &[usize]) -> Vec<String> {
+        drains.iter().map(|&at| self.outline.nodes[self.drains[at]].name.clone()).sorted().collect()
     }
 
     /// Plays the scenario, and gives the ids of what breaks the requirement, and the steps.

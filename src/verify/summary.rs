@@ -67,6 +67,8 @@ pub fn counterexamples<W: World>(
 
 pub fn undecided<W: World>(verifier: &Verifier<W>, coverage: &[Coverage]) -> Vec<Undecided> {
     let mut reasons = open_scenarios(verifier, coverage);
+    let samples = verifier.open_upgrade.as_ref().map(|_| verifier.upgrade_samples);
+    reasons.extend(samples.filter(|&count| count > 0).map(Undecided::UpgradeSampled));
     reasons.extend(verifier.open_upgrade.clone());
     reasons
 }

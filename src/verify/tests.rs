@@ -1,6 +1,8 @@
 //! Plain brute force, which each platform's tests hold `verify` to. It knows a platform only as
 //! `simulate` does, and has no proof and no symmetry.
 
+mod upgrade;
+
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -80,7 +82,9 @@ struct Odometer {
     wheels: Vec<(usize, usize)>,
     next: usize,
     /// The states, exactly as they were, in which the plain loop has asked before.
-    seen: FxHashSet<u128>,
+    seen: FxHashSet<(usize, u128)>,
+    /// Of an upgrade, since the state alone does not show how far that has got.
+    step: usize,
     /// This run has come to one of those, so what follows was counted through already.
     has_merged: bool,
 }
@@ -99,7 +103,8 @@ impl Chooser for Odometer {
 
     fn pick_with(&mut self, tie: &Tie, symmetry: &dyn Symmetry) -> usize {
         if tie.kind == TieKind::Turn && self.next == self.wheels.len() && !self.has_merged {
-            self.has_merged = symmetry.reduce().0.is_some_and(|state| !self.seen.insert(state));
+            self.has_merged =
+                symmetry.reduce().0.is_some_and(|state| !self.seen.insert((self.step, state)));
         }
         self.pick(tie)
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use super::answer::{MOST_COUNTEREXAMPLES, Undecided};
 use super::budget::{StepBudget, Watcher};
 use super::kind::ScenarioKind;
-use super::question::Question;
+use super::question::{Effort, Question};
 use super::scenarios::{ScenarioId, Scenarios};
+use super::upgrade::UpgradeStep;
 use super::world::{World, starting_state};
 use crate::sim::{Choice, Seeded};
 
@@ -45,6 +46,10 @@ pub struct Verifier<'a, W> {
     pub obstacle: Option<String>,
     /// Why the upgrade is neither proved nor refuted.
     pub open_upgrade: Option<Undecided>,
+    /// The upgrade in the order by name, with the seeded ties.
+    pub upgrade_by_name: Vec<UpgradeStep>,
+    /// How many random orders of it lost nothing.
+    pub upgrade_samples: u64,
 }
 
 impl<'a, W: World> Verifier<'a, W> {
@@ -65,6 +70,8 @@ impl<'a, W: World> Verifier<'a, W> {
             searched_all: false,
             obstacle: None,
             open_upgrade: None,
+            upgrade_by_name: Vec::new(),
+            upgrade_samples: 0,
         }
     }
 
@@ -73,7 +80,8 @@ impl<'a, W: World> Verifier<'a, W> {
     }
 
     pub fn is_full(&self) -> bool {
-        self.witnesses.len() >= MOST_COUNTEREXAMPLES
+        let is_whole = self.question().effort == Effort::Whole;
+        self.witnesses.len() >= if is_whole { MOST_COUNTEREXAMPLES } else { 1 }
     }
 
     /// A stage gets one in this many of the steps that are left: once the verdict is known, more

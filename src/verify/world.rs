@@ -70,7 +70,25 @@ pub trait World: Clone + Send + Sync {
         chooser: &mut dyn Chooser,
     ) -> Result<ScenarioResult, LookupError>;
 
-    /// Plays it likewise, and gives the cause for each service that the judge finds fault with.
+    /// Plays one step of an upgrade, which stays played. A platform with ties must play it only once.
+    fn step(
+        &mut self,
+        event: &Event,
+        chooser: &mut dyn Chooser,
+    ) -> Result<ScenarioResult, LookupError> {
+        let result = self.play(&Scenario::from_iter([event.clone()]), chooser)?;
+        Ok(ScenarioResult { steps: result.steps + self.advance(event, chooser)?, ..result })
+    }
+
+    /// Readies the settled cluster for many upgrades, each on a copy of it. It changes no outcome.
+    fn prepare_upgrade(&mut self, _surge: u32) {}
+
+    /// About what a copy of the cluster and its fingerprint cost.
+    fn copying_steps(&self) -> u64 {
+        0
+    }
+
+    /// Plays a scenario like `play`, and gives the cause for each service that the judge finds fault with.
     fn explain(
         &mut self,
         scenario: &Scenario,

@@ -89,6 +89,8 @@ impl StandInKeys {
 #[derive(Default)]
 pub struct Config {
     pub stand_in: StandInKeys,
+    /// `size` finds the number of stand-ins, so it needs none.
+    pub seeks_node_count: bool,
     /// By name, what single environments have in place of `stand_in`.
     pub environments: BTreeMap<String, StandInKeys>,
     pub render: bool,
@@ -147,21 +149,29 @@ impl Config {
         Question { ignored: self.accepted().subjects, ..question }
     }
 
-    pub fn options(&self, environment: Option<&str>) -> Result<Options> {
+    /// What stand-in nodes are like, whether or not anything says how many there are.
+    pub fn stand_in(&self, environment: Option<&str>) -> StandIn {
         let own = environment.and_then(|name| self.environments.get(name));
         let keys = own.unwrap_or(&self.stand_in).over(&self.stand_in);
+        StandIn {
+            names: keys.nodes.map(|NodeNames(names)| names).unwrap_or_default(),
+            zones: keys.zones,
+            size: keys.node_size.unwrap_or_default().0,
+        }
+    }
+
+    pub fn options(&self, environment: Option<&str>) -> Result<Options> {
+        let stand_in = self.stand_in(environment);
         // Each environment may give the number of nodes for itself.
-        let has_nodes =
-            keys.nodes.is_some() || self.environments.values().any(|it| it.nodes.is_some());
-        if !has_nodes && (keys.zones.is_some() || keys.node_size.is_some()) {
+        let has_nodes = self.seeks_node_count
+            || !stand_in.names.is_empty()
+            || self.environments.values().any(|it| it.nodes.is_some());
+        if !has_nodes && (stand_in.zones.is_some() || !stand_in.size.is_empty()) {
             let error = InputError::new("--zones and --node-size describe stand-in nodes");
             return Err(error.help("say how many there are, as in --nodes 3"));
         }
-        let stand_in = keys.nodes.as_ref().map(|NodeNames(names)| StandIn {
-            names: names.clone(),
-            zones: keys.zones.map(|zones| zones.min(names.len())),
-            size: keys.node_size.clone().unwrap_or_default().0,
-        });
+        let count = stand_in.names.len();
+        let stand_in = (count > 0).then(|| stand_in.resized(count));
         Ok(Options { stand_in, ..self.options.clone() })
     }
 }

@@ -36,6 +36,15 @@ pub struct Workspace {
     pub(super) unapplied_patches: UnappliedPatches,
 }
 
+impl Environment {
+    /// The same input, with this one cluster in place of its own.
+    pub fn with_only(&self, platform: Box<dyn Platform>) -> Self {
+        let mut notes = self.notes.clone();
+        notes.checked = Some(platform.checked());
+        Self { name: self.name.clone(), platforms: vec![platform], notes, ..Self::default() }
+    }
+}
+
 impl Workspace {
     /// The findings of every environment, each once. A platform that cannot be judged adds to the
     /// errors.

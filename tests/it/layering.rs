@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["sim", "triage"],
     &["verify"],
     &["platform", "diff"],
-    &["meta"],
+    &["meta", "size"],
     &["proxmox", "kube", "fleet", "report"],
     &["workspace"],
     &["cli"],

@@ -17,6 +17,12 @@ pub enum VerifyNote {
     /// About workloads that do not replace their pods by themselves.
     NotRolledOut,
     UptimeIgnoresQuorum,
+    /// `--surge` was given for Proxmox.
+    UpgradedInPlace,
+    /// The input has this platform beside the one whose nodes `size` counts.
+    NotSized {
+        platform: &'static str,
+    },
     /// An event of `--event` that was refused, blocked or stuck.
     EventNotDone {
         event: String,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{lookup, refusals};
-use crate::kube::controllers::{self, events};
+use crate::kube::controllers::{self, Upgraded, events};
 use crate::kube::limits;
 use crate::kube::model::{Controller, Objects, POOL, Pool};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
@@ -26,6 +26,7 @@ pub struct Applied {
     /// The workloads whose rollout is stuck. For a Canary, its target.
     pub stuck: Vec<WorkloadId>,
     pub scaled: Option<WorkloadId>,
+    pub upgraded: Upgraded,
     /// The objects that were created or updated.
     pub objects: Option<Box<Objects>>,
 }
@@ -72,6 +73,12 @@ pub fn apply(
         Event::Undrain(which) => {
             let nodes = lookup::nodes(cluster, which)?;
             events::undrain(cluster, &nodes, chooser);
+        }
+        Event::Upgrade { nodes, surge } => {
+            let nodes = lookup::nodes(cluster, nodes)?;
+            let (unevicted, upgraded) =
+                controllers::upgrade(cluster, &nodes, *surge as usize, chooser);
+            return Ok(Applied { unevicted, upgraded, ..Applied::default() });
         }
         Event::Scale { id, count } => {
             if let Some(pool) = lookup::pool(cluster, id)? {

@@ -38,7 +38,8 @@ pub use caveats::{MOST_LABELS, at_size, while_jobs_run};
 pub use diagnosis::{diagnose, topology};
 pub use event::{Applied, Changes, apply, stuck_among};
 pub use play::{
-    Service, need, play, play_with, service_members, service_need, services, unplaced, untouched,
+    Service, need, play, play_with, results, service_members, service_need, services, unplaced,
+    untouched,
 };
 pub use pod_sets::{Aim, PodRule, PodSet, PodSets, SetId};
 

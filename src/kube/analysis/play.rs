@@ -98,6 +98,13 @@ pub fn play_with<R>(
     answer
 }
 
+/// What the event that has just been applied did to each service that it touched.
+pub fn results(cluster: &Cluster, applied: &Applied) -> Vec<ServiceResult<Service>> {
+    let mut counts = Counts { control_plane: Serving::new(cluster), ..Counts::default() };
+    counts.add(cluster, applied);
+    counts.results(cluster)
+}
+
 /// Every workload, every pod that belongs to none, and the control plane.
 pub fn services(cluster: &Cluster) -> impl Iterator<Item = ServiceResult<Service>> {
     let workloads = cluster.workload_ids().map(|id| as_it_stands(cluster, Service::Workload(id)));
@@ -201,6 +208,8 @@ struct Count {
     now: i32,
     at_failure: i32,
     worst: i32,
+    /// The fewest while a node of an upgrade was drained, which is when that is graded.
+    while_drained: Option<i32>,
     /// Likewise of the pods that run and are not ready.
     unready: i32,
     blocks: bool,
@@ -237,7 +246,9 @@ impl Count {
         let [at_failure, worst] =
             [self.at_failure, self.worst].map(|it| before.saturating_add_signed(it));
         let unready = [result.unready[1].saturating_add_signed(-self.unready), result.unready[1]];
-        ServiceResult { before, at_failure, worst, unready, ..result }
+        let end = before
+            .saturating_add_signed(self.while_drained.map_or(self.now, |it| it.min(self.now)));
+        ServiceResult { before, at_failure, worst, end, unready, ..result }
     }
 }
 
@@ -245,7 +256,14 @@ impl Counts {
     /// Adds the event that has just been applied.
     fn add(&mut self, cluster: &Cluster, applied: &Applied) {
         self.control_plane.add(cluster, &[]);
-        for &(id, change) in cluster.journal() {
+        let mut drained = applied.upgraded.out.iter().map(|&(_, at)| at).peekable();
+        // Only a count that has changed can be lower than at the last drain.
+        let mut changed = Vec::new();
+        for (at, &(id, change)) in cluster.journal().iter().enumerate() {
+            while drained.next_if_eq(&at).is_some() {
+                self.note_drained(changed.drain(..));
+            }
+            changed.extend(drained.peek().map(|_| Service::owning(cluster, id)));
             let pod = cluster.pod(id);
             let has_lost_its_node =
                 matches!(change, Change::Removed(Removal::Lost | Removal::Stranded, _))
@@ -266,6 +284,7 @@ impl Counts {
                     .for_each(|&it| _ = self.own.entry(Service::Workload(it)).or_default());
             }
         }
+        self.note_drained(changed.into_iter());
         let unevicted = applied.unevicted.iter().map(|&pod| Service::owning(cluster, pod));
         for service in unevicted.chain(applied.stuck.iter().copied().map(Service::Workload)) {
             self.own.entry(service).or_default().blocks = true;
@@ -273,6 +292,16 @@ impl Counts {
         if let Some(id) = applied.scaled {
             self.own.entry(Service::Workload(id)).or_default();
         }
+    }
+
+    fn note_drained(&mut self, changed: impl Iterator<Item = Service>) {
+        let note =
+            |it: &mut Count| it.while_drained = Some(it.while_drained.unwrap_or(0).min(it.now));
+        let mut changed = changed.peekable();
+        if changed.peek().is_some() {
+            self.shared.values_mut().for_each(note);
+        }
+        changed.for_each(|service| self.own.get_mut(&service).into_iter().for_each(note));
     }
 
     fn results(&self, cluster: &Cluster) -> Vec<ServiceResult<Service>> {

@@ -16,8 +16,10 @@ pub mod pool_size;
 mod replica_set;
 mod stateful_set;
 mod status;
+mod upgrade;
 
 pub use delivery::{release_lead, rolled_with, rollout_subjects, rolls_plainly};
 pub use eviction::migrates;
 pub use manager::settle;
 pub use status::{awaited, desired, is_releasing, is_rolled_out};
+pub use upgrade::{Upgraded, upgrade};

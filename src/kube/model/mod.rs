@@ -7,6 +7,7 @@ mod canary;
 mod claims;
 mod containers;
 mod control_plane;
+mod copies;
 mod derived;
 mod job;
 mod limit_range;

@@ -171,7 +171,7 @@ fn pod_print(cluster: &Cluster, id: PodId) -> (u64, bool, bool) {
             given,
             member,
             pod.awaits_volume,
-            pod.started,
+            (!cluster.scheduler_mode.ignores_age).then_some(pod.started),
             (pod.ready, pod.node_down, pod.terminating, pod.held),
         )),
         pod.pinned.is_some(),

@@ -4,6 +4,7 @@ mod actions;
 mod disruption;
 mod releases;
 mod snapshot;
+mod upgrade;
 pub mod waiting;
 
 use itertools::Itertools;
@@ -86,7 +87,10 @@ impl Simulation for Simulator<'_> {
         let pending = self.cluster.pending_pods().collect_vec();
         let applied = analysis::apply(&mut self.cluster, self.changes, event, chooser)?;
         self.note_assumptions(event, &applied);
-        Ok(self.step(applied, &pending))
+        let about_upgrade = upgrade::details(&self.cluster, event, &applied);
+        let mut step = self.step(applied, &pending);
+        step.details.extend(about_upgrade);
+        Ok(step)
     }
 
     fn snapshot(&self) -> Snapshot {

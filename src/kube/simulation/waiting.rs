@@ -1,6 +1,6 @@
 //! Says what waits for what in a stuck rollout or a blocked drain.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
@@ -9,7 +9,7 @@ use crate::kube::analysis::pdbs::awaited_pod;
 use crate::kube::controllers;
 use crate::kube::model::{Controller, PodRequest, Strategy, UNREACHABLE};
 use crate::kube::scheduler::{CycleState, PodInfo, tie_in_words, volume_wait};
-use crate::kube::state::{Change, Cluster, PdbId, PodId, WorkloadId};
+use crate::kube::state::{Cluster, PdbId, PodId, WorkloadId};
 use crate::meta::{Effect, ObjectName, Taint};
 use crate::words;
 
@@ -140,9 +140,8 @@ fn old_pods_stay(cluster: &Cluster, id: WorkloadId) -> Option<String> {
 pub fn explain_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
     let mut by_pdbs: BTreeMap<Vec<PdbId>, Vec<PodId>> = BTreeMap::new();
     let mut by_webhook: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    let bound = cluster.journal().iter().filter(|(_, change)| matches!(change, Change::Bound(..)));
-    let bound: BTreeSet<_> = bound.map(|&(pod, _)| pod).collect();
-    let (back, left): (Vec<PodId>, Vec<_>) = left.iter().partition(|pod| bound.contains(pod));
+    let (back, left): (Vec<PodId>, Vec<_>) =
+        left.iter().partition(|&&pod| cluster.is_newly_bound(pod));
     let (terminating, left): (Vec<PodId>, Vec<_>) =
         left.into_iter().partition(|&pod| cluster.pod(pod).terminating);
     for pod in left {

@@ -12,6 +12,7 @@ mod bindings;
 mod claims;
 mod class;
 mod control_plane;
+mod copies;
 mod daemon_nodes;
 mod edit;
 mod ids;
@@ -294,6 +295,16 @@ impl Cluster {
     /// What happened to pods since the latest event began, in order.
     pub fn journal(&self) -> &[(PodId, Change)] {
         &self.journal
+    }
+
+    /// For an event that consists of several.
+    pub fn replace_journal(&mut self, journal: Vec<(PodId, Change)>) {
+        self.journal = journal;
+    }
+
+    /// Whether the pod was bound in the latest event, or in an upgrade's latest drain.
+    pub fn is_newly_bound(&self, pod: PodId) -> bool {
+        self.pods[pod].is_bound() && self.pods[pod].started == self.clock
     }
 
     pub fn forget_journal(&mut self) {

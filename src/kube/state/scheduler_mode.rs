@@ -1,5 +1,6 @@
 //! How `verify` and `lint` have the scheduler depart from the real one.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 use super::{Cluster, NodeId, PodId};
@@ -11,6 +12,8 @@ pub struct SchedulerMode {
     pub likeness: Arc<[usize]>,
     /// Pending pods up to this one are not tried again.
     pub no_retries_up_to: Option<PodId>,
+    /// A search may take pods for one another whenever they started.
+    pub ignores_age: bool,
 }
 
 impl Cluster {
@@ -20,6 +23,17 @@ impl Cluster {
         let listed = self.scheduler_mode.likeness.get(node.index()).copied();
         let by_template = || Some(usize::MAX - self.node(node).template?.index());
         listed.or_else(by_template).unwrap_or(node.index())
+    }
+
+    /// From now on a search takes the node only for others with an equal mark. No rollback undoes it.
+    pub fn tell_apart(&mut self, node: NodeId, mark: impl Hash) {
+        let listed = self.scheduler_mode.likeness.len();
+        if listed > 0 {
+            let slots = (0..listed.max(node.index() + 1)).map(NodeId::at);
+            let mark = BuildHasherDefault::<DefaultHasher>::default().hash_one(mark) as usize;
+            let marked = slots.map(|it| if it == node { mark } else { self.likeness(it) });
+            self.scheduler_mode.likeness = marked.collect();
+        }
     }
 }
 

@@ -86,6 +86,10 @@ impl Explainer<'_> {
         let service = result.id;
         let drained = match self.scenario.events.last() {
             Some(Event::Drain(which)) => lookup::nodes(self.cluster, which).ok(),
+            Some(Event::Upgrade { .. }) => {
+                let is_cordoned = |&it: &NodeId| self.cluster.node(it).conditions.cordoned;
+                Some(self.cluster.node_ids().filter(is_cordoned).collect())
+            }
             _ => None,
         };
         let (effect, explanation) = match (violation, service, drained) {
@@ -172,8 +176,9 @@ impl Explainer<'_> {
 
     fn not_evicted(&self, service: Service, nodes: &[NodeId]) -> Explanation {
         let cluster = self.cluster;
-        let stays =
-            |pod: &PodId| !self.placed.contains(pod) && Service::owning(cluster, *pod) == service;
+        let stays = |pod: &PodId| {
+            !cluster.is_newly_bound(*pod) && Service::owning(cluster, *pod) == service
+        };
         let hosted = nodes.iter().flat_map(|&node| &cluster.node(node).pods).copied();
         let left = hosted.filter(stays).collect_vec();
         let Some(class) = left.first().map(|&pod| cluster.pod(pod).class) else {

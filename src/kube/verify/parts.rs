@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::proof;
 use crate::kube::analysis::lookup;
 use crate::kube::controllers;
-use crate::kube::model::{Allocatable, POOL, Protocol};
+use crate::kube::model::{Allocatable, HOSTNAME, POOL, Protocol};
 use crate::kube::state::{ClassId, Cluster, NodeId, QueryId, WorkloadId};
 use crate::meta::ObjectName;
 use crate::solve::Groups;
@@ -44,6 +44,26 @@ pub fn likeness(given: &Cluster, domain: Option<&str>) -> Arc<[usize]> {
         *firsts.entry((traits, eviction, alone)).or_insert(id.index())
     };
     cluster.node_ids().map(first).collect()
+}
+
+/// Tells apart the nodes whose labels differ, since a copy shares those with its original alone.
+pub fn by_labels(cluster: &Cluster, likeness: &[usize]) -> Arc<[usize]> {
+    let mut firsts = FxHashMap::default();
+    let first = |(at, &like): (usize, &usize)| {
+        let labels = (at < cluster.node_slots())
+            .then(|| cluster.node(NodeId::at(at)).spec.labels.without(HOSTNAME));
+        *firsts.entry((like, labels)).or_insert(at)
+    };
+    likeness.iter().enumerate().map(first).collect()
+}
+
+/// Whether it can matter to a drain which pod started first: a pod that moves may preempt, or a
+/// controller has pods to delete.
+pub fn age_may_matter(cluster: &Cluster) -> bool {
+    let priority = |pod| cluster.class_of(pod).priority;
+    let moving = cluster.pod_ids().filter(|&pod| !cluster.pod(pod).is_daemon(cluster));
+    moving.map(priority).max() > cluster.pod_ids().map(priority).min()
+        || cluster.workload_ids().any(|id| !cluster.workload(id).old.is_empty())
 }
 
 /// The positions of the workloads, in groups that cannot affect one another. Empty if there is

@@ -160,7 +160,7 @@ impl World for KubeWorld<'_> {
         judge: Judge,
         chooser: &mut dyn Chooser,
     ) -> Result<Vec<Loss>, LookupError> {
-        analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, |after, results| {
+        let losses = |after: &Cluster, results: &[ServiceResult<Service>]| {
             let services = played(after, scenario, results).services;
             after.objects().dependencies.explain(&services, judge, |judge| {
                 let violators = results.iter().filter_map(|result| {
@@ -169,7 +169,52 @@ impl World for KubeWorld<'_> {
                 });
                 cause::losses(after, scenario, violators.collect())
             })
-        })
+        };
+        let Some((last @ Event::Upgrade { nodes, surge }, earlier)) = scenario.events.split_last()
+        else {
+            return analysis::play_with(&mut self.cluster, self.changes, scenario, chooser, losses);
+        };
+        // Each step of an upgrade is judged by itself, and one in place while its node is out.
+        let mut world = self.clone();
+        earlier.iter().try_for_each(|event| world.advance(event, chooser).map(drop))?;
+        let in_place = [Event::Drain(nodes.clone()), Event::Undrain(nodes.clone())];
+        for event in if *surge == 0 { &in_place[..] } else { std::slice::from_ref(last) } {
+            let applied = analysis::apply(&mut world.cluster, self.changes, event, chooser)?;
+            let found = losses(&world.cluster, &analysis::results(&world.cluster, &applied));
+            if !found.is_empty() {
+                return Ok(found);
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn step(
+        &mut self,
+        event: &Event,
+        chooser: &mut dyn Chooser,
+    ) -> Result<ScenarioResult, LookupError> {
+        let cluster = &mut self.cluster;
+        if !cluster.scheduler_mode.likeness.is_empty() {
+            cluster.scheduler_mode.ignores_age = !parts::age_may_matter(cluster);
+        }
+        let applied = analysis::apply(cluster, self.changes, event, chooser)?;
+        let result = played(cluster, &Scenario::default(), &analysis::results(cluster, &applied));
+        cluster.forget_journal();
+        Ok(result)
+    }
+
+    fn prepare_upgrade(&mut self, surge: u32) {
+        // Those that an autoscaler adds from now on need no upgrade.
+        for node in self.cluster.added_nodes().collect::<Vec<_>>() {
+            self.cluster.tell_apart(node, self.cluster.likeness(node));
+        }
+        if surge > 0 {
+            self.cluster.reserve_copies();
+        }
+    }
+
+    fn copying_steps(&self) -> u64 {
+        4 * size(&self.cluster)
     }
 
     fn proof<'a>(&'a self, question: &'a Question) -> Box<dyn Proof + 'a> {
@@ -188,6 +233,10 @@ impl World for KubeWorld<'_> {
             true if !cluster.pools().is_empty() => (0..MOST_SLOTS).collect(),
             true => (0..cluster.node_slots()).collect(),
             false => parts::likeness(cluster, question.domain.as_deref()),
+        };
+        let likeness = match question.upgrade && question.surge > 0 {
+            true => parts::by_labels(cluster, &likeness),
+            false => likeness,
         };
         let outlined = self.outlined_likeness(question, &likeness);
         let groups = if has_events { Vec::new() } else { parts::unrelated_groups(cluster) };

@@ -135,7 +135,10 @@ impl Reader for ProxmoxReader {
         // The manager's own file comes only with a copy of the whole folder.
         input.lists_groups |= input.in_ha_folder && !input.services.is_empty();
         if let Some(stand_in) = &options.stand_in {
-            add_stand_ins(&mut input, stand_in, notes);
+            add_stand_ins(&mut input, stand_in);
+            if input.node_names() != input.node_lists.get(&NodeList::StandIn) {
+                notes.add(ProxmoxNote::NodesFlagUnused);
+            }
         }
         if input.node_names().is_some_and(|names| names.len() > limits::PROXMOX_NODES) {
             return Err(limits::passed("the number of Proxmox nodes", limits::PROXMOX_NODES));
@@ -146,7 +149,7 @@ impl Reader for ProxmoxReader {
     }
 }
 
-fn add_stand_ins(declared: &mut Declared, stand_in: &StandIn, notes: &mut Notes) {
+pub(super) fn add_stand_ins(declared: &mut Declared, stand_in: &StandIn) {
     let amount = |name: &str| {
         let thousandths = stand_in.size.iter().find(|(resource, _)| resource == name)?.1;
         Some(thousandths as f64 / 1000.0)
@@ -156,8 +159,5 @@ fn add_stand_ins(declared: &mut Declared, stand_in: &StandIn, notes: &mut Notes)
         let facts = declared.list_node(NodeList::StandIn, name);
         facts.size = facts.size.or(size);
         facts.zone = facts.zone.take().or(stand_in.zone(index));
-    }
-    if declared.node_names() != declared.node_lists.get(&NodeList::StandIn) {
-        notes.add(ProxmoxNote::NodesFlagUnused);
     }
 }

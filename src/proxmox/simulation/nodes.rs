@@ -93,7 +93,7 @@ impl ProxmoxSimulation<'_> {
             while !left.is_empty() {
                 let name = &|option: usize| cluster.node_name(left[option]).to_owned();
                 let tie =
-                    Tie { kind: TieKind::Order, subject: "upgrade", options: left.len(), name };
+                    Tie { kind: TieKind::Order, subject: Tie::UPGRADE, options: left.len(), name };
                 let next = if left.len() > 1 { chooser.pick(&tie) } else { 0 };
                 let node = left.remove(next);
                 let blocked = commands.upgrade(node);

@@ -8,6 +8,7 @@ mod impact;
 mod lint;
 mod rules;
 mod simulate;
+mod size;
 mod verify;
 mod why;
 
@@ -20,6 +21,7 @@ pub use impact::impact;
 pub use lint::lint;
 pub use rules::rules;
 pub use simulate::simulate;
+pub use size::size;
 pub use verify::verify;
 pub use why::why;
 

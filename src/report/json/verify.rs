@@ -1,5 +1,7 @@
 //! The document of `verify`. Each counterexample in it is also a scenario file.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::lint::Fix;
@@ -9,7 +11,7 @@ use crate::report::cause;
 use crate::report::verdict;
 use crate::sim;
 use crate::source::Sources;
-use crate::verify::{self, MOST_COUNTEREXAMPLES, Verdict, Verification};
+use crate::verify::{self, MOST_COUNTEREXAMPLES, SmallestSurge, Verdict, Verification};
 
 #[derive(Serialize)]
 struct Body<'a> {
@@ -22,13 +24,14 @@ struct Body<'a> {
 }
 
 #[derive(Serialize)]
-struct Question<'a> {
+pub(super) struct Question<'a> {
     events: Vec<String>,
     failures: usize,
     domain: Option<&'a str>,
     drains: bool,
     rollouts: bool,
     upgrade: bool,
+    surge: u32,
     require: &'static str,
     ties: &'static str,
     seed: u64,
@@ -44,9 +47,29 @@ struct Claim<'a> {
     statement: String,
     coverage: Vec<Coverage>,
     open: Vec<String>,
+    upgrade: Option<Upgrade<'a>>,
     remedies: Vec<Remedy<'a>>,
     samples: u64,
     steps: u64,
+}
+
+#[derive(Serialize)]
+struct Upgrade<'a> {
+    surge: u32,
+    timeline: Vec<UpgradeStep<'a>>,
+    smallest_surge: Option<Surge>,
+}
+
+#[derive(Serialize)]
+struct UpgradeStep<'a> {
+    nodes: &'a [String],
+    impact: BTreeMap<&'a str, &'static str>,
+}
+
+#[derive(Serialize)]
+struct Surge {
+    surge: u32,
+    verdict: &'static str,
 }
 
 #[derive(Serialize)]
@@ -71,7 +94,7 @@ struct Remedy<'a> {
 }
 
 #[derive(Serialize)]
-struct Counterexample<'a> {
+pub(super) struct Counterexample<'a> {
     events: Vec<String>,
     seed: u64,
     choices: Vec<Choice<'a>>,
@@ -100,6 +123,45 @@ pub(super) struct Loss<'a> {
     locations: Vec<Location<'a>>,
 }
 
+impl<'a> From<&'a verify::Question> for Question<'a> {
+    fn from(question: &'a verify::Question) -> Self {
+        Self {
+            events: question.events.iter().map(ToString::to_string).collect(),
+            failures: question.failures,
+            domain: question.domain.as_deref(),
+            drains: question.drains,
+            rollouts: question.rollouts,
+            upgrade: question.upgrade,
+            surge: question.surge,
+            require: question.require.name(),
+            ties: question.ties.name(),
+            seed: question.seed,
+            samples: question.samples,
+            budget: question.budget,
+        }
+    }
+}
+
+impl<'a> From<&'a verify::UpgradeSummary> for Upgrade<'a> {
+    fn from(summary: &'a verify::UpgradeSummary) -> Self {
+        let step = |step: &'a verify::UpgradeStep| UpgradeStep {
+            nodes: &step.nodes,
+            impact: step.impacts.iter().map(|(grade, id)| (id.as_str(), grade.name())).collect(),
+        };
+        let smallest = match summary.smallest_surge {
+            Some(SmallestSurge::Found { surge, verdict }) => {
+                Some(Surge { surge, verdict: verdict.name() })
+            }
+            _ => None,
+        };
+        Self {
+            surge: summary.surge,
+            timeline: summary.steps.iter().map(step).collect(),
+            smallest_surge: smallest,
+        }
+    }
+}
+
 impl<'a> From<&'a sim::Choice> for Choice<'a> {
     fn from(sim::Choice { kind, subject, nth, pick }: &'a sim::Choice) -> Self {
         Self { tie: kind.name(), subject, nth: *nth, pick }
@@ -108,10 +170,6 @@ impl<'a> From<&'a sim::Choice> for Choice<'a> {
 
 impl<'a> Loss<'a> {
     pub(super) fn new(loss: &'a verify::Loss, grade: verify::Grade, sources: &'a Sources) -> Self {
-        let location = |(span, label): (_, String)| Location {
-            label: Some(label.into()),
-            ..Location::new(sources, span)
-        };
         Self {
             id: &loss.id,
             impact: grade.name(),
@@ -119,7 +177,7 @@ impl<'a> Loss<'a> {
             cause: cause::summary(&loss.cause),
             detail: loss.detail.as_deref(),
             placement: loss.placement.map(verify::Placement::name),
-            locations: cause::places(&loss.cause).into_iter().map(location).collect(),
+            locations: locations(&loss.cause, sources),
         }
     }
 }
@@ -129,19 +187,7 @@ pub fn verify(verification: &Verification, sources: &Sources, notes: &Notes) -> 
     let body = Body {
         verdict: verification.verdict().name(),
         scenarios: verification.scenarios(),
-        question: Question {
-            events: question.events.iter().map(ToString::to_string).collect(),
-            failures: question.failures,
-            domain: question.domain.as_deref(),
-            drains: question.drains,
-            rollouts: question.rollouts,
-            upgrade: question.upgrade,
-            require: question.require.name(),
-            ties: question.ties.name(),
-            seed: question.seed,
-            samples: question.samples,
-            budget: question.budget,
-        },
+        question: question.into(),
         claims: verification.claims.iter().map(|it| claim(it, question, sources)).collect(),
         counterexamples: (verification.counterexamples().into_iter())
             .map(|example| counterexample(example, question.seed, sources))
@@ -183,13 +229,14 @@ fn claim<'a>(
         statement: verdict::statement(claim, question),
         coverage: coverage.collect(),
         open: verdict::undecided(claim, question),
+        upgrade: claim.upgrade.as_ref().map(Upgrade::from),
         remedies: remedies.collect(),
         samples: claim.samples,
         steps: claim.steps,
     }
 }
 
-fn counterexample<'a>(
+pub(super) fn counterexample<'a>(
     example: &'a verify::Counterexample,
     seed: u64,
     sources: &'a Sources,
@@ -203,4 +250,12 @@ fn counterexample<'a>(
         losses: losses.collect(),
         environments: example.environment.as_slice(),
     }
+}
+
+pub(super) fn locations<'a>(cause: &verify::Cause, sources: &'a Sources) -> Vec<Location<'a>> {
+    let location = |(span, label): (_, String)| Location {
+        label: Some(label.into()),
+        ..Location::new(sources, span)
+    };
+    cause::places(cause).into_iter().map(location).collect()
 }

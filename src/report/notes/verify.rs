@@ -21,6 +21,12 @@ pub fn note(note: &VerifyNote) -> String {
             Proxmox cluster that loses quorum stops a minute later, which the other values of \
             --require check"
             .into(),
+        VerifyNote::UpgradedInPlace => {
+            "A Proxmox upgrade adds no nodes, so --surge does not apply to it".into()
+        }
+        VerifyNote::NotSized { platform } => {
+            format!("The input on {platform} plays no part in the number")
+        }
         VerifyNote::EventNotDone { event, outcome } => {
             format!("`{event}` is {outcome}, and the scenarios start from the state that it leaves")
         }

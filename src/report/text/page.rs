@@ -122,12 +122,16 @@ impl Page {
 
     /// How to repeat a run: the ties that it needs, what to do first, and the command.
     pub fn replay(&mut self, choices: &[Choice], first: Option<&str>, command: &str) {
+        self.ties(choices);
+        first.into_iter().for_each(|first| self.paragraph("  replay: ", first));
+        self.verbatim(if first.is_some() { "          " } else { "  replay: " }, command);
+    }
+
+    pub fn ties(&mut self, choices: &[Choice]) {
         if !choices.is_empty() {
             let ties = self.list(choices.iter().map(ToString::to_string));
             self.paragraph("  ties:   ", &format!("it happens when {ties}"));
         }
-        first.into_iter().for_each(|first| self.paragraph("  replay: ", first));
-        self.verbatim(if first.is_some() { "          " } else { "  replay: " }, command);
     }
 
     /// Says how much of what comes before was left out, if any was.

@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::page::{Cell, Look, Page, Tone};
 use crate::finding::Notes;
-use crate::report::cause;
 use crate::report::replay::SimulateCommand;
 use crate::report::verdict::{self, counts, heading, summary};
+use crate::report::{cause, upgrade};
 use crate::sim::Event;
 use crate::source::{Sources, Span};
-use crate::verify::{Counterexample, Group, PlatformResult, Question, Verdict, Verification};
+use crate::verify::{
+    Cause, Counterexample, Group, PlatformResult, Question, UpgradeSummary, Verdict, Verification,
+};
 use crate::words;
 
 /// How many causes are shown unless `--full` is given.
@@ -46,7 +48,7 @@ pub fn verify(
     page.finish()
 }
 
-fn tone(verdict: Verdict) -> Tone {
+pub(super) fn tone(verdict: Verdict) -> Tone {
     match verdict {
         Verdict::Holds => Tone::Good,
         Verdict::Unknown => Tone::Doubtful,
@@ -75,6 +77,7 @@ impl Drawing<'_> {
             self.page.gap();
             self.page.paragraph("  ", sentence);
         }
+        claim.upgrade.iter().for_each(|summary| self.upgrade(summary));
         let groups = claim.groups();
         let shown = if self.page.look.full { groups.len() } else { MOST_GROUPS };
         groups.iter().take(shown).for_each(|group| self.group(group));
@@ -86,34 +89,17 @@ impl Drawing<'_> {
         self.remedies(claim);
     }
 
+    fn upgrade(&mut self, summary: &UpgradeSummary) {
+        self.page.heading(Tone::Plain, &upgrade::title(summary));
+        let rows = upgrade::timeline(summary, |items| self.page.list(items.into_iter()));
+        let rows = rows.into_iter().map(|row| row.into_iter().map(Cell::from).collect());
+        self.page.table(&upgrade::HEADER, rows);
+        upgrade::sentences(summary).iter().for_each(|it| self.page.paragraph("  ", it));
+    }
+
     fn group(&mut self, group: &Group) {
-        let Group { first: loss, examples, lost } = group;
-        let Some(example) = examples.first() else { return };
-        let heading = heading(example);
-        let is_named = matches!(example.events.last(), Some(Event::Rollout(id)) if *id == loss.id);
-        let subject = if is_named { "it".to_owned() } else { self.notes.titled(&loss.id) };
-        self.page.heading(Tone::Bad, &format!("{heading}: {subject} {}", loss.effect));
-        if let Some((_, grade)) = example.graded().find(|(it, _)| it.id == loss.id) {
-            self.page.paragraph("  impact: ", grade.name());
-        }
-        self.page.paragraph("  cause:  ", &cause::summary(&loss.cause));
-        for (span, label) in &cause::places(&loss.cause) {
-            self.page.paragraph("          ", &format!("{}: {label}", self.place(*span)));
-        }
-        let sentences = loss.detail.as_deref().into_iter();
-        let sentences = sentences.chain(loss.placement.map(|it| it.sentence())).join(" ");
-        if !sentences.is_empty() {
-            self.page.paragraph("  why:    ", &sentences);
-        }
-        if lost.len() > 1 {
-            let others = self.page.list(lost.iter().skip(1).map(|id| self.notes.titled(id)));
-            self.page.paragraph("  also:   ", &format!("the same happens to {others}"));
-        }
-        if examples.len() > 1 {
-            let others = self.page.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
-            self.page.paragraph("  also:   ", &others);
-        }
-        self.replay(example);
+        draw_group(&mut self.page, group, self.sources, self.notes);
+        group.examples.first().into_iter().for_each(|example| self.replay(example));
     }
 
     fn replay(&mut self, example: &Counterexample) {
@@ -141,5 +127,39 @@ impl Drawing<'_> {
 
     fn place(&self, span: Span) -> String {
         self.sources.file_line_and_column(span)
+    }
+}
+
+/// What is lost and why, without the command that replays it.
+pub(super) fn draw_group(page: &mut Page, group: &Group, sources: &Sources, notes: &Notes) {
+    let Group { first: loss, examples, lost } = group;
+    let Some(example) = examples.first() else { return };
+    let heading = heading(example);
+    let is_named = matches!(example.events.last(), Some(Event::Rollout(id)) if *id == loss.id);
+    let subject = if is_named { "it".to_owned() } else { notes.titled(&loss.id) };
+    page.heading(Tone::Bad, &format!("{heading}: {subject} {}", loss.effect));
+    if let Some((_, grade)) = example.graded().find(|(it, _)| it.id == loss.id) {
+        page.paragraph("  impact: ", grade.name());
+    }
+    draw_cause(page, &loss.cause, sources);
+    let sentences = loss.detail.as_deref().into_iter();
+    let sentences = sentences.chain(loss.placement.map(|it| it.sentence())).join(" ");
+    if !sentences.is_empty() {
+        page.paragraph("  why:    ", &sentences);
+    }
+    if lost.len() > 1 {
+        let others = page.list(lost.iter().skip(1).map(|id| notes.titled(id)));
+        page.paragraph("  also:   ", &format!("the same happens to {others}"));
+    }
+    if examples.len() > 1 {
+        let others = page.list(examples[1..].iter().map(|it| format!("`{}`", it.title())));
+        page.paragraph("  also:   ", &others);
+    }
+}
+
+pub(super) fn draw_cause(page: &mut Page, cause: &Cause, sources: &Sources) {
+    page.paragraph("  cause:  ", &cause::summary(cause));
+    for (span, label) in &cause::places(cause) {
+        page.paragraph("          ", &format!("{}: {label}", sources.file_line_and_column(*span)));
     }
 }

@@ -14,7 +14,7 @@ use crate::stable_hash;
 pub type GroupId = usize;
 
 /// The pods of one workload, or alike pods that have none.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PodGroup {
     pub workload: Option<WorkloadId>,
     /// Every class that its pods have in any scenario.

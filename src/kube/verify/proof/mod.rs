@@ -15,6 +15,7 @@ mod groups;
 mod limits;
 mod quotas;
 mod state;
+mod upgrade;
 mod volumes;
 
 use std::sync::{Arc, Mutex, PoisonError};
@@ -141,6 +142,7 @@ impl Proof for Counting<'_> {
                 .into_iter()
                 .all(|(_, id)| self.rolls_out(premises, id, &mut 0)),
             ScenarioKind::Drain => premises.holds_anywhere(self.drain_goal(), 1),
+            ScenarioKind::Upgrade => premises.upgrades(self.drain_goal(), self.question.surge),
             _ => {
                 self.question.domain.is_none()
                     && control_plane::survives_any(&premises.groups.cluster, kind.failures())
