@@ -28,6 +28,7 @@ pub fn all(shared: &Path) -> Vec<Row> {
 
 fn reference(shared: &Path) -> Vec<Row> {
     let stored = |path: &str| Input::Stored(shared.join(path));
+    let hundred_nodes = || Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]);
     let largest = |command| {
         row(command, "reference kube.py 5000 150000", reference_cluster(shared, 5000, 150_000))
     };
@@ -41,6 +42,8 @@ fn reference(shared: &Path) -> Vec<Row> {
             "reference realistic.py 100 0.7",
             Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]),
         ),
+        row("size {}", "reference realistic.py 100 0.7", hundred_nodes()),
+        row("verify {} --upgrade --ties sampled", "reference realistic.py 100 0.7", hundred_nodes()),
         row("lint {} --nodes 3", "reference argo-cd-ha.yaml", stored("real/argo-cd-ha.yaml")),
         row("simulate {}", "reference kube.py 500 2000", reference_cluster(shared, 500, 2000)),
         largest("simulate {}"),

@@ -45,6 +45,10 @@ pub fn timeline(
     summary.steps.chunk_by(|a, b| a.impacts == b.impacts).map(row).collect()
 }
 
+pub fn short_timeline(summary: &UpgradeSummary) -> Vec<[String; 3]> {
+    timeline(summary, words::list)
+}
+
 /// How far it gets, and which surge would get through.
 pub fn sentences(summary: &UpgradeSummary) -> Vec<String> {
     let reached: usize = summary.steps.iter().map(|step| step.nodes.len()).sum();

@@ -89,7 +89,9 @@ fn attempt<'a, W: World>(
         proposals,
         fixed,
         verdict: Verdict::worst(&coverage),
-        is_decided: coverage.iter().all(|row| row.open() == 0),
+        // The search of an upgrade ends at its first counterexample.
+        is_decided: (coverage.iter())
+            .all(|row| row.open() == 0 && (row.kind != ScenarioKind::Upgrade || row.fail == 0)),
         remaining: is,
     })
 }

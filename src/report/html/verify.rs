@@ -9,7 +9,7 @@ use super::frame::{self, Capped, Context, Frame, Tone};
 use super::grid::Grid;
 use super::rule_list::{self, RuleItem};
 use crate::answer::RuleSet;
-use crate::report::verdict;
+use crate::report::{upgrade, verdict};
 use crate::source::{Result, Span};
 use crate::verify::{PlatformResult, Question, Verdict, Verification};
 
