@@ -43,7 +43,11 @@ fn reference(shared: &Path) -> Vec<Row> {
             Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]),
         ),
         row("size {}", "reference realistic.py 100 0.7", hundred_nodes()),
-        row("verify {} --upgrade --ties sampled", "reference realistic.py 100 0.7", hundred_nodes()),
+        row(
+            "verify {} --upgrade --ties sampled",
+            "reference realistic.py 100 0.7",
+            hundred_nodes(),
+        ),
         row("lint {} --nodes 3", "reference argo-cd-ha.yaml", stored("real/argo-cd-ha.yaml")),
         row("simulate {}", "reference kube.py 500 2000", reference_cluster(shared, 500, 2000)),
         largest("simulate {}"),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::verify::{Grade, SmallestSurge, UpgradeStep, UpgradeSummary, Verdict};
+use crate::verify::{Grade, SmallestSurge, UpgradeStep, UpgradeSummary};
 use crate::words;
 
 pub const HEADER: [&str; 3] = ["STEP", "NODES", "WHAT HAPPENS"];
@@ -60,10 +60,10 @@ pub fn sentences(summary: &UpgradeSummary) -> Vec<String> {
 
 fn smallest_surge(smallest: &SmallestSurge) -> String {
     match smallest {
-        SmallestSurge::Found { surge: 0, verdict: Verdict::Holds } => {
+        SmallestSurge::Found { surge: 0, holds: true } => {
             "It gets through in place, with no surge.".to_owned()
         }
-        SmallestSurge::Found { surge, verdict: Verdict::Holds } => {
+        SmallestSurge::Found { surge, holds: true } => {
             format!("The smallest surge that gets through is --surge {surge}.")
         }
         SmallestSurge::Found { surge, .. } => format!(

@@ -132,7 +132,7 @@ impl Search<'_> {
         let mut is_hopeless = false;
         if let Shortfall::Fails(verified) = &shortfall {
             for example in &verified.result.counterexamples {
-                let suspect = Suspect::new(example, self.question);
+                let suspect = example.suspect(self.question.events.len());
                 self.suspects.retain(|known| *known != suspect);
                 self.suspects.insert(0, suspect);
                 is_hopeless |= example.losses.iter().any(|loss| loss.cause.ignores_nodes());

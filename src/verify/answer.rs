@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::counterexample::{Counterexample, Group};
 use super::kind::ScenarioKind;
 use super::question::Question;
-use super::upgrade::UpgradeSummary;
+use super::timeline::UpgradeSummary;
 use super::world::Assumption;
 use crate::answer::PlatformKind;
 use crate::edit::Fix;

@@ -24,7 +24,19 @@ pub struct Counterexample {
     pub impacts: Vec<Grade>,
 }
 
+/// A scenario that lost something on a similar cluster, by the names of its nodes or workload.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspect {
+    pub kind: ScenarioKind,
+    pub events: Vec<Event>,
+}
+
 impl Counterexample {
+    /// Without the `earlier` events, which are the question's.
+    pub fn suspect(&self, earlier: usize) -> Suspect {
+        Suspect { kind: self.kind, events: self.events.iter().skip(earlier).cloned().collect() }
+    }
+
     pub fn lost(&self) -> impl Iterator<Item = &str> {
         self.losses.iter().map(|loss| loss.id.as_str())
     }

@@ -27,6 +27,7 @@ mod summary;
 mod suspects;
 #[cfg(test)]
 pub mod tests;
+mod timeline;
 mod transcript;
 mod upgrade;
 mod verifier;
@@ -38,7 +39,7 @@ pub use answer::{
 };
 pub use budget::{Progress, Watcher};
 pub use cause::{Cause, Dependency, DependencyCause, KubeCause, PdbRef};
-pub use counterexample::{Counterexample, Group, Loss, Placement};
+pub use counterexample::{Counterexample, Group, Loss, Placement, Suspect};
 pub use dependencies::Dependencies;
 pub use kind::ScenarioKind;
 pub use question::{DEFAULT_BUDGET, DEFAULT_SAMPLES, Effort, Question, Ties};
@@ -46,8 +47,7 @@ pub use remedy::fresh_name;
 pub use requirement::{Require, Violation};
 pub use result::{Grade, Need, Role, ScenarioResult, ServiceResult};
 pub use retry::{Detail, Retry, TieBreak};
-pub use suspects::Suspect;
-pub use upgrade::{SmallestSurge, UpgradeStep, UpgradeSummary};
+pub use timeline::{SmallestSurge, UpgradeStep, UpgradeSummary};
 pub use world::{
     Assumption, Fidelity, Judge, NodeOutline, Outline, Proof, Proposal, Search, World,
     starting_state,

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::counterexample::Suspect;
 use super::kind::ScenarioKind;
 use super::requirement::{Require, Violation};
 use super::result::{Role, ScenarioResult, ServiceResult};
 use super::retry::{Detail, Retry};
-use super::suspects::Suspect;
 use crate::sim::Event;
 
 /// Enough for some seconds of searching.

@@ -1,27 +1,12 @@
 //! Plays first the scenarios that lost something on a similar cluster, which spares the proof.
 
-use super::counterexample::Counterexample;
 use super::kind::ScenarioKind;
-use super::question::{Effort, Question};
+use super::question::Effort;
 use super::scenarios::ScenarioId;
 use super::upgrade;
 use super::verifier::{Verifier, Witness};
 use super::world::World;
-use crate::sim::{Event, Seeded};
-
-/// A scenario by the names of its nodes or workload.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Suspect {
-    kind: ScenarioKind,
-    events: Vec<Event>,
-}
-
-impl Suspect {
-    pub fn new(example: &Counterexample, question: &Question) -> Self {
-        let events = example.events.iter().skip(question.events.len());
-        Self { kind: example.kind, events: events.cloned().collect() }
-    }
-}
+use crate::sim::Seeded;
 
 /// Whether that ends the verification.
 pub fn play<W: World>(verifier: &mut Verifier<W>) -> bool {

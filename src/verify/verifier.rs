@@ -8,7 +8,7 @@ use super::budget::{StepBudget, Watcher};
 use super::kind::ScenarioKind;
 use super::question::{Effort, Question};
 use super::scenarios::{ScenarioId, Scenarios};
-use super::upgrade::UpgradeStep;
+use super::timeline::UpgradeStep;
 use super::world::{World, starting_state};
 use crate::sim::{Choice, Seeded};
 

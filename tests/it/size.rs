@@ -104,18 +104,19 @@ fn no_number_helps_a_pdb_that_allows_no_eviction() {
     assert_eq!(answer["binds"]["cause"], "poddisruptionbudget/default/web allows no eviction");
 }
 
-/// The third node is a third zone, which the spread constraint goes on counting once it has failed.
+/// Of four nodes in three zones, one zone has half the votes.
 #[test]
 fn more_nodes_are_not_always_safer() {
-    let spread =
-        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone,
-                  whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}],";
-    let zones = [("a", "x"), ("b", "x"), ("c", "y")];
-    let nodes =
-        zones.map(|(name, zone)| node(name, &format!("topology.kubernetes.io/zone: {zone},")));
-    let scratch = Scratch::new(&[("in.yaml", nodes.concat() + &web(2, 1, spread))]);
-    assert_eq!(scratch.run("verify in.yaml --failures 1").status, 1);
-    assert_eq!(scratch.json("size in.yaml --failures 1").json()["needed"], 4);
+    let scratch = Scratch::new(&[("resources.cfg", "vm: 101\n\tstate started\n")]);
+    let flags =
+        "resources.cfg --nodes 4 --zones 3 --failures 1 --domain topology.kubernetes.io/zone";
+    assert_eq!(scratch.run(&format!("verify {flags}")).status, 1);
+    let answer = scratch.json(&format!("size {flags}")).json();
+    assert_eq!(answer["needed"], 3);
+    assert!(
+        answer["details"].to_string().contains("with the 4 there are now, it fails"),
+        "{answer}"
+    );
 }
 
 #[test]

@@ -149,7 +149,8 @@ impl<'a> From<&'a verify::UpgradeSummary> for Upgrade<'a> {
             impact: step.impacts.iter().map(|(grade, id)| (id.as_str(), grade.name())).collect(),
         };
         let smallest = match summary.smallest_surge {
-            Some(SmallestSurge::Found { surge, verdict }) => {
+            Some(SmallestSurge::Found { surge, holds }) => {
+                let verdict = if holds { Verdict::Holds } else { Verdict::Unknown };
                 Some(Surge { surge, verdict: verdict.name() })
             }
             _ => None,

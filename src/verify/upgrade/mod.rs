@@ -10,7 +10,7 @@ mod walk;
 
 use rayon::prelude::*;
 
-pub use self::summary::{SmallestSurge, UpgradeStep, UpgradeSummary, summary};
+pub use self::summary::summary;
 use self::walk::{Order, Stop, Walk, walk, walk_from_input};
 use super::answer::Undecided;
 use super::choosers::Aim;

@@ -9,8 +9,8 @@ use crate::sim::Replay;
 use crate::verify::answer::Verdict;
 use crate::verify::kind::ScenarioKind::Upgrade;
 use crate::verify::question::{Effort, Question};
-use crate::verify::result::{Grade, Role, ScenarioResult};
 use crate::verify::scenarios::ScenarioId;
+use crate::verify::timeline::{SmallestSurge, UpgradeSummary};
 use crate::verify::verifier::Verifier;
 use crate::verify::world::World;
 
@@ -18,48 +18,6 @@ use crate::verify::world::World;
 const MOST_SURGE: usize = 3;
 /// Each gets one in this many of the budget's steps.
 const SHARES: u64 = 16;
-
-#[derive(Clone, Debug)]
-pub struct UpgradeSummary {
-    /// 0 on a platform that upgrades in place.
-    pub surge: u32,
-    pub nodes: usize,
-    /// Those of the counterexample. Without one, of the order by name with the seeded ties.
-    pub steps: Vec<UpgradeStep>,
-    pub is_counterexample: bool,
-    /// `None` if it was not looked for.
-    pub smallest_surge: Option<SmallestSurge>,
-}
-
-#[derive(Clone, Debug)]
-pub struct UpgradeStep {
-    pub nodes: Vec<String>,
-    /// The services that it leaves worse than `ok`, worst first.
-    pub impacts: Vec<(Grade, String)>,
-}
-
-#[derive(Clone, Debug)]
-pub enum SmallestSurge {
-    /// All smaller ones fail. The verdict is never that it fails.
-    Found { surge: u32, verdict: Verdict },
-    /// Each of these fails.
-    NoneOf(Vec<u32>),
-}
-
-impl UpgradeStep {
-    pub(super) fn new(nodes: Vec<String>, result: &ScenarioResult, question: &Question) -> Self {
-        let judged = result.services.iter().filter(|it| {
-            it.role == Role::Service && !it.is_bystander && !question.ignored.contains(&it.id)
-                || it.blocks
-        });
-        let graded = judged.map(|it| (it.grade(), it)).filter(|(grade, _)| *grade != Grade::Ok);
-        let impacts = graded.map(|(grade, it)| (grade, it.id.clone()));
-        Self {
-            nodes,
-            impacts: impacts.sorted_by(|a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1))).collect(),
-        }
-    }
-}
 
 pub fn summary<W: World>(verifier: &mut Verifier<W>) -> Option<UpgradeSummary> {
     let (question, tally) = (verifier.question(), verifier.tallies.get(&Upgrade)?);
@@ -102,7 +60,8 @@ fn smallest_surge<W: World>(
     let surges = surges.chain([asked]).sorted().dedup().collect_vec();
     let found = surges.iter().find_map(|&surge| {
         let verdict = if surge == asked { verdict } else { with_surge(verifier, surge, suspect) };
-        (verdict != Verdict::Fails).then_some(SmallestSurge::Found { surge, verdict })
+        (verdict != Verdict::Fails)
+            .then_some(SmallestSurge::Found { surge, holds: verdict == Verdict::Holds })
     });
     found.unwrap_or(SmallestSurge::NoneOf(surges))
 }

@@ -1,10 +1,10 @@
 //! Plays one order of an upgrade, step by step.
 
-use super::summary::UpgradeStep;
 use crate::sim::{Chooser, LookupError};
 use crate::verify::answer::Undecided;
 use crate::verify::kind::ScenarioKind::Upgrade;
 use crate::verify::scenarios::Scenarios;
+use crate::verify::timeline::UpgradeStep;
 use crate::verify::world::{World, starting_state};
 
 /// Nodes, by their positions in the list of drains.
