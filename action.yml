@@ -1,14 +1,20 @@
 name: ha-rules
-description: Lint placement rules and manifests, and annotate the pull request.
+description: Check placement rules and manifests, annotate the pull request, and write a job summary.
 branding:
   icon: share-2
   color: blue
 inputs:
+  mode:
+    description: "`lint` reports every finding, and `diff` only what the change makes worse or better."
+    default: lint
+  base:
+    description: For `diff`, the revision to compare with. By default the pull request's target, or the commit before the push.
+    default: ""
   paths:
-    description: Files or folders to lint, one a line.
+    description: Files or folders to check, one a line.
     default: .
   args:
-    description: More flags for `ha-rules lint`, with blanks between, such as `--nodes 3`.
+    description: More flags for the command, with blanks between, such as `--nodes 3`.
     default: ""
   render:
     description: Whether to run Helm and Kustomize, and follow Flux and Argo CD.
@@ -16,13 +22,25 @@ inputs:
   sarif:
     description: Also write the findings to this file, as SARIF.
     default: ""
+  summary:
+    description: Whether to write the job summary.
+    default: "true"
+outputs:
+  comment-file:
+    description: A file with the summary, to post as a comment.
+    value: ${{ steps.run.outputs.comment-file }}
 runs:
   using: composite
   steps:
     - name: Build and run ha-rules
+      id: run
       shell: bash
       # Inputs go through the environment, so that none of them is ever run as shell code.
       env:
+        INPUT_MODE: ${{ inputs.mode }}
+        INPUT_BASE: ${{ inputs.base }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        INPUT_SUMMARY: ${{ inputs.summary }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_RENDER: ${{ inputs.render }}

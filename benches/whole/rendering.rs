@@ -79,4 +79,10 @@ pub fn print_share(folder: &Path) {
          lint --render {all:.2} s with them: {:.0}% more.",
         (all / theirs - 1.0) * 100.0
     );
+    let unchanged = run_once("diff {} {} --render --nodes 3", &folder).cpu_seconds;
+    println!(
+        "With no environment changed, diff --render took {unchanged:.2} s: {:.0}% more than Helm \
+         and Kustomize on both sides.",
+        (unchanged / (2.0 * theirs) - 1.0) * 100.0
+    );
 }

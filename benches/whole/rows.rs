@@ -13,7 +13,7 @@ pub struct Row {
 
 /// A row is named by its command and what it runs on.
 fn row(command: &str, what: &str, input: Input) -> Row {
-    let shown = command.replace(" {}", "");
+    let shown = command.replace(" {}/", " ").replace(" {}", "");
     Row { name: format!("`{shown}`: {what}"), command: command.to_owned(), input }
 }
 
@@ -23,7 +23,12 @@ pub fn reference_cluster(shared: &Path, nodes: usize, pods: usize) -> Input {
 
 pub fn all(shared: &Path) -> Vec<Row> {
     let references = shared.join("bench").is_dir().then(|| [reference(shared), at_scale(shared)]);
-    references.into_iter().flatten().chain([ordinary(), shapes_that_hurt()]).flatten().collect()
+    references
+        .into_iter()
+        .flatten()
+        .chain([ordinary(), changes(), shapes_that_hurt()])
+        .flatten()
+        .collect()
 }
 
 fn reference(shared: &Path) -> Vec<Row> {
@@ -126,6 +131,22 @@ fn ordinary() -> Vec<Row> {
     rows.push(row("simulate {}", "1000 member clusters, 1000 placements", fleet::hub(1000, 1000)));
     for count in [1000, 10_000] {
         rows.push(row("lint {}", &format!("{count} files of other kinds"), other::files(count)));
+    }
+    rows
+}
+
+/// `diff` should cost no more than two runs of `impact`, which is the row before it.
+fn changes() -> Vec<Row> {
+    const EDITS: &[(&str, &str)] = &[("image: ", "image: new-"), ("replicas: ", "replicas: 1 # ")];
+    let mut rows = Vec::new();
+    for (nodes, pods) in [(20, 300), (100, 3000), (1000, 30_000)] {
+        for (is_running, kind) in [(false, "manifests"), (true, "a dump")] {
+            for command in ["impact {}/after", "diff {}/before {}/after"] {
+                let input = kube::sampled(nodes, pods, is_running, 1).edited("change", EDITS);
+                let what = format!("two changed lines in {kind} of {nodes} nodes, {pods} pods");
+                rows.push(row(command, &what, input));
+            }
+        }
     }
     rows
 }

@@ -59,6 +59,17 @@ pub fn sides(
         changes.worse.retain(|change| !coverage[0].lacks_check_of(&change.id));
         find_causes(&mut changes, &pair.versions, question, sources);
 
+        let edited = pair.versions.edited();
+        for (findings, sides, moved) in [
+            (&mut diff.findings.new, [&new, &old], &changes.worse),
+            (&mut diff.findings.fixed, [&old, &new], &changes.better),
+        ] {
+            notes.about(
+                DiffNote::FindingsByChance,
+                diff::set_aside_chance(findings, sides, moved, &edited),
+            );
+        }
+        diff.columns.extend(new.grids.iter().flat_map(|grid| grid.columns.keys()));
         notes.extend(&new_notes);
         let rows = new.grids.iter().flat_map(|grid| &grid.rows).map(|row| &row.id);
         notes.about(DiffNote::NotCheckedBefore, rows.filter(|id| coverage[0].lacks_check_of(id)));

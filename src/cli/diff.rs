@@ -16,7 +16,7 @@ use crate::report::diff::DiffReport;
 use crate::report::{LintReport, comment, github, gitlab, json, text};
 use crate::source::{InputError, Result};
 use crate::words;
-use crate::workspace::{Base, Comparison, Request, Sides};
+use crate::workspace::{self, Base, Comparison, Request, Sides};
 
 const FORMATS: &[Format] = &[Format::Markdown, Format::Github, Format::Gitlab];
 
@@ -72,6 +72,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     }
     let diff =
         compare::sides(&mut sides, &config, &question, &session.sources, &mut session.notes)?;
+    if !diff.columns.is_empty() {
+        arguments.grades.check_domain(diff.columns.iter())?;
+    }
     let mut denied = diff.findings.new.iter().filter(|finding| config.levels.fails(finding));
     let fails = denied.clone().next().is_some();
     if fails && denied.all(|finding| finding.severity == Severity::Warning) {
@@ -81,25 +84,15 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
 
     let Session { sources, notes, look, .. } = &*session;
     let report = DiffReport { diff: &diff, input: &input_words, sources, notes };
+    let as_lint =
+        LintReport { sources, triaged: &report.as_findings(), errors: &[], notes, fixing: None };
     let text = match arguments.format {
         Format::Json => json::diff(&report),
         Format::Markdown => comment::diff(&report, *look),
-        Format::Github => github::lint(&LintReport {
-            fixing: None,
-            sources,
-            triaged: &report.as_findings(),
-            errors: &[],
-            notes,
-        }),
+        Format::Github => github::lint(&as_lint),
         Format::Gitlab => {
             session.print_notes_aside();
-            gitlab::lint(&LintReport {
-                fixing: None,
-                sources,
-                triaged: &report.as_findings(),
-                errors: &[],
-                notes,
-            })
+            gitlab::lint(&as_lint, &workspace::path_in_repository)
         }
         _ => text::diff(&report, *look),
     };

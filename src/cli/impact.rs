@@ -12,7 +12,7 @@ use crate::report::{comment, html, json, text};
 use crate::sim::Keep;
 use crate::source::{InputError, Result};
 use crate::verify::Question;
-use crate::verify::impact::{self, Column, Grid, Impact, Replayable};
+use crate::verify::impact::{self, Column, Grid, Replayable};
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let question = config.with_ignores(arguments.grades.question());
     let environments = arguments.input.load_each(&[], &config, session)?.environments;
     let impact = judge::impact(&environments, &question, &session.sources, &mut session.notes)?;
-    arguments.grades.check_domain(&impact)?;
+    arguments.grades.check_domain(impact.grids.iter().flat_map(|grid| grid.columns.keys()))?;
     let is_denied = unchecked::is_denied(&config.levels, &mut session.notes);
     let Session { sources, notes, look, input_words, .. } = &*session;
     let text = match arguments.format {
@@ -101,8 +101,8 @@ impl GradeFlags {
     }
 
     /// A mistyped label would drop the column without a word.
-    fn check_domain(&self, impact: &Impact) -> Result<()> {
-        let has_zones = impact.grids.iter().any(|grid| grid.columns.contains_key(&Column::Zone));
+    pub fn check_domain<'a>(&self, mut columns: impl Iterator<Item = &'a Column>) -> Result<()> {
+        let has_zones = columns.any(|column| *column == Column::Zone);
         match &self.domain {
             Some(label) if !has_zones => {
                 Err(InputError::new(format!("the nodes have fewer than two values of `{label}`"))

@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         Format::Markdown => comment::lint(&report, session.look),
         Format::Gitlab => {
             session.print_notes_aside();
-            gitlab::lint(&report)
+            gitlab::lint(&report, &workspace::path_in_repository)
         }
         Format::Short => {
             session.print_notes_aside();

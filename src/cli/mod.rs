@@ -24,6 +24,8 @@ mod schema;
 mod session;
 mod simulate;
 mod size;
+#[cfg(test)]
+mod tests;
 mod unchecked;
 mod verify;
 mod why;

@@ -3,38 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::difference::Difference;
 use super::grades::{Cells, GradeChange, again, exactly, retry};
-use crate::source::{Result, Span};
+use crate::source::Result;
 use crate::verify::impact::{Cell, Grid};
 use crate::verify::{Detail, Question};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Side {
-    Before,
-    After,
-}
-
-/// One field, object or run of lines in which the two sides differ.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
-    pub kind: DifferenceKind,
-    /// Such as `deployment/shop/api`, if it is in an object with a name.
-    pub object: Option<String>,
-    /// Such as `spec.replicas`. Empty for a whole object, and for lines of no known key.
-    pub field: String,
-    /// The values, if they are of a field that cannot hold a secret.
-    pub before: Option<String>,
-    pub after: Option<String>,
-    /// In the new side, but for what was removed.
-    pub span: Span,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DifferenceKind {
-    Added,
-    Removed,
-    Changed,
-}
 
 /// Grades the milder side with the differences at these positions as the other side has them.
 type Trial<'a> = &'a dyn Fn(&[usize], &Question) -> Result<Vec<Grid>>;

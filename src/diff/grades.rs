@@ -10,7 +10,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::causes::Difference;
+use super::difference::Difference;
 use crate::answer::PlatformKind;
 use crate::source::Result;
 use crate::verify::impact::{Cell, Column, Example, Grid};
@@ -19,7 +19,7 @@ use crate::verify::{Detail, Grade, Question, Retry, TieBreak};
 /// Far from the seeds that `impact` itself tries.
 const OTHER_SEEDS: u64 = 1 << 32;
 /// How many times more ways of breaking ties the milder side is tried with.
-const MORE_SAMPLES: u64 = 4;
+const MORE_SAMPLES: u64 = 2;
 
 /// Grades one environment of one side.
 pub type Grader<'a> = &'a dyn Fn(&Question) -> Result<Vec<Grid>>;
@@ -31,7 +31,9 @@ pub struct Graded<'a> {
 
 impl<'a> Graded<'a> {
     pub fn new(grader: Grader<'a>, question: &Question) -> Result<Self> {
-        let grids = grader(&Question { detail: Detail::Grades, ..question.clone() })?;
+        // The rest is for confirming.
+        let budget = question.budget / 3 * 2;
+        let grids = grader(&Question { detail: Detail::Grades, budget, ..question.clone() })?;
         Ok(Self { grader, grids })
     }
 }
@@ -148,7 +150,7 @@ fn confirm(
 ) -> Result<Vec<Gap>> {
     let other_ties = Question {
         seed: question.seed.wrapping_add(OTHER_SEEDS),
-        budget: question.budget / 4,
+        budget: question.budget / 6,
         detail: Detail::Grades,
         ..question.clone()
     };
@@ -177,7 +179,7 @@ fn complete_examples(gaps: &mut [Gap], side: &Graded, question: &Question) -> Re
     let all = side.grids.iter().flat_map(|grid| &grid.rows).map(|row| &row.id);
     let mut question = Question {
         samples: 0,
-        budget: question.budget / 4,
+        budget: question.budget / 6,
         detail: Detail::Examples,
         ..question.clone()
     };

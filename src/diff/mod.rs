@@ -1,16 +1,24 @@
 //! What a change makes worse or better: findings, grades, and what is no longer checked.
 
 mod causes;
+mod chance;
+mod difference;
 mod findings;
 mod grades;
 mod unchecked;
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
-pub use causes::{Difference, DifferenceKind, Side, find_causes};
+pub use causes::find_causes;
+pub use chance::set_aside_chance;
+pub use difference::{Difference, DifferenceKind, Side};
 pub use findings::{FindingChanges, compare_findings};
 pub use grades::{GradeChange, GradeChanges, Graded, compare_grades};
 pub use unchecked::{Coverage, NoLongerChecked, no_longer_checked};
+
+use crate::verify::impact::Column;
 
 /// The answer for a whole input.
 #[derive(Default)]
@@ -21,6 +29,8 @@ pub struct Diff {
     pub no_longer_checked: Vec<NoLongerChecked>,
     /// The named environments that are the same on both sides.
     pub unchanged: Vec<String>,
+    /// Those that the new side was graded in.
+    pub columns: BTreeSet<Column>,
     /// Nothing was compared, and the findings are all those of the new side.
     pub is_base_unreadable: bool,
 }

@@ -22,7 +22,7 @@ mod simulation;
 mod sizing;
 mod state;
 #[cfg(test)]
-mod testing;
+pub mod testing;
 #[cfg(test)]
 mod tests;
 mod verify;

@@ -125,6 +125,16 @@ impl Export {
         std::io::Write::write_all(&mut file, content).map_err(cannot_copy)
     }
 
+    /// Leaves out the revision's version of what is read from the checkout.
+    pub fn remove(&self, real_path: &Path) -> Result<()> {
+        match self.copy_of(real_path).canonicalize() {
+            Ok(copy) if !copy.starts_with(&self.real) => Ok(()),
+            Ok(copy) if copy.is_dir() => fs::remove_dir_all(copy).map_err(cannot_copy),
+            Ok(copy) => fs::remove_file(copy).map_err(cannot_copy),
+            Err(_) => Ok(()),
+        }
+    }
+
     /// Does the work in the copy of `folder`, so that both sides name their files alike.
     pub fn within<T>(&self, folder: &Path, work: impl FnOnce() -> T) -> Result<T> {
         let copy = self.copy_of(folder);
@@ -144,6 +154,16 @@ impl Export {
                 .help("run ha-rules in the top folder of the repository")),
         }
     }
+}
+
+/// From the top of the repository that holds the file, if one does.
+pub fn path_in_repository(name: &str) -> String {
+    let real = Path::new(name).canonicalize().unwrap_or_default();
+    let root = real.ancestors().skip(1).filter(|it| it.is_absolute() && it.join(".git").exists());
+    // A submodule's files are shown in the repository around it.
+    let root = root.clone().find(|it| it.join(".git").is_dir()).or(root.clone().next());
+    let inside = root.and_then(|root| real.strip_prefix(root).ok());
+    inside.map_or(name.trim_start_matches("./").to_owned(), source::path_name)
 }
 
 fn cannot_copy(error: std::io::Error) -> InputError {
@@ -189,13 +209,13 @@ fn run(git: &Program, folder: &Path, index: Option<&Path>, arguments: &[&str]) -
         command.env_remove(name);
     }
     command.current_dir(folder).envs(index.map(|index| ("GIT_INDEX_FILE", index)));
-    command.envs([("LC_ALL", "C"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LFS_SKIP_SMUDGE", "1")]);
+    command.envs([("LC_ALL", "C"), ("GIT_ALLOW_PROTOCOL", "none"), ("GIT_LFS_SKIP_SMUDGE", "1")]);
     let failed = |cause: &str| InputError::new(format!("`git {}` failed: {cause}", arguments[0]));
     match process::run(command, LIMITS) {
         Ok(printed) => Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').to_owned()),
-        Err(RunError::Failed { stderr, .. }) if stderr.contains("lazy fetching disabled") => {
-            Err(InputError::new("this partial clone lacks files of the base revision")
-                .help("get them with `git fetch --refetch --no-filter`"))
+        Err(RunError::Failed { stderr, .. }) if stderr.contains("unable to read sha1 file") => {
+            Err(InputError::new("this clone lacks files of the base revision")
+                .help("if it is a partial clone, get them with `git fetch --refetch --no-filter`"))
         }
         Err(RunError::Failed { stderr, .. }) => {
             Err(failed(&stderr.lines().take(4).map(str::trim).join(" ")))

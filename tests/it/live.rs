@@ -125,6 +125,16 @@ fn output_names_the_object_and_shows_none_of_its_text() {
 }
 
 #[test]
+fn diff_reads_the_cluster_once_for_both_sides() {
+    let scratch = cluster(2, "");
+    scratch.write("old.json", deployment(2.into()).to_string());
+    scratch.write("new.json", deployment(3.into()).to_string());
+    let ran = run(&scratch, "diff old.json new.json --live --format json");
+    assert_eq!((ran.status, ran.codes()), (1, vec!["too-few-nodes".into()]), "{ran:?}");
+    assert_eq!(calls(&scratch).matches("--all-namespaces").count(), 1);
+}
+
+#[test]
 fn paths_are_the_proposed_change_in_each_environment() {
     let scratch = cluster(3, "");
     scratch.write("envs/dev/web.json", deployment(1.into()).to_string());

@@ -1,7 +1,9 @@
 //! Tests that run the `ha-rules` binary as its users do.
 
 mod checks;
+mod comments;
 mod delivery;
+mod diff;
 mod docs;
 mod fix;
 mod fleet;

@@ -51,7 +51,7 @@ fn no_format_shows_a_value_that_is_not_used() {
         ("main.tf", format!("p \"x\" {{\n  token = \"{SECRET}\"\n  a = b ? c : d\n}}\n")),
         ("rules.cfg", format!("password {SECRET}\n{RULE}\tpassword {SECRET}\ntoken {SECRET}\n")),
     ] {
-        for format in ["text", "short", "json", "sarif", "github"] {
+        for format in ["text", "short", "json", "sarif", "github", "markdown", "gitlab"] {
             let (_, output) = lint(name, &text, format);
             assert!(output.contains(name) && !output.contains(SECRET), "{output}");
         }

@@ -7,7 +7,7 @@ pub mod proxmox;
 mod running_pod;
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -43,6 +43,27 @@ impl Input {
             python.arg(&script).args(&arguments).stdout(File::create(path)?).status().map(drop)
         };
         Input::Made { name, make: Box::new(make) }
+    }
+
+    /// A folder with this file as `before`, and as `after` with each text replaced once.
+    pub fn edited(self, name: &str, edits: &'static [(&str, &str)]) -> Self {
+        let make = move |folder: &Path| {
+            fs::create_dir_all(folder)?;
+            fs::rename(self.make(folder), folder.join("before"))?;
+            let mut edits = edits.to_vec();
+            let mut after = BufWriter::new(File::create(folder.join("after"))?);
+            for line in BufReader::new(File::open(folder.join("before"))?).lines() {
+                let line = line?;
+                let edit = edits.extract_if(.., |(old, _)| line.contains(*old)).next();
+                writeln!(
+                    after,
+                    "{}",
+                    edit.map_or(line.clone(), |(old, new)| line.replace(old, new))
+                )?;
+            }
+            after.flush()
+        };
+        Input::Made { name: name.to_owned(), make: Box::new(make) }
     }
 
     pub fn make(&self, folder: &Path) -> PathBuf {

@@ -13,6 +13,8 @@ pub enum DiffNote {
     NotCheckedBefore,
     /// About services.
     Unconfirmed,
+    /// About services.
+    FindingsByChance,
     /// About columns of `impact`.
     ColumnOnOneSide,
 }

@@ -128,7 +128,7 @@ fn word(text: &str) -> String {
         return text.to_owned();
     }
     let unquoted = core.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
-    let core = unquoted.filter(|it| !it.trim().is_empty()).unwrap_or(core);
+    let core = unquoted.filter(|it| !it.trim().is_empty() && !it.contains('`')).unwrap_or(core);
     let (fence, pad) = (fence(core, 1), if core.contains('`') { " " } else { "" });
     format!("{open}{fence}{pad}{core}{pad}{fence}{close}")
 }

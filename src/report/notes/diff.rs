@@ -18,6 +18,10 @@ pub fn note(note: &DiffNote) -> String {
             "The grades of these differed with one way of breaking the scheduler's ties and not \
              again with others, so they count as unchanged"
         }
+        DiffNote::FindingsByChance => {
+            "Only one side has a finding about these, but they were not edited, and the other side \
+             does the same to them with other ties"
+        }
         DiffNote::ColumnOnOneSide => {
             "Only one side has these columns of `ha-rules impact`, so they are not compared"
         }

@@ -102,6 +102,13 @@ pub fn take_apart(file: &SourceFile, scope: Scope) -> Vec<Item> {
     items
 }
 
+/// A manifest that was saved with `kubectl get` has a `uid` too, so it takes nodes or pods.
+pub fn is_dump(file: &SourceFile) -> bool {
+    let items = take_apart(file, Scope::All);
+    items.iter().all(|item| item.key.is_live)
+        && items.iter().any(|item| matches!(&item.key.kind[..], "/Node" | "/Pod"))
+}
+
 /// As much of a file's path as a reader may go by.
 fn telling_name(file: &SourceFile) -> String {
     let path = file.real_path();
@@ -126,10 +133,6 @@ impl Key {
             object,
             is_live: text(&["metadata", "uid"]).is_some(),
         }
-    }
-
-    pub fn is_live(&self) -> bool {
-        self.is_live
     }
 }
 

@@ -13,7 +13,6 @@ use crate::workspace::config::Config;
 use crate::workspace::files;
 use crate::workspace::git::{Export, Revision};
 use crate::workspace::load::{Discovered, Request};
-use crate::workspace::read::Scope;
 
 /// The keys of the configuration that say nothing about the cluster. The new side's count for both.
 const NOT_ABOUT_THE_CLUSTER: [&str; 5] = ["$schema", "version", "levels", "ignore", "exclude"];
@@ -56,6 +55,9 @@ pub fn load(
     notes.about(DiffNote::UnderBothSides, dumps.iter().map(|(name, _)| name));
 
     let mut shared = shared.iter().map(|path| real(path)).collect_vec();
+    // A folder above the repository, such as `..`, is no part of the revision.
+    let mut inside = shared.iter().filter(|path| path.starts_with(&revision.root));
+    inside.try_for_each(|path| export.remove(path))?;
     shared.extend(dumps.into_iter().map(|(_, path)| path));
     let paths = own.into_iter().filter(|path| in_base(path).exists()).chain(shared).collect_vec();
     let charts = request.charts.map(|path| {
@@ -92,7 +94,7 @@ fn new_dumps(
     let files = after.cluster_files.iter().map(|&file| sources.file(file)).filter(|file| {
         file.real_path().starts_with(&revision.root)
             && !export.copy_of(file.real_path()).exists()
-            && objects::take_apart(file, Scope::All).iter().all(|item| item.key.is_live())
+            && objects::is_dump(file)
     });
     files.map(|file| (file.name().to_owned(), file.real_path().to_owned())).collect()
 }

@@ -59,6 +59,15 @@ impl Versions {
         self.in_config.is_none() && self.changed().next().is_none()
     }
 
+    /// Tells whether the object of an id differs. Namespaces play no part, since one may be implied.
+    pub fn edited(&self) -> impl Fn(&str) -> bool {
+        let short =
+            |id: &str| Some((id.split_once('/')?.0.to_owned(), id.rsplit_once('/')?.1.to_owned()));
+        let objects = self.changed().flat_map(|it| it.1).filter_map(|it| it?.key.object.as_deref());
+        let edited: FxHashSet<_> = objects.filter_map(short).collect();
+        move |id| short(id).is_some_and(|it| edited.contains(&it))
+    }
+
     /// The order of objects is the order in which their pods are first tried.
     pub(super) fn is_reordered(&self) -> bool {
         !self.matches.iter().filter_map(|it| it[0]).is_sorted()
