@@ -9,6 +9,7 @@ mod edit;
 mod finding;
 mod fleet;
 mod kube;
+mod layers;
 mod meta;
 mod platform;
 mod progress;

@@ -47,6 +47,11 @@ fn reference(shared: &Path) -> Vec<Row> {
             "reference realistic.py 100 0.7",
             Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]),
         ),
+        row(
+            "impact {}",
+            "reference realistic.py 100 0.7, on 16 Proxmox hosts",
+            proxmox::under(hundred_nodes(), 16),
+        ),
         row("size {}", "reference realistic.py 100 0.7", hundred_nodes()),
         row(
             "verify {} --upgrade --ties sampled",

@@ -6,19 +6,26 @@ use std::fmt;
 pub enum PlatformKind {
     Proxmox,
     Kubernetes,
+    /// Kubernetes services, against what happens to the Proxmox nodes under them.
+    KubernetesOnProxmox,
     KubeFleet,
 }
 
 impl PlatformKind {
     /// What it places things on.
     pub fn node_noun(self) -> &'static str {
-        if self == PlatformKind::KubeFleet { "member cluster" } else { "node" }
+        match self {
+            PlatformKind::Proxmox | PlatformKind::Kubernetes => "node",
+            PlatformKind::KubernetesOnProxmox => "host",
+            PlatformKind::KubeFleet => "member cluster",
+        }
     }
 
     pub fn name(self) -> &'static str {
         match self {
             PlatformKind::Proxmox => "Proxmox",
             PlatformKind::Kubernetes => "Kubernetes",
+            PlatformKind::KubernetesOnProxmox => "Kubernetes on Proxmox",
             PlatformKind::KubeFleet => "KubeFleet",
         }
     }

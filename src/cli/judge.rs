@@ -139,6 +139,8 @@ fn verify(
             notes.add(VerifyNote::PlatformLeftOut { platform, error });
         }
         results.extend(result.transpose());
+        let hosts = platform.verify_hosts(sources, question, &watcher, notes);
+        results.extend(hosts.transpose());
     }
     LookupError::gather(results)
 }

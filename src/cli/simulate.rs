@@ -88,7 +88,8 @@ pub(super) fn play(
     notes: &mut Notes,
 ) -> Result<Run> {
     let mut clusters = Vec::new();
-    for platform in &input.platforms {
+    let below = input.platforms.iter().filter_map(|platform| platform.runs_on()).collect_vec();
+    for platform in input.platforms.iter().filter(|platform| !below.contains(&platform.kind())) {
         clusters.extend(platform.simulation(notes)?);
     }
     if clusters.is_empty() {

@@ -46,11 +46,13 @@ use crate::platform::{
 };
 use crate::sim::{LookupError, Simulation};
 use crate::source::{self, Node, Result, SourceFile, Sources, Tree};
-use crate::verify::impact::Grid;
+use crate::verify::impact::{self, Grid};
 use crate::verify::{Question, Watcher};
 
+pub use self::model::Node as KubeNode;
 pub use self::operators::{operator_kinds, read_mappings};
 pub use self::read::pools::describes_pools;
+pub use self::verify::{KubeChange, KubeWorld, Replicas};
 
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Kubernetes,
@@ -144,27 +146,38 @@ impl Input {
         objects.control_plane = objects.find_control_plane();
         let all: Vec<_> = [&objects].into_iter().chain(changes.iter().map(|(_, it)| it)).collect();
         let found = dependencies::find(&all, notes);
-        for dependency in found.on_proxmox {
-            notes.not_checked(
-                dependency.on,
-                Some(dependency.span),
-                crate::finding::KubeReason::UnknownDependency,
-            );
-        }
+
         objects.dependencies = found.within.into_iter().collect();
         let workloads = assumptions::judged_workloads(&objects, notes);
         let checked = Checked { workloads, nodes: objects.nodes.len() };
-        Ok(Kubernetes { objects: Arc::new(objects), changes, checked })
+        Ok(Kubernetes {
+            depends_on_proxmox: found.on_proxmox,
+            objects: Arc::new(objects),
+            changes,
+            checked,
+        })
     }
 }
 
-struct Kubernetes {
+#[derive(Clone)]
+pub struct Kubernetes {
+    /// What workloads depend on that only Proxmox can have, by the names as they are typed.
+    pub depends_on_proxmox: Vec<crate::verify::Dependency>,
     objects: Arc<Objects>,
     changes: Changes,
     checked: Checked,
 }
 
 impl Kubernetes {
+    pub fn nodes(&self) -> impl Iterator<Item = &KubeNode> {
+        self.objects.nodes.iter().map(|node| &**node)
+    }
+
+    /// The cluster as given, to play scenarios on.
+    pub fn world<'a>(&'a self, sources: &'a Sources) -> Result<KubeWorld<'a>> {
+        Ok(KubeWorld { cluster: self.cluster()?, sources, changes: &self.changes })
+    }
+
     /// The cluster as given.
     fn cluster(&self) -> Result<Cluster> {
         Cluster::new(self.objects.clone())
@@ -225,7 +238,9 @@ impl Platform for Kubernetes {
             assumptions::without_nodes(&self.objects, notes);
             return Ok(None);
         }
-        Ok(Some(verify::impact(self.cluster()?, sources, &self.changes, question, watcher, notes)))
+        let grid =
+            |world: &KubeWorld, notes: &mut Notes| impact::grid(world, question, watcher, notes);
+        Ok(Some(self.world(sources)?.graded(question, notes, grid)))
     }
 
     fn verify(

@@ -66,8 +66,13 @@ pub trait Reader {
 }
 
 /// One platform's cluster as the input gives it.
-pub trait Platform: Sync {
+pub trait Platform: std::any::Any + Sync {
     fn kind(&self) -> PlatformKind;
+
+    /// The platform whose guests its nodes are. Its simulation includes that one's.
+    fn runs_on(&self) -> Option<PlatformKind> {
+        None
+    }
 
     fn checked(&self) -> Checked;
 
@@ -105,6 +110,17 @@ pub trait Platform: Sync {
         watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<verify::PlatformResult>, LookupError>;
+
+    /// The same for scenarios on the nodes of the platform that it runs on.
+    fn verify_hosts(
+        &self,
+        _sources: &Sources,
+        _question: &Question,
+        _watcher: Watcher,
+        _notes: &mut Notes,
+    ) -> Result<Option<verify::PlatformResult>, LookupError> {
+        Ok(None)
+    }
 
     /// `None` on a platform whose nodes are not sized.
     fn sizing(&self, _request: &SizeRequest) -> Result<Option<Box<dyn Sizing>>> {

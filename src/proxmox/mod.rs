@@ -11,6 +11,7 @@ mod cluster;
 mod commands;
 mod declared;
 mod describe;
+mod guests;
 mod ids;
 mod listing;
 mod lookup;
@@ -42,13 +43,19 @@ use crate::source::{Result, Sources};
 use crate::verify::impact::Grid;
 use crate::verify::{PlatformResult, Question, Watcher};
 
+pub use self::guests::GuestFacts;
+
+pub use self::simulation::Power;
+pub use self::verify::ProxmoxWorld;
+
 pub const PLATFORM: Registration = Registration {
     kind: PlatformKind::Proxmox,
     reader: || Box::new(ProxmoxReader::default()),
     checks: checks::docs,
 };
 
-struct Proxmox {
+#[derive(Clone)]
+pub struct Proxmox {
     cluster: Arc<Cluster>,
     /// What each `apply` event brings, by the name of its file.
     changes: BTreeMap<String, Declared>,

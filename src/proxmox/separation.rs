@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::analysis::SingleFailures;
 use super::cluster::Cluster;
 use super::declared::{HaResource, Rule, RuleKind, Text, WrittenIn};
 use super::ids::ResourceId;
@@ -48,23 +49,32 @@ pub fn separate(cluster: &Arc<Cluster>, name: &str, guests: &[ResourceId]) -> Op
     let changed = Arc::new(Cluster::new(declared));
     let (before, after) = (settled(cluster)?, settled(&changed)?);
     let is_apart = |set: &&[ResourceId]| set.iter().map(|&it| after.service(it).node).all_unique();
-    let works = !sets.is_empty()
+    let works = !commands.is_empty()
         && dropped(&changed).is_subset(&dropped(cluster))
         && sets.iter().all(is_apart)
         && after.lost().all(|it| before.lost().contains(&it));
-    // With a guest on every node, the one whose node fails has nowhere to go.
-    let has_spare_node = guests.len() < cluster.nodes.len();
-    let safety = if has_spare_node && outside.is_empty() { Safety::Safe } else { Safety::Unsafe };
+    works.then_some(())?;
     let names = cluster.resource_names(guests.iter().copied());
     let rules = if sets.len() == 1 { "a negative rule" } else { "negative rules" };
-    works.then(|| Separation {
-        cluster: changed,
-        fix: Fix { command: Some(commands.join(" && ")), ..Fix::new(safety, edits) },
-        text: match outside.is_empty() {
-            true => format!("keep {names} apart with {rules}"),
-            false => format!("put {names} under HA, and keep them apart with {rules}"),
-        },
-    })
+    let mut text = match (outside.is_empty(), sets.is_empty()) {
+        (true, _) => format!("keep {names} apart with {rules}"),
+        (false, true) => format!("put {names} under HA"),
+        (false, false) => format!("put {names} under HA, and keep them apart with {rules}"),
+    };
+    let costs_failover = !without_failover(&changed).is_subset(&without_failover(cluster));
+    if costs_failover {
+        text += ", though HA then cannot restart every guest of a failed host";
+    }
+    let safety = if costs_failover || !outside.is_empty() { Safety::Unsafe } else { Safety::Safe };
+    let fix = Fix { command: Some(commands.join(" && ")), ..Fix::new(safety, edits) };
+    Some(Separation { cluster: changed, fix, text })
+}
+
+/// The resources that the failure of some node leaves down.
+fn without_failover(cluster: &Arc<Cluster>) -> BTreeSet<ResourceId> {
+    let weaknesses =
+        SingleFailures::new(cluster).into_iter().flat_map(|it| it.weaknesses.into_values());
+    weaknesses.flat_map(|weakness| weakness.resources).collect()
 }
 
 /// `None` if it never comes to rest.

@@ -10,6 +10,7 @@ pub fn summary(cause: &Cause) -> String {
     let cause = match cause {
         Cause::Kube(cause) => cause,
         Cause::Dependency(cause) => return chain(cause),
+        Cause::GuestsDown { why, then } => return format!("{why}, and {}", summary(then)),
         Cause::Worded { summary, .. } => return summary.clone(),
     };
     let fixed = match cause {
@@ -51,9 +52,9 @@ fn chain(DependencyCause { chain, is_down, root }: &DependencyCause) -> String {
     let Some((first, others)) = chain.split_first() else { return String::new() };
     let state = if *is_down { "down" } else { "interrupted" };
     let why = root.as_ref().map_or("it has no second replica".to_owned(), summary);
-    let others = others.iter().map(|it| format!("{} on {}", it.service, it.on));
-    let links = [format!("{} depends on it", first.service)].into_iter().chain(others);
-    format!("{} is {state} because {why}; {}", first.on, words::list(links))
+    let others: String =
+        others.iter().map(|it| format!(", and {} on {}", it.service, it.on)).collect();
+    format!("{} is {state} because {why}; {} depends on it{others}", first.on, first.service)
 }
 
 /// Where the rules are written, each with a few words.
@@ -64,6 +65,7 @@ pub fn places(cause: &Cause) -> Vec<(Span, String)> {
             let links = cause.chain.iter().map(|it| (it.span, format!("depends on {}", it.on)));
             return cause.root.iter().flat_map(places).chain(links).collect();
         }
+        Cause::GuestsDown { then, .. } => return places(then),
         Cause::Worded { places, .. } => return places.clone(),
     };
     let limit = |pdb: &PdbRef| {

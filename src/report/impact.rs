@@ -83,6 +83,7 @@ pub fn heading(
 pub fn when(platform: PlatformKind, column: Column) -> String {
     match column {
         Column::Node => format!("a {} fails", platform.node_noun()),
+        Column::Host => "a host fails".to_owned(),
         Column::Zone => "a zone fails".to_owned(),
         Column::Drain => format!("a {} is drained", platform.node_noun()),
         Column::Rollout => "a workload rolls out".to_owned(),
@@ -107,7 +108,7 @@ pub fn effect(platform: PlatformKind, example: &Example) -> String {
     let result = &example.result;
     let noun = match platform {
         PlatformKind::Proxmox => "guest",
-        PlatformKind::Kubernetes => "pod",
+        PlatformKind::Kubernetes | PlatformKind::KubernetesOnProxmox => "pod",
         PlatformKind::KubeFleet => "cluster",
     };
     let has = |running| match result.needed() {
@@ -143,6 +144,7 @@ pub fn title(grid: &Grid) -> String {
     let counts = [
         Some(words::count(grid.rows.len(), "service")),
         count(Column::Node, grid.platform.node_noun()),
+        count(Column::Host, "host"),
         count(Column::Zone, "zone"),
     ];
     let environment = grid.environment.iter().map(|name| format!(" in {name}")).join("");

@@ -140,21 +140,30 @@ fn clauses(result: &PlatformResult, question: &Question) -> Vec<String> {
     });
     let start = match result.platform {
         PlatformKind::Proxmox => "every resource that should run has a node",
+        // The claim about Kubernetes alone says that already.
+        PlatformKind::KubernetesOnProxmox => "",
         PlatformKind::Kubernetes => "every pod can be scheduled",
         PlatformKind::KubeFleet => "every placement gets its clusters",
     };
-    [Some(start.to_owned()), failures, drains, rollouts, upgrade].into_iter().flatten().collect()
+    [(!start.is_empty()).then(|| start.to_owned()), failures, drains, rollouts, upgrade]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// What must be true after a failure.
 fn requirement(platform: PlatformKind, require: Require) -> &'static str {
-    use PlatformKind::{KubeFleet, Kubernetes, Proxmox};
+    use PlatformKind::{KubeFleet, Kubernetes, KubernetesOnProxmox, Proxmox};
     match (platform, require) {
         (Proxmox, Require::Recovery) => "every resource that should run is recovered",
         (Proxmox, Require::Uptime) => "each set of resources kept apart keeps serving",
-        (Kubernetes, Require::Recovery) => "every workload gets all its pods back",
-        (Kubernetes, Require::Uptime) => "every workload with several replicas keeps serving",
-        (Proxmox | Kubernetes, Require::Available) => "no service stays down",
+        (Kubernetes | KubernetesOnProxmox, Require::Recovery) => {
+            "every workload gets all its pods back"
+        }
+        (Kubernetes | KubernetesOnProxmox, Require::Uptime) => {
+            "every workload with several replicas keeps serving"
+        }
+        (Proxmox | Kubernetes | KubernetesOnProxmox, Require::Available) => "no service stays down",
         (KubeFleet, _) => "every placement on several clusters keeps one",
     }
 }

@@ -59,6 +59,17 @@ pub enum Event {
     Delete(String),
     /// The file was read beforehand, under this name: see `Reader::begin_change`.
     Apply(String),
+    /// What an event on the hosts does to the machines of Kubernetes Nodes. No user writes it.
+    Machines(Vec<MachineChange>),
+}
+
+/// What happens at one moment. Nodes go by their names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MachineChange {
+    /// They are back before any pod is evicted.
+    pub restarted: Vec<String>,
+    pub failed: Vec<String>,
+    pub recovered: Vec<String>,
 }
 
 /// What becomes of the resources while Proxmox HA is disarmed.
@@ -87,6 +98,7 @@ impl Event {
             Event::Rollout(_) => "rollout",
             Event::Delete(_) => "delete",
             Event::Apply(_) => "apply",
+            Event::Machines(_) => "machines",
         }
     }
 
@@ -167,7 +179,7 @@ impl fmt::Display for Event {
             Event::Upgrade { nodes, surge } => write!(f, "{verb} {nodes} surge {surge}"),
             Event::Disarm(DisarmMode::Freeze) => write!(f, "{verb} freeze"),
             Event::Disarm(DisarmMode::Ignore) => write!(f, "{verb} ignore"),
-            Event::Arm => f.write_str(verb),
+            Event::Arm | Event::Machines(_) => f.write_str(verb),
             Event::Migrate { id, node } => write!(f, "{verb} {id} {node}"),
             Event::Scale { id, count } => write!(f, "{verb} {id} {count}"),
             Event::Start(word) | Event::Stop(word) | Event::Rollout(word) => {

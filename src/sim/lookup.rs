@@ -31,6 +31,14 @@ impl LookupError {
         LookupError::Unknown(InputError::new(message).help(words::suggest(typed, known)))
     }
 
+    /// The outer error is for what is meant for this platform and wrong, the inner one for all else.
+    pub fn split_invalid<T>(result: Result<T, Self>) -> Result<Result<T, Self>, Self> {
+        match result {
+            Err(error @ LookupError::Invalid(_)) => Err(error),
+            other => Ok(other),
+        }
+    }
+
     /// The answers of the platforms that have one; if none has, the most telling error.
     pub fn gather<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>> {
         let (mut answers, mut unknown, mut unsupported) = (Vec::new(), None, None);

@@ -11,13 +11,14 @@ mod snapshot;
 mod step;
 
 pub use chooser::{Choice, Chooser, Recorder, Replay, Seeded, Symmetry, Tie, TieKind};
-pub use event::{DisarmMode, Event};
+pub use event::{DisarmMode, Event, MachineChange};
 pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Moved, Run, Simulation, Stage, run};
 pub use scenario::{Scenario, ScenarioEvent, ScenarioFile};
 pub use selection::NodeSelection;
 pub use shared_list::SharedList;
 pub use snapshot::{
-    Load, NodeMemory, NodeState, NodeStatus, PlacementState, Snapshot, UnitState, WorkloadState,
+    Guest, Load, NodeMemory, NodeState, NodeStatus, PlacementState, Snapshot, UnitState,
+    WorkloadState,
 };
 pub use step::{Action, Outcome, Step};

@@ -15,6 +15,11 @@ pub trait Simulation {
 
     fn snapshot(&self) -> Snapshot;
 
+    /// After those of the platform that it runs on, if it simulates that too.
+    fn snapshots(&self) -> Vec<Snapshot> {
+        vec![self.snapshot()]
+    }
+
     /// What is not where it was once the input had settled, in the order in which to move it back.
     fn moved(&self) -> Vec<Moved> {
         Vec::new()
@@ -86,10 +91,10 @@ pub fn run(
 ) -> Result<Run> {
     let state = |clusters: &[Box<dyn Simulation + '_>], index: usize| {
         let kept = index == events.len() || keep == Keep::Every || index == 0 && keep != Keep::Last;
-        clusters.iter().filter(|_| kept).map(|cluster| cluster.snapshot()).collect()
+        clusters.iter().filter(|_| kept).flat_map(|cluster| cluster.snapshots()).collect()
     };
     let _task = Task::new("Placing everything");
-    let step = join(clusters.iter_mut().map(|cluster| cluster.settle(chooser)));
+    let step = Step::join(clusters.iter_mut().map(|cluster| cluster.settle(chooser)));
     let mut stages = vec![Stage { event: None, step, state: state(clusters, 0) }];
     for ScenarioEvent { event, span } in progress::counted("Simulating events", events) {
         let step = apply_to_all(clusters, event, chooser).map_err(|mut error| {
@@ -116,16 +121,6 @@ fn apply_to_all(
     let steps = LookupError::gather(clusters.iter_mut().map(|c| c.apply(event, chooser)))?;
     match event.id() {
         Some(id) if steps.len() > 1 => Err(ambiguous(id)),
-        _ => Ok(join(steps)),
+        _ => Ok(Step::join(steps)),
     }
-}
-
-fn join(steps: impl IntoIterator<Item = Step>) -> Step {
-    let joined = steps.into_iter().reduce(|mut all, step| {
-        all.outcome = all.outcome.max(step.outcome);
-        all.actions.extend(step.actions);
-        all.details.extend(step.details);
-        all
-    });
-    joined.unwrap_or_default()
 }

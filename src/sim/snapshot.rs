@@ -49,9 +49,17 @@ impl Snapshot {
 pub struct NodeState {
     pub name: String,
     pub zone: Option<String>,
+    pub guest: Option<Guest>,
     pub status: NodeStatus,
     /// `None` if the node's size is unknown.
     pub load: Option<Load>,
+}
+
+/// The Proxmox guest that a Kubernetes Node is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Guest {
+    pub id: String,
+    pub host: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -42,3 +42,16 @@ pub struct Action {
     /// A short clause, such as `node1 failed`.
     pub reason: String,
 }
+
+impl Step {
+    /// Those of several platforms as one.
+    pub fn join(steps: impl IntoIterator<Item = Step>) -> Step {
+        let joined = steps.into_iter().reduce(|mut all, step| {
+            all.outcome = all.outcome.max(step.outcome);
+            all.actions.extend(step.actions);
+            all.details.extend(step.details);
+            all
+        });
+        joined.unwrap_or_default()
+    }
+}

@@ -8,6 +8,11 @@ use crate::source::Span;
 pub enum Cause {
     Kube(KubeCause),
     Dependency(Box<DependencyCause>),
+    /// Why Nodes stay down with their guests, as a clause, and what follows on Kubernetes.
+    GuestsDown {
+        why: String,
+        then: Box<Cause>,
+    },
     /// In the words of a platform that has no type for it: a clause, and the lines behind it.
     Worded {
         summary: String,
@@ -88,6 +93,7 @@ impl Cause {
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
         let cause = match self {
             Self::Kube(cause) => cause,
+            Self::GuestsDown { then, .. } => return then.spans_mut(),
             Self::Dependency(cause) => {
                 let root = cause.root.iter_mut().flat_map(Cause::spans_mut);
                 return root.chain(cause.chain.iter_mut().map(|it| &mut it.span)).collect();

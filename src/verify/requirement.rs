@@ -77,7 +77,7 @@ impl Violation {
         }
     }
 
-    fn applies_to<Id>(self, service: &ServiceResult<Id>) -> bool {
+    pub fn applies_to<Id>(self, service: &ServiceResult<Id>) -> bool {
         let stands_alone = matches!(service.role, Role::Service | Role::PerNode);
         let is_redundant =
             service.wanted > 1 && matches!(service.role, Role::Service | Role::KeptApart(_));

@@ -127,6 +127,10 @@ impl Outage {
         self.0[kind as usize] = true;
     }
 
+    pub fn and(self, other: Self) -> Self {
+        Self(OutageKind::ALL.map(|kind| self.has(kind) || other.has(kind)))
+    }
+
     fn grade(self) -> Grade {
         match (self.has(OutageKind::IsDown), self.has(OutageKind::AtSomeStep)) {
             (true, _) => Grade::Down,

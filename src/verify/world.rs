@@ -54,6 +54,11 @@ pub trait World: Clone + Send + Sync {
     /// Asked of the settled cluster. Nodes keep their positions from one run to the next.
     fn outline(&self, question: &Question) -> Outline;
 
+    /// The hosts that are up, if its nodes are guests, each with the nodes that run on it.
+    fn hosts(&self) -> Vec<(String, Vec<String>)> {
+        Vec::new()
+    }
+
     /// Every service of the settled cluster, as yet untouched.
     fn services(&self) -> Vec<ServiceResult>;
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::duplicate_definition;
 use crate::finding::Catalogue;
-use crate::platform::Registration;
+use crate::platform::{PlatformKind, Registration};
 
 /// In the order that they are offered input: Kubernetes takes any object, so it comes last.
 pub const PLATFORMS: &[Registration] =
@@ -14,5 +14,6 @@ pub fn catalogue() -> Catalogue {
     let docs = PLATFORMS.iter().sorted_by_key(|platform| platform.kind).flat_map(|platform| {
         (platform.checks)().into_iter().map(|doc| (platform.kind.name(), doc))
     });
-    Catalogue::new(docs.chain([("Any platform", &duplicate_definition::DOC)]))
+    let layers = (PlatformKind::KubernetesOnProxmox.name(), &crate::layers::CHECK);
+    Catalogue::new(docs.chain([layers, ("Any platform", &duplicate_definition::DOC)]))
 }

@@ -17,6 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["platform", "diff"],
     &["meta", "size"],
     &["proxmox", "kube", "fleet", "report"],
+    &["layers"],
     &["workspace"],
     &["cli"],
 ];

@@ -1,7 +1,9 @@
-//! `rules.cfg` files.
+//! `rules.cfg` files, and hosts for Kubernetes Nodes.
 
+use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::path::Path;
 
 use itertools::Itertools;
 
@@ -41,4 +43,25 @@ pub fn chain(length: usize) -> Input {
         let ends = format!("{},{}", resources(0..1), resources(length - 1..length));
         resource_rule(out, 0, "negative", &ends)
     })
+}
+
+/// A folder with `cluster`, which is one JSON List, and a guest for each of its Nodes. The guests are
+/// dealt out over the hosts, and those of every other round are outside HA.
+pub fn under(cluster: Input, hosts: usize) -> Input {
+    let make = move |folder: &Path| {
+        fs::create_dir_all(folder)?;
+        let list: serde_json::Value = serde_json::from_slice(&fs::read(cluster.make(folder))?)?;
+        let nodes =
+            list["items"].as_array().into_iter().flatten().filter(|it| it["kind"] == "Node");
+        let guests = nodes.enumerate().map(|(at, node)| {
+            let (vmid, name, host) = (at + 100, &node["metadata"]["name"], at % hosts);
+            let state = ["started", "ignored"][at / hosts % 2];
+            format!("- {{id: 'vm:{vmid}', name: {name}, node: pve{host}, state: {state}}}\n")
+        });
+        let names = (0..hosts).map(|host| format!("pve{host}")).join(", ");
+        let plan =
+            format!("apiVersion: ha-rules/v1\nnodes: [{names}]\nresources:\n{}", guests.format(""));
+        fs::write(folder.join("hosts.yaml"), plan)
+    };
+    Input::Made { name: format!("on-{hosts}-hosts"), make: Box::new(make) }
 }

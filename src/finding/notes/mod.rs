@@ -6,6 +6,7 @@ mod fleet;
 mod input;
 mod kube;
 mod kube_lint;
+mod layers;
 mod proxmox;
 mod render;
 mod verify;
@@ -22,6 +23,7 @@ pub use fleet::{FleetNote, FleetReason};
 pub use input::{InputNote, InputReason};
 pub use kube::{KubeNote, KubeReason};
 pub use kube_lint::KubeLintNote;
+pub use layers::{LayersNote, LayersReason};
 pub use proxmox::{ProxmoxNote, ProxmoxReason};
 pub use render::RenderReason;
 pub use verify::VerifyNote;
@@ -56,6 +58,7 @@ union_of! {
         KubeLint(KubeLintNote),
         Delivery(DeliveryNote),
         Fleet(FleetNote),
+        Layers(LayersNote),
     }
 }
 
@@ -67,6 +70,7 @@ union_of! {
         Kube(KubeReason),
         Delivery(DeliveryReason),
         Fleet(FleetReason),
+        Layers(LayersReason),
     }
 }
 

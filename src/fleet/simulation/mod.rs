@@ -67,6 +67,7 @@ impl Simulation for Hub<'_> {
             None => NodeStatus::Up,
         };
         let nodes = self.members.iter().map(|member| NodeState {
+            guest: None,
             name: member.spec.name().to_string(),
             zone: None,
             status: status(member),

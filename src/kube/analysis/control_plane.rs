@@ -25,6 +25,11 @@ impl Serving {
         }
     }
 
+    /// Takes in the instants of a later part of the scenario.
+    pub fn extend(&mut self, later: Self) {
+        self.fewest = [0, 1].map(|at| self.fewest[at].min(later.fewest[at]));
+    }
+
     pub fn has_changed(&self, cluster: &Cluster) -> bool {
         self.fewest != self.before || Self::new(cluster).before != self.before
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::control_plane::Serving;
 use super::{lookup, refusals};
 use crate::kube::controllers::{self, Upgraded, events};
 use crate::kube::limits;
@@ -9,7 +10,7 @@ use crate::kube::model::{Controller, Objects, POOL, Pool};
 use crate::kube::state::{Cluster, PodId, WorkloadId};
 use crate::meta::{Operator, Requirement};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, NodeSelection, Outcome};
+use crate::sim::{Chooser, Event, LookupError, MachineChange, NodeSelection, Outcome};
 use crate::source::InputError;
 use crate::words;
 
@@ -27,6 +28,8 @@ pub struct Applied {
     pub stuck: Vec<WorkloadId>,
     pub scaled: Option<WorkloadId>,
     pub upgraded: Upgraded,
+    /// The control plane on the way, if the event has moments that its end does not show.
+    pub control_plane: Option<Serving>,
     /// The objects that were created or updated.
     pub objects: Option<Box<Objects>>,
 }
@@ -99,6 +102,7 @@ pub fn apply(
             events::delete(cluster, &name, chooser);
         }
         Event::Apply(file) => return apply_file(cluster, changes, file, chooser),
+        Event::Machines(moments) => return Ok(change_machines(cluster, moments, chooser)),
         _ => return Err(LookupError::unsupported(event, PlatformKind::Kubernetes)),
     }
     Ok(Applied::default())
@@ -139,6 +143,26 @@ fn scale_pool(
     cluster.check_pool_size(&pool.name, count)?;
     events::scale_pool(cluster, &pool.name, count, chooser);
     Ok(Applied::default())
+}
+
+/// A Node that is not in the cluster any more is passed over.
+fn change_machines(
+    cluster: &mut Cluster,
+    moments: &[MachineChange],
+    chooser: &mut dyn Chooser,
+) -> Applied {
+    cluster.begin_event();
+    let mut control_plane = Serving::new(cluster);
+    for MachineChange { restarted, failed, recovered } in moments {
+        let find = |names: &Vec<String>| {
+            names.iter().filter_map(|it| lookup::existing_node(cluster, it)).collect_vec()
+        };
+        let [mut restarted, failed, recovered] = [restarted, failed, recovered].map(find);
+        restarted.retain(|&node| !cluster.node(node).is_down());
+        control_plane.add(cluster, &[&restarted[..], &failed].concat());
+        events::change_machines(cluster, [&restarted, &failed, &recovered], chooser);
+    }
+    Applied { control_plane: Some(control_plane), ..Applied::default() }
 }
 
 fn refuse(cluster: &mut Cluster, why: &str) -> Applied {

@@ -25,7 +25,7 @@ pub fn nodes(cluster: &Cluster, which: &NodeSelection) -> Result<Vec<NodeId>, Lo
     })
 }
 
-fn existing_node(cluster: &Cluster, name: &str) -> Option<NodeId> {
+pub fn existing_node(cluster: &Cluster, name: &str) -> Option<NodeId> {
     cluster.node_named(name).filter(|&node| cluster.node(node).exists())
 }
 

@@ -9,7 +9,7 @@ use super::event::{Applied, Changes, apply};
 use super::lookup;
 use crate::kube::controllers;
 use crate::kube::model::{CONTROL_PLANE, Component, QuorumMembership, ServiceNeed};
-use crate::kube::state::{Change, Cluster, Place, PodId, Removal, WorkloadId};
+use crate::kube::state::{Change, Cluster, Grounds, Place, PodId, Removal, WorkloadId};
 
 use crate::sim::{Chooser, LookupError, Scenario};
 use crate::verify::{Grade, Need, Role, ServiceResult};
@@ -100,7 +100,8 @@ pub fn play_with<R>(
 
 /// What the event that has just been applied did to each service that it touched.
 pub fn results(cluster: &Cluster, applied: &Applied) -> Vec<ServiceResult<Service>> {
-    let mut counts = Counts { control_plane: Serving::new(cluster), ..Counts::default() };
+    let control_plane = applied.control_plane.unwrap_or_else(|| Serving::new(cluster));
+    let mut counts = Counts { control_plane, ..Counts::default() };
     counts.add(cluster, applied);
     counts.results(cluster)
 }
@@ -214,6 +215,8 @@ struct Count {
     unready: i32,
     blocks: bool,
     was_preempted: bool,
+    /// How many stayed on their nodes, and came back with them.
+    restarted: u32,
 }
 
 impl Count {
@@ -222,7 +225,10 @@ impl Count {
         let is_unready = cluster.pod(id).is_given_unready() && !cluster.pod(id).ready;
         let pods = if is_unready { &mut self.unready } else { &mut self.now };
         match change {
-            Change::Bound(..) => *pods += 1,
+            Change::Bound(_, grounds) => {
+                *pods += 1;
+                self.restarted += u32::from(grounds == Grounds::Restarted && !is_unready);
+            }
             Change::Removed(why, Place::On(_) | Place::Elsewhere) => {
                 *pods -= 1;
                 if !(why == Removal::Evicted && controllers::migrates(cluster, id)) {
@@ -256,6 +262,7 @@ impl Counts {
     /// Adds the event that has just been applied.
     fn add(&mut self, cluster: &Cluster, applied: &Applied) {
         self.control_plane.add(cluster, &[]);
+        applied.control_plane.into_iter().for_each(|later| self.control_plane.extend(later));
         let mut drained = applied.upgraded.out.iter().map(|&(_, at)| at).peekable();
         // Only a count that has changed can be lower than at the last drain.
         let mut changed = Vec::new();
@@ -331,10 +338,12 @@ impl Counts {
         let Some(service) = service_need(cluster, id) else { return own };
         let shared = service_members(cluster, id).first().and_then(|first| self.shared.get(first));
         let mut result = with_other_members(cluster, own, shared.unwrap_or(&Count::default()));
+        let restarted = shared.or(self.own.get(&result.id)).map_or(0, |count| count.restarted);
+        let survivors = result.at_failure + restarted;
         match service.membership {
             QuorumMembership::LeavesOnCleanStop if !self.has_failure => result.need = Need::One,
-            QuorumMembership::ReplacedByMajority if result.falls_below_need(result.at_failure) => {
-                result.end = result.at_failure;
+            QuorumMembership::ReplacedByMajority if result.falls_below_need(survivors) => {
+                result.end = survivors;
             }
             _ => {}
         }

@@ -9,7 +9,7 @@ use super::status;
 use super::{eviction, node_lifecycle, pool_size};
 use crate::kube::model::{NOT_READY, Objects, UNREACHABLE, UNSCHEDULABLE};
 use crate::kube::scheduler::unschedulable_for_unknown_cause;
-use crate::kube::state::{Cluster, NodeConditions, NodeId, PodId, Removal, WorkloadId};
+use crate::kube::state::{Cluster, NodeConditions, NodeId, PodId, PodState, Removal, WorkloadId};
 use crate::meta::{Effect, ObjectName, Taint, Text};
 use crate::sim::Chooser;
 
@@ -34,29 +34,64 @@ pub fn start(cluster: &mut Cluster, chooser: &mut dyn Chooser) {
 
 /// The nodes die, and stay in the cluster as unreachable. The node controller evicts their pods.
 pub fn fail(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser) {
-    let unreachable = Taint::new(UNREACHABLE, Effect::NoSchedule);
-    mark_nodes(cluster, nodes, |conditions| {
-        conditions.failed = true;
-        if !conditions.taints.contains(&unreachable) {
-            conditions.taints.push(unreachable.clone());
-        }
-    });
-    node_lifecycle::sync(cluster);
+    cluster.begin_event();
+    power_off(cluster, nodes);
     manager::settle(cluster, chooser);
 }
 
 pub fn recover(cluster: &mut Cluster, nodes: &[NodeId], chooser: &mut dyn Chooser) {
-    mark_nodes(cluster, nodes, |conditions| {
-        conditions.failed = false;
-        set_taints(conditions, UNREACHABLE, &[]);
-        set_taints(conditions, NOT_READY, &[]);
-    });
+    cluster.begin_event();
+    power_on(cluster, nodes);
+    manager::settle(cluster, chooser);
+}
+
+/// One moment of an event that has begun. The pods of the `restarted` nodes stop as the `failed`
+/// ones die, and run again before the controllers notice.
+pub fn change_machines(
+    cluster: &mut Cluster,
+    [restarted, failed, recovered]: [&[NodeId]; 3],
+    chooser: &mut dyn Chooser,
+) {
+    let hosted = restarted.iter().flat_map(|&node| &cluster.node(node).pods).copied();
+    // A DaemonSet's pod is no loss while its own node is away.
+    let is_judged =
+        |pod: &PodState| pod.is_running() && !(pod.member.is_some() && pod.is_daemon(cluster));
+    let stopped = hosted.filter(|&pod| is_judged(cluster.pod(pod))).collect_vec();
+    stopped.iter().for_each(|&pod| cluster.strand(pod, false));
+    power_off(cluster, failed);
+    stopped.iter().for_each(|&pod| cluster.restart(pod));
+    if !recovered.is_empty() {
+        power_on(cluster, recovered);
+    }
+    manager::settle(cluster, chooser);
+}
+
+fn power_off(cluster: &mut Cluster, nodes: &[NodeId]) {
+    let unreachable = Taint::new(UNREACHABLE, Effect::NoSchedule);
+    for &node in nodes {
+        cluster.mark_node(node, |conditions| {
+            conditions.failed = true;
+            if !conditions.taints.contains(&unreachable) {
+                conditions.taints.push(unreachable.clone());
+            }
+        });
+    }
+    node_lifecycle::sync(cluster);
+}
+
+fn power_on(cluster: &mut Cluster, nodes: &[NodeId]) {
+    for &node in nodes {
+        cluster.mark_node(node, |conditions| {
+            conditions.failed = false;
+            set_taints(conditions, UNREACHABLE, &[]);
+            set_taints(conditions, NOT_READY, &[]);
+        });
+    }
     let labels = nodes.iter().map(|&node| cluster.node(node).spec.labels.clone()).collect_vec();
     cluster.update_outages(|all| all.retain(|it| !labels.iter().any(|back| it.matches(back))));
     nodes.iter().for_each(|&node| node_lifecycle::restart_pods(cluster, node));
     cluster.restart_control_plane(nodes);
     node_lifecycle::sync(cluster);
-    manager::settle(cluster, chooser);
 }
 
 /// Cordons the nodes and evicts their pods as PDBs allow. Gives the pods that are still there.

@@ -24,6 +24,7 @@ pub struct Node {
     /// Whether it is more than its manifest: from a dump, or a stand-in.
     pub live: bool,
     pub machine: Machine,
+    pub identity: MachineIdentity,
     /// Where `spec.unschedulable` is true.
     pub cordon: Option<Span>,
     pub taints: Vec<Located<Taint>>,
@@ -40,6 +41,13 @@ impl Node {
         let labels = self.labels.with(HOSTNAME, name.clone());
         Self { name, labels, images: Vec::new(), ..self.clone() }
     }
+}
+
+/// What tells which machine a Node runs on.
+#[derive(Clone, Debug, Default)]
+pub struct MachineIdentity {
+    pub provider_id: Option<Text>,
+    pub system_uuid: Option<Text>,
 }
 
 /// What the input shows of the machine behind a Node.
@@ -83,6 +91,17 @@ impl Allocatable {
     }
 }
 
+impl Node {
+    /// Whether the input shows that it is not ready.
+    pub fn is_down(&self) -> bool {
+        self.taints.iter().any(|taint| means_down(taint))
+    }
+}
+
+pub fn means_down(taint: &Taint) -> bool {
+    matches!(&*taint.key, UNREACHABLE | NOT_READY)
+}
+
 impl Object for Node {
     /// A manifest keeps the node's size, and what it does not mention of a live node.
     fn applied_over(mut self, existing: &Self) -> Self {
@@ -93,6 +112,7 @@ impl Object for Node {
         if existing.live {
             self.live = true;
             self.machine = existing.machine;
+            self.identity.clone_from(&existing.identity);
             self.labels = existing.labels.merged(&self.labels);
             self.cordon = self.cordon.or(existing.cordon);
             if self.taints.is_empty() {

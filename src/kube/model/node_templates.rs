@@ -171,6 +171,7 @@ fn blank(pool: &Pool, member: Option<&Node>, listed: &[&Arc<Node>]) -> Node {
         allocatable,
         room_span,
         images: Vec::new(),
+        identity: Default::default(),
     }
 }
 

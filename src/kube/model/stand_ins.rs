@@ -29,6 +29,7 @@ impl Objects {
                 taints: Vec::new(),
                 allocatable: allocatable.clone(),
                 room_span: None,
+                identity: Default::default(),
                 images: Vec::new(),
             };
             self.nodes.insert(ObjectName::cluster_scoped("node", node.name.clone()), true, node);

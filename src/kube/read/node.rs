@@ -1,7 +1,7 @@
 //! Reads a Node.
 
 use super::{Context, containers};
-use crate::kube::model::{self, Allocatable, Machine, Resources, UNLIMITED};
+use crate::kube::model::{self, Allocatable, Machine, MachineIdentity, Resources, UNLIMITED};
 use crate::meta::{Located, Metadata, Taint};
 use crate::source::{Node, Result};
 
@@ -24,12 +24,17 @@ const MANAGED_CLOUDS: [&str; 13] = [
 
 pub fn node(meta: Metadata, root: &Node, context: &mut Context) -> Result<model::Node> {
     let texts = &mut context.texts;
+    let text = |path: &[&str]| root.at(path)?.as_str().filter(|it| !it.is_empty()).map(Into::into);
     let mut node = model::Node {
         name: meta.name.name,
         span: Some(meta.span),
         labels: meta.labels,
         live: meta.live,
         machine: machine(root),
+        identity: MachineIdentity {
+            provider_id: text(&["spec", "providerID"]),
+            system_uuid: text(&["status", "nodeInfo", "systemUUID"]),
+        },
         cordon: None,
         taints: Vec::new(),
         allocatable: Allocatable::unlimited(),

@@ -1,10 +1,27 @@
 //! The journal of an event, as actions to show.
 
+use rustc_hash::FxHashMap;
+
 use crate::kube::state::{Change, Cluster, Grounds, NodeId, Place, PodId, Removal};
 use crate::sim::Action;
 
 pub fn from_journal(cluster: &Cluster) -> Vec<Action> {
-    cluster.journal().iter().filter_map(|&(pod, change)| action(cluster, pod, change)).collect()
+    let (mut actions, mut stranded) = (Vec::<Action>::new(), FxHashMap::default());
+    for &(pod, change) in cluster.journal() {
+        match (change, stranded.remove(&pod)) {
+            // One that stops and comes back in one event has restarted.
+            (Change::Bound(_, Grounds::Restarted), Some(at)) => {
+                let stopped: &mut Action = &mut actions[at];
+                (stopped.verb, stopped.to) = ("restart", stopped.from.clone());
+                stopped.reason = "its node restarts".to_owned();
+                continue;
+            }
+            (Change::Removed(Removal::Stranded, _), _) => drop(stranded.insert(pod, actions.len())),
+            _ => {}
+        }
+        actions.extend(action(cluster, pod, change));
+    }
+    actions
 }
 
 fn action(cluster: &Cluster, id: PodId, change: Change) -> Option<Action> {

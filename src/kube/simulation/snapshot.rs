@@ -49,6 +49,7 @@ fn node(cluster: &Cluster, id: NodeId) -> NodeState {
     let sized = allocatable.cpu != UNLIMITED || allocatable.memory != UNLIMITED;
     NodeState {
         name: node.name().to_string(),
+        guest: None,
         zone: node.spec.labels.get(ZONE).map(|zone| zone.to_string()),
         status: match (node.is_down(), node.conditions.cordoned) {
             (true, _) => NodeStatus::Failed,

@@ -143,6 +143,7 @@ impl Sizing for Resizer {
         let objects = Arc::new(self.resized(count)?);
         let checked = Checked { nodes: objects.nodes.len(), ..self.checked };
         Ok(Resized::Cluster(Box::new(Kubernetes {
+            depends_on_proxmox: Vec::new(),
             objects,
             changes: self.changes.clone(),
             checked,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Undo;
 use super::{Cluster, Indexes, NodeId, PodId, TemplateId};
-use crate::kube::model::{Amount, Machine, NOT_READY, Node, Resources, UNREACHABLE};
+use crate::kube::model::{Amount, Machine, Node, Resources, means_down};
 use crate::meta::{Taint, Text};
 use crate::platform::DeadNodes;
 
@@ -96,16 +96,12 @@ impl NodeState {
     }
 
     pub fn is_given_down(&self) -> bool {
-        self.spec.taints.iter().any(|taint| means_down(taint))
+        self.spec.is_down()
     }
 
     pub fn exists(&self) -> bool {
         !self.conditions.deleted
     }
-}
-
-fn means_down(taint: &Taint) -> bool {
-    matches!(&*taint.key, UNREACHABLE | NOT_READY)
 }
 
 /// The nodes whose usage changed lately, so that a cache can catch up with just those.

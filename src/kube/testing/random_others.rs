@@ -28,6 +28,24 @@ impl RandomCluster {
         }
     }
 
+    /// Adds static etcd pods, and makes workloads depend on one another.
+    pub fn with_layers(mut self) -> Self {
+        let members = self.pick([0, 1, 2, 3]);
+        for (node, _) in self.nodes.iter().take(members) {
+            let spec = json!({"nodeName": node, "containers": [{"name": "c", "image": "etcd"}]});
+            let mut pod = object("v1", "Pod", &format!("etcd-{node}"), spec);
+            pod["metadata"]["namespace"] = json!("kube-system");
+            pod["metadata"]["ownerReferences"] =
+                json!([{"kind": "Node", "name": node, "controller": true}]);
+            self.objects.push(pod);
+        }
+        let (dependent, on) = self.pick([("w0", "w1"), ("w1", "w0"), ("w0", "control-plane")]);
+        for workload in self.objects.iter_mut().filter(|it| it["metadata"]["name"] == dependent) {
+            workload["metadata"]["annotations"]["ha-rules/depends-on"] = json!(on);
+        }
+        self
+    }
+
     fn free_volume(&mut self) {
         let node = json!({"key": HOSTNAME, "operator": "In", "values": [self.any_node()]});
         let spec = json!({

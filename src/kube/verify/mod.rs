@@ -4,11 +4,14 @@ mod cause;
 mod parts;
 mod proof;
 mod remedy;
+mod replicas;
 #[cfg(test)]
 mod tests;
 mod world;
 
-use self::world::KubeWorld;
+pub use self::remedy::Change as KubeChange;
+pub use self::replicas::Replicas;
+pub use self::world::KubeWorld;
 use super::analysis::{Changes, Service};
 use super::assumptions;
 use super::model::Controller;
@@ -16,7 +19,7 @@ use super::state::Cluster;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
 use crate::source::Sources;
-use crate::verify::impact::{self, Grid};
+use crate::verify::impact::Grid;
 use crate::verify::{self, PlatformResult, Question, Watcher};
 
 pub fn run(
@@ -35,21 +38,21 @@ pub fn run(
     result
 }
 
-pub fn impact(
-    cluster: Cluster,
-    sources: &Sources,
-    changes: &Changes,
-    question: &Question,
-    watcher: Watcher,
-    notes: &mut Notes,
-) -> Grid {
-    let world = KubeWorld { cluster, sources, changes };
-    assumptions::for_verify(&world.cluster, question, notes);
-    // What goes with its node is listed in the answer itself.
-    note_exemptions(&world.cluster, &Question { failures: 0, ..question.clone() }, notes);
-    let grid = impact::grid(&world, question, watcher, notes);
-    assumptions::after_growth(world.cluster.objects(), &world.cluster.growth_log, notes);
-    grid
+impl KubeWorld<'_> {
+    /// Notes what the grades of `impact` take for granted, and lets `grade` work them out.
+    pub fn graded(
+        &self,
+        question: &Question,
+        notes: &mut Notes,
+        grade: impl FnOnce(&Self, &mut Notes) -> Grid,
+    ) -> Grid {
+        assumptions::for_verify(&self.cluster, question, notes);
+        // What goes with its node is listed in the answer itself.
+        note_exemptions(&self.cluster, &Question { failures: 0, ..question.clone() }, notes);
+        let grid = grade(self, notes);
+        assumptions::after_growth(self.cluster.objects(), &self.cluster.growth_log, notes);
+        grid
+    }
 }
 
 fn note_exemptions(cluster: &Cluster, question: &Question, notes: &mut Notes) {

@@ -84,7 +84,7 @@ fn candidates(
     all
 }
 
-fn edit(Candidate { action, place, fix }: Candidate) -> Proposal<Change> {
+pub fn edit(Candidate { action, place, fix }: Candidate) -> Proposal<Change> {
     let objects = fix.edits.iter().map(|edit| &edit.target.id).unique().join(" and ");
     let text = format!("in {objects}, {action}");
     Proposal { text, place: Some(place), change: Change::Edit(fix) }

@@ -32,7 +32,20 @@ static DOC: CheckDoc = CheckDoc {
         the system. A guest outside HA counts on the node where it is.\n\n\
         A quorum system is one of the `services` in `.ha-rules.yaml` with `needs: majority`, or a \
         negative rule with `ha-rules/needs majority` in its comment.",
-    bad: Example { flags: "--nodes 4", files: &[CONFIG, RESOURCES] },
+    bad: Example {
+        flags: "--nodes 4",
+        files: &[
+            CONFIG,
+            RESOURCES,
+            (
+                "rules.cfg",
+                "\
+                resource-affinity: db-apart\n\
+                \taffinity negative\n\
+                \tresources vm:101,vm:102\n",
+            ),
+        ],
+    },
     good: Example {
         flags: "--nodes 4",
         files: &[
@@ -41,7 +54,7 @@ static DOC: CheckDoc = CheckDoc {
             (
                 "rules.cfg",
                 "\
-                resource-affinity: keep-apart-galera\n\
+                resource-affinity: db-apart\n\
                 \taffinity negative\n\
                 \tresources vm:101,vm:102,vm:103\n",
             ),
@@ -116,13 +129,14 @@ impl<'a> Quorum<'a> {
         Finding::new(&DOC, message)
             .subject(id)
             .label(self.span, "needs a majority")
-            .detail(format!("No rule keeps {names} from being down together with {place}."))
+            .detail(format!("No rule keeps {names} from running together {place}."))
     }
 
     fn on_one_node(&self, cluster: &Arc<Cluster>) -> Option<Finding> {
         let held = cluster.node_ids().filter_map(|node| Some((node, self.held(cluster, &[node])?)));
         let (node, held) = held.min_by_key(|(_, held)| std::cmp::Reverse(held.len()))?;
-        let finding = self.finding(cluster, "node", cluster.node_name(node), &held);
+        let finding =
+            self.finding(cluster, "node", &format!("on {}", cluster.node_name(node)), &held);
         if self.spare() == 0 {
             return Some(finding.help("add members: it cannot lose even one"));
         }
@@ -149,6 +163,6 @@ impl<'a> Quorum<'a> {
         let (zone, held) =
             zones.find_map(|(zone, nodes)| Some((zone, self.held(cluster, &nodes)?)))?;
         let help = "use at least three zones, and hold each member to one with a strict node rule";
-        Some(self.finding(cluster, "zone", zone, &held).help(help))
+        Some(self.finding(cluster, "zone", &format!("in {zone}"), &held).help(help))
     }
 }

@@ -54,6 +54,8 @@ pub struct Guest {
     /// In lower case.
     pub tags: BTreeSet<String>,
     pub is_template: bool,
+    /// Of `smbios1`, in lower case.
+    pub uuid: Option<String>,
     pub size: Option<Size>,
     /// What it was using when the input was taken.
     pub measured: Option<Size>,

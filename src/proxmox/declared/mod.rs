@@ -62,6 +62,7 @@ pub struct Declared {
     /// The memory that guests may take, as a multiple of their node's. `None` is 1.
     pub overcommit: Option<f64>,
     pub voting: Option<Voting>,
+    pub cluster_name: Option<String>,
     pub storages: BTreeMap<String, Storage>,
     /// For each VMID, the nodes that its disks are replicated between.
     pub replicas: BTreeMap<String, BTreeSet<String>>,

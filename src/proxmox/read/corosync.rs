@@ -25,6 +25,7 @@ struct Device {
 
 #[derive(Default)]
 struct Config<'a> {
+    name: Option<&'a str>,
     members: Vec<Member<'a>>,
     device: Option<Device>,
     two_node: bool,
@@ -32,7 +33,8 @@ struct Config<'a> {
 }
 
 pub fn read(reading: &mut Reading) -> Result<()> {
-    let Config { members, device, two_node, not_modelled } = parse(reading)?;
+    let Config { name, members, device, two_node, not_modelled } = parse(reading)?;
+    reading.declared.cluster_name = name.map(String::from);
     if !not_modelled.is_empty() {
         let (span, reason) = (reading.file.span_of(not_modelled[0]), ProxmoxReason::QuorumOption);
         reading.read_context.notes.guess(
@@ -108,6 +110,7 @@ impl<'a> Config<'a> {
             (["nodelist", "node"], "quorum_votes", Some(member), _) => {
                 member.votes = Some(values::count(value)?)
             }
+            (["totem"], "cluster_name", ..) => self.name = Some(value),
             (["quorum"], "two_node", ..) => self.two_node = value == "1",
             (["quorum"], ..) if NOT_MODELLED.contains(&key) && value != "0" => {
                 self.not_modelled.push(key)

@@ -56,6 +56,7 @@ pub fn read(reading: &mut Reading, id: String, node: Option<&str>) {
     guest.name = option("name").or(option("hostname")).map(String::from).or(guest.name.take());
     guest.starts_at_boot = option("onboot") == Some("1");
     guest.is_template |= option("template") == Some("1");
+    guest.uuid = option("smbios1").and_then(|it| property(it, "uuid")).map(str::to_lowercase);
     guest.add_tags(option("tags").unwrap_or_default());
     let attachments = options.iter().flat_map(|&(key, value)| {
         let span = file.span_of(key).to(file.span_of(value));

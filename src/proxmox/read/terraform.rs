@@ -124,6 +124,8 @@ fn read_guest(reading: &mut Reading, kind: &str, values: &Node) -> Result<()> {
     let hostname = blocks(values, "initialization").first().and_then(|it| it.get("hostname"));
     guest.name = values.get("name").or(hostname).and_then(Node::as_str).map(String::from);
     guest.starts_at_boot = values.get("on_boot").is_some_and(|it| it.bool() == Ok(true));
+    let uuid = blocks(values, "smbios").first().and_then(|it| it.get("uuid")?.as_str());
+    guest.uuid = uuid.filter(|it| !it.is_empty()).map(str::to_lowercase);
     guest.attachments = Some(attachments(values));
     guest.size = Some(Size::new(cores, bytes));
     Ok(())

@@ -4,7 +4,7 @@ use super::ProxmoxSimulation;
 use crate::proxmox::commands::Phase;
 use crate::proxmox::ids::{NodeId, ResourceId};
 use crate::proxmox::manager::{Manager, Settling, State, Verb};
-use crate::sim::{Chooser, Event, LookupError, Simulation};
+use crate::sim::{Chooser, Event, LookupError, Simulation, Step};
 
 /// One settling of the manager.
 #[derive(Clone)]
@@ -48,11 +48,11 @@ impl ProxmoxSimulation<'_> {
         &mut self,
         event: &Event,
         chooser: &mut dyn Chooser,
-    ) -> Result<Vec<Moment>, LookupError> {
+    ) -> Result<(Step, Vec<Moment>), LookupError> {
         self.history = Some(Vec::new());
         let step = self.apply(event, chooser);
         let moments = self.history.take().unwrap_or_default();
-        step.map(|_| moments)
+        Ok((step?, moments))
     }
 
     /// The resources that keep a drain from finishing, or that never stop moving.

@@ -1,6 +1,7 @@
 //! Runs events on the manager, and tells what it did.
 
 mod changes;
+mod guests;
 mod history;
 mod moved;
 mod nodes;
@@ -11,6 +12,7 @@ mod steps;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use self::guests::Power;
 pub use self::history::Moment;
 use super::cluster::Cluster;
 use super::declared::{Declared, Request};
@@ -98,7 +100,7 @@ impl<'a> ProxmoxSimulation<'a> {
                 let nothing = || InputError::new("the file holds no Proxmox rules or resources");
                 self.apply_change(change.ok_or_else(|| LookupError::Unknown(nothing()))?)
             }
-            Event::Scale { .. } | Event::Rollout(_) => {
+            Event::Scale { .. } | Event::Rollout(_) | Event::Machines(_) => {
                 return Err(LookupError::unsupported(event, PlatformKind::Proxmox));
             }
         })

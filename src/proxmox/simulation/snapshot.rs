@@ -37,7 +37,7 @@ fn node(manager: &Manager, selector: &Selector, id: NodeId) -> NodeState {
     let (used, has) = (selector.usage.loads[id].size, node.size);
     let load = (has.is_known() && state.is_online())
         .then(|| Load { cpu: used.millicores / has.millicores, memory: used.bytes / has.bytes });
-    NodeState { name: node.name.clone(), zone: node.zone.clone(), status, load }
+    NodeState { name: node.name.clone(), zone: node.zone.clone(), guest: None, status, load }
 }
 
 fn unit(selector: &Selector, health: &Health, resource: ResourceId) -> UnitState {

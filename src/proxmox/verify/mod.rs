@@ -21,18 +21,22 @@ use super::cluster::Cluster;
 use super::declared::Declared;
 use super::ids::NodeId;
 use super::manager::Manager;
+use super::separation::{self, Separation};
 use super::simulation::ProxmoxSimulation;
 use crate::finding::{Notes, ProxmoxNote, ProxmoxReason, VerifyNote};
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, Scenario, Seeded, Simulation};
+use crate::sim::{Chooser, Event, LookupError, NodeSelection, Scenario, Seeded, Simulation};
 use crate::verify::impact::{self, Cell, Grid};
 use crate::verify::{
-    self, Assumption, Counterexample, Judge, Loss, NodeOutline, Outline, PlatformResult, Proof,
-    Proposal, Question, Require, ScenarioResult, ServiceResult, Watcher, World,
+    self, Assumption, Counterexample, Dependency, Judge, Loss, NodeOutline, Outline,
+    PlatformResult, Proof, Proposal, Question, Require, ScenarioResult, ServiceResult, Watcher,
+    World,
 };
 
 /// About how often the manager looks at each resource in one scenario.
 const STEPS_PER_RESOURCE: u64 = 4;
+/// How many VMIDs the name of a new rule has at most.
+const MOST_NAMED: usize = 4;
 
 pub fn run(
     cluster: &Arc<Cluster>,
@@ -99,14 +103,34 @@ fn counts_votes(question: &Question) -> bool {
 }
 
 #[derive(Clone)]
-struct ProxmoxWorld<'a> {
-    simulation: ProxmoxSimulation<'a>,
+pub struct ProxmoxWorld<'a> {
+    pub simulation: ProxmoxSimulation<'a>,
     changes: &'a BTreeMap<String, Declared>,
 }
 
 impl<'a> ProxmoxWorld<'a> {
-    fn new(cluster: &Arc<Cluster>, changes: &'a BTreeMap<String, Declared>) -> Self {
+    pub(super) fn new(cluster: &Arc<Cluster>, changes: &'a BTreeMap<String, Declared>) -> Self {
         Self { simulation: ProxmoxSimulation::new(cluster, changes), changes }
+    }
+
+    /// The rules that keep these guests apart, and the cluster once it has settled with them.
+    pub fn separated(&self, ids: &[String]) -> Option<(Separation, Self)> {
+        let cluster = self.manager().cluster();
+        let guests: Vec<_> =
+            ids.iter().map(|id| cluster.find_resource(id)).collect::<Option<_>>()?;
+        let name = guests.iter().take(MOST_NAMED).map(|&guest| cluster.vmid(guest)).join("-");
+        let separation = separation::separate(cluster, &name, &guests)?;
+        let mut world = Self::new(&separation.cluster, self.changes);
+        world.settle(&mut Seeded::default());
+        Some((separation, world))
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.cluster().dependencies.iter()
+    }
+
+    pub fn has_nodes(&self, nodes: &NodeSelection) -> bool {
+        super::lookup::voters(self.cluster(), nodes).is_ok()
     }
 
     fn manager(&self) -> &Manager {

@@ -181,8 +181,9 @@ impl<'a> StepActions<'a> {
             let nodes = action.from.iter().chain(&action.to);
             nodes.map(move |node| ((&action.id[..], &node[..]), action))
         });
-        let left = (actions.iter().filter(|action| action.from != action.to))
-            .filter_map(|action| Some((&action.id[..], action.from.as_deref()?)));
+        let left =
+            (actions.iter().filter(|action| action.from != action.to || action.verb == "restart"))
+                .filter_map(|action| Some((&action.id[..], action.from.as_deref()?)));
         Self {
             last_at: positions.collect(),
             left: left.collect(),

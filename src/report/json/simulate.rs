@@ -65,6 +65,10 @@ impl From<&sim::NodeMemory> for Memory {
 struct Node<'a> {
     status: &'a str,
     zone: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    guest: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -130,7 +134,8 @@ fn action(action: &sim::Action) -> Action<'_> {
 }
 
 fn node(node: &sim::NodeState) -> (&str, Node<'_>) {
-    (&node.name, Node { status: node.status.name(), zone: node.zone.as_deref() })
+    let (host, guest) = node.guest.as_ref().map(|it| (&it.host[..], &it.id[..])).unzip();
+    (&node.name, Node { status: node.status.name(), zone: node.zone.as_deref(), host, guest })
 }
 
 fn unit(unit: &sim::UnitState) -> (&str, Unit<'_>) {

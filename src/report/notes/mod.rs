@@ -6,6 +6,7 @@ mod fleet;
 mod input;
 mod kube;
 mod kube_lint;
+mod layers;
 mod proxmox;
 mod render;
 mod verify;
@@ -30,6 +31,7 @@ impl From<&Reason> for Wording {
             Reason::Kube(reason) => kube::reason(reason),
             Reason::Delivery(reason) => delivery::reason(reason),
             Reason::Fleet(reason) => fleet::reason(reason),
+            Reason::Layers(reason) => layers::reason(reason),
         }
     }
 }
@@ -67,6 +69,7 @@ fn stem(note: &Note) -> String {
         Note::KubeLint(note) => kube_lint::note(note),
         Note::Delivery(note) => delivery::note(note),
         Note::Fleet(note) => fleet::note(note),
+        Note::Layers(note) => layers::note(note),
     }
 }
 

@@ -27,7 +27,7 @@ pub(super) fn draw(page: &mut Page, now: &Snapshot, before: Option<&Snapshot>, n
             let items = held.get(&node.name[..]).into_iter().flatten();
             row(node, items.map(|(holding, count)| names.counted(holding, *count)).join(", "))
         });
-        return page.table(&[place_title(now), "ZONE", "STATUS", "HOLDS"], rows);
+        return page.table(&[place_title(now), "HOST", "ZONE", "STATUS", "HOLDS"], rows);
     }
     page.paragraph("  ", &summary(now));
     if let Some(before) = before {
@@ -43,7 +43,8 @@ fn row(node: &NodeState, holds: String) -> Vec<Cell> {
     let status = if node.status == NodeStatus::Up { "" } else { node.status.name() };
     let holds = if holds.is_empty() { "-".to_owned() } else { holds };
     let zone = node.zone.clone().unwrap_or_default();
-    vec![node.name.clone().into(), zone.into(), status.into(), holds.into()]
+    let host = node.guest.as_ref().map_or(String::new(), |guest| guest.host.clone());
+    vec![node.name.clone().into(), host.into(), zone.into(), status.into(), holds.into()]
 }
 
 /// Leaves out where a placement is in `other` too: it may be on thousands of clusters, and move on few.
@@ -104,7 +105,10 @@ fn draw_changes(page: &mut Page, now: &Snapshot, before: &Snapshot, names: &Shor
         let same = text.is_empty() && status_before.get(&node.name) == Some(&node.status);
         (!same).then(|| row(node, text))
     });
-    page.table(&[place_title(now), "ZONE", "STATUS", "CHANGE"], rows.collect_vec().into_iter());
+    page.table(
+        &[place_title(now), "HOST", "ZONE", "STATUS", "CHANGE"],
+        rows.collect_vec().into_iter(),
+    );
 }
 
 /// The last part of an id, where no other id has it.

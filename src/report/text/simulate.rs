@@ -15,7 +15,10 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     let Some((start, events)) = run.stages.split_first() else { return String::new() };
     draw_start(&mut page, start, notes);
     page.heading(Tone::Plain, if events.is_empty() { "At the start" } else { "Before" });
-    for snapshot in &start.state {
+    for (nth, snapshot) in start.state.iter().enumerate() {
+        if nth > 0 {
+            page.gap();
+        }
         cluster::draw(&mut page, snapshot, None, notes);
     }
     for stage in events {
@@ -23,7 +26,10 @@ pub fn simulate(run: &Run, notes: &Notes, look: Look) -> String {
     }
     if !events.is_empty() {
         page.heading(Tone::Plain, "After");
-        for (before, after) in start.state.iter().zip(run.end_state()) {
+        for (nth, (before, after)) in start.state.iter().zip(run.end_state()).enumerate() {
+            if nth > 0 {
+                page.gap();
+            }
             cluster::draw(&mut page, after, Some(before), notes);
         }
     }
@@ -106,7 +112,7 @@ fn subject(action: &Action) -> &String {
 fn draw_actions<'a>(page: &mut Page, notes: &Notes, actions: impl Iterator<Item = &'a Action>) {
     let mut rows: IndexMap<_, Vec<&Action>> = IndexMap::new();
     for (index, action) in actions.enumerate() {
-        let is_move = action.from.is_some() && action.to.is_some();
+        let is_move = action.from.is_some() && action.to.is_some() && action.from != action.to;
         let is_binding = action.workload.is_some() && action.from.is_none() && action.to.is_some();
         let key = (
             action.verb,
@@ -148,9 +154,9 @@ fn join_replacements(rows: &mut [Vec<&Action>]) -> Vec<bool> {
             && from.is_none()
             && to.is_some()
             && rows[earlier].len() == rows[at].len()
-            && rows[earlier]
-                .iter()
-                .all(|action| action.from.is_some() && action.verb != "unnominate")
+            && rows[earlier].iter().all(|action| {
+                action.from.is_some() && !matches!(action.verb, "unnominate" | "restart")
+            })
         {
             let arrivals = std::mem::take(&mut rows[at]);
             rows[earlier].extend(arrivals);

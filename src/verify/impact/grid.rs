@@ -39,6 +39,8 @@ impl Impact {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Column {
     Node,
+    /// A Proxmox node, with the Kubernetes Nodes that are its guests.
+    Host,
     Zone,
     Drain,
     Rollout,
@@ -48,6 +50,7 @@ impl Column {
     pub fn name(self) -> &'static str {
         match self {
             Column::Node => "node",
+            Column::Host => "host",
             Column::Zone => "zone",
             Column::Drain => "drain",
             Column::Rollout => "rollout",
@@ -56,7 +59,7 @@ impl Column {
 
     pub fn kind(self) -> ScenarioKind {
         match self {
-            Column::Node | Column::Zone => ScenarioKind::Failure,
+            Column::Node | Column::Host | Column::Zone => ScenarioKind::Failure,
             Column::Drain => ScenarioKind::Drain,
             Column::Rollout => ScenarioKind::Rollout,
         }

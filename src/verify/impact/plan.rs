@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::grid::{Column, Replayable, TiesTried};
 use crate::answer::PlatformKind;
-use crate::sim::{Chooser, Event, Replay, Scenario, Seeded};
+use crate::sim::{Chooser, Event, NodeSelection, Replay, Scenario, Seeded};
 use crate::verify::choosers::Aim;
 use crate::verify::question::Question;
 use crate::verify::result::{Grade, Role, ServiceResult};
@@ -57,6 +57,11 @@ impl Plan {
                 scenario: Scenario { events: scenarios.short_events(&id) },
                 nodes: scenarios.node_names(&id),
             }));
+        }
+        for (host, nodes) in settled.hosts() {
+            *plan.columns.entry(Column::Host).or_default() += 1;
+            let scenario = Scenario::from_iter([Event::Fail(NodeSelection::Named(vec![host]))]);
+            plan.scenarios.push(Planned { column: Some(Column::Host), scenario, nodes });
         }
         if !question.retries.is_empty() {
             let wanted: FxHashSet<_> =
@@ -122,7 +127,8 @@ impl TieBreak {
         // Only ties in the first settling can put a pod on a node that is about to go.
         let can_aim = records && cost.ties > 0 && question.samples > 0;
         let targets = plan.scenarios.iter().filter(|it| can_aim && !it.nodes.is_empty());
-        let targets = targets.sorted_by_key(|it| it.column != Some(Column::Zone));
+        let targets =
+            targets.sorted_by_key(|it| !matches!(it.column, Some(Column::Host | Column::Zone)));
         let each = cost.settling + cost.scenarios / plan.columns[&Column::Node].max(1) as u64;
         let steps = question.budget.saturating_sub(cost.whole());
         let aimed = targets.map(|it| Self::At(it.nodes.clone())).unique();

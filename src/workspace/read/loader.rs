@@ -242,7 +242,9 @@ impl<'a> Loader<'a> {
         let finished = self.readers.into_iter().map(|it| it.finish(self.options, &mut self.notes));
         let (platforms, failures): (Vec<_>, Vec<_>) = finished.partition_result();
         errors.extend(self.errors.into_iter().chain(failures));
-        let platforms = platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect_vec();
+        let mut platforms =
+            platforms.into_iter().flatten().sorted_by_key(|p| p.kind()).collect_vec();
+        crate::layers::join(&mut platforms, &mut self.notes);
         let checked = platforms.iter().map(|platform| platform.checked());
         self.notes.checked = Some(checked.fold(Checked::default(), |all, one| Checked {
             workloads: all.workloads + one.workloads,

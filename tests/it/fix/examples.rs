@@ -67,7 +67,11 @@ fn each_bad_example_that_has_a_fix_is_fixed_in_every_saved_form() {
             let files = files.iter().map(|(name, text)| (&name[..], save(text.as_str().unwrap())));
             Scratch::new(&files.collect::<Vec<_>>())
         };
-        for (form, save) in FORMS {
+        // Proxmox reads one section of a file with other line ends, so no rule is added to it.
+        let adds_rule = finding["fix"].to_string().contains("ha-manager rules add");
+        for (form, save) in
+            FORMS.into_iter().filter(|(form, _)| !(adds_rule && form.starts_with("CR")))
+        {
             let scratch = saved(save);
             fix(&scratch, form);
             for name in files.keys() {

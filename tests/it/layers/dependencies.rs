@@ -35,7 +35,7 @@ fn a_chain_is_followed_to_its_root_which_comes_first() {
     assert!(at("z") < at("b") && at("b") < at("a"), "{text}");
     assert!(text.contains("cause: deployment/default/z is down because "), "{text}");
     let links =
-        "; deployment/default/b depends on it and deployment/default/a on deployment/default/b";
+        "; deployment/default/b depends on it, and deployment/default/a on deployment/default/b";
     assert!(text.contains(links), "{text}");
     let story = prose(&cluster.run("simulate . --event 'fail n1'").stdout);
     assert!(

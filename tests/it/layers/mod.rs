@@ -2,6 +2,9 @@
 
 mod control_plane;
 mod dependencies;
+mod hosts;
+mod joining;
+mod properties;
 mod services;
 
 use itertools::Itertools;

@@ -89,7 +89,9 @@ fn lost(
 fn what_the_proof_covers_loses_nothing_on_any_nodes_that_fit() {
     let mut proved = 0;
     for seed in seeds(250) {
-        let (text, mut rng) = (RandomCluster::new(seed, 3).text(), Rng::with_seed(!seed));
+        let random = RandomCluster::new(seed, 3);
+        let random = if seed % 3 == 2 { random.with_layers() } else { random };
+        let (text, mut rng) = (random.text(), Rng::with_seed(!seed));
         let question = Question { rollouts: true, ..question(&mut rng, false) };
         let mut given = world(&text);
         given.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;

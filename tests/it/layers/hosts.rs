@@ -1,0 +1,119 @@
+//! What events on the hosts do to pods.
+
+use serde_json::{Value, json};
+
+use super::{finding, grade, guest, list, node, prose, proxmox, running, static_pod};
+use crate::run::Scratch;
+
+const WEB: &str = "deployment/default/web";
+
+/// `n1`... are guests on these hosts, of three, and each has its host as its zone if `is_labelled`.
+fn cluster(hosts: &[&str], is_under_ha: bool, is_labelled: bool, objects: &[Value]) -> Scratch {
+    let guests = hosts.iter().enumerate();
+    let guests: Vec<_> = guests
+        .map(|(at, host)| guest(201 + at, &format!("n{}", at + 1), host, is_under_ha))
+        .collect();
+    let nodes: Vec<_> =
+        guests.iter().map(|it| node(&it.name, if is_labelled { &it.host } else { "a" })).collect();
+    let scratch = proxmox(3, &guests);
+    scratch.write("kube.json", list(&[&nodes, objects].concat()));
+    scratch
+}
+
+fn web_on_pve1(is_under_ha: bool) -> Scratch {
+    cluster(&["pve1", "pve1", "pve2"], is_under_ha, false, &running("web", &["n1", "n2"]))
+}
+
+fn pod_actions(scratch: &Scratch, event: &str) -> Vec<String> {
+    let run = scratch.json(&format!("simulate . --event '{event}'")).json();
+    let actions = run["steps"][1]["actions"].as_array().unwrap().iter();
+    let of_pods = actions.filter(|it| it["id"].as_str().unwrap().starts_with("pod/"));
+    of_pods.map(|it| it["action"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn pods_come_back_with_a_guest_that_ha_restarts_and_leave_any_other() {
+    assert_eq!(pod_actions(&web_on_pve1(true), "fail pve1"), ["restart", "restart"]);
+    assert_eq!(pod_actions(&web_on_pve1(false), "fail pve1"), ["lose", "lose", "bind", "bind"]);
+    assert_eq!(pod_actions(&web_on_pve1(false), "stop vm:201"), [""; 0]);
+    assert_eq!(pod_actions(&web_on_pve1(true), "stop vm:201"), ["lose", "bind"]);
+}
+
+#[test]
+fn a_live_migration_disturbs_nothing_but_a_reboot_does() {
+    for event in ["drain pve1", "upgrade pve1", "migrate vm:201 pve3"] {
+        assert_eq!(pod_actions(&web_on_pve1(true), event), [""; 0], "{event}");
+    }
+    assert_eq!(pod_actions(&web_on_pve1(true), "reboot pve1"), ["lose", "lose", "bind", "bind"]);
+    assert_eq!(pod_actions(&web_on_pve1(false), "upgrade pve1"), ["lose", "lose", "bind", "bind"]);
+}
+
+#[test]
+fn verify_covers_the_hosts() {
+    let verify = |scratch: &Scratch, flags: &str| scratch.json(&format!("verify . {flags}")).json();
+    let scratch = web_on_pve1(true);
+    assert_eq!(verify(&scratch, "--failures 1")["verdict"], "holds");
+    let uptime = verify(&scratch, "--failures 1 --require uptime");
+    assert_eq!(uptime["counterexamples"][0]["events"], json!(["fail pve1"]));
+    assert_eq!(uptime["counterexamples"][0]["lost"], json!([WEB]));
+    let upgrade = verify(&web_on_pve1(false), "--upgrade --require uptime").to_string();
+    assert!(upgrade.contains(r#"["upgrade pve1"]"#), "{upgrade}");
+    let upgrade = verify(&web_on_pve1(false), "--upgrade");
+    let mut examples = upgrade["counterexamples"].as_array().unwrap().iter();
+    // Guests outside HA that do not start at boot stay down.
+    assert!(examples.any(|it| it["lost"] == json!([WEB])), "{upgrade}");
+}
+
+#[test]
+fn scenarios_start_from_what_an_event_on_the_hosts_leaves() {
+    let verify = web_on_pve1(false).json("verify . --event 'fail pve1' --failures 1").json();
+    let examples = verify["counterexamples"].as_array().unwrap();
+    assert!(examples.iter().any(|it| it["events"] == json!(["fail pve1", "fail n3"])), "{verify}");
+}
+
+#[test]
+fn the_control_plane_goes_with_a_host_that_has_most_of_etcd() {
+    let etcd = ["n1", "n2", "n3"].map(|node| static_pod("etcd", node));
+    for (is_under_ha, expected) in [(true, "interrupted"), (false, "down")] {
+        let scratch = cluster(&["pve1", "pve1", "pve2"], is_under_ha, false, &etcd);
+        assert_eq!(grade(&scratch.json("impact ."), "control-plane", "host"), expected);
+        assert_eq!(
+            finding(&scratch.json("lint ."), "replicas-share-a-host")["subjects"],
+            json!(["control-plane"])
+        );
+    }
+}
+
+#[test]
+fn a_workload_can_depend_on_a_guest() {
+    let mut web = running("web", &["n1", "n2"]);
+    web[2]["metadata"]["annotations"] = json!({"ha-rules/depends-on": "vm:203"});
+    let scratch = cluster(&["pve1", "pve2", "pve3"], false, false, &web);
+    assert_eq!(grade(&scratch.json("impact ."), WEB, "host"), "down");
+    assert!(prose(&scratch.run("impact .").stdout).contains("cause: vm:203 is down because"));
+    let verify = scratch.json("verify . --failures 1 --require available").json();
+    assert_eq!(verify["counterexamples"][0]["events"], json!(["fail pve3"]));
+}
+
+#[test]
+fn the_fix_is_a_spread_where_nodes_are_labelled_with_their_hosts() {
+    let fix =
+        |scratch: Scratch| finding(&scratch.json("lint ."), "replicas-share-a-host").to_string();
+    assert!(fix(web_on_pve1(true)).contains("--affinity negative --resources vm:201,vm:202"));
+    assert!(fix(web_on_pve1(false)).contains("ha-manager add vm:201"));
+    let mut web = running("web", &["n1", "n2"]);
+    web.iter_mut()
+        .for_each(|object| object["metadata"]["uid"] = object["metadata"]["name"].clone());
+    let labelled = fix(cluster(&["pve1", "pve1", "pve2"], true, true, &web));
+    assert!(labelled.contains("topologyKey: topology.kubernetes.io/zone"), "{labelled}");
+}
+
+#[test]
+fn a_label_that_names_the_wrong_host_is_pointed_out() {
+    let scratch = web_on_pve1(true);
+    let nodes = [node("n1", "pve1"), node("n2", "pve3"), node("n3", "pve2")];
+    scratch.write("kube.json", list(&[&nodes[..], &running("web", &["n1", "n2"])].concat()));
+    let lint = scratch.json("lint .");
+    assert!(lint.notes().contains("no longer runs: n2 (labelled pve3, runs on pve1)."), "{lint:?}");
+    assert!(finding(&lint, "replicas-share-a-host").to_string().contains("ha-manager rules add"));
+}
