@@ -35,7 +35,7 @@ fn run(hub: &Hub) -> Vec<Finding> {
 fn report(hub: &Hub, placement: &HubPlacement, budget: &DisruptionBudget) -> Finding {
     let name = &placement.spec.meta.name;
     let clusters = hub.cluster_list(ClusterId::all_in(&placement.rolled_out));
-    let count = placement.rolled_out.count_ones(..);
+    let count = placement.rolled_out.count();
     let message = format!(
         "the disruption budget of {name} allows no eviction, so {clusters} cannot be drained"
     );

@@ -59,7 +59,7 @@ pub fn disruptions_allowed(budget: &DisruptionBudget, placement: &HubPlacement) 
     let wanted = placement.wanted() as u32;
     match budget.limit.map(|limit| limit.value) {
         Some(DisruptionLimit::MinAvailable(least)) => {
-            placement.rolled_out.count_ones(..).saturating_sub(least.rounded_up(wanted) as usize)
+            placement.rolled_out.count().saturating_sub(least.rounded_up(wanted) as usize)
         }
         Some(DisruptionLimit::MaxUnavailable(most)) => {
             (most.rounded_up(wanted) as usize).saturating_sub(placement.to_add().len())

@@ -182,7 +182,7 @@ impl<'f> Hub<'f> {
     pub fn delete_binding(&mut self, name: &ObjectName, cluster: ClusterId) -> Option<Move> {
         let placement = self.placements.get_mut(name)?;
         placement.release(|id| id == cluster);
-        placement.rolled_out.remove(cluster.index());
+        placement.rolled_out.remove(cluster);
         placement.deleting.extend((!self.members.is_up(cluster)).then_some(cluster));
         let spec = placement.spec.clone();
         self.withdraw_namespaces(&spec, &[cluster]);

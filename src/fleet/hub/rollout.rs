@@ -21,17 +21,17 @@ pub fn roll_out(placement: &mut HubPlacement, members: &Members) -> Vec<ClusterI
         }
     };
     let (mut to_add, mut to_remove) = (to_add.into_iter(), to_remove.into_iter());
-    let (mut ready, mut removed) = (placement.rolled_out.count_ones(..), Vec::new());
+    let (mut ready, mut removed) = (placement.rolled_out.count(), Vec::new());
     loop {
         if ready + placement.deleting.len() < most
             && let Some(cluster) = to_add.next()
         {
-            placement.rolled_out.grow_and_insert(cluster.index());
+            placement.rolled_out.insert(cluster);
             ready += 1;
         } else if ready > least
             && let Some(cluster) = to_remove.next()
         {
-            placement.rolled_out.remove(cluster.index());
+            placement.rolled_out.remove(cluster);
             placement.deleting.extend((!members.is_up(cluster)).then_some(cluster));
             removed.push(cluster);
             ready -= 1;

@@ -49,7 +49,7 @@ impl Hub<'_> {
         let mut changes =
             vec![(Cause::ClusterLeft, placement.release(|id| !self.members.remains(id)))];
         let left = ClusterId::all_in(&placement.rolled_out).filter(|&id| !self.members.remains(id));
-        left.collect_vec().into_iter().for_each(|id| placement.rolled_out.remove(id.index()));
+        left.collect_vec().into_iter().for_each(|id| placement.rolled_out.remove(id));
         if placement.spec.errors.is_empty() {
             let (mut waiting, mut leaving) = (placement.to_add(), placement.to_remove());
             changes.extend(self.pick(&mut placement));

@@ -1,5 +1,6 @@
 //! What changes on the hub: the member clusters, and the bindings of each placement.
 
+mod cluster_set;
 mod members;
 mod placement;
 

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use fixedbitset::FixedBitSet;
-
+use super::cluster_set::ClusterSet;
 use crate::fleet::model::{
     ClusterId, Decision, DecisionState, Fleet, Placement, PlacementType, Score,
 };
@@ -48,7 +47,7 @@ pub struct HubPlacement {
     /// Held under an earlier policy, until a cycle has picked afresh. In order of name.
     pub obsolete: Vec<ClusterId>,
     /// The clusters that have its resources. The rollout controller makes them follow `held`.
-    pub rolled_out: FixedBitSet,
+    pub rolled_out: ClusterSet,
     /// Clusters that were down when its resources were to go. Their bindings cannot be deleted yet.
     pub deleting: Vec<ClusterId>,
     /// What ended its last cycle, if that was an error.
@@ -71,7 +70,7 @@ impl HubPlacement {
             spec,
             held: Vec::new(),
             obsolete: Vec::new(),
-            rolled_out: FixedBitSet::new(),
+            rolled_out: ClusterSet::default(),
             deleting: Vec::new(),
             cycle_error: None,
         }
@@ -92,8 +91,7 @@ impl HubPlacement {
         self.held = decided.into_iter().map(|(_, binding)| binding).collect();
         let has_resources =
             |it: &&Binding| matches!(it.state, DecisionState::Bound | DecisionState::Unscheduled);
-        self.rolled_out =
-            self.held.iter().filter(has_resources).map(|it| it.cluster.index()).collect();
+        self.rolled_out = self.held.iter().filter(has_resources).map(|it| it.cluster).collect();
         self.held.retain(|binding| binding.state >= DecisionState::Scheduled);
     }
 
@@ -118,7 +116,11 @@ impl HubPlacement {
     }
 
     pub fn holds(&self, cluster: ClusterId) -> bool {
-        self.held.binary_search_by_key(&cluster, |binding| binding.cluster).is_ok()
+        // `held` is sorted, so a cluster's position is its index, less the gaps before it.
+        let (last, at) = (self.held.last().map_or(0, |it| it.cluster.index()), cluster.index());
+        let gaps = (last + 1).saturating_sub(self.held.len());
+        let near = self.held.get(at.saturating_sub(gaps)..self.held.len().min(at + 1));
+        near.is_some_and(|near| near.binary_search_by_key(&cluster, |it| it.cluster).is_ok())
     }
 
     /// Every cluster that the scheduler has chosen for it, in order of name.
@@ -139,10 +141,8 @@ impl HubPlacement {
     /// The clusters that have its resources and are no longer chosen.
     pub fn to_remove(&self) -> Vec<ClusterId> {
         let mut left = self.rolled_out.clone();
-        self.clusters()
-            .into_iter()
-            .filter(|&id| self.is_on(id))
-            .for_each(|id| left.remove(id.index()));
+        let held = self.held.iter().map(|binding| &binding.cluster);
+        held.chain(&self.obsolete).for_each(|&id| left.remove(id));
         ClusterId::all_in(&left).collect()
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
+use itertools::Itertools;
 
 use crate::fleet::hub::{Blocker, Hub};
 use crate::fleet::model::{ClusterId, PlacementType};
@@ -10,6 +11,8 @@ use crate::fleet::state::{HubPlacement, cordon_taint};
 use crate::meta::ObjectName;
 use crate::sim::{Chooser, Event, LookupError, Scenario, Simulation};
 use crate::verify::ServiceResult;
+
+const FEW_DOWN: usize = 32;
 
 #[derive(Default)]
 pub struct Played {
@@ -38,16 +41,20 @@ pub fn play(
 pub struct Counter<'h> {
     hub: &'h Hub<'h>,
     up: FixedBitSet,
+    /// The other clusters, if they are few enough to be looked at one by one.
+    down: Option<Vec<ClusterId>>,
 }
 
 impl<'h> Counter<'h> {
     pub fn new(hub: &'h Hub<'h>) -> Self {
         let up = hub.members.iter().filter(|member| member.ineligible().is_none());
-        Self { hub, up: up.map(|member| member.id.index()).collect() }
+        let down = hub.fleet().cluster_ids().filter(|&id| !hub.members.is_up(id));
+        let down = Some(down.collect_vec()).filter(|down| down.len() <= FEW_DOWN);
+        Self { hub, up: up.map(|member| member.id.index()).collect(), down }
     }
 
     pub fn running(&self, placement: &HubPlacement) -> FixedBitSet {
-        let mut running = placement.rolled_out.clone();
+        let mut running = FixedBitSet::clone(&placement.rolled_out);
         running.intersect_with(&self.up);
         if let Some(namespace) = self.hub.propagation(placement) {
             running.difference_with(&namespace.removed_from);
@@ -57,7 +64,15 @@ impl<'h> Counter<'h> {
 
     pub fn result(&self, placement: &HubPlacement) -> ServiceResult<()> {
         let wanted = placement.held.len() + placement.obsolete.len() + placement.missing();
-        ServiceResult::untouched((), self.running(placement).count_ones(..) as u32, wanted as u32)
+        let running = match self.down.as_ref().filter(|_| self.hub.propagation(placement).is_none())
+        {
+            Some(down) => {
+                placement.rolled_out.count()
+                    - down.iter().filter(|&&id| placement.is_on(id)).count()
+            }
+            None => self.running(placement).count_ones(..),
+        };
+        ServiceResult::untouched((), running as u32, wanted as u32)
     }
 }
 
@@ -81,15 +96,14 @@ pub fn services(hub: &Hub) -> Vec<ServiceResult> {
 
 /// Nothing moves, so the hub is not copied.
 fn fail(hub: &Hub, failed: &[ClusterId]) -> Played {
-    let (counter, failed) = (Counter::new(hub), failed.iter().map(|id| id.index()).collect());
-    let hit =
-        hub.placements.iter().filter(|(_, placement)| !placement.rolled_out.is_disjoint(&failed));
+    let counter = Counter::new(hub);
+    let up = failed.iter().copied().unique().filter(|&id| hub.members.is_up(id)).collect_vec();
+    let hit = hub.placements.iter().filter(|(_, it)| failed.iter().any(|&id| it.is_on(id)));
     let results = hit.map(|(name, placement)| {
-        let left = counter.running(placement).difference_count(&failed) as u32;
-        (
-            name.clone(),
-            ServiceResult { at_failure: left, worst: left, end: left, ..counter.result(placement) },
-        )
+        let before = counter.result(placement);
+        let left =
+            before.end - up.iter().filter(|&&id| hub.has_resources(placement, id)).count() as u32;
+        (name.clone(), ServiceResult { at_failure: left, worst: left, end: left, ..before })
     });
     let steps = (hub.members.iter().count() + hub.placements.len()) as u64;
     Played { results: results.collect(), steps, ..Played::default() }
@@ -97,10 +111,10 @@ fn fail(hub: &Hub, failed: &[ClusterId]) -> Played {
 
 /// Whether a drain just takes the cluster from the placement, with no effect on any other.
 pub fn leaves_plainly(hub: &Hub, placement: &HubPlacement, cluster: ClusterId) -> bool {
-    let (tolerations, cordon) = (&placement.spec.policy.tolerations, cordon_taint());
+    let tolerations = &placement.spec.policy.tolerations;
     hub.eviction_blocker(placement, cluster).is_none()
         && !hub.brings_needed_namespace(placement)
-        && !tolerations.iter().any(|toleration| toleration.tolerates(&cordon))
+        && !tolerations.iter().any(|toleration| toleration.tolerates(&cordon_taint()))
 }
 
 /// Only the placements that may pick another cluster, or stay, are simulated.
@@ -114,7 +128,7 @@ fn drain(
     let only_shrinks = |placement: &HubPlacement| {
         placement.kind() == PlacementType::PickAll
             && placement.holds(cluster)
-            && placement.rolled_out.count_ones(..) == placement.held.len()
+            && placement.rolled_out.count() == placement.held.len()
             && placement.held.len() > 1
             && leaves_plainly(hub, placement, cluster)
     };
@@ -124,13 +138,13 @@ fn drain(
             || is_there(placement) && !only_shrinks(placement)
     });
     let (mut played, counter) = (simulate(part, events, chooser)?, Counter::new(hub));
-    for (name, placement) in hub.placements.iter().filter(|(_, placement)| only_shrinks(placement))
-    {
+    let shrinking = hub.placements.iter().filter(|(_, placement)| only_shrinks(placement));
+    let shrunk = shrinking.filter(|_| hub.members.is_up(cluster)).map(|(name, placement)| {
         let before = counter.result(placement);
-        let end = before.end - u32::from(hub.members.is_up(cluster));
-        let result = ServiceResult { wanted: before.wanted - 1, worst: end, end, ..before };
-        played.results.extend((end < before.end).then(|| (name.clone(), result)));
-    }
+        let end = before.end - 1;
+        (name.clone(), ServiceResult { wanted: before.wanted - 1, worst: end, end, ..before })
+    });
+    played.results.append(&mut shrunk.collect());
     played.steps += hub.placements.len() as u64;
     Ok(played)
 }

@@ -42,7 +42,7 @@ impl<'h> HealthyClusters<'h> {
                 && counter.result(placement).before > 1
                 && placement.deleting.is_empty()
                 && placement.is_satisfied()
-                && placement.rolled_out.count_ones(..) == placement.held.len()
+                && placement.rolled_out.count() == placement.held.len()
         })
     }
 }

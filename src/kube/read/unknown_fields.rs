@@ -251,9 +251,10 @@ fn meant(key: &str, fields: &[&'static str]) -> Option<&'static str> {
         STRENGTH.contains(field) && field.get(..5).is_some_and(|start| key.starts_with(start))
     };
     let near = |field: &&str| strsim::osa_distance(&key.to_lowercase(), &field.to_lowercase()) <= 2;
+    let as_long = |field: &&str| field.len().abs_diff(key.chars().count()) <= 2;
     let shortened = |field: &&str| key == "antiAffinity" && *field == "podAntiAffinity";
     (fields.iter().copied().find(|field| strength(field) || shortened(field)))
-        .or_else(|| words::closest(key, fields.iter().copied()).filter(near))
+        .or_else(|| words::closest(key, fields.iter().copied().filter(as_long)).filter(near))
 }
 
 /// Charts leave empty fields about, and nothing is lost with them.

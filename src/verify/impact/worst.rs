@@ -16,6 +16,9 @@ use crate::verify::question::Question;
 use crate::verify::result::{Grade, Role, ScenarioResult, ServiceResult};
 use crate::verify::world::{World, starting_state};
 
+/// How many scenarios' results are held at once. Each may have one for every service.
+const BATCH: usize = 128;
+
 /// A service's id, and a column.
 pub type CellId = (String, Column);
 
@@ -102,9 +105,12 @@ fn play<W: World>(world: &mut W, planned: &Planned, chooser: &mut dyn Chooser) -
 /// Every scenario with the question's seed, on all cores.
 pub fn seeded<W: World>(settled: &W, plan: &Plan, question: &Question, watcher: Watcher) -> Worst {
     let counter = Counter::new("Simulating", plan.scenarios.len(), watcher);
-    let results = Pool::new(settled).map(&plan.scenarios, |world, planned| {
-        counter.count();
-        play(world, planned, &mut Seeded(question.seed))
+    let pool = Pool::new(settled);
+    let results = plan.scenarios.chunks(BATCH).flat_map(|batch| {
+        pool.map(batch, |world, planned| {
+            counter.count();
+            play(world, planned, &mut Seeded(question.seed))
+        })
     });
     let mut worst = Worst::default();
     for (scenario, (planned, result)) in plan.scenarios.iter().zip(results).enumerate() {
