@@ -9,7 +9,7 @@ use super::plugins::node_ports;
 use super::{CycleState, Rejection};
 use crate::answer::Reason;
 use crate::kube::model::Resources;
-use crate::kube::state::{Key, NodeId, PodId, Term};
+use crate::kube::state::{Key, NodeId, PodId, QueryId, Term};
 use crate::source::Span;
 use crate::words;
 
@@ -52,11 +52,7 @@ impl CycleState<'_> {
             }
             Rejection::AntiAffinity(at) => {
                 let host = self.affinity.avoided[at].host_around(node)?;
-                on(host).find(|&pod| {
-                    cluster
-                        .pod_index()
-                        .matches(class.anti_affinity[at].query, cluster.pod(pod).class)
-                })
+                self.oldest_match(class.anti_affinity[at].query, host)
             }
             Rejection::Repelled => {
                 let host =
@@ -64,6 +60,21 @@ impl CycleState<'_> {
                 on(host).find(|&pod| self.repelling_term(pod, node).is_some())
             }
             _ => None,
+        }
+    }
+
+    /// A node without a size may have thousands of pods, and those that match are often the workload's own.
+    fn oldest_match(&self, query: QueryId, host: NodeId) -> Option<PodId> {
+        let (cluster, hosted) = (self.cluster, &self.cluster.node(host).pods);
+        let matches = |pod: &PodId| cluster.pod_index().matches(query, cluster.pod(*pod).class);
+        let is_small = |&id: &_| (cluster.headcount(id).total() as usize) < hosted.len();
+        let workload = self.class.admitted_pod.workload.filter(is_small);
+        let own = workload.into_iter().flat_map(|id| cluster.pods_of(id));
+        let own: Vec<_> =
+            own.filter(|&pod| cluster.pod(pod).node() == Some(host)).filter(matches).collect();
+        match usize::try_from(cluster.pod_index().query(query).bound.get(host).all) {
+            Ok(all) if all == own.len() => own.into_iter().min(),
+            _ => hosted.iter().copied().find(matches),
         }
     }
 

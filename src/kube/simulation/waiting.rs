@@ -95,12 +95,11 @@ fn own_obstacles(cluster: &Cluster, id: WorkloadId, pod: PodId) -> Vec<PodId> {
     let is_old = |&pod: &PodId| cluster.pod(pod).workload() == Some(id) && cluster.is_outdated(pod);
     let obstacles = cluster.node_ids().flat_map(|node| {
         let Err(rejection) = cycle_state.filter(node) else { return Vec::new() };
-        let hosted = cluster.node(node).pods.iter().copied().filter(is_old).collect_vec();
-        match cycle_state.obstacle(node, &rejection) {
-            Some(pod) => vec![pod],
-            None if cycle_state.fits_without(node, &hosted) => hosted,
-            None => Vec::new(),
+        if let Some(pod) = cycle_state.obstacle(node, &rejection) {
+            return vec![pod];
         }
+        let hosted = cluster.node(node).pods.iter().copied().filter(is_old).collect_vec();
+        if cycle_state.fits_without(node, &hosted) { hosted } else { Vec::new() }
     });
     obstacles.filter(is_old).sorted().dedup().collect()
 }
