@@ -8,12 +8,14 @@ use crate::kube::model::PodSpec;
 use crate::meta::{Interner, Located, Metadata, ObjectName, TypeMeta};
 use crate::source::{Node, Result};
 
+type KindFilter = Box<dyn Fn(TypeMeta) -> bool>;
+
 /// What is shared from one object to the next.
 #[derive(Default)]
 pub struct Context {
     pub texts: Interner,
     /// Tells the custom resources that no operator's mapping reads, of which only the metadata is kept.
-    pub is_unmapped: Option<Box<dyn Fn(TypeMeta) -> bool>>,
+    pub is_unmapped: Option<KindFilter>,
     /// The specs of each controller's pods, so that replicas share one.
     pub(super) specs: FxHashSet<(ObjectName, Arc<PodSpec>)>,
 }
