@@ -8,36 +8,24 @@ jobs:
   build:
     strategy:
       matrix:
-        include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-          - { os: macos-latest, target: x86_64-apple-darwin }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     defaults:
       run:
         shell: bash
     env:
-      TARGET: ${{ matrix.target }}
-      # macOS has no static C library; its binaries need only the system's own.
-      RUSTFLAGS: ${{ matrix.os != 'macos-latest' && '-C target-feature=+crt-static' || '' }}
+      # There, the C code of dependencies must be compiled for the static runtime too.
+      RUSTFLAGS: ${{ matrix.os == 'windows-latest' && '-C target-feature=+crt-static' || '' }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup update stable && rustup target add "$TARGET"
-      - run: cargo build --release --locked --target "$TARGET"
-      - name: Pack
-        run: |
-          folder="ha-rules-$GITHUB_REF_NAME-$TARGET"
-          mkdir "$folder"
-          binary="target/$TARGET/release/ha-rules"
-          if [ "$RUNNER_OS" = Windows ]; then binary="$binary.exe"; fi
-          cp "$binary" LICENSE README.md "$folder"
-          tar -czf "$folder.tar.gz" "$folder"
+      - run: rustup update stable
+      - run: bash .github/pack.sh dist
+      - name: The tag is the crate's version
+        run: ls dist/"ha-rules-$GITHUB_REF_NAME"-*.tar.gz
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
-          path: "*.tar.gz"
+          name: ${{ matrix.os }}
+          path: dist/*
   publish:
     needs: build
     runs-on: ubuntu-latest
@@ -48,7 +36,7 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz SHA256SUMS
+          sha256sum ha-rules* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ha-rules* SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
