@@ -26,5 +26,7 @@ if [[ -n $target && $ACTION_REF =~ ^v[0-9][0-9A-Za-z.-]*$ ]] && download "$folde
   fi
   tar -xzf "$folder.tar.gz" -C bin --strip-components 1 "$folder/ha-rules"
 else
-  cargo install --quiet --locked --path "$GITHUB_ACTION_PATH" --root "$root"
+  # In the user's checkout, their rust-toolchain.toml would pick the compiler.
+  cd "$GITHUB_ACTION_PATH"
+  cargo install --quiet --locked --path . --root "$root"
 fi

@@ -9,18 +9,13 @@ use crate::report::{LintReport, json, sarif, text};
 use crate::sim::{Event, Keep, Scenario, ScenarioEvent};
 use crate::source::{Sources, for_each_document};
 use crate::triage::Triaged;
-use crate::workspace::{self, Workspace};
+pub use crate::workspace::substitute;
+use crate::workspace::{self, Config, Workspace};
 
-fn read(session: &mut Session, path: &str, bytes: &[u8]) -> Workspace {
+fn read(session: &mut Session, path: &str, bytes: &[u8], options: Options) -> Workspace {
     let names = ["node1", "node2", "node3"].map(str::to_owned).to_vec();
     let stand_in = Some(StandIn { names, zones: Some(2), size: Vec::new() });
-    workspace::load_bytes(
-        path,
-        bytes,
-        &Options { stand_in, ..Options::default() },
-        &mut session.sources,
-        &mut session.notes,
-    )
+    workspace::load_bytes(path, bytes, &Options { stand_in, ..options }, &mut session.sources)
 }
 
 /// The YAML and JSON cutter, and the tree. Every span must be a slice of the text.
@@ -59,8 +54,25 @@ pub fn event(text: &str) {
 
 /// Lints `bytes` as the file `path`, and draws the result. No escape may reach the terminal.
 pub fn lint(path: &str, bytes: &[u8]) {
+    lint_with(Session::new(clap::ColorChoice::Never, false), path, bytes, Options::default());
+}
+
+/// Like [`lint`], with a first document that is the configuration: operator mappings, pools and services.
+pub fn configured(text: &str) {
+    let (config, input) = text.split_once("\n---\n").unwrap_or((text, ""));
     let mut session = Session::new(clap::ColorChoice::Never, false);
-    let mut input = read(&mut session, path, bytes);
+    let id = session.sources.add(
+        "config".to_owned(),
+        "config".into(),
+        config.as_bytes().to_vec().into(),
+    );
+    if let Ok(options) = Config::read(session.sources.file(id)).and_then(|it| it.options(None)) {
+        lint_with(session, "input", input.as_bytes(), options);
+    }
+}
+
+fn lint_with(mut session: Session, path: &str, bytes: &[u8], options: Options) {
+    let mut input = read(&mut session, path, bytes, options);
     let triaged = Triaged {
         findings: input.lint(&session.sources, &mut session.notes),
         ..Triaged::default()
@@ -83,7 +95,7 @@ pub fn simulate(bytes: &[u8]) {
     let events = events.split(';').filter_map(|text| text.parse().ok());
     let events = events.map(|event| ScenarioEvent { event, span: None }).collect();
     let mut session = Session::new(clap::ColorChoice::Never, false);
-    let input = read(&mut session, "input", file);
+    let input = read(&mut session, "input", file, Options::default());
     let scenario = Scenario { events, ..Scenario::default() };
     if let Ok(run) = play(&input.environments[0], &scenario, Keep::FirstAndLast, &mut session.notes)
     {

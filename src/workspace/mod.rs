@@ -32,5 +32,7 @@ pub use load::{Change, Request, load};
 pub use overlay::Overlay;
 pub use platforms::catalogue;
 pub use render::override_for;
+#[cfg(fuzzing)]
+pub use render::substitute;
 pub use rewrite::{Rewriter, write_files};
 pub use sides::{Base, Comparison, Sides, Versions};

@@ -26,5 +26,7 @@ mod yaml;
 
 pub use environments::Rendered;
 pub use fetch::cache_folder;
+#[cfg(fuzzing)]
+pub use flux::fuzzing::substitute;
 pub use overrides::override_for;
 pub use renderer::{PLAIN_FILES, Settings, render, repositories};

@@ -1,6 +1,8 @@
 //! Does with Kustomizations and HelmReleases what Flux's controllers would.
 
 mod changes;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod ignore;
 mod kustomization;
 mod objects;
