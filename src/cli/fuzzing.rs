@@ -6,7 +6,7 @@ use crate::edit::property;
 use crate::meta::Quantity;
 use crate::platform::{Options, StandIn};
 use crate::report::{LintReport, json, sarif, text};
-use crate::sim::{Event, Keep, Scenario, ScenarioEvent};
+use crate::sim::{Event, Keep, ScenarioEvent, ScenarioFile};
 use crate::source::{Sources, for_each_document};
 use crate::triage::Triaged;
 pub use crate::workspace::substitute;
@@ -96,7 +96,7 @@ pub fn simulate(bytes: &[u8]) {
     let events = events.map(|event| ScenarioEvent { event, span: None }).collect();
     let mut session = Session::new(clap::ColorChoice::Never, false);
     let input = read(&mut session, "input", file, Options::default());
-    let scenario = Scenario { events, ..Scenario::default() };
+    let scenario = ScenarioFile { events, ..ScenarioFile::default() };
     if let Ok(run) = play(&input.environments[0], &scenario, Keep::FirstAndLast, &mut session.notes)
     {
         assert!(!text::simulate(&run, &session.notes, session.look).contains('\u{1b}'));
