@@ -32,11 +32,13 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build and run ha-rules
+    - name: Install and run ha-rules
       id: run
       shell: bash
       # Inputs go through the environment, so that none of them is ever run as shell code.
       env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_BASE: ${{ inputs.base }}
         EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}

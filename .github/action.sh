@@ -44,7 +44,7 @@ esac
 
 root="$RUNNER_TEMP/ha-rules"
 if [ ! -x "$root/bin/ha-rules" ]; then
-  cargo install --quiet --locked --path "$GITHUB_ACTION_PATH" --root "$root"
+  bash "$GITHUB_ACTION_PATH/.github/install.sh" "$root"
 fi
 
 read -r -d '' -a flags <<<"$INPUT_ARGS" || true
