@@ -256,6 +256,23 @@ const RARE_SYNTAX: [&str; 6] = [
     "  metadata:\n    name: a\n  spec:\n    k: 1\n    k: 2\n    ? q\n    : 3\n    'r': \"a\n      b\"\n",
 ];
 
+/// With a few characters dropped or added.
+fn mutated(text: &str, choose: property::Choose) -> String {
+    let parts = [
+        " ", "\n", "\r", "- ", ": ", "#", ",", "'", "\"", "[", "{", "}", "|", "&x ", "*x", "é",
+        "{{",
+    ];
+    let mut text = text.to_owned();
+    for _ in 0..choose(3) {
+        let at = text.floor_char_boundary(choose(text.len()));
+        match parts.get(choose(2 * parts.len())) {
+            Some(part) => text.insert_str(at, part),
+            None => drop(text.remove(at)),
+        }
+    }
+    text
+}
+
 #[test]
 fn an_edit_to_rare_syntax_is_refused_or_changes_only_its_key() {
     let rules =
@@ -265,11 +282,11 @@ fn an_edit_to_rare_syntax_is_refused_or_changes_only_its_key() {
         let random = &mut fastrand::Rng::with_seed(seed);
         let choose: property::Choose = &mut |count| random.usize(..count);
         let line_break = ["\n", "\r\n"][choose(2)];
-        let file = |text: &str| Sources::with_file("f", &text.replace('\n', line_break));
-        let (sources, id) = file(RARE_SYNTAX[choose(RARE_SYNTAX.len())]);
+        let file = |text: String| Sources::with_file("f", &text.replace('\n', line_break));
+        let (sources, id) = file(mutated(RARE_SYNTAX[choose(RARE_SYNTAX.len())], choose));
         applied[0] += usize::from(property::check_document_edit(sources.file(id), choose));
-        let (sources, id) = file(rules);
+        let (sources, id) = file(mutated(rules, choose));
         applied[1] += usize::from(property::check_section_edit(sources.file(id), choose));
     }
-    assert!(applied.iter().all(|&count| count > 1000), "{applied:?}");
+    assert!(applied.iter().all(|&count| count > 500), "{applied:?}");
 }
