@@ -133,6 +133,10 @@ impl<'a> Draft<'a> {
     fn object_path(&self, offset: usize) -> Result<Vec<Step>, Refusal> {
         let root = layout::scan(self.original.text()).ok_or(Refusal::Unsupported)?;
         let offset = offset.saturating_sub(self.original.range.start);
+        if offset > root.range.end {
+            // The layout ends early at syntax that it misreads.
+            return Err(Refusal::Unsupported);
+        }
         let (mut path, mut node): (Vec<Step>, &Layout) = (Vec::new(), &root);
         while let Some((place, member)) =
             node.members.iter().find_position(|it| (it.start..=it.end()).contains(&offset))

@@ -156,6 +156,12 @@ pub(super) fn objects_in<'a>(
         if let Some(list) = list {
             // A YAML item is parsed with its dash, as a list of one.
             if let (Syntax::Yaml, Value::List(items)) = (syntax, &mut document.root.value) {
+                if items.len() > 1 {
+                    // A line break that the cutter does not know. The caller reads the whole list.
+                    let error =
+                        InputError::at(items[1].span(), "a stray line break precedes this item");
+                    return Err(error.help("save the file with one kind of line end"));
+                }
                 let Some(item) = items.pop() else { continue };
                 document.root = item;
             }

@@ -33,7 +33,8 @@ impl<'a> ObjectText<'a> {
         let cut = cuts.get(cuts.partition_point(|cut| cut.whole.end <= offset))?;
         let item = cut.items.get(cut.items.partition_point(|item| item.end <= offset));
         let item = item.filter(|item| {
-            cut.is_list() && item.contains(&offset) && parse(file, (*item).clone(), *syntax).is_ok()
+            let is_alone = || objects_in(file, (*item).clone(), Some(&cut.header), *syntax).is_ok();
+            cut.is_list() && item.contains(&offset) && is_alone()
         });
         let range = item.unwrap_or(&cut.whole).clone();
         Some(Self { file, cut, syntax: *syntax, is_item: item.is_some(), range })

@@ -32,6 +32,14 @@ fn read(text: &str) -> String {
 }
 
 #[test]
+fn a_stray_carriage_return_loses_no_item() {
+    assert_eq!(
+        read("kind: List\nitems:\n- a: 1\n\r- a: 2\n- a: 3\r- a: 4\n"),
+        "{a=1} {a=2} {a=3} {a=4}"
+    );
+}
+
+#[test]
 fn scalars_mean_what_they_do_to_kubectl() {
     assert_eq!(
         read("a: [yes, 'yes', off, N, 0755, 1_000, '1_000', 0.5, !!str no]"),

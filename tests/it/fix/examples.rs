@@ -51,6 +51,11 @@ fn each_bad_example_that_has_a_fix_is_fixed_in_every_saved_form() {
         else {
             continue;
         };
+        let text = finding["fix"]["text"].as_str().unwrap();
+        if text.starts_with("ha-manager ") {
+            // A command, since the example has no file that the change belongs in.
+            continue;
+        }
         let flag = if finding["fix"]["safe"] == true { "" } else { "--unsafe-fixes" };
         let fix = |scratch: &Scratch, form: &str| {
             let ran = scratch.json(&format!("{lint} --fix {flag}"));

@@ -1,6 +1,7 @@
 //! Proxmox's files.
 
 use super::{fixed, skipped};
+use crate::run::Scratch;
 
 const RULES: &str = "\
 # why
@@ -48,4 +49,17 @@ fn line_ends_are_left_to_a_command() {
         assert!(after == text && skipped(&ran).contains("a command for you"), "{ran:?}");
         assert_eq!(ran.json()["findings"][0]["fix"]["text"], command);
     }
+}
+
+#[test]
+fn a_new_rule_is_added_after_the_last() {
+    let scratch = Scratch::new(&[
+        (".ha-rules.yaml", "services: [{name: db, members: [201, 202, 203], needs: majority}]"),
+        ("resources.cfg", "vm: 101\n\nvm: 102\n\nvm: 103\n\nvm: 201\n\nvm: 202\n\nvm: 203\n"),
+        ("rules.cfg", RULES),
+    ]);
+    assert_eq!(scratch.json("lint . --nodes 4 --fix").codes(), [""; 0]);
+    let new =
+        "resource-affinity: keep-apart-db\n\taffinity negative\n\tresources vm:201,vm:202,vm:203\n";
+    assert_eq!(scratch.read("rules.cfg"), format!("{RULES}\n{new}"));
 }
