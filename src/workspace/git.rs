@@ -21,6 +21,8 @@ const SETTINGS: [&str; 5] = [
     "core.sparseCheckout=false",
     "submodule.recurse=false",
 ];
+/// What versions of git say of a file that a partial clone has left on the server.
+const NOT_FETCHED: [&str; 2] = ["promisor remote", "unable to read sha1 file"];
 const SUBMODULE_MODE: &str = "160000 ";
 
 /// A commit of the repository that holds the working folder.
@@ -213,7 +215,9 @@ fn run(git: &Program, folder: &Path, index: Option<&Path>, arguments: &[&str]) -
     let failed = |cause: &str| InputError::new(format!("`git {}` failed: {cause}", arguments[0]));
     match process::run(command, LIMITS) {
         Ok(printed) => Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').to_owned()),
-        Err(RunError::Failed { stderr, .. }) if stderr.contains("unable to read sha1 file") => {
+        Err(RunError::Failed { stderr, .. })
+            if NOT_FETCHED.iter().any(|it| stderr.contains(it)) =>
+        {
             Err(InputError::new("this clone lacks files of the base revision")
                 .help("if it is a partial clone, get them with `git fetch --refetch --no-filter`"))
         }

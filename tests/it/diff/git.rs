@@ -139,6 +139,23 @@ fn a_missing_revision_gets_the_command_that_fetches_it() {
 }
 
 #[test]
+#[ignore = "needs git"]
+fn a_partial_clone_is_not_filled_unasked() {
+    let (origin, clone) = (committed(&[("web.yaml", &web(1))]), Scratch::new::<&str>(&[]));
+    origin.write("web.yaml", web(2));
+    commit(origin.path());
+    git(origin.path(), "config uploadpack.allowFilter true");
+    git(
+        clone.path(),
+        &format!("clone --quiet --filter=blob:none file://{} .", origin.path().display()),
+    );
+    let ran = clone.run("diff --base HEAD~1 --nodes 3");
+    assert!(ran.status == 2 && ran.stderr.contains("`git fetch --refetch --no-filter`"), "{ran:?}");
+    git(clone.path(), "fetch --quiet --refetch --no-filter");
+    assert_eq!(clone.run("diff --base HEAD~1 --nodes 3").status, 0);
+}
+
+#[test]
 #[ignore = "needs git and helm"]
 fn a_changed_value_is_traced_and_a_chart_that_no_longer_renders_is_worse() {
     let template = web(2).replace("replicas: 2", "replicas: {{ .Values.count }}");
