@@ -41,6 +41,8 @@ pub enum ObstacleKind {
     /// A `ReadWriteOncePod` claim that another pod mounts.
     VolumeInUse,
     HostPort,
+    /// A new node would take the pod, but its pool has as many as it may.
+    PoolAtMaximum,
     /// Too little of the resource with this name.
     Resource(String),
     Spread(Topology),
@@ -68,6 +70,8 @@ pub enum Doubt {
     SearchLimit,
     /// The pods clash on the nodes from `--nodes`, but select different labels.
     DifferentNodeLabels,
+    /// Other new nodes than the autoscaler picks here might do.
+    DependsOnAutoscaler,
     /// The input lacks the pods that its required affinity asks for.
     MissingPartner,
     /// It has another scheduler, or a scheduling gate.

@@ -103,6 +103,18 @@ macro_rules! webhook {
     };
 }
 
+/// A Karpenter NodePool, with a further line of its `spec`.
+macro_rules! karpenter_pool {
+    ($more:literal) => {
+        concat!(
+            "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: default}\nspec:\n  ",
+            $more,
+            "\n  template:\n    spec:\n      requirements: []\n",
+            "      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: default}\n",
+        )
+    };
+}
+
 /// An example of one file, `app.yaml`, made of these documents.
 macro_rules! example {
     ($flags:literal, $first:expr $(, $more:expr)* $(,)?) => {

@@ -77,7 +77,7 @@ pub fn question(rng: &mut Rng, has_zones: bool) -> Question {
 
 /// Counts through every sequence of picks.
 #[derive(Default)]
-struct Odometer {
+pub struct Odometer {
     /// Each pick, and of how many.
     wheels: Vec<(usize, usize)>,
     next: usize,
@@ -86,7 +86,7 @@ struct Odometer {
     /// Of an upgrade, since the state alone does not show how far that has got.
     step: usize,
     /// This run has come to one of those, so what follows was counted through already.
-    has_merged: bool,
+    pub has_merged: bool,
 }
 
 impl Chooser for Odometer {
@@ -115,7 +115,7 @@ impl Chooser for Odometer {
 }
 
 impl Odometer {
-    fn turn(&mut self) -> bool {
+    pub fn turn(&mut self) -> bool {
         (self.next, self.has_merged) = (0, false);
         while self.wheels.pop_if(|(pick, options)| *pick + 1 == *options).is_some() {}
         self.wheels.last_mut().map(|(pick, _)| *pick += 1).is_some()

@@ -33,7 +33,33 @@ pub fn nodes_in_strides(cluster: &Cluster) -> impl Iterator<Item = NodeId> {
 
 /// Nodes that failed or were drained in the scenario are no cause, and are left out.
 pub fn diagnose(cluster: &Cluster, pod: PodId) -> Diagnosis {
-    let cycle_state = &CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
+    let mut cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
+    cycle_state.count_karpenter_domains();
+    let full =
+        cluster.model_nodes().filter(|&node| !cluster.is_in_outage(node)).filter_map(|node| {
+            let pool = cluster.pool_of(node).filter(|pool| pool.room() == 0)?;
+            let span = pool.spec.max.map(|max| max.span);
+            cycle_state
+                .filter(node)
+                .is_ok()
+                .then_some(Obstacle { kind: ObstacleKind::PoolAtMaximum, span })
+        });
+    let mut diagnosis = by_nodes(&cycle_state);
+    match &mut diagnosis {
+        Diagnosis::Gated(_) | Diagnosis::NoNodeLeft => {}
+        Diagnosis::NoSuitableNode(obstacles)
+        | Diagnosis::OwnPodsEverywhere { obstacles, .. }
+        | Diagnosis::Blocked(obstacles) => obstacles.extend(full.unique()),
+    }
+    diagnosis
+}
+
+/// The nodes that an autoscaler can still add count too.
+fn by_nodes(cycle_state: &CycleState) -> Diagnosis {
+    let cluster = cycle_state.cluster;
+    let has_room = |&node: &NodeId| {
+        cluster.pool_of(node).is_some_and(|pool| pool.room() > 0) && !cluster.is_in_outage(node)
+    };
     if let Some(gate) = cycle_state.class.spec().scheduling_gates.first() {
         return Diagnosis::Gated(gate.span);
     }
@@ -42,7 +68,11 @@ pub fn diagnose(cluster: &Cluster, pod: PodId) -> Diagnosis {
         node.conditions.failed || node.conditions.cordoned && node.spec.cordon.is_none()
     };
     let (mut suitable, mut unsuitable) = (Vec::new(), Vec::new());
-    for node in cluster.node_ids().filter(|&node| !is_out(node)) {
+    for node in cluster
+        .node_ids()
+        .filter(|&node| !is_out(node))
+        .chain(cluster.model_nodes().filter(has_room))
+    {
         match cycle_state.filter_alone(node) {
             Ok(()) => suitable.push((node, cycle_state.all_rejections(node))),
             Err(rejection) => unsuitable.push((node, vec![rejection])),

@@ -11,6 +11,7 @@ mod event;
 pub mod failures;
 pub mod feasibility;
 pub mod fit;
+pub mod growth;
 pub mod lookup;
 pub mod misplaced;
 mod node_counts;

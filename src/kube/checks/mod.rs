@@ -8,6 +8,7 @@ mod canary_selectors_collide;
 mod drain_blocked;
 mod misplaced_field;
 mod no_failover;
+mod node_never_replaced;
 mod pod_refused;
 mod positive_negative_conflict;
 mod quorum_at_risk;

@@ -45,7 +45,7 @@ static DOC: CheckDoc = CheckDoc {
 inventory::submit!(Check::<Run> { doc: &DOC, run });
 
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
-    let only_node = analysis.objects.nodes.len() == 1;
+    let only_node = analysis.objects.nodes.len() == 1 && !analysis.objects.has_autoscaler();
     let (shared, own): (Vec<_>, Vec<_>) = (failures::stranded(analysis).into_iter())
         .partition(|it| only_node || it.diagnosis.lacks_capacity());
     let for_capacity = for_capacity(analysis, &shared).filter(|_| !analysis.fit.out_of_capacity);

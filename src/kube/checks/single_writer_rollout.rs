@@ -4,7 +4,7 @@ use super::Run;
 use crate::edit::{Fix, Safety};
 use crate::finding::{Check, CheckDoc, Finding, Notes, Severity};
 use crate::kube::analysis::edits::PodTemplate;
-use crate::kube::analysis::{Aim, Analysis, PodSet, SetId};
+use crate::kube::analysis::{Aim, Analysis, PodSet, SetId, growth};
 use crate::kube::model::{AccessMode, ArgoRollout, Controller, HOSTNAME, Workload};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Operator;
@@ -148,6 +148,9 @@ fn stays_on_one_node(analysis: &Analysis, id: SetId) -> bool {
             &*rule.key == HOSTNAME && rule.operator == Operator::In && rule.values.len() == 1
         })
         || partner_is_one && set.required(Aim::Together).any(|rule| rule.key() == HOSTNAME)
-        || cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()).take(2).count()
+        || growth::nodes_and_possible(cluster)
+            .filter(|&node| cycle_state.filter_alone(node).is_ok())
+            .take(2)
+            .count()
             == 1
 }

@@ -28,7 +28,9 @@ inventory::submit!(Check::<Run> { doc: &DOC, run });
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let finding = |problem: &TooFewDomains| match *problem {
         TooFewDomains::Apart { ref rule, port, ref members, domains } => {
-            apart(analysis, rule.as_ref(), port, members, domains)
+            let finding = apart(analysis, rule.as_ref(), port, members, domains);
+            let key = rule.as_ref().map_or(HOSTNAME, PodRule::key);
+            analysis.within_pools(finding, &analysis.sets[members[0].set], key)
         }
         TooFewDomains::BelowMinDomains { set, pods, ref rule, min_domains, max_skew, domains } => {
             let (set, place) = (&analysis.sets[set], topology(rule.key()).to_string());
@@ -41,7 +43,9 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
             let more = words::count(min_domains as usize - domains, &place);
             let template = PodTemplate::for_set(&analysis.settled, set);
             let edit = template.and_then(|it| it.set(rule.term.span, "minDomains", domains.max(1)));
-            at_size(Finding::new(&DOC, message), set, pods)
+            let finding = at_size(Finding::new(&DOC, message), set, pods);
+            analysis
+                .within_pools(finding, set, rule.key())
                 .subject(set.name.to_string())
                 .label(
                     rule.term.span,

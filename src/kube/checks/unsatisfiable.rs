@@ -7,8 +7,10 @@ use crate::finding::{Check, CheckDoc, Finding, KubeLintNote, Notes, Severity, re
 use crate::kube::analysis::edits::{self, PodTemplate};
 use crate::kube::analysis::feasibility::assumed_node_rules;
 use crate::kube::analysis::fit::Unsatisfiable;
-use crate::kube::analysis::{Analysis, MOST_LABELS, PodSet, SetId, at_size, while_jobs_run};
-use crate::kube::model::Resources;
+use crate::kube::analysis::{
+    Analysis, MOST_LABELS, PodSet, SetId, at_size, growth, while_jobs_run,
+};
+use crate::kube::model::{HOSTNAME, Resources};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::source::Span;
 use crate::words;
@@ -97,9 +99,9 @@ fn finding(analysis: &Analysis, problem: &Unsatisfiable) -> Finding {
                 .help("leave tainted nodes out of the count")
                 .with_fix(candidate.map(|it| it.fix))
         }
-        None if core.is_only_capacity() => {
-            finding.help("add nodes or use larger ones, or lower the requests or the replicas")
-        }
+        None if core.is_only_capacity() => analysis
+            .within_pools(finding, set, HOSTNAME)
+            .help("add nodes or use larger ones, or lower the requests or the replicas"),
         None => finding.help("relax one of these rules, or add nodes that meet them"),
     })
 }
@@ -112,7 +114,8 @@ fn counting_tainted_nodes(analysis: &Analysis, problem: &Unsatisfiable) -> Optio
         |node| cycle_state.class.nodes.untolerated(&cluster.node(node).conditions.taints).is_none();
     let spread = cycle_state.class.hard_spread.iter().find(|spread| {
         let key = cluster.topology().key(spread.term.key);
-        let eligible = cluster.node_ids().filter(|&node| cycle_state.is_eligible(spread, node));
+        let eligible = growth::nodes_and_possible(cluster)
+            .filter(|&node| cycle_state.is_eligible(spread, node));
         let domains = eligible
             .into_grouping_map_by(|&node| key.domain(node))
             .fold(false, |open, _, node| open || tolerated(node));
@@ -128,8 +131,7 @@ fn balance(analysis: &Analysis, grown: SetId, pods: u32, name: &str) -> Option<S
         let each = analysis.settled.class(set.class).usage.get(name);
         each * i128::from(if id == grown { pods } else { set.pods.value })
     });
-    let capacity = analysis.objects.nodes.iter().map(|node| node.allocatable.get(name));
-    let (asked, capacity) = (asked.sum::<i128>(), capacity.sum::<i128>());
+    let (asked, capacity) = (asked.sum::<i128>(), growth::capacity(&analysis.settled, name));
     let [shown, of] = [asked, capacity].map(|amount| Resources::format(name, amount));
     (asked > capacity).then(|| {
         format!(

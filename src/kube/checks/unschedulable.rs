@@ -1,10 +1,12 @@
 //! `unschedulable`: no node can take a pod, even in an empty cluster.
 
+use itertools::Itertools;
+
 use super::Run;
 use crate::finding::{Check, CheckDoc, Finding, Label, Notes, Severity};
 use crate::kube::analysis::edits::PodTemplate;
 use crate::kube::analysis::fit::Unschedulable;
-use crate::kube::analysis::{Analysis, MOST_LABELS, PodRule, PodSet, SetId, topology};
+use crate::kube::analysis::{Analysis, MOST_LABELS, PodRule, PodSet, SetId, growth, topology};
 use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::NodeId;
 use crate::meta::{Located, Requirement};
@@ -102,10 +104,11 @@ fn no_suitable_node(
     let mut finding =
         Finding::new(&DOC, message).help("change the rule, or add a node that meets it");
     for (rejection, nodes) in kinds.iter().take(MOST_LABELS) {
-        let names = words::list(nodes.iter().map(|&node| cluster.node(node).name()));
+        let names =
+            words::list(nodes.iter().map(|&node| growth::node_title(cluster, node)).unique());
         for reason in cycle_state.explain(nodes[0], rejection) {
-            let cause = reason.detail.map(|detail| match nodes[..] {
-                [first, _, ..] => format!(". On {}: {detail}", cluster.node(first).name()),
+            let cause = reason.detail.map(|detail| match growth::node_title(cluster, nodes[0]) {
+                first if *first != *names => format!(". On {first}: {detail}"),
                 _ => format!(": {detail}"),
             });
             finding =

@@ -11,15 +11,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::pods::{self, Slot};
 use super::status;
-use crate::kube::model::ZONE;
+use crate::kube::model::{POOL, ZONE};
 use crate::kube::scheduler::symmetry::{Queued, Waits};
 use crate::kube::scheduler::{CycleState, PodInfo, Queue, ties};
-use crate::kube::state::{Change, ClassId, Cluster, NodeId, PodId, Scheduling, TemplateId};
+use crate::kube::state::{
+    Change, ClassId, Cluster, NodeId, PodId, SPARE_SLOTS, Scheduling, TemplateId,
+};
+use crate::meta::Labels;
 use crate::sim::{Chooser, Seeded};
 use crate::source::limits;
 
 /// `--expendable-pods-priority-cutoff`: the cluster autoscaler adds no node for a pod below it.
-pub const EXPENDABLE_BELOW: i32 = -10;
+const EXPENDABLE_BELOW: i32 = -10;
 
 /// Lives while a cluster settles.
 #[derive(Default)]
@@ -46,7 +49,7 @@ impl Autoscaler {
         }
         let planned = cluster.try_out(|cluster| Plan::make(cluster, &waiting, chooser));
         let counts = planned.iter().map(|&(template, _)| template).sorted().dedup_with_count();
-        cluster.reserve_for(&counts.map(|(count, id)| (id, count + 1)).collect_vec());
+        cluster.reserve_for(&counts.map(|(count, id)| (id, count + SPARE_SLOTS)).collect_vec());
         for &(template, pod) in &planned {
             let owner = cluster.pod(pod).workload().map(|id| cluster.workload(id).name().clone());
             let owner = owner.unwrap_or_else(|| cluster.pod_name(pod));
@@ -101,15 +104,16 @@ struct Plan {
     added: Vec<(NodeId, TemplateId, PodId)>,
     /// How many of those are known to refuse each class.
     refusing: FxHashMap<ClassId, usize>,
-    /// How many nodes each pool has in each zone.
+    /// How many nodes each template's pool has in its zone.
     sizes: FxHashMap<TemplateId, usize>,
 }
 
 impl Plan {
-    fn new(cluster: &Cluster) -> Self {
-        let place = |labels: &crate::meta::Labels| {
-            (labels.get(crate::kube::model::POOL).cloned(), labels.get(ZONE).cloned())
-        };
+    fn new(cluster: &mut Cluster) -> Self {
+        // A node on trial must not need slots to be made, which would be undone each time.
+        let growing = cluster.model_nodes().filter_map(|node| cluster.node(node).template);
+        growing.collect_vec().into_iter().for_each(|template| cluster.keep_spare_slot(template));
+        let place = |labels: &Labels| (labels.get(POOL).cloned(), labels.get(ZONE).cloned());
         let up = cluster.node_ids().map(|id| cluster.node(id)).filter(|it| !it.conditions.failed);
         let counts = up.counts_by(|node| place(&node.spec.labels));
         let size = |id| counts.get(&place(&cluster.template(id).node.labels)).copied().unwrap_or(0);
@@ -169,6 +173,7 @@ impl Plan {
         let slot = ties::node(cluster, subject, &options, Some(&queued), chooser)?;
         let template = cluster.node(slot).template?;
         let node = add_node(cluster, template)?;
+        cluster.keep_spare_slot(template);
         self.added.push((node, template, pod));
         *self.sizes.entry(template).or_default() += 1;
         Some(node)
@@ -236,8 +241,6 @@ impl Plan {
 }
 
 fn would_fit(cluster: &mut Cluster, subject: PodInfo, template: TemplateId) -> bool {
-    // Slots that are made on trial would have to be made again.
-    cluster.keep_spare_slot(template);
     cluster.try_out(|cluster| {
         let is_karpenter = cluster.template(template).pool.karpenter.is_some();
         add_node(cluster, template)

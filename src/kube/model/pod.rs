@@ -41,6 +41,14 @@ pub struct Pod {
     /// `status.startTime`, as a number that sorts like it.
     pub started: Option<u64>,
     pub deletion_cost: i32,
+    pub node_holds: Vec<Located<NodeHold>>,
+}
+
+/// An annotation by which a pod keeps a node autoscaler away from its node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeHold {
+    DoNotDisrupt,
+    NotSafeToEvict,
 }
 
 impl Pod {
@@ -68,6 +76,7 @@ pub struct Template {
     pub node: Option<Located<Text>>,
     /// Stands for all that is written in the template but not modelled, such as `env`.
     pub digest: u64,
+    pub node_holds: Vec<Located<NodeHold>>,
 }
 
 impl Template {

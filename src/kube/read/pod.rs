@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Context, affinity, containers, digest};
-use crate::kube::model::{InvalidField, Pod, PodSpec, Template};
+use crate::kube::model::{InvalidField, NodeHold, Pod, PodSpec, Template};
 use crate::meta::{Interner, Labels, Located, Metadata, Operator, Requirement, Text, Toleration};
 use crate::source::{Node, Result};
 
@@ -72,6 +72,7 @@ pub fn pod(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pod> {
         deletion_cost: text(&["metadata", "annotations", DELETION_COST])
             .and_then(|cost| cost.parse().ok())
             .unwrap_or(0),
+        node_holds: node_holds(root),
         meta,
     })
 }
@@ -103,7 +104,21 @@ pub fn template(node: &Node, texts: &mut Interner) -> Result<Template> {
         spec: Located::new(Arc::new(spec(written, texts)?), written.span()),
         node: texts.optional(written, "nodeName")?,
         digest: digest::digest(node),
+        node_holds: node_holds(node),
     })
+}
+
+/// A duration in place of `true` ends by itself.
+fn node_holds(pod: &Node) -> Vec<Located<NodeHold>> {
+    let holds = [
+        ("karpenter.sh/do-not-disrupt", "true", NodeHold::DoNotDisrupt),
+        ("cluster-autoscaler.kubernetes.io/safe-to-evict", "false", NodeHold::NotSafeToEvict),
+    ];
+    let written = holds.into_iter().filter_map(|(key, value, hold)| {
+        let annotation = pod.at(&["metadata", "annotations", key])?;
+        (annotation.as_str() == Some(value)).then(|| Located::new(hold, annotation.span()))
+    });
+    written.collect()
 }
 
 pub fn preempts(parent: &Node) -> Result<Option<Located<bool>>> {

@@ -32,7 +32,10 @@ impl CycleState<'_> {
                     span.map(|name| name.span),
                 ))
             }
-            Rejection::Resources { lacking, .. } => Some(self.shortage(node, &lacking[at])),
+            Rejection::Resources { lacking, .. } => {
+                let name = &lacking[at];
+                Some(self.past_limits(node, name).unwrap_or_else(|| self.shortage(node, name)))
+            }
             _ => self.node_cause(node, rejection).or_else(|| self.pod_cause(node, rejection)),
         };
         let reason = |(at, text)| {

@@ -1,8 +1,21 @@
 //! Where Karpenter judges a node differently from the scheduler.
 
 use super::CycleState;
+use crate::kube::model::Resources;
+use crate::kube::state::NodeId;
+use crate::source::Span;
 
 impl CycleState<'_> {
+    /// Says so, if it is the limits of the node's pool that leave too little of the resource.
+    pub(super) fn past_limits(&self, node: NodeId, name: &str) -> Option<(String, Option<Span>)> {
+        let pool = self.cluster.limiting_pool(node)?;
+        let (limits, wanted) = (pool.spec.limits()?, self.class.usage.get(name));
+        let left = (limits.get(name) - pool.used.get(name)).max(0);
+        let [needs, rest] = [wanted, left].map(|amount| Resources::format(name, amount));
+        let detail = format!("needs {needs}, and the limits of {} leave {rest}", pool.spec.id());
+        (wanted > left).then_some((detail, Some(limits.span)))
+    }
+
     /// Has each hard spread constraint count the domains in which Karpenter could make a node,
     /// though they have none.
     pub fn count_karpenter_domains(&mut self) {

@@ -2,15 +2,18 @@
 
 mod actions;
 mod disruption;
+mod pools;
 mod releases;
 mod snapshot;
 mod upgrade;
 pub mod waiting;
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::analysis::{self, Applied, Changes, refusals};
-use super::state::{Cluster, PodId, WorkloadId};
+use super::state::{Cluster, NodeId, PodId, WorkloadId};
 use super::{admission_notes, assumptions};
 use crate::finding::{KubeNote, Notes};
 use crate::kube::controllers::{self, events};
@@ -24,6 +27,8 @@ pub struct Simulator<'a> {
     unevicted: Vec<PodId>,
     /// The workloads whose rollout was stuck.
     stuck: Vec<WorkloadId>,
+    /// Those that pools have gained so far.
+    added_nodes: BTreeSet<NodeId>,
 }
 
 impl<'a> Simulator<'a> {
@@ -34,7 +39,14 @@ impl<'a> Simulator<'a> {
         for (name, field) in refusals::immutable_changes(cluster.objects()) {
             notes.about(KubeNote::ImmutableFieldChanged(field), [name]);
         }
-        Self { cluster, changes, notes, unevicted: Vec::new(), stuck: Vec::new() }
+        Self {
+            cluster,
+            changes,
+            notes,
+            unevicted: Vec::new(),
+            stuck: Vec::new(),
+            added_nodes: BTreeSet::new(),
+        }
     }
 
     fn note_assumptions(&mut self, event: &Event, applied: &Applied) {
@@ -65,6 +77,7 @@ impl<'a> Simulator<'a> {
         let (cluster, outcome) = (&self.cluster, applied.outcome());
         assumptions::after_event(cluster, &mut self.notes);
         let mut details = applied.refusals;
+        details.extend(pools::new_nodes(cluster, &mut self.added_nodes));
         details.extend(waiting::explain_drain(cluster, &applied.unevicted));
 
         details.extend(applied.stuck.iter().flat_map(|&id| waiting::explain_rollout(cluster, id)));

@@ -58,7 +58,7 @@ pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
 pub use pdbs::PdbState;
 pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
-pub use pools::{GrowthLog, MOST_SLOTS};
+pub use pools::{GrowthLog, MOST_SLOTS, PoolState, SPARE_SLOTS};
 pub use progress::{Pair, Phase, Progress, Update};
 pub use quotas::QuotaCharge;
 pub use resource_scores::ResourceScores;

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::{AdmittedPod, ClassId, Cluster, NodeId, TemplateId, Undo};
-use crate::kube::model::{NodeTemplate, POOL, PodSpec, Pool, Resources};
+use super::{Class, ClassId, Cluster, NodeId, TemplateId, Undo};
+use crate::kube::model::{NodeTemplate, POOL, Pool, Resources};
 use crate::meta::{ObjectName, Requirement, Text};
 use crate::source::{Result, limits};
 
-/// The slots that each template has from the start, so that most scenarios need make none.
-const FIRST_SLOTS: usize = 3;
+/// The slots that a template has to spare, so that most scenarios need make none.
+pub const SPARE_SLOTS: usize = 3;
 /// Nodes and dormant slots together.
 pub const MOST_SLOTS: usize = 3 * limits::NODES;
 
@@ -130,7 +130,7 @@ impl Cluster {
         if self.index.pools.dormant[template.index()].len() < 2 {
             // Doubling keeps the number of rebuilds small, however far the pool grows.
             let made = self.nodes.iter().filter(|it| it.template == Some(template)).count();
-            self.reserve_for(&[(template, made.max(FIRST_SLOTS) + 1)]);
+            self.reserve_for(&[(template, made.max(SPARE_SLOTS) + 1)]);
         }
     }
 
@@ -149,7 +149,7 @@ impl Cluster {
 
     pub(super) fn reserve_first_slots(&mut self) {
         let growing = self.template_ids().filter(|&id| self.template(id).pool.can_grow());
-        self.reserve_for(&growing.map(|id| (id, FIRST_SLOTS)).collect_vec());
+        self.reserve_for(&growing.map(|id| (id, SPARE_SLOTS)).collect_vec());
     }
 
     /// Slots of a template that is no more are never woken.
@@ -177,22 +177,27 @@ impl Cluster {
     }
 
     /// The class with its preferred anti-affinity and its soft spread constraints as hard rules.
-    /// `None` if it has neither.
+    /// `None` if it has neither. It lasts until slots are next made.
     pub fn hardened_class(&mut self, id: ClassId) -> Option<ClassId> {
         if let Some(&known) = self.index.pools.hardened.get(&id) {
             return Some(known);
         }
-        let pod = &self.classes[id].admitted_pod;
-        let is_hard = pod.spec.spread.iter().all(|spread| spread.hard.value);
-        if is_hard && pod.spec.anti_affinity.preferred.is_empty() {
+        let mut class = Class::clone(&self.classes[id]);
+        let soft =
+            std::mem::take(&mut class.soft_spread).into_iter().filter(|_| !class.default_spread);
+        let avoided =
+            class.preferred.iter().filter(|(weight, _)| *weight < 0).map(|&(_, term)| term);
+        let (soft, avoided) = (soft.collect_vec(), avoided.collect_vec());
+        if soft.is_empty() && avoided.is_empty() {
             return None;
         }
-        let mut spec = PodSpec::clone(&pod.spec);
-        let preferred = spec.anti_affinity.preferred.drain(..);
-        spec.anti_affinity.required.extend(preferred.map(|it| it.term));
-        spec.spread.iter_mut().for_each(|spread| spread.value.hard.value = true);
-        let hardened =
-            self.add_class(AdmittedPod { spec: pod.spec.with(spec.into()), ..pod.clone() });
+        class.hard_spread.extend(soft);
+        class.anti_affinity.extend(avoided);
+        // No pod ever has this class, so it carries no term that another could meet.
+        let pod = &class.admitted_pod;
+        self.pod_index.add_class(&pod.namespace, &pod.labels, Vec::new());
+        let hardened = ClassId::at(self.classes.len());
+        self.classes.push(Arc::new(class));
         self.index.pools.hardened.insert(id, hardened);
         Some(hardened)
     }

@@ -13,7 +13,13 @@ pub fn template_of(pod: &Pod) -> Template {
     if own_claims(pod).next().is_some() {
         Arc::make_mut(&mut spec.value).claims.retain(|claim| claim_template(claim, pod).is_none());
     }
-    Template { labels: Located::new(labels, pod.meta.span), spec, node: None, digest: 0 }
+    Template {
+        labels: Located::new(labels, pod.meta.span),
+        spec,
+        node: None,
+        digest: 0,
+        node_holds: pod.node_holds.clone(),
+    }
 }
 
 fn claim_template<'a>(claim: &'a str, pod: &Pod) -> Option<&'a str> {

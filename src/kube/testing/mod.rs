@@ -4,6 +4,7 @@ mod agreement;
 mod random;
 mod random_others;
 mod random_pods;
+mod random_pools;
 mod random_releases;
 
 use itertools::Itertools;

@@ -6,9 +6,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::edit::Fix;
-use crate::kube::analysis::edits::{self, Candidate, NewNode, PodTemplate};
+use crate::kube::analysis::edits::{
+    self, Candidate, Losses, NewNode, PodTemplate, PoolChange, PoolEdit,
+};
 use crate::kube::controllers;
-use crate::kube::model::{HOSTNAME, Objects};
+use crate::kube::model::{HOSTNAME, Objects, PoolFormat, ZONE};
 use crate::kube::operators::OperatedObjects;
 use crate::kube::state::{Cluster, WorkloadId};
 use crate::meta::ObjectName;
@@ -20,6 +22,7 @@ const MOST_EDITS: usize = 5;
 
 pub enum Change {
     AddNode(NewNode),
+    Pool(PoolChange),
     Edit(Fix),
 }
 
@@ -48,8 +51,36 @@ pub fn proposals(
         |(_, it): (_, Candidate)| Some(Candidate { fix: operated.translate(it.fix)?, ..it });
     let edits =
         ranked.filter_map(written).unique_by(|it| it.fix.clone()).take(MOST_EDITS).map(edit);
-    let nodes = NewNode::candidates(cluster, losses.first().map(|&(_, id, _)| id));
-    edits.chain(nodes.into_iter().map(|node| add_node(cluster.objects(), node))).collect()
+    let needy = losses.first().map(|&(_, id, _)| id);
+    let nodes =
+        NewNode::candidates(cluster, needy).into_iter().map(|it| add_node(cluster.objects(), it));
+    let scenarios = found.iter().map(|example| &example.events[..]).collect();
+    let is_by_zone = question.domain.as_deref() == Some(ZONE);
+    let pools = PoolChange::candidates(cluster, &Losses { needy, scenarios, is_by_zone });
+    edits.chain(pools.into_iter().map(change_pool)).chain(nodes).collect()
+}
+
+fn change_pool(change: PoolChange) -> Proposal<Change> {
+    let (pool, id) = (&change.pool, change.pool.id());
+    let (text, place) = match &change.change {
+        PoolEdit::Max(max) if pool.max.is_none() && pool.format == PoolFormat::NodePools => {
+            (format!("give {id} an autoscaler, with `max: {max}`"), None)
+        }
+        PoolEdit::Max(max) => {
+            (format!("raise the maximum of {id} to {max}"), pool.max.map(|it| it.span))
+        }
+        PoolEdit::Count(count) => {
+            (format!("add a node to {id}, so that it has {count}"), pool.count.map(|it| it.span))
+        }
+        PoolEdit::NoLimits => {
+            (format!("raise the `limits` of {id}"), pool.limits().map(|it| it.span))
+        }
+        PoolEdit::AddZone(zone) => {
+            let zone = zone.as_ref().map_or("a zone".to_owned(), |zone| format!("the zone {zone}"));
+            (format!("add {zone} to {id}"), pool.zones.as_ref().map(|it| it.span))
+        }
+    };
+    Proposal { text, place: place.or(Some(pool.name.span)), change: Change::Pool(change) }
 }
 
 fn candidates(
@@ -102,12 +133,14 @@ fn add_node(objects: &Objects, node: NewNode) -> Proposal<Change> {
 pub fn apply(sources: &Sources, objects: &Objects, changes: &[&Change]) -> Option<Cluster> {
     let all_edits = changes.iter().flat_map(|change| match change {
         Change::Edit(fix) => &fix.edits[..],
-        Change::AddNode(_) => &[],
+        Change::AddNode(_) | Change::Pool(_) => &[],
     });
     let mut objects = edits::edited(sources, objects, &all_edits.unique().cloned().collect_vec())?;
     for change in changes {
-        if let Change::AddNode(node) = change {
-            node.add_to(&mut objects)?;
+        match change {
+            Change::AddNode(node) => node.add_to(&mut objects)?,
+            Change::Pool(change) => change.make(&mut objects)?,
+            Change::Edit(_) => {}
         }
     }
     Cluster::new(Arc::new(objects)).ok()

@@ -268,7 +268,7 @@ impl World for KubeWorld<'_> {
     fn fix(change: &Self::Change) -> Option<&Fix> {
         match change {
             remedy::Change::Edit(fix) => Some(fix),
-            remedy::Change::AddNode(_) => None,
+            remedy::Change::AddNode(_) | remedy::Change::Pool(_) => None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! `why`: one pod against every node, judged on the input as given.
 
 mod outlook;
+mod pools;
 mod recorded;
 
 use itertools::Itertools;
@@ -75,7 +76,8 @@ fn explain_pod(mut cluster: Cluster, pod: PodId) -> Why {
         (None, None) => format!("{name} is pending."),
     };
     cluster.update_pod(pod, |pod| pod.place = Place::Pending);
-    let (mut why, has_no_node) = judge(&cluster, PodInfo::for_pod(&cluster, pod), &name, opening);
+    let subject = PodInfo::for_pod(&cluster, pod);
+    let (mut why, has_no_node) = judge_with_pools(&mut cluster, subject, &name, opening);
     why.summary.splice(1..1, recorded);
     if has_no_node {
         why.summary.push(outlook::for_pod(&mut cluster, pod, why.preemption.is_some()));
@@ -117,7 +119,7 @@ fn explain_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
         false => format!("{standing}. This is about the next."),
     };
     let subject = PodInfo::new(cluster.next_class(id));
-    let (mut why, has_no_node) = judge(&cluster, subject, &name, opening);
+    let (mut why, has_no_node) = judge_with_pools(&mut cluster, subject, &name, opening);
     why.summary.splice(1..1, waiting);
     if is_daemon_set {
         why.best =
@@ -129,6 +131,24 @@ fn explain_workload(mut cluster: Cluster, id: WorkloadId) -> Why {
         why.summary.push(outlook::possibility(&cluster, subject));
     }
     why
+}
+
+/// A pod that a new node would take needs no search for a placement.
+fn judge_with_pools(
+    cluster: &mut Cluster,
+    subject: PodInfo,
+    name: &ObjectName,
+    opening: String,
+) -> (Why, bool) {
+    let (mut why, has_no_node) = judge(cluster, subject, name, opening);
+    if !has_no_node || why.preemption.is_some() || cluster.class(subject.class).admitted_pod.daemon
+    {
+        return (why, has_no_node);
+    }
+    let growth = pools::growth(cluster, subject);
+    let stays_pending = growth.is_none();
+    why.summary.extend(growth.map_or_else(|| pools::refusals(cluster, subject), |it| vec![it]));
+    (why, stays_pending)
 }
 
 /// Also whether every node refuses the pod, with nothing more to be said of that yet.
@@ -218,7 +238,7 @@ fn add_preemption(cycle_state: &CycleState, why: &mut Why) -> bool {
         )),
         _ => {}
     }
-    if cluster.node_ids().next().is_none() {
+    if !cluster.objects().has_nodes() {
         why.summary
             .push("The input lists no nodes: add a dump of them, or use `--nodes 3`.".to_owned());
         return false;

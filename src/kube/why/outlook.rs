@@ -111,6 +111,7 @@ fn in_words(cluster: &Cluster, possibility: Feasibility) -> String {
                 Doubt::DifferentNodeLabels => {
                     "the pods in its way select other labels, and may be on other real nodes"
                 }
+                Doubt::DependsOnAutoscaler => "that depends on which nodes the autoscaler adds",
                 _ => "the default scheduler does not place it",
             };
             format!("The input cannot tell whether a placement exists: {why}.")

@@ -63,6 +63,9 @@ fn pending(doubt: Doubt) -> &'static str {
         Doubt::DifferentNodeLabels => {
             "These pods do not fit together on the nodes from `--nodes`, but their node selectors may send them to different real nodes"
         }
+        Doubt::DependsOnAutoscaler => {
+            "Pods of these stay pending here, but might not if the autoscaler added other nodes"
+        }
         Doubt::MissingPartner => {
             "These have required affinity to pods that are not in the input, so it is not checked whether they can be scheduled"
         }

@@ -8,6 +8,8 @@ mod dumps;
 mod input;
 mod nominations;
 mod notes;
+mod pool_formats;
+mod pools;
 
 mod unchecked;
 mod volumes;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::kube::model::{Objects, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo};
-use crate::kube::state::{Cluster, WorkloadId};
+use crate::kube::state::{Cluster, NodeId, WorkloadId};
 use crate::meta::{ObjectName, Text};
 use crate::verify::fresh_name;
 
@@ -24,7 +24,13 @@ impl NewNode {
     pub fn candidates(cluster: &Cluster, needy: Option<WorkloadId>) -> Vec<Self> {
         let cycle_state =
             needy.map(|id| CycleState::new(cluster, PodInfo::new(cluster.current_class(id))));
-        let usable = cluster.node_ids().filter(|&node| match &cycle_state {
+        // A pool that makes its own nodes gets another by its count or its maximum.
+        let is_single = |&it: &NodeId| {
+            cluster
+                .pool_of(it)
+                .is_none_or(|pool| pool.spec.max.is_none() && cluster.node(it).spec.span.is_some())
+        };
+        let usable = cluster.node_ids().filter(is_single).filter(|&node| match &cycle_state {
             Some(cycle_state) => cycle_state.filter_alone(node).is_ok(),
             None => !cluster.node(node).conditions.cordoned,
         });

@@ -2,6 +2,7 @@
 
 mod certainty;
 mod encoding;
+mod pools;
 mod scenario;
 mod search;
 mod solver;
@@ -9,7 +10,8 @@ mod unsat_core;
 
 pub use certainty::{assumed_node_rules, doubt, may_never_meet};
 pub use encoding::{Batch, Encoding};
+pub use pools::check;
 pub use scenario::placement;
-pub use search::{Feasibility, check};
+pub use search::Feasibility;
 pub use solver::Solver;
 pub use unsat_core::{RuleKind, UnsatCore};

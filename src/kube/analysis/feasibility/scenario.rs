@@ -5,8 +5,10 @@ use itertools::Itertools;
 
 use super::certainty::doubt;
 use super::encoding::{Batch, Encoding, may_return};
-use super::search::{Feasibility, check};
+use super::pools::{check, has_limits};
+use super::search::Feasibility;
 use crate::finding::Doubt;
+use crate::kube::analysis::growth;
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Cluster, NodeId, Place, PodId, Usage};
 use crate::solve::DEFAULT_STEPS;
@@ -25,11 +27,11 @@ pub fn placement(
 ) -> Option<Placement> {
     let subject = PodInfo::for_pod(cluster, pending);
     let cycle_state = CycleState::new(cluster, subject);
-    if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
+    if growth::nodes_and_possible(cluster).all(|node| cycle_state.filter_alone(node).is_err()) {
         let is_judged = doubt(cluster, subject.class) != Some(Doubt::NotDefaultScheduler);
         return is_judged.then_some(Placement::Impossible);
     }
-    if doubt(cluster, subject.class).is_some() {
+    if doubt(cluster, subject.class).is_some() || has_limits(cluster) {
         return None;
     }
     if !asks_solver {

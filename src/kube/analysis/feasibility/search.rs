@@ -31,8 +31,8 @@ pub enum Feasibility {
     NotJudged(Doubt),
 }
 
-/// Whether the subject and all running pods have a placement together, if those could be scheduled again.
-pub fn check(cluster: &Cluster, subject: PodInfo, steps: u64) -> Feasibility {
+/// Whether the subject and all running pods have a placement together, if no node is added.
+pub(super) fn on_existing_nodes(cluster: &Cluster, subject: PodInfo, steps: u64) -> Feasibility {
     let cycle_state = CycleState::new(cluster, subject);
     if cluster.node_ids().all(|node| cycle_state.filter_alone(node).is_err()) {
         return Feasibility::NoNode;

@@ -1,8 +1,10 @@
 //! Asks the solver about pods that the scheduler leaves pending, within one allowance.
 
-use super::search::{Feasibility, check};
+use super::pools::check;
+use super::search::Feasibility;
 use super::unsat_core::UnsatCore;
-use crate::kube::model::{Amount, Resources};
+use crate::kube::analysis::growth;
+use crate::kube::model::Resources;
 use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
 use crate::kube::state::{Cluster, PodId};
 
@@ -35,16 +37,11 @@ impl Solver {
     }
 }
 
-/// A resource of which all nodes together have less left than the pod needs.
+/// A resource of which all nodes together, and all that can be added, have less left than the pod needs.
 fn used_up<'a>(cycle_state: &CycleState<'a>) -> Option<&'a str> {
     let (cluster, usage) = (cycle_state.cluster, &cycle_state.class.usage);
     let mut needs = usage.requests.iter().chain([(Resources::PODS, usage.pods)]);
-    let left = |name| -> Amount {
-        let nodes = cluster.node_ids().map(|node| cluster.node(node));
-        let free = nodes.map(|node| node.spec.allocatable.get(name) - node.usage.get(name));
-        free.map(|free| free.max(0)).sum()
-    };
-    needs.find(|&(name, need)| left(name) < need).map(|(name, _)| name)
+    needs.find(|&(name, need)| growth::free_capacity(cluster, name) < need).map(|(name, _)| name)
 }
 
 /// Roughly what stating the problem costs. A lack of capacity draws every workload into it.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Fit;
 use crate::kube::analysis::diagnosis::nodes_in_strides;
 use crate::kube::analysis::feasibility::may_never_meet;
-use crate::kube::analysis::{Aim, Analysis, PodRule, SetId};
+use crate::kube::analysis::{Aim, Analysis, PodRule, SetId, growth};
 use crate::kube::model::{HOSTNAME, HostPort};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::QueryId;
@@ -152,11 +152,16 @@ impl Clique<'_> {
     /// How many domains its pods can use, if those are too few. A node without the key takes any number.
     pub fn shortage(&self, analysis: &Analysis) -> Option<usize> {
         let (cluster, mut domains, needs) = (&analysis.settled, FxHashSet::default(), self.needs());
+        let (possible, mut growing) = (growth::possible_nodes(cluster), IndexMap::new());
         for class in self.sets().map(|id| analysis.sets[id].class).collect_vec() {
             let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-            for node in
-                nodes_in_strides(cluster).filter(|&node| cycle_state.filter_alone(node).is_ok())
-            {
+            let nodes = nodes_in_strides(cluster).chain(possible.iter().copied());
+            for node in nodes.filter(|&node| cycle_state.filter_alone(node).is_ok()) {
+                let is_new_host = !cluster.node(node).exists() && self.exclusion.key() == HOSTNAME;
+                if let Some(pool) = cluster.pool_of(node).filter(|_| is_new_host) {
+                    growing.insert(&pool.spec.name, pool);
+                    continue;
+                }
                 let node = &cluster.node(node).spec;
                 domains.insert(match self.exclusion {
                     Exclusion::Term(rule) => node.labels.get(rule.key())?,
@@ -167,6 +172,11 @@ impl Clique<'_> {
                 }
             }
         }
-        Some(domains.len()).filter(|&domains| domains > 0)
+        let more = growing.values().map(|pool| {
+            let added = growth::added_to(cluster, &pool.spec);
+            let unusable = added.filter(|&node| !domains.contains(cluster.node(node).name()));
+            (pool.room() as usize).saturating_add(unusable.count())
+        });
+        Some(more.fold(domains.len(), usize::saturating_add)).filter(|all| (1..needs).contains(all))
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Fit;
 use super::problem::{AffinityLink, Conflict};
 use crate::kube::analysis::pod_sets::Link;
-use crate::kube::analysis::{Aim, Analysis, PodRule, SetId};
+use crate::kube::analysis::{Aim, Analysis, PodRule, SetId, growth};
 use crate::kube::model::HOSTNAME;
 
 /// How many of the sets that one term matches are looked at.
@@ -49,7 +49,9 @@ fn all_run(analysis: &Analysis, members: &[SetId], rule: &PodRule) -> bool {
 fn together<'a>(analysis: &'a Analysis, a: SetId, b: SetId, key: &str) -> Option<Vec<Link<'a>>> {
     let sets = &analysis.sets;
     let on_every_node = || {
-        analysis.has_nodes() && analysis.objects.nodes.iter().all(|it| it.labels.get(key).is_some())
+        let mut nodes =
+            growth::nodes_and_possible(&analysis.settled).map(|it| analysis.settled.node(it));
+        analysis.has_nodes() && nodes.all(|it| it.spec.labels.get(key).is_some())
     };
     let binds = |other: &str| other == key || other == HOSTNAME && on_every_node();
     let (from_a, from_b) = (sets.chain(a, binds), sets.chain(b, binds));

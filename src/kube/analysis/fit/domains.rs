@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Fit;
 use super::cliques::{Clique, Cliques, Exclusion};
 use super::problem::{Member, TooFewDomains};
-use crate::kube::analysis::{Aim, Analysis, SetId};
+use crate::kube::analysis::{Aim, Analysis, SetId, growth};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::meta::Located;
 
@@ -79,7 +79,11 @@ fn below_min_domains(analysis: &Analysis, id: SetId, pods: Located<u32>) -> Opti
             let (min_domains, max_skew) = (spread.min_domains, spread.max_skew);
             let cycle_state = CycleState::new(cluster, PodInfo::new(set.class));
             let key = cluster.topology().key(spread.term.key);
-            let eligible = cluster.node_ids().filter(|&node| cycle_state.is_eligible(spread, node));
+            let eligible = growth::nodes_and_possible(cluster);
+            let eligible = eligible.filter(|&node| cycle_state.is_eligible(spread, node));
+            if key.is_hostname && eligible.clone().any(|node| !cluster.node(node).exists()) {
+                return None;
+            }
             let domains =
                 eligible.map(|it| key.domain(it)).unique().take(min_domains as usize).count();
             let too_few = domains < min_domains as usize

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Fit;
 use super::problem::Unschedulable;
 use crate::kube::analysis::feasibility::{Batch, Encoding};
-use crate::kube::analysis::{Aim, Analysis, PodRule, PodSet, SetId};
+use crate::kube::analysis::{Aim, Analysis, PodRule, PodSet, SetId, growth};
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::Usage;
 use crate::meta::{Located, Operator, Requirement};
@@ -83,7 +83,10 @@ fn no_suitable_node(analysis: &Analysis, id: SetId) -> Option<Unschedulable> {
     subjects.unique_by(|it| (it.class, it.pinned)).find_map(|subject| {
         let (cycle_state, mut rejected) =
             (CycleState::new(cluster, subject), IndexMap::<_, Vec<_>>::new());
-        for node in subject.pinned.map_or_else(|| cluster.node_ids().collect(), |node| vec![node]) {
+        for node in subject
+            .pinned
+            .map_or_else(|| growth::nodes_and_possible(cluster).collect(), |node| vec![node])
+        {
             rejected.entry(cycle_state.filter_alone(node).err()?).or_default().push(node);
         }
         Some(Unschedulable::NoSuitableNode(subject, rejected.into_iter().collect()))
@@ -92,6 +95,8 @@ fn no_suitable_node(analysis: &Analysis, id: SetId) -> Option<Unschedulable> {
 
 fn far_from_partners(analysis: &Analysis, fit: &Fit, id: SetId) -> Option<Unschedulable> {
     let (cluster, sets) = (&analysis.settled, &analysis.sets);
+    // The general search knows of the nodes that can be added.
+    growth::possible_nodes(cluster).is_empty().then_some(())?;
     let partners = sets.partners(id).take(MOST_PARTNERS + 1).collect_vec();
     let is_plain = |&other: &SetId| {
         other != id && !fit.covers(other) && sets[other].required(Aim::Together).next().is_none()

@@ -1,6 +1,7 @@
 mod causes;
 mod crowded;
 mod impact;
+mod pools;
 mod upgrade;
 
 use fastrand::Rng;
