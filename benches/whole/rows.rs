@@ -119,6 +119,10 @@ fn ordinary() -> Vec<Row> {
         rows.push(row("simulate {}", &what, kube::manifests(nodes, pods)));
         rows.push(row("lint {}", &what, kube::manifests(nodes, pods)));
     }
+    for pods in [1500, 15_000] {
+        let what = format!("{pods} pods on a pool that starts empty");
+        rows.push(row("simulate {}", &what, kube::autoscaled(pods)));
+    }
     let placed = kube::dump(5000, 150_000, kube::Dump::Yaml);
     rows.push(row("verify {} --failures 1", "a dump of 5000 nodes, 150000 pods", placed));
     for (form, what) in [

@@ -146,6 +146,16 @@ pub fn manifests(nodes: usize, pods: usize) -> Input {
     })
 }
 
+/// The same apps, on a pool that starts empty and may have a million nodes.
+pub fn autoscaled(pods: usize) -> Input {
+    Input::file(format!("autoscaled-{pods}.yaml"), move |out, rng| {
+        let size = &node(0)["status"]["allocatable"];
+        let pool = json!({"name": "general", "count": 0, "max": 1_000_000, "zones": ["a", "b", "c"], "size": size});
+        let pools = json!({"apiVersion": "ha-rules/v1", "kind": "NodePools", "pools": [pool]});
+        write_documents(out, [pools].into_iter().chain(apps(pods, rng.fork()).map(App::deployment)))
+    })
+}
+
 /// One of many clusters, with no app on more than half of the nodes. Each 50 pods fill about a node.
 pub fn sampled(nodes: usize, pods: usize, is_running: bool, seed: u64) -> Input {
     Input::file("sampled.yaml".to_owned(), move |out, _| {

@@ -75,22 +75,26 @@ pub fn add_node(cluster: &mut Cluster, template: TemplateId) -> Option<NodeId> {
     Some(node)
 }
 
-/// The pods that a new node might help, largest first within a priority.
+/// Whether a new node could be what the pending pod waits for.
+pub fn may_help(cluster: &Cluster, id: PodId) -> bool {
+    let (pod, class) = (cluster.pod(id), cluster.class_of(id));
+    !pod.held
+        && pod.pinned.is_none()
+        && class.nodes.only.is_none()
+        && class.spec().scheduling_gates.is_empty()
+        && cluster.refusing_binding(id).is_none()
+}
+
+/// Largest first within a priority.
 fn waiting_pods(cluster: &Cluster) -> Vec<PodId> {
-    let is_free = |&id: &PodId| {
-        let (pod, class) = (cluster.pod(id), cluster.class_of(id));
-        !pod.held
-            && pod.pinned.is_none()
-            && class.nodes.only.is_none()
-            && class.spec().scheduling_gates.is_empty()
-            && cluster.refusing_binding(id).is_none()
-    };
     let rank = |&id: &PodId| {
         let (class, member) = (cluster.class_of(id), cluster.pod(id).member);
         let size = (class.priority, class.usage.requests.cpu, class.usage.requests.memory);
         (Reverse(size), member.map(|it| (it.workload, it.revision, it.slot)))
     };
-    cluster.pending_pods().filter(is_free).sorted_by_key(rank).collect()
+    let retried =
+        cluster.pending_pods().filter(|&id| Some(id) > cluster.scheduler_mode.no_retries_up_to);
+    retried.filter(|&id| may_help(cluster, id)).sorted_by_key(rank).collect()
 }
 
 /// Which node a pending pod would get.

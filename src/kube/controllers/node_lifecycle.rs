@@ -19,9 +19,12 @@ pub fn sync(cluster: &mut Cluster) {
             continue;
         }
         let tainted = conditions.taints.contains(&no_execute);
-        if tainted && stopped.everywhere {
+        // The pods of a Node that is deleted go with it, whatever the node controller does.
+        let is_deleted = cluster.pool_of(node).is_some_and(|pool| pool.spec.max.is_some())
+            && !cluster.dead_node_stays(node);
+        if tainted && stopped.everywhere && !is_deleted {
             cluster.mark_node(node, |it| it.taints.retain(|taint| *taint != no_execute));
-        } else if !tainted && !stopped.covers(node) && is_running {
+        } else if !tainted && (is_deleted || !stopped.covers(node)) && is_running {
             let finished_pods_gone = cluster.has_finished_job_pods(node);
             cluster.mark_node(node, |conditions| {
                 conditions.taints.push(no_execute.clone());

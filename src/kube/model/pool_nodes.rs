@@ -133,7 +133,7 @@ impl Objects {
         let lists_nodes = self.nodes.iter().any(|node| node.span.is_some());
         let is_vague = |pool: &&Arc<Pool>| match self.nodes_of(pool).next() {
             Some(first) => first.span.is_none(),
-            None => !lists_nodes && pool.can_grow(),
+            None => pool.count.is_some_and(|it| it.value > 0) || !lists_nodes && pool.can_grow(),
         };
         self.vague_pools = self.pools.iter().filter(is_vague).cloned().collect();
         if !self.vague_pools.is_empty() {

@@ -2,7 +2,7 @@
 
 mod actions;
 mod disruption;
-mod pools;
+pub mod pools;
 mod releases;
 mod snapshot;
 mod upgrade;
@@ -78,6 +78,7 @@ impl<'a> Simulator<'a> {
         assumptions::after_event(cluster, &mut self.notes);
         let mut details = applied.refusals;
         details.extend(pools::new_nodes(cluster, &mut self.added_nodes));
+        details.extend(pools::left_pending(cluster, pending_before));
         details.extend(waiting::explain_drain(cluster, &applied.unevicted));
 
         details.extend(applied.stuck.iter().flat_map(|&id| waiting::explain_rollout(cluster, id)));

@@ -16,6 +16,7 @@ impl Cluster {
         self.note_new_webhooks(change);
         Arc::make_mut(&mut self.objects).apply(change);
         Arc::make_mut(&mut self.objects).join_pools();
+        Arc::make_mut(&mut self.objects).find_unknown_labels();
         let objects = self.objects.clone();
         // A pool that is new may select nodes that are not.
         let existing = self.node_ids().filter(|_| !change.pools.is_empty());

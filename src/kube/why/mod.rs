@@ -1,12 +1,12 @@
 //! `why`: one pod against every node, judged on the input as given.
 
 mod outlook;
-mod pools;
 mod recorded;
 
 use itertools::Itertools;
 
 use super::scheduler::{CycleState, PodInfo, Preempt, Sample};
+use super::simulation::pools;
 use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
 use crate::finding::{KubeLintNote, Notes};

@@ -174,7 +174,7 @@ pub fn reason(reason: &KubeReason) -> Wording {
                 reason: format!(
                     "A required rule on the label `{label}` is assumed to be met, because the nodes from `--nodes` or of a pool may or may not have it"
                 ),
-                help: format!("add a dump of the nodes{zones}"),
+                help: format!("add a dump of the nodes{zones}; with pools, list the label in each"),
             };
         }
 

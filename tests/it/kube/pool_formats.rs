@@ -20,6 +20,7 @@ fn bad_pools_are_refused_with_their_line() {
         ("{name: a, count: -1}", "must not be negative"),
         ("{name: a, count: 1000000}", "past the limit"),
         ("{name: a, count: 1, zones: [x, x]}", "listed twice"),
+        ("{name: a, count: 1, zones: [x, y]}", "put the value in quotes"),
         ("{name: a, count: 1, size: {ram: 1Gi}}", "no resource `ram`"),
         ("{name: a, count: 1, taints: [gpu]}", "a taint such as"),
     ] {
@@ -54,12 +55,12 @@ fn the_nodes_of_a_dump_join_their_karpenter_pool() {
 
 #[test]
 fn eksctl_groups_have_defaults_zones_and_both_forms_of_taints() {
-    let groups = "availabilityZones: [x, y]
+    let groups = "availabilityZones: [x, w]
 managedNodeGroups: [{name: a, maxSize: 3}, {name: b, minSize: 1, taints: [{key: k, effect: NoSchedule}]}]
 nodeGroups: [{name: c, desiredCapacity: 1, taints: {k: 'v:NoSchedule'}}]";
     let config =
         |more| object("eksctl.io/v1alpha5", "ClusterConfig", "shop", &format!("{groups}\n{more}"));
-    let ran = simulate(&(config("") + &web(4)), &["fail topology.kubernetes.io/zone=y"]);
+    let ran = simulate(&(config("") + &web(4)), &["fail topology.kubernetes.io/zone=w"]);
     assert_eq!(
         (nodes_checked(&ran), hosts(&ran)),
         (4, ["a-1", "a-3", "a-5"].map(String::from).into())

@@ -79,7 +79,7 @@ fn an_expendable_pod_gets_no_node() {
 
 #[test]
 fn a_failed_node_is_replaced_in_its_zone_unless_the_zone_failed() {
-    let input = pools("{name: a, count: 2, max: 2, zones: [x, y]}")
+    let input = pools("{name: a, count: 2, max: 2, zones: [x, w]}")
         + &deployment("web", "", &format!("nodeSelector: {{{ZONE}: x}}"));
     assert_eq!(hosts(&simulate(&input, &["fail a-1"])), ["a-3"]);
     let outage = format!("fail {ZONE}=x");
@@ -99,12 +99,12 @@ fn an_autoscaler_excuses_no_loss_of_uptime() {
 
 #[test]
 fn a_pool_is_scaled_applied_and_deleted() {
-    let input = pools("{name: a, count: 2, zones: [x, y]}") + &web(4);
+    let input = pools("{name: a, count: 2, zones: [x, w]}") + &web(4);
     assert_eq!(hosts(&simulate(&input, &["scale pool/a 3"])), ["a-1", "a-2", "a-3"]);
     assert_eq!(hosts(&simulate(&input, &["scale a 3", "scale a 2"])), ["a-1", "a-2"]);
     assert_eq!(hosts(&simulate(&input, &["scale a 3", "delete node/a-3"])), ["a-1", "a-2"]);
     assert_eq!(counts(&simulate(&input, &["delete pool/a"]), "web"), [4, 0, 4]);
-    let autoscaled = pools("{name: a, count: 2, max: 4, zones: [x, y]}");
+    let autoscaled = pools("{name: a, count: 2, max: 4, zones: [x, w]}");
     assert_eq!(counts(&simulate(&input, &[&autoscaled]), "web"), [4, 4, 0]);
     assert_eq!(last_step(&simulate(&(autoscaled + &web(1)), &["scale a 5"]))["outcome"], "refused");
     for event in ["scale pool/b 1", "scale pool/a 20000"] {
@@ -135,27 +135,27 @@ fn a_label_under_kubernetes_io_is_unknown_and_any_other_is_absent() {
 #[test]
 fn only_what_no_new_node_could_mend_is_an_error() {
     let sized =
-        |max| pools(&format!("{{name: a, count: 1, max: {max}, zones: [x, y], size: {{cpu: 4}}}}"));
+        |max| pools(&format!("{{name: a, count: 1, max: {max}, zones: [x, w], size: {{cpu: 4}}}}"));
     let large = workload("Deployment", "web", "replicas: 3, strategy: {type: Recreate}", "4", "");
     assert_eq!(errors(&(sized(2) + &large)), ["unsatisfiable"]);
     assert!(errors(&(sized(3) + &large)).is_empty());
     assert_eq!(errors(&(sized(2) + &web(3))), ["too-few-nodes"]);
     // The one node that may be added could be in either zone.
     let pinned = |name, zone| deployment(name, "", &format!("nodeSelector: {{{ZONE}: {zone}}}"));
-    let one = pools("{name: a, count: 0, max: 1, zones: [x, y]}");
+    let one = pools("{name: a, count: 0, max: 1, zones: [x, w]}");
     assert!(
-        !errors(&(one + &pinned("p", "x") + &pinned("q", "y"))).contains(&"unschedulable".into())
+        !errors(&(one + &pinned("p", "x") + &pinned("q", "w"))).contains(&"unschedulable".into())
     );
 }
 
 #[test]
 fn karpenter_counts_zones_that_have_no_node_yet() {
     let spread = deployment("web", "replicas: 3", &zone_spread("whenUnsatisfiable: DoNotSchedule"));
-    let input = karpenter("a", "", &one_of(ZONE, "x, y, z")) + &spread;
+    let input = karpenter("a", "", &one_of(ZONE, "x, w, z")) + &spread;
     assert_eq!(hosts(&simulate(&input, &[])), ["a-1", "a-2", "a-3"]);
     let tainted = one_of(ZONE, "z") + ", taints: [{key: gpu, effect: NoSchedule}]";
     let rules = format!("{}, {}", apart("web"), zone_spread("whenUnsatisfiable: DoNotSchedule"));
-    let input = karpenter("a", "", &one_of(ZONE, "x, y"))
+    let input = karpenter("a", "", &one_of(ZONE, "x, w"))
         + &karpenter("b", "", &tainted)
         + &deployment("web", "replicas: 4", &rules);
     assert_eq!(errors(&input), ["unsatisfiable"]);
@@ -166,7 +166,7 @@ fn karpenter_counts_zones_that_have_no_node_yet() {
 fn karpenter_buys_nodes_for_a_preference() {
     let soft = deployment("web", "replicas: 4", &zone_spread("whenUnsatisfiable: ScheduleAnyway"));
     assert_eq!(
-        hosts(&simulate(&(karpenter("a", "", &one_of(ZONE, "x, y")) + &soft), &[])).len(),
+        hosts(&simulate(&(karpenter("a", "", &one_of(ZONE, "x, w")) + &soft), &[])).len(),
         2
     );
 }

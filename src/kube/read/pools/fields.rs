@@ -37,6 +37,8 @@ pub fn check_range(pool: &Pool, keys: (&str, &str)) -> Result<()> {
 pub fn zones(parent: &Node, key: &str) -> Result<Option<Located<Vec<Text>>>> {
     let Some(list) = parent.field(key)? else { return Ok(None) };
     let zone = |item: &Node| match label_value(item)? {
+        // YAML reads `y` and `no` as booleans.
+        _ if item.bool().is_ok() => item.str().map(Text::from),
         zone if zone.is_empty() => Err(item.expected("the name of a zone")),
         zone => Ok(zone),
     };

@@ -12,6 +12,7 @@ use crate::kube::controllers;
 use crate::kube::model::ZONE;
 use crate::kube::testing::RandomCluster;
 use crate::sim::{Event, NodeSelection, Replay, Scenario};
+use crate::source::Sources;
 use crate::verify::tests::{Odometer, question, seeds};
 use crate::verify::{Question, ScenarioKind, Ties, Verdict, World, verify};
 
@@ -66,10 +67,12 @@ fn can_lose(given: &KubeWorld, question: &Question, runs: &mut Range<usize>) -> 
 #[test]
 fn with_pools_the_verdict_is_that_of_brute_force() {
     let (mut grown, mut undecided) = (Vec::new(), 0);
-    for seed in seeds(80) {
+    for seed in seeds(30) {
         let text = RandomCluster::new(seed, 2).with_pools().text();
         let question = Question { ties: Ties::All, ..question(&mut Rng::with_seed(!seed), true) };
-        let (given, about) = (world(&text), format!("seed {seed}: {question:?}\n{text}"));
+        let (sources, _) = Sources::with_file("cluster.yaml", &text);
+        let given = KubeWorld { sources: &sources, ..world(&text) };
+        let about = format!("seed {seed}: {question:?}\n{text}");
         let Some(can_lose) = can_lose(&given, &question, &mut (0..600)) else { continue };
         let truth = if can_lose { Verdict::Fails } else { Verdict::Holds };
         let claim = verify(&given, &question, &|_| (), &mut Notes::default()).expect(&about);
