@@ -18,8 +18,8 @@ pub fn resize(cluster: &mut Cluster, pool: &Text, count: usize) {
     let zone = |cluster: &Cluster, id| cluster.node(id).spec.labels.get(ZONE).cloned();
     let mut sizes = nodes.iter().counts_by(|&id| zone(cluster, id));
     while nodes.len() > count {
-        let rank = |&id: &NodeId| (cluster.node(id).is_down(), sizes[&zone(cluster, id)]);
-        let Some(at) = nodes.iter().position_max_by_key(|id| rank(id)) else { return };
+        let rank = |id: NodeId| (cluster.node(id).is_down(), sizes[&zone(cluster, id)]);
+        let Some(at) = nodes.iter().copied().position_max_by_key(rank) else { return };
         let node = nodes.remove(at);
         *sizes.entry(zone(cluster, node)).or_default() -= 1;
         cluster.remove_node(node);

@@ -159,7 +159,9 @@ fn karpenter_counts_zones_that_have_no_node_yet() {
         + &karpenter("b", "", &tainted)
         + &deployment("web", "replicas: 4", &rules);
     assert_eq!(errors(&input), ["unsatisfiable"]);
-    assert!(on(&input, "verify").stdout.contains("add the zone z to pool/a"));
+    assert!(
+        on(&input, "verify --rollouts --ties seeded").stdout.contains("add the zone z to pool/a")
+    );
 }
 
 #[test]
