@@ -49,7 +49,7 @@ impl Resizer {
         let mut resizer = Self {
             given: given.clone(),
             changes: input.changes.clone(),
-            stand_in: (!is_listed).then(|| request.stand_in.clone()),
+            stand_in: (!is_listed).then(|| named_by_rules(request.stand_in, given)),
             leaving: names(leaving(given, removable)),
             copying: names(copying(given, most.saturating_sub(given.nodes.len()))),
             wanted_rules: BTreeSet::new(),
@@ -166,6 +166,18 @@ impl Sizing for Resizer {
                 NodeDifference::new(self.given.nodes.len(), count, &self.leaving, &self.copying)
             }
         }
+    }
+}
+
+/// Without `--nodes`, the first stand-ins are those that node rules name, unless those are `node1`...
+fn named_by_rules(stand_in: &StandIn, cluster: &Cluster) -> StandIn {
+    let rules = cluster.rules.enabled.ids().filter_map(|it| cluster.rules.enabled.node_rule(it));
+    let named: BTreeSet<_> = rules.flat_map(|rule| &rule.nodes).map(|it| &it.name.text).collect();
+    let is_default =
+        |name: &&String| name.strip_prefix("node").is_some_and(|it| it.parse::<u32>().is_ok());
+    match stand_in.names.is_empty() && !named.iter().any(is_default) {
+        true => StandIn { names: named.into_iter().cloned().collect(), ..stand_in.clone() },
+        false => stand_in.clone(),
     }
 }
 

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use crate::platform::{NodeDifference, SizedNodes};
-use crate::size::{Answer, Shortfall, Size};
-use crate::verify::{Cause, Counterexample, Ties, Verdict};
+use crate::size::{Answer, Size};
+use crate::verify::{Ties, Verdict};
 use crate::words;
 
 /// `4 nodes in pool general`
@@ -68,7 +68,7 @@ pub fn sentences(size: &Size) -> Vec<String> {
         ));
     }
     if let (Some(now), Some(shortfall)) = (size.range.now, fails_now) {
-        let how = counterexample(shortfall).map(|it| format!(" at `{}`", it.title()));
+        let how = shortfall.counterexample().map(|it| format!(" at `{}`", it.title()));
         let how = how.unwrap_or_default();
         all.push(format!(
             "More nodes are not always safer: with the {now} there are now, it fails{how}."
@@ -82,20 +82,5 @@ fn tried(size: &Size, scanned: usize, probed: &[usize]) -> String {
     match probed {
         [] => format!("{up_to}."),
         more => format!("{up_to}, and with {}.", words::list(more)),
-    }
-}
-
-pub fn counterexample(shortfall: &Shortfall) -> Option<&Counterexample> {
-    match shortfall {
-        Shortfall::Fails(verified) => verified.result.counterexamples.first(),
-        Shortfall::DropsRule(_) => None,
-    }
-}
-
-/// The rule or shortage that keeps the number from being lower.
-pub fn binding(shortfall: &Shortfall) -> Option<&Cause> {
-    match shortfall {
-        Shortfall::DropsRule(cause) => Some(cause),
-        Shortfall::Fails(_) => Some(&counterexample(shortfall)?.losses.first()?.cause),
     }
 }

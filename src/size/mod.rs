@@ -9,7 +9,7 @@ pub use search::fewest;
 
 use crate::finding::Notes;
 use crate::platform::{NodeDifference, NodeRange, PlatformKind};
-use crate::verify::{Cause, PlatformResult, Question, Verdict};
+use crate::verify::{Cause, Counterexample, PlatformResult, Question, Verdict};
 
 /// What `verify` found with one number of nodes, and what it noted.
 #[derive(Clone)]
@@ -45,6 +45,23 @@ pub enum Answer {
     },
     /// Every number up to `scanned` fails, and so do the `probed` ones above it.
     NoNumber { scanned: usize, probed: Vec<usize> },
+}
+
+impl Shortfall {
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        match self {
+            Shortfall::Fails(verified) => verified.result.counterexamples.first(),
+            Shortfall::DropsRule(_) => None,
+        }
+    }
+
+    /// The rule or shortage that binds.
+    pub fn cause(&self) -> Option<&Cause> {
+        match self {
+            Shortfall::Fails(_) => Some(&self.counterexample()?.losses.first()?.cause),
+            Shortfall::DropsRule(cause) => Some(cause),
+        }
+    }
 }
 
 impl Size {

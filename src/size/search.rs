@@ -35,6 +35,8 @@ struct Search<'a> {
     suspects: Vec<Suspect>,
     /// The number that fell short last.
     latest: Option<(usize, Shortfall)>,
+    /// The best example of its cause: with the number that there is now, or else the smallest.
+    lasting: Option<(usize, Shortfall)>,
 }
 
 /// Where going through some numbers ended.
@@ -49,10 +51,16 @@ pub fn fewest(
     question: Question,
     verify: Verify,
 ) -> Result<Size> {
-    let mut search =
-        Search { sizing, question: &question, verify, suspects: Vec::new(), latest: None };
+    let mut search = Search {
+        sizing,
+        question: &question,
+        verify,
+        suspects: Vec::new(),
+        latest: None,
+        lasting: None,
+    };
     let answer = search.answer()?;
-    let shortfall = search.latest;
+    let shortfall = if let Answer::Needed { .. } = answer { search.latest } else { search.lasting };
     Ok(Size { platform, question, range: sizing.range().clone(), answer, shortfall })
 }
 
@@ -138,6 +146,10 @@ impl Search<'_> {
                 is_hopeless |= example.losses.iter().any(|loss| loss.cause.ignores_nodes());
             }
             self.suspects.truncate(MOST_SUSPECTS);
+        }
+        let is_known = self.lasting.as_ref().is_some_and(|(_, it)| it.cause() == shortfall.cause());
+        if !is_known || Some(count) == self.sizing.range().now {
+            self.lasting = Some((count, shortfall.clone()));
         }
         self.latest = Some((count, shortfall));
         is_hopeless

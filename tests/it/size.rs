@@ -136,6 +136,12 @@ fn a_number_at_which_proxmox_drops_a_rule_will_not_do() {
 }
 
 #[test]
+fn proxmox_stand_ins_get_the_names_that_rules_ask_for() {
+    let rules = "node-affinity: pin\n\tresources vm:1\n\tnodes ash,elm\n\tstrict 1\n";
+    assert_eq!(Scratch::new(&[("rules.cfg", rules)]).json("size rules.cfg").json()["needed"], 3);
+}
+
+#[test]
 fn on_proxmox_it_equals_trying_every_number_in_turn() {
     for seed in 0..8 {
         let mut rng = Rng::with_seed(seed);

@@ -81,7 +81,8 @@ impl Resizer {
             }
         };
         let kept = if let Nodes::Listed(listed) = &nodes { listed.kept.clone() } else { vec![] };
-        let least = kept.len().max(usize::from(others == 0));
+        let can_be_none = others > 0 || objects.has_autoscaler() && matches!(nodes, Nodes::Pool(_));
+        let least = kept.len().max(usize::from(!can_be_none));
         let range = NodeRange {
             nodes: name.unwrap_or(sized),
             now: (!own.is_empty() || matches!(nodes, Nodes::Pool(_))).then_some(own.len()),

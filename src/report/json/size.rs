@@ -42,7 +42,7 @@ pub fn size(size: &Size, sources: &Sources, notes: &Notes) -> String {
         Answer::NoNumber { .. } => (None, None),
     };
     let binds = size.shortfall.as_ref().and_then(|(nodes, shortfall)| {
-        let (binding, example) = (wording::binding(shortfall)?, wording::counterexample(shortfall));
+        let (binding, example) = (shortfall.cause()?, shortfall.counterexample());
         Some(Binds {
             nodes: *nodes,
             cause: cause::summary(binding),

@@ -32,7 +32,7 @@ pub fn size(size: &Size, sources: &Sources, notes: &Notes, look: Look) -> String
                 let shown = if look.full { groups.len() } else { MOST_GROUPS };
                 groups.iter().take(shown).for_each(|it| draw_group(&mut page, it, sources, notes));
                 page.more(groups.len().saturating_sub(shown));
-                page.ties(wording::counterexample(shortfall).map_or(&[], |it| &it.choices));
+                page.ties(shortfall.counterexample().map_or(&[], |it| &it.choices));
             }
         }
     }

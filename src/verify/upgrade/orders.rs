@@ -61,9 +61,10 @@ pub fn search_without_ties<W: World>(verifier: &mut Verifier<W>) -> Result<(), F
 pub fn search_with_ties<W: World>(verifier: &mut Verifier<W>) -> Result<(), Failure> {
     verifier.budget.begin("searching upgrades", verifier.shares());
     let (input, question) = (verifier.input, verifier.question());
-    // Each order begins with each node, and no search is begun that cannot even try those.
+    // No search is begun that cannot even try the first two steps.
     let nodes = verifier.scenarios.candidates(Upgrade) as u64;
-    let least = input.least_search_steps().max(verifier.settling_steps.saturating_mul(nodes));
+    let least =
+        input.least_search_steps().max(verifier.settling_steps.saturating_mul(nodes * nodes));
     let mut open = Undecided::UpgradeOutOfSteps;
     let searches = if least < verifier.budget.left() { input.searches(question) } else { vec![] };
     for (left, Search { mut parts, fidelity, .. }) in
