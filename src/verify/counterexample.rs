@@ -29,12 +29,18 @@ pub struct Counterexample {
 pub struct Suspect {
     pub kind: ScenarioKind,
     pub events: Vec<Event>,
+    /// It held with the seeded ties.
+    pub needs_other_ties: bool,
 }
 
 impl Counterexample {
     /// Without the `earlier` events, which are the question's.
     pub fn suspect(&self, earlier: usize) -> Suspect {
-        Suspect { kind: self.kind, events: self.events.iter().skip(earlier).cloned().collect() }
+        Suspect {
+            needs_other_ties: !self.choices.is_empty(),
+            kind: self.kind,
+            events: self.events.iter().skip(earlier).cloned().collect(),
+        }
     }
 
     pub fn lost(&self) -> impl Iterator<Item = &str> {

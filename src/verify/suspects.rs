@@ -1,11 +1,11 @@
 //! Plays first the scenarios that lost something on a similar cluster, which spares the proof.
 
 use super::kind::ScenarioKind;
-use super::question::Effort;
+use super::question::{Effort, Ties};
 use super::scenarios::ScenarioId;
-use super::upgrade;
 use super::verifier::{Verifier, Witness};
 use super::world::World;
+use super::{sample, upgrade};
 use crate::sim::Seeded;
 
 /// Whether that ends the verification.
@@ -35,5 +35,29 @@ pub fn play<W: World>(verifier: &mut Verifier<W>) -> bool {
             return true;
         }
     }
-    question.effort == Effort::Suspects
+    question.effort == Effort::Suspects || sample_latest(verifier)
+}
+
+/// Plays the latest suspect alone with the ties that the second stage would try on all scenarios.
+fn sample_latest<W: World>(verifier: &mut Verifier<W>) -> bool {
+    let question = verifier.question();
+    let latest = question.suspects.first().filter(|it| {
+        it.needs_other_ties && it.kind != ScenarioKind::Upgrade && question.ties != Ties::Seeded
+    });
+    let Some(id) = latest.and_then(|it| verifier.scenarios.find(it.kind, &it.events)) else {
+        return false;
+    };
+    let mut trial = Verifier::new(verifier.input, question, &|_| ());
+    let kind = id.kind;
+    trial.open.push(id);
+    if question.ties == Ties::All {
+        sample::aim(&mut trial);
+    }
+    sample::sample(&mut trial, question.samples, 8);
+    let is_lost = trial.is_full();
+    if is_lost {
+        verifier.tally(kind);
+        verifier.witnesses = trial.witnesses;
+    }
+    is_lost
 }
