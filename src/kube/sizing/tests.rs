@@ -31,11 +31,10 @@ fn manifests(random: &RandomCluster) -> String {
 /// Stand-ins and pools are read afresh for each number, as a user would try them.
 #[test]
 fn size_equals_trying_every_number_in_turn() {
-    let answers = seeds(21).map(|seed| {
+    let answers = seeds(24).map(|seed| {
         let (random, mut rng) = (RandomCluster::new(seed, 2), Rng::with_seed(!seed));
         let (upgrade, surge) = (rng.u8(..5) == 0, rng.u32(..2));
-        let question =
-            Question { upgrade, surge, samples: 1, budget: 20_000, ..question(&mut rng, true) };
+        let question = Question { upgrade, surge, budget: 50_000, ..question(&mut rng, true) };
         let cpu = rng.i128(2..5);
         let shape =
             StandIn { names: Vec::new(), zones: Some(3), size: vec![("cpu".into(), cpu * 1000)] };
@@ -74,5 +73,5 @@ fn size_equals_trying_every_number_in_turn() {
         assert_eq!(needed, expected, "seed {seed}: {question:?}\n{}", random.text());
         needed
     });
-    assert!(answers.collect_vec().iter().unique().count() > 3, "the answers are too alike");
+    assert!(answers.collect_vec().iter().unique().count() > 4, "the answers are too alike");
 }

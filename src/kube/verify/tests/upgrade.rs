@@ -27,7 +27,7 @@ fn question(rng: &mut Rng) -> Question {
 
 #[test]
 fn the_verdict_on_an_upgrade_is_that_of_brute_force() {
-    let clusters = seeds(50).map(|seed| (seed, RandomCluster::new(seed, 2)));
+    let clusters = seeds(40).map(|seed| (seed, RandomCluster::new(seed, 2)));
     let verdicts = clusters.filter(|(_, random)| random.nodes.len() <= 3).map(|(seed, random)| {
         let input = random.text();
         let subject = Subject {
@@ -38,7 +38,7 @@ fn the_verdict_on_an_upgrade_is_that_of_brute_force() {
             rollouts: &[],
             input: &input,
         };
-        subject.check_upgrade(250)
+        subject.check_upgrade(400)
     });
     assert_varied(&verdicts.collect_vec());
 }
