@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::candidates::{self, Candidate};
 use super::input::{Input, Judged};
 use crate::diff::{self, Graded};
+use crate::edit::Operation;
 use crate::finding::{Applied, Finding, SkipReason};
 use crate::source::Result;
 use crate::triage::Identity;
@@ -33,7 +34,11 @@ pub fn attempt(
     let mut after = with_fixes(batch, input, before, rewriter)?;
     let expected = without(&before.findings, batch);
     let new_in = |after: &Judged| {
-        diff::compare_findings((&expected, &before.sources), (&after.findings, &after.sources)).new
+        let mut new =
+            diff::compare_findings((&expected, &before.sources), (&after.findings, &after.sources))
+                .new;
+        new.retain(|finding| !awaits_manager(finding, batch));
+        new
     };
     let mut new = new_in(&after);
     for _ in 0..MOST_FOLLOW_UPS {
@@ -145,4 +150,13 @@ fn worse_in(sides: [(&Judged, usize); 2], config: &Config) -> Result<Vec<Regress
             },
         });
     Ok(regressions.collect())
+}
+
+/// A Proxmox rule that a fix adds is broken until the manager has moved the guests, which is its purpose.
+fn awaits_manager(finding: &Finding, batch: &[Candidate]) -> bool {
+    let mut edits = batch.iter().flat_map(|it| &it.edits);
+    finding.code == "rule-violated"
+        && edits.any(|edit| {
+            matches!(&edit.operation, Operation::AddSection { name, .. } if finding.subjects.contains(name))
+        })
 }
