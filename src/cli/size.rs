@@ -11,7 +11,7 @@ use super::question::{QuestionFlags, changes};
 use super::session::Session;
 use super::simulate::{no_nodes, qualify};
 use super::{judge, unchecked};
-use crate::finding::{Notes, VerifyNote};
+use crate::finding::{LayersReason, Notes, VerifyNote};
 use crate::platform::{PlatformKind, SizeRequest, Sizing, unknown_pool};
 use crate::report::{json, text};
 use crate::size::{self, Verified};
@@ -85,7 +85,17 @@ fn sizing(
     let mut sizings = Vec::new();
     for platform in used {
         match platform.sizing(request)? {
-            Some(sizing) => sizings.push((platform.kind(), sizing)),
+            Some(sizing) => {
+                if let Some(pool) = request.pool.filter(|_| platform.runs_on().is_some()) {
+                    let pool = pool.trim_start_matches("pool/");
+                    notes.not_checked(
+                        format_args!("pool/{pool}"),
+                        None,
+                        LayersReason::HostsOfResizedPool,
+                    );
+                }
+                sizings.push((platform.kind(), sizing));
+            }
             None => notes.add(VerifyNote::NotSized { platform: platform.kind().name() }),
         }
     }

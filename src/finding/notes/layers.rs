@@ -20,4 +20,6 @@ pub enum LayersReason {
     SignsDisagree,
     HostUnknown,
     GuestStopped,
+    /// `size` cannot know on which hosts the nodes that it adds or keeps would run.
+    HostsOfResizedPool,
 }

@@ -49,6 +49,10 @@ pub fn reason(reason: &LayersReason) -> Wording {
             "These Nodes are ready, but their Proxmox guests do not run",
             "take the dump and the copy of /etc/pve at the same time",
         ),
+        LayersReason::HostsOfResizedPool => (
+            "The loss of a Proxmox host was not tried with another number of nodes in this pool",
+            "run verify on both platforms once the guests are planned",
+        ),
     };
     Wording { reason: reason.to_owned(), help: help.to_owned() }
 }

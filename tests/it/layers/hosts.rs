@@ -117,3 +117,12 @@ fn a_label_that_names_the_wrong_host_is_pointed_out() {
     assert!(lint.notes().contains("no longer runs: n2 (labelled pve3, runs on pve1)."), "{lint:?}");
     assert!(finding(&lint, "replicas-share-a-host").to_string().contains("ha-manager rules add"));
 }
+
+#[test]
+fn size_proves_nothing_of_the_hosts_under_a_pool() {
+    let scratch = web_on_pve1(true);
+    scratch
+        .write(".ha-rules.yaml", "pools: [{name: all, select: {topology.kubernetes.io/zone: a}}]");
+    let ran = scratch.json("size . --pool all --failures 1");
+    assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (3, &json!("pool/all")));
+}
