@@ -1,12 +1,13 @@
 //! The first stage: each scenario is put to the counting proof, and played with the seeded ties.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::kind::ScenarioKind;
 use super::pool::Pool;
-use super::question::Ties;
+use super::question::{Question, Ties};
 use super::scenarios::{ScenarioId, Scenarios};
 use super::verifier::{Verifier, Witness};
 use super::world::{Proof, World};
@@ -44,8 +45,12 @@ impl<'a> Covering<'a> {
 
 struct FirstStage<'a, W> {
     pool: Pool<'a, W>,
-    /// About the state that the seeded ties lead to.
-    seeded: Covering<'a>,
+    question: &'a Question,
+    kinds: &'a [ScenarioKind],
+    /// The state that the seeded ties lead to.
+    state: &'a W,
+    /// About that state. For a verdict on more ties it only spares playing, so it is made late.
+    seeded: OnceLock<Covering<'a>>,
     /// About every state that the input can settle in.
     general: Option<Covering<'a>>,
     /// Whether the verdict is about more than the seeded ties.
@@ -58,7 +63,7 @@ struct Judged {
     is_decided: bool,
     lost: Vec<String>,
     steps: u64,
-    /// Those spent on playing a scenario that was proved already.
+    /// Those spent on playing a scenario that was proved already, or might have been.
     checking_steps: u64,
 }
 
@@ -69,27 +74,31 @@ pub fn prove<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
     let covers_ties = verifier.scenarios.outline.has_ties && question.ties != Ties::Seeded;
     // A proof about the input as given knows nothing of events that come before the scenarios.
     let has_general = covers_ties && question.events.is_empty();
-    let (seeded, general) = rayon::join(
-        || Covering::new(state.proof(question), &kinds),
-        || has_general.then(|| Covering::new(input.proof(question), &kinds)),
-    );
+    let general = has_general.then(|| Covering::new(input.proof(question), &kinds));
     verifier.obstacle = general.as_ref().and_then(|it| it.proof.obstacle());
-    let stage = FirstStage { pool: Pool::new(&*state), seeded, general, covers_ties };
+    let (state, seeded) = (&*state, OnceLock::new());
+    let pool = Pool::new(state);
+    let stage = FirstStage { pool, question, kinds: &kinds, state, seeded, general, covers_ties };
     // Checking proofs has steps of its own, so that it never turns `holds` into `unknown`.
     let mut checking_steps = question.budget;
-    kinds.into_iter().try_for_each(|kind| stage.go_through(verifier, kind, &mut checking_steps))
+    kinds.iter().try_for_each(|&kind| stage.go_through(verifier, kind, &mut checking_steps))
 }
 
-impl<W: World> FirstStage<'_, W> {
+impl<'a, W: World> FirstStage<'a, W> {
+    fn seeded(&self) -> &Covering<'a> {
+        self.seeded.get_or_init(|| Covering::new(self.state.proof(self.question), self.kinds))
+    }
+
     fn go_through(
         &self,
         verifier: &mut Verifier<W>,
         kind: ScenarioKind,
         checking_steps: &mut u64,
     ) -> Result<(), LookupError> {
-        let deciding = if self.covers_ties { self.general.as_ref() } else { Some(&self.seeded) };
+        let deciding = if self.covers_ties { self.general.as_ref() } else { Some(self.seeded()) };
         let is_proved = deciding.is_some_and(|it| it.kinds.contains(&kind));
-        let suspects = verifier.scenarios.failing(kind, &self.seeded.proof.suspects(kind));
+        let suspects = deciding.map(|it| it.proof.suspects(kind)).unwrap_or_default();
+        let suspects = verifier.scenarios.failing(kind, &suspects);
         let others = verifier.scenarios.ids(kind).filter(|id| !suspects.contains(id));
         let (mut ids, mut left) =
             (suspects.iter().cloned().chain(others), verifier.scenarios.count(kind));
@@ -114,7 +123,7 @@ impl<W: World> FirstStage<'_, W> {
                 steps => verifier.budget.spend(steps),
             }
             let checks = *checking_steps > 0 || is_proved || kind == ScenarioKind::Settling;
-            let judged = batch.par_iter().map(|id| self.judge(&verifier.scenarios, id, checks));
+            let judged = batch.par_iter().map(|id| self.judge(verifier, id, checks));
             let judged: Vec<_> = judged.collect();
             for (id, judged) in batch.into_iter().zip(judged) {
                 let judged = judged?;
@@ -136,7 +145,7 @@ impl<W: World> FirstStage<'_, W> {
         let tally = verifier.tally(kind);
         if is_proved && !has_clash {
             tally.hold += left;
-        } else if !self.seeded.kinds.contains(&kind) {
+        } else if left > 0 && !self.seeded().kinds.contains(&kind) {
             tally.untried = left;
         }
         Ok(())
@@ -145,27 +154,33 @@ impl<W: World> FirstStage<'_, W> {
     /// With `checks`, the scenario is played even if it is proved, and the run has the last word.
     fn judge(
         &self,
-        scenarios: &Scenarios,
+        verifier: &Verifier<W>,
         id: &ScenarioId,
         checks: bool,
     ) -> Result<Judged, LookupError> {
-        let mut steps = 0;
+        let (scenarios, mut steps) = (&verifier.scenarios, 0);
         let always = self.general.as_ref().is_some_and(|it| it.covers(scenarios, id, &mut steps));
-        let is_proved = always || self.seeded.covers(scenarios, id, &mut steps);
+        let is_played_anyway = checks && self.covers_ties;
+        let is_proved =
+            always || !is_played_anyway && self.seeded().covers(scenarios, id, &mut steps);
         let mut judged =
             Judged { is_decided: always || !self.covers_ties, steps, ..Judged::default() };
-        if checks || !is_proved {
-            let (scenario, question) = (scenarios.scenario(id), scenarios.question);
-            let result = self.pool.lend(|it| it.play(&scenario, &mut Seeded(question.seed)))?;
-            *(if is_proved { &mut judged.checking_steps } else { &mut judged.steps }) +=
+        if let Some(lost) = verifier.played.get(id) {
+            judged.lost.clone_from(lost);
+        } else if checks || !is_proved {
+            let (scenario, mut chooser) = (scenarios.scenario(id), Seeded(self.question.seed));
+            let result = self.pool.lend(|it| it.play(&scenario, &mut chooser))?;
+            let is_check = is_proved || is_played_anyway;
+            *(if is_check { &mut judged.checking_steps } else { &mut judged.steps }) +=
                 result.steps;
-            judged.lost = question.lost(id.kind, result);
-            debug_assert!(
-                !is_proved || judged.lost.is_empty(),
-                "{scenario:?} was proved to hold, but the seeded run loses {:?}",
-                judged.lost
-            );
+            judged.lost = self.question.lost(id.kind, result);
         }
+        debug_assert!(
+            !is_proved || judged.lost.is_empty(),
+            "{:?} was proved to hold, but the seeded run loses {:?}",
+            scenarios.scenario(id),
+            judged.lost
+        );
         Ok(judged)
     }
 }

@@ -10,16 +10,26 @@ use super::answer::{Remedy, Verdict};
 use super::counterexample::Counterexample;
 use super::kind::ScenarioKind;
 use super::question::Question;
-use super::verifier::Verifier;
-use super::world::{Proposal, World};
+use super::scenarios::Scenarios;
+use super::verifier::{Played, Verifier};
+use super::world::{Proposal, World, starting_state};
 use super::{stages, summary, upgrade};
 use crate::edit::Fix;
+use crate::sim::Seeded;
 
 /// Each proposal costs a verification, so only the likeliest are tried.
 const MOST_TRIED: usize = 8;
 
 /// Something that is lost, and the kind of scenario that loses it.
 type Harm = (ScenarioKind, String);
+
+/// A proposal with which only the counterexamples were played again.
+struct Screened<'a, C> {
+    proposal: &'a Proposal<C>,
+    played: Played,
+    /// The harms that did not come back.
+    may_fix: BTreeSet<Harm>,
+}
 
 struct Tried<'a, C> {
     proposals: Vec<&'a Proposal<C>>,
@@ -43,11 +53,22 @@ pub fn remedies<W: World>(verifier: &mut Verifier<W>, examples: &[Counterexample
     let mut proposals = verifier.input.proposals(verifier.question(), examples);
     proposals
         .truncate(usize::try_from(affordable).map_or(MOST_TRIED, |it| it.clamp(1, MOST_TRIED)));
-    let tried: Vec<_> = proposals.par_iter().filter_map(|it| attempt(verifier, vec![it])).collect();
-    let (whole, parts): (Vec<_>, Vec<_>) =
+    let screened: Vec<_> = proposals.par_iter().filter_map(|it| screen(verifier, it)).collect();
+    let (hopeful, others): (Vec<_>, Vec<_>) =
+        screened.into_iter().partition(|it| it.played.values().all(Vec::is_empty));
+    let hopeful = hopeful.into_par_iter();
+    let tried: Vec<_> =
+        hopeful.filter_map(|it| attempt(verifier, vec![it.proposal], it.played)).collect();
+    let (whole, mut parts): (Vec<_>, Vec<_>) =
         tried.into_iter().partition(|it| it.remaining.is_empty());
     let mut kept = whole;
     if kept.is_empty() {
+        for next in others.into_iter().sorted_by_key(|it| Reverse(it.may_fix.len())) {
+            let is_fixed = |harm| parts.iter().any(|part: &Tried<_>| part.fixed.contains(harm));
+            if !next.may_fix.iter().all(is_fixed) {
+                parts.extend(attempt(verifier, vec![next.proposal], next.played));
+            }
+        }
         let mut covered = BTreeSet::new();
         let mut adds = |part: &Tried<_>| {
             part.fixed.iter().filter(|&harm| covered.insert(harm.clone())).count() > 0
@@ -55,7 +76,7 @@ pub fn remedies<W: World>(verifier: &mut Verifier<W>, examples: &[Counterexample
         let widest_first = parts.into_iter().sorted_by_key(|part| Reverse(part.fixed.len()));
         kept.extend(widest_first.filter(&mut adds));
         let all = kept.iter().flat_map(|part| part.proposals.clone()).collect_vec();
-        let together = (all.len() > 1).then(|| attempt(verifier, all)).flatten();
+        let together = (all.len() > 1).then(|| attempt(verifier, all, Played::new())).flatten();
         kept.extend(together.filter(|it| it.remaining.is_empty()));
     }
     kept.iter().map(|tried| remedy::<W>(tried, examples)).collect()
@@ -68,15 +89,41 @@ fn harms<W>(verifier: &Verifier<W>) -> BTreeSet<Harm> {
         .collect()
 }
 
+/// The steps that each proposal gets.
+fn budget(question: &Question) -> u64 {
+    question.budget / MOST_TRIED as u64
+}
+
+/// Tells cheaply which proposals are worth a verification. `None` if the change cannot be made.
+fn screen<'a, W: World>(
+    before: &Verifier<W>,
+    proposal: &'a Proposal<W::Change>,
+) -> Option<Screened<'a, W::Change>> {
+    let (question, changed) = (before.question(), before.input.changed(&[&proposal.change])?);
+    let (mut world, _) = starting_state(&changed, question, &mut Seeded(question.seed));
+    let scenarios = Scenarios::new(world.outline(question), question);
+    let (mut played, mut may_fix, mut spent) = (Played::new(), harms(before), 0);
+    for id in before.witnesses.keys().filter(|id| scenarios.lists(id)) {
+        if spent < budget(question) {
+            let (lost, steps) = scenarios.lost(&mut world, id, &mut Seeded(question.seed));
+            lost.iter().for_each(|it| _ = may_fix.remove(&(id.kind, it.clone())));
+            played.insert(id.clone(), lost);
+            spent += steps;
+        }
+    }
+    Some(Screened { proposal, played, may_fix })
+}
+
 /// `None` if the changes fix nothing, or lose something that was safe.
 fn attempt<'a, W: World>(
     before: &Verifier<W>,
     proposals: Vec<&'a Proposal<W::Change>>,
+    played: Played,
 ) -> Option<Tried<'a, W::Change>> {
     let world = before.input.changed(&proposals.iter().map(|it| &it.change).collect_vec())?;
-    let budget = before.question().budget / MOST_TRIED as u64;
-    let question = Question { budget, ..before.question().clone() };
-    let mut after = Verifier::new(&world, &question, &|_| ());
+    let question = Question { budget: budget(before.question()), ..before.question().clone() };
+    let mut after =
+        Verifier { is_remedy: true, played, ..Verifier::new(&world, &question, &|_| ()) };
     stages::run(&mut after).ok()?;
     upgrade::search(&mut after);
     let (was, is) = (harms(before), harms(&after));

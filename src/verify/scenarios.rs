@@ -138,6 +138,12 @@ impl<'a> Scenarios<'a> {
         (0..from).combinations(picked).map(move |subjects| ScenarioId { kind, subjects })
     }
 
+    /// Whether the id, which may be that of another input's scenario, is among [`Self::ids`].
+    pub fn lists(&self, id: &ScenarioId) -> bool {
+        id.kind != ScenarioKind::Upgrade
+            && id.subjects.iter().all(|&subject| subject < self.candidates(id.kind))
+    }
+
     /// The scenarios of this kind in which each of these sets of nodes fails.
     pub fn failing(&self, kind: ScenarioKind, sets: &[Vec<String>]) -> BTreeSet<ScenarioId> {
         let domains = self.domains.iter().enumerate().filter(|_| !sets.is_empty());

@@ -21,10 +21,12 @@ pub fn run<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
         Ties::All => {
             sample::aim(verifier);
             sample::sample(verifier, question.samples, verifier.shares() * 2);
-            search::search(verifier);
-            // The cluster was too large to search.
-            if verifier.witnesses.is_empty() && !verifier.searched_all {
-                sample::sample(verifier, u64::MAX, 1);
+            if !verifier.only_samples() {
+                search::search(verifier);
+                // The cluster was too large to search.
+                if verifier.witnesses.is_empty() && !verifier.searched_all {
+                    sample::sample(verifier, u64::MAX, 1);
+                }
             }
             verifier.keep_smallest();
         }

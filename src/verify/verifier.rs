@@ -6,11 +6,17 @@ use std::sync::Arc;
 use super::answer::{MOST_COUNTEREXAMPLES, Undecided};
 use super::budget::{StepBudget, Watcher};
 use super::kind::ScenarioKind;
-use super::question::{Effort, Question};
+use super::question::{Effort, Question, Ties};
 use super::scenarios::{ScenarioId, Scenarios};
 use super::timeline::UpgradeStep;
 use super::world::{World, starting_state};
 use crate::sim::{Choice, Seeded};
+
+/// A cluster with sizes that takes more steps to settle is too large for a search to finish.
+const LARGE: u64 = 5000;
+
+/// For some scenarios, the ids of what they lose with the seeded ties.
+pub type Played = BTreeMap<ScenarioId, Vec<String>>;
 
 /// The ties with which a scenario breaks the requirement, and the ids of what does.
 pub struct Witness {
@@ -33,6 +39,10 @@ pub struct Verifier<'a, W> {
     pub seeded: Arc<W>,
     pub settling_steps: u64,
     pub scenarios: Scenarios<'a>,
+    /// Whether the input is the user's with a remedy applied.
+    pub is_remedy: bool,
+    /// These need not be played again.
+    pub played: Played,
     pub budget: StepBudget<'a>,
     pub tallies: BTreeMap<ScenarioKind, Tally>,
     pub witnesses: BTreeMap<ScenarioId, Witness>,
@@ -62,6 +72,8 @@ impl<'a, W: World> Verifier<'a, W> {
             scenarios: Scenarios::new(seeded.outline(question), question),
             seeded: Arc::new(seeded),
             settling_steps,
+            is_remedy: false,
+            played: Played::new(),
             budget,
             tallies: BTreeMap::new(),
             witnesses: BTreeMap::new(),
@@ -87,7 +99,21 @@ impl<'a, W: World> Verifier<'a, W> {
     /// A stage gets one in this many of the steps that are left: once the verdict is known, more
     /// counterexamples are not worth the whole budget.
     pub fn shares(&self) -> u64 {
-        if self.witnesses.is_empty() { 1 } else { 16 }
+        match (self.witnesses.is_empty(), self.only_samples()) {
+            (true, false) => 1,
+            (true, true) => 8,
+            (false, false) => 16,
+            (false, true) => 64,
+        }
+    }
+
+    /// Whether a few samples are all that other ties get: the cluster is large, and the verdict
+    /// does not depend on them.
+    pub fn only_samples(&self) -> bool {
+        (self.is_remedy || !self.witnesses.is_empty())
+            && self.question().ties == Ties::All
+            && self.scenarios.outline.has_sizes
+            && self.settling_steps > LARGE
     }
 
     pub fn can_settle_again(&self) -> bool {

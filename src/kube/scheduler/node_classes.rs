@@ -71,6 +71,11 @@ impl CycleState<'_> {
         samples
     }
 
+    /// The nodes that may not get the verdict of their group from [`Self::filter_alone`], size aside.
+    pub fn standouts(&self) -> FixedBitSet {
+        self.standouts_when_empty().nodes
+    }
+
     /// By their labels, their name, or the marks of events.
     fn standouts_when_empty(&self) -> NodeClasses {
         let slots = self.cluster.node_slots();

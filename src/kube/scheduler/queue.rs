@@ -21,6 +21,24 @@ pub struct Queue {
     /// By priority: the pods that found no node, and are worth another try once they have waited.
     backoff: BTreeMap<Reverse<i32>, Vec<PodId>>,
     queued: Queued,
+    /// Every pending pod that is in no list, once it was first looked for. Some may have gone since.
+    unschedulable: Option<Unschedulable>,
+}
+
+#[derive(Default)]
+struct Unschedulable {
+    /// Those that another pod's being bound may help.
+    awaiting_pods: Vec<PodId>,
+    awaiting_capacity: Vec<PodId>,
+}
+
+impl Unschedulable {
+    fn add(&mut self, cluster: &Cluster, pod: PodId) {
+        match cluster.class_of(pod).gains_from_bindings() {
+            true => self.awaiting_pods.push(pod),
+            false => self.awaiting_capacity.push(pod),
+        }
+    }
 }
 
 impl Queue {
@@ -43,9 +61,19 @@ impl Queue {
         let freed = std::mem::take(&mut cluster.work_queue.freed);
         cluster.work_queue.bound = false;
         let left_alone = cluster.scheduler_mode.no_retries_up_to;
-        for pod in cluster.pending_pods().filter(|&pod| Some(pod) > left_alone) {
+        let unschedulable = self.unschedulable.get_or_insert_with(|| {
+            let mut all = Unschedulable::default();
+            cluster.pending_pods().for_each(|pod| all.add(cluster, pod));
+            all
+        });
+        let mut woken = std::mem::take(&mut unschedulable.awaiting_pods);
+        if freed {
+            woken.append(&mut unschedulable.awaiting_capacity);
+        }
+        woken.sort_unstable();
+        for pod in woken.into_iter().filter(|&pod| Some(pod) > left_alone) {
             let class = cluster.class_of(pod);
-            if (freed || class.gains_from_bindings())
+            if cluster.pod(pod).place == Place::Pending
                 && !self.queued.contains_key(&pod)
                 && !cluster.work_queue.untried.contains(&(Reverse(class.priority), pod))
             {
@@ -70,8 +98,12 @@ impl Queue {
         if let Some(pod) = lines[at].pop_front() {
             self.queued.remove(&pod);
             if is_schedulable(cluster, pod) && !self.schedule(cluster, pod, chooser) {
-                lines[at].drain(..).for_each(|alike| _ = self.queued.remove(&alike));
+                for alike in lines[at].drain(..) {
+                    self.queued.remove(&alike);
+                    self.set_aside(cluster, alike);
+                }
             }
+            self.set_aside(cluster, pod);
         }
         if lines[at].is_empty() {
             lines.remove(at);
@@ -86,10 +118,22 @@ impl Queue {
         is_schedulable(cluster, pod) && schedule(cluster, pod, &self.queued, chooser)
     }
 
+    /// For a pod that has left the lists.
+    fn set_aside(&mut self, cluster: &Cluster, pod: PodId) {
+        if let Some(unschedulable) = &mut self.unschedulable
+            && cluster.pod(pod).place == Place::Pending
+        {
+            unschedulable.add(cluster, pod);
+        }
+    }
+
     /// Takes in the untried pods of the highest priority, unless pods of a higher one are active.
     fn take_untried(&mut self, cluster: &mut Cluster) {
-        while cluster.work_queue.untried.first().is_some_and(|it| !is_schedulable(cluster, it.1)) {
+        while let Some(&(_, id)) = cluster.work_queue.untried.first()
+            && !is_schedulable(cluster, id)
+        {
             cluster.work_queue.untried.pop_first();
+            self.set_aside(cluster, id);
         }
         let Some(&(priority, _)) = cluster.work_queue.untried.first() else { return };
         if self.active.first_key_value().is_some_and(|(active, _)| *active < priority) {
@@ -106,6 +150,8 @@ impl Queue {
                 let key = (pod.class, pod.pinned, pod.nominated.map(|_| id));
                 lines.entry(key).or_default().push_back(id);
                 self.queued.insert(id, Waits::ForItsTurn);
+            } else {
+                self.set_aside(cluster, id);
             }
         }
         self.active.entry(priority).or_default().extend(lines.into_values());

@@ -37,6 +37,7 @@ mod tables;
 mod templates;
 mod topology;
 mod undo;
+mod usage_log;
 mod workloads;
 mod zones;
 
@@ -54,7 +55,7 @@ pub use bindings::{BindingAge, VolumeFault, VolumePlace};
 pub use claims::{FreeVolume, MountedClaim, Tie, UnboundClaim};
 pub use class::{Class, Constraint, NodeRules, Term};
 pub use ids::{CarriedId, ClassId, KeyId, NodeId, PdbId, PodId, QueryId, TemplateId, WorkloadId};
-pub use nodes::{NodeConditions, NodeState, Usage, UsageLog};
+pub use nodes::{NodeConditions, NodeState, Usage};
 pub use pdbs::PdbState;
 pub use pod_index::{Carried, PerNode, PodIndex, Pull};
 pub use pods::{Change, Grounds, Membership, Origin, Place, PodState, Removal};
@@ -64,6 +65,7 @@ pub use quotas::QuotaCharge;
 pub use resource_scores::ResourceScores;
 pub use scheduler_mode::{SchedulerMode, Scheduling};
 pub use topology::{Domain, Key, Topology};
+pub use usage_log::UsageLog;
 pub use workloads::{Revision, WorkloadState};
 pub use zones::Zones;
 

@@ -104,34 +104,6 @@ impl NodeState {
     }
 }
 
-/// The nodes whose usage changed lately, so that a cache can catch up with just those.
-#[derive(Clone, Debug, Default)]
-pub struct UsageLog {
-    forgotten: usize,
-    nodes: Vec<NodeId>,
-}
-
-impl UsageLog {
-    /// How many changes there have been.
-    pub fn now(&self) -> usize {
-        self.forgotten + self.nodes.len()
-    }
-
-    /// The changes since then, if they are still known.
-    pub fn since(&self, then: usize) -> Option<&[NodeId]> {
-        self.nodes.get(then.checked_sub(self.forgotten)?..)
-    }
-
-    /// Keeps no more changes than twice the nodes: past that, starting afresh is cheaper.
-    pub(super) fn push(&mut self, node: NodeId, nodes: usize) {
-        if self.nodes.len() >= 2 * nodes {
-            self.nodes.drain(..nodes);
-            self.forgotten += nodes;
-        }
-        self.nodes.push(node);
-    }
-}
-
 impl Cluster {
     /// Those that have failed, or that the input shows as not ready.
     pub fn down_nodes(&self) -> impl ExactSizeIterator<Item = NodeId> {

@@ -19,7 +19,7 @@ pub struct ResourceScores {
 struct ResourceScore {
     /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
     seats: Vec<u8>,
-    /// The time of the usage log up to which they are true.
+    /// The state of the usage log in which they are true.
     as_of: usize,
 }
 
@@ -39,7 +39,7 @@ impl ResourceScores {
         }
         let worth = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
         let of = |node| score(pod, cluster.node(node));
-        match log.since(worth.as_of).filter(|changed| changed.len() < worth.seats.len()) {
+        match log.since(worth.as_of, worth.seats.len()) {
             Some(changed) => {
                 changed.iter().for_each(|&node| worth.seats[topology.seat(node)] = of(node))
             }

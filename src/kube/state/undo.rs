@@ -23,6 +23,7 @@ pub struct Checkpoint {
     log: usize,
     work_queue: WorkQueue,
     clock: u64,
+    usage: usize,
 }
 
 impl Cluster {
@@ -32,6 +33,7 @@ impl Cluster {
             log: self.history.log.len(),
             work_queue: self.work_queue.clone(),
             clock: self.clock,
+            usage: self.index.usage_log.now(),
         }
     }
 
@@ -55,6 +57,7 @@ impl Cluster {
         self.history = History { recording: true, ..history };
         self.work_queue.clone_from(&to.work_queue);
         self.clock = to.clock;
+        self.index.usage_log.return_to(to.usage);
         self.journal.clear();
     }
 

@@ -1,7 +1,7 @@
 //! What a scenario does to each service.
 
 use super::certainty;
-use super::services::{Subject, services};
+use super::services::{Subject, services_with};
 use super::timeline::Timeline;
 use crate::proxmox::assumptions::lacks_place;
 use crate::proxmox::ids::ResourceId;
@@ -17,7 +17,9 @@ pub struct Results {
 impl Timeline<'_> {
     pub fn results(&self) -> Results {
         let (cluster, uncertain) = (self.start.cluster(), certainty::uncertain(self));
-        let all = services(self.start).into_iter().map(|service| self.count(service));
+        let affected = self.affected();
+        let all = services_with(self.start, |it| self.is_empty() || affected[it.index()]);
+        let all = all.into_iter().map(|service| self.count(service));
         let is_touched = |it: &ServiceResult<Subject>| {
             it.blocks
                 || it.worst < it.before

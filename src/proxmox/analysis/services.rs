@@ -35,6 +35,14 @@ impl Subject {
 
 /// Every service of a settled cluster, as yet untouched, and as if all its members ran.
 pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
+    services_with(manager, |_| true)
+}
+
+/// At least those with a member that is wanted.
+pub fn services_with(
+    manager: &Manager,
+    is_wanted: impl Fn(ResourceId) -> bool,
+) -> Vec<ServiceResult<Subject>> {
     let (cluster, book) = (manager.cluster(), &manager.cluster().rules);
     let service = |subject: Subject, role, need| {
         let count = subject.members().len() as u32;
@@ -44,6 +52,9 @@ pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
     let mut sets = Vec::new();
     for rule in book.enabled.ids().filter(|&rule| book.enabled.is_negative(rule)) {
         let members = book.enabled.members(rule).iter().copied();
+        if book.enabled.get(rule).need.is_none() && !members.clone().any(&is_wanted) {
+            continue;
+        }
         let members = members.filter(|&it| manager.service(it).should_run()).collect_vec();
         if let Some(need) = book.enabled.get(rule).need {
             members.iter().for_each(|&member| stands_alone[member] = false);
@@ -68,7 +79,7 @@ pub fn services(manager: &Manager) -> Vec<ServiceResult<Subject>> {
     }
     let guests = cluster
         .resource_ids()
-        .filter(|&it| stands_alone[it])
+        .filter(|&it| stands_alone[it] && is_wanted(it))
         .filter_map(|it| Some(service(Subject::Guest(it), role(manager.service(it))?, Need::One)));
     guests.chain(sets).collect()
 }

@@ -88,6 +88,16 @@ impl<'a> Timeline<'a> {
         Some((&end.manager, renumber(self.start, &end.manager, resource)?))
     }
 
+    /// The guests that block, or that at some moment stop or start to run.
+    pub fn affected(&self) -> FixedBitSet {
+        let ends = self.ends.iter().map(|end| &end.running);
+        let mut affected = self.blocking.clone();
+        for running in self.at_failure.iter().chain(&self.passing).chain(ends) {
+            affected.union_with(&(running ^ &self.before));
+        }
+        affected
+    }
+
     pub fn count(&self, service: ServiceResult<Subject>) -> ServiceResult<Subject> {
         let members = service.id.members();
         let count =

@@ -43,7 +43,7 @@ impl Moment {
 }
 
 impl ProxmoxSimulation<'_> {
-    /// Runs an event, and returns each state that it passes through.
+    /// Runs an event, and returns each state that it passes through. It makes no notes.
     pub fn record(
         &mut self,
         event: &Event,

@@ -4,7 +4,7 @@ use super::{Attempt, Moment, ProxmoxSimulation, steps};
 use crate::proxmox::commands::{Commands, Phase};
 use crate::proxmox::ids::NodeId;
 use crate::proxmox::lookup::Voters;
-use crate::proxmox::manager::{Manager, Service};
+use crate::proxmox::manager::{Manager, Service, Settling};
 use crate::sim::{Chooser, DisarmMode, Step, Tie, TieKind};
 
 impl ProxmoxSimulation<'_> {
@@ -12,10 +12,12 @@ impl ProxmoxSimulation<'_> {
     /// told too, since the end state will not show it.
     fn run(&mut self, comes_back: bool, event: impl FnOnce(&mut Commands) -> Vec<NodeId>) -> Step {
         let mut step = Step::default();
-        let observer = &mut |manager: &Manager, phase, nodes: &[NodeId], settling| {
-            self.history
-                .iter_mut()
-                .for_each(|it| it.push(Moment::new(manager, Some((phase, nodes)), &settling)));
+        let observer = &mut |manager: &Manager, phase, nodes: &[NodeId], mut settling: Settling| {
+            if let Some(history) = &mut self.history {
+                history.push(Moment::new(manager, Some((phase, nodes)), &settling));
+                // Nobody reads the step of an event that is only judged.
+                settling.moves.clear();
+            }
             steps::add_moves(&mut step, manager, &settling, None);
             step.details.extend(steps::frozen(manager, nodes).filter(|_| phase == Phase::Frozen));
             if comes_back {

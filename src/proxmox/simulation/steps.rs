@@ -28,6 +28,9 @@ impl ProxmoxSimulation<'_> {
     pub(super) fn conclude(&mut self, step: &mut Step) {
         let (manager, cluster) = (&self.manager, self.manager.cluster());
         self.keeps_moving = step.outcome == Outcome::Stuck;
+        if self.history.is_some() {
+            return;
+        }
         if !manager.has_quorum() {
             assumptions::for_quorum(cluster, &mut self.notes);
         }

@@ -96,8 +96,12 @@ fn is_balanced_on(pod: &Usage) -> bool {
 fn free_room(pod: &Usage, node: &NodeState) -> i64 {
     let (allocatable, used) = (&node.spec.allocatable.resources, &node.usage.scored);
     let share = |allocatable: Amount, used: Amount| {
-        (allocatable > 0)
-            .then(|| ((allocatable - used).max(0) * Amount::from(MAX) / allocatable) as i64)
+        let free = (allocatable - used).max(0) * Amount::from(MAX);
+        (allocatable > 0).then(|| match (u64::try_from(free), u64::try_from(allocatable)) {
+            // Dividing 128 bits takes several times as long.
+            (Ok(free), Ok(allocatable)) => (free / allocatable) as i64,
+            _ => (free / allocatable) as i64,
+        })
     };
     match (
         share(allocatable.cpu, used.0 + pod.scored.0),

@@ -165,5 +165,10 @@ impl Demand {
 }
 
 fn common_divisor(one: Amount, other: Amount) -> Amount {
-    if other == 0 { one } else { common_divisor(other, one % other) }
+    match (u64::try_from(one), u64::try_from(other)) {
+        _ if other == 0 => one,
+        // Dividing 128 bits takes several times as long.
+        (Ok(low), Ok(other_low)) => common_divisor(other, (low % other_low).into()),
+        _ => common_divisor(other, one % other),
+    }
 }

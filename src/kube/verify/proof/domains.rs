@@ -7,7 +7,6 @@ use super::fit::{FitProof, Target};
 use super::groups::GroupId;
 use super::state::Disruption;
 use crate::kube::model::{UNREACHABLE, UNSCHEDULABLE};
-use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{NodeId, Progress};
 use crate::meta::{Effect, Taint};
 
@@ -59,10 +58,7 @@ impl FitProof<'_, '_> {
             }
             for &class in group.classes.iter().filter(|_| state.floating(at) > 0) {
                 state.spend(cluster.node_slots());
-                let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-                nodes.extend(
-                    cluster.node_ids().filter(|&node| cycle_state.filter_alone(node).is_ok()),
-                );
+                nodes.extend(state.groups.suitable.nodes(class));
             }
         }
         if let Disruption::Failure(_) = state.disruption {

@@ -95,7 +95,7 @@ fn has_bounds(class: &Class) -> bool {
         // NodeResourcesFit: `demand`.
         usage: _,
         // NodeName, NodeAffinity, NodeUnschedulable, TaintToleration, VolumeZone and
-        // bound volumes do not depend on other pods: `CycleState::filter_alone`.
+        // bound volumes do not depend on other pods: `suitable`.
         nodes: _,
         // VolumeBinding and NodeVolumeLimits: `volumes` and `demand`.
         claims: _,

@@ -12,7 +12,7 @@ use super::state::ProofState;
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::{Constraint, KeyId, NodeId};
 
-/// Every group is looked at anew for each pod, which pays only up to these sizes.
+/// Every floating group is looked at anew for each pod, which pays only up to these sizes.
 const MOST_CANDIDATES: usize = 24;
 const MOST_GROUPS: usize = 500;
 const MOST_CLASSES: usize = 16;
@@ -24,18 +24,19 @@ impl FitProof<'_, '_> {
         let is_worth_it = outweighs(cost, Weight::default())
             && state.unknown_nodes() == 0
             && candidates.len() <= MOST_CANDIDATES
-            && all.len() <= MOST_GROUPS
+            && state.groups.loose.len() <= MOST_GROUPS
             && state.steps.get() < MOST_STEPS;
         if !is_worth_it {
             return false;
         }
-        state.spend(all.len() / 4);
         let nodes = candidates.iter().map(|candidate| candidate.node).collect_vec();
-        let floating = (0..all.len())
-            .map(|at| (at, state.floating(at).saturating_sub((at == self.pod.group).into())))
-            .filter(|&(_, pods)| pods > 0);
+        let floating = state.floating_groups().take(MOST_GROUPS + 1).collect_vec();
+        if floating.len() > MOST_GROUPS {
+            return false;
+        }
         let mut demand = Demand::default();
         for (at, pods) in floating {
+            let pods = pods - u32::from(at == self.pod.group);
             demand.add(&all[at].demand, state.most_on(at, &nodes, pods).into());
         }
         outweighs(cost, demand.weight())
@@ -58,17 +59,17 @@ impl ProofState<'_> {
 
     /// How many of that many floating pods of the group can be on these nodes at one time.
     fn most_on(&self, at: GroupId, nodes: &[NodeId], pods: u32) -> u32 {
-        if !self.is_orderly(at) {
+        if pods == 0 || !self.is_orderly(at) {
             return pods;
         }
         let group = self.group(at);
         self.spend(4 * group.lasting.len());
         // The rules of whichever pod came last bound them all.
         let by_class = group.lasting.iter().map(|&class| {
-            let cycle_state = CycleState::new(&self.groups.cluster, PodInfo::new(class));
-            if !nodes.iter().any(|&node| cycle_state.filter_alone(node).is_ok()) {
+            if !nodes.iter().any(|&node| self.groups.suitable.suits(class, node)) {
                 return 0;
             }
+            let cycle_state = CycleState::new(&self.groups.cluster, PodInfo::new(class));
             let spreads = cycle_state.class.hard_spread.iter().zip(cycle_state.spread_domains());
             let caps = spreads.filter_map(|(constraint, domains)| {
                 let key = constraint.term.key;

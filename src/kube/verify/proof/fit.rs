@@ -16,7 +16,7 @@ use super::volumes::VolumeBound;
 use crate::kube::controllers;
 use crate::kube::model::Amount;
 use crate::kube::scheduler::{CycleState, PodInfo};
-use crate::kube::state::{BindingAge, ClassId, Domain, KeyId, NodeId};
+use crate::kube::state::{BindingAge, Domain, KeyId, NodeId};
 
 /// How many nodes are looked at first. Each further look takes in four times as many.
 const FIRST_LOOK: usize = 12;
@@ -86,41 +86,20 @@ impl<'s, 'a> FitProof<'s, 'a> {
             || spreads.any(|at| self.emptiest_domain(at).is_some_and(|it| self.reaches(&it)))
     }
 
-    /// Counts only the pods that can get to a node of this one's, as with a pool of its own.
-    /// False if that is all of them.
+    /// False if that leaves out no pod.
     fn count_only_rivals(&mut self) -> bool {
-        let (state, cluster) = (self.state, self.cycle_state.cluster);
-        let own = cluster.node_ids().filter(|&it| self.cycle_state.filter_alone(it).is_ok());
-        let own = own.collect_vec();
-        state.spend(cluster.node_slots());
-        if own.len() == cluster.node_slots() {
-            return false;
-        }
-        let intrudes = |&class: &ClassId| {
-            let cycle_state = CycleState::new(cluster, PodInfo::new(class));
-            own.iter().inspect(|_| state.spend(1)).any(|&it| cycle_state.filter_alone(it).is_ok())
-        };
-        self.demand = Demand::default();
-        for (at, group) in state.groups.all.iter().enumerate() {
-            let pods = state.floating(at).saturating_sub((at == self.pod.group).into());
-            // Pods that the input places may be where their rules would not let them.
-            let is_moved = group.is_shrinking || state.is_rolled(at);
-            if pods > 0 && (is_moved || group.classes.iter().any(intrudes)) {
-                self.demand.add(&group.demand, pods.into());
-            }
-        }
-        true
+        self.state.rival_demand(self.pod).map(|demand| self.demand = demand).is_some()
     }
 
     fn reaches(&self, target: &Target) -> bool {
         let spread = if let Target::Each { spread, .. } = target { *spread } else { None };
         let (waived, limits): (Vec<_>, Vec<_>) =
             self.limits.iter().partition(|limit| spread.is_some() && limit.spread == spread);
-        let (mut candidates, mut rest) = (Vec::new(), &self.state.groups.nodes[..]);
-        let mut look = FIRST_LOOK;
+        let mut rest = self.state.groups.suitable.nodes(self.pod.class).peekable();
+        let (mut candidates, mut look) = (Vec::new(), FIRST_LOOK);
         loop {
-            let nodes;
-            (nodes, rest) = rest.split_at(look.min(rest.len()));
+            let nodes = rest.by_ref().take(look).collect_vec();
+            let is_last = rest.peek().is_none();
             look *= 4;
             self.state.spend(nodes.len());
             let wanted = nodes.iter().filter(|&&node| match target {
@@ -131,7 +110,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
             let one_stays_open = |candidates: &[Candidate], ceiling| {
                 let cost = self.cost_to_shut(candidates, &limits, ceiling);
                 outweighs(cost, self.demand.weight())
-                    || rest.is_empty() && self.too_few_come(candidates, cost)
+                    || is_last && self.too_few_come(candidates, cost)
             };
             let is_reached = match target {
                 Target::Any(_) => one_stays_open(&candidates, None),
@@ -151,7 +130,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
                     })
                 }
             };
-            if is_reached || rest.is_empty() {
+            if is_reached || is_last {
                 return is_reached;
             }
         }
@@ -161,7 +140,7 @@ impl<'s, 'a> FitProof<'s, 'a> {
         let (state, groups) = (self.state, self.state.groups);
         if state.is_out(node)
             || limits.iter().any(|limit| limit.bars(node))
-            || self.cycle_state.filter_alone(node).is_err()
+            || !groups.suitable.suits(self.pod.class, node)
             || groups.cluster.volume_fault(self.cycle_state.class, node, BindingAge::Any).is_some()
         {
             return None;

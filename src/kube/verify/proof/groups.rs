@@ -4,12 +4,12 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::{Demand, Units};
+use super::suitable::SuitableNodes;
 use crate::kube::model::{Amount, PodRequest};
 use crate::kube::state::{
     CarriedId, ClassId, Cluster, FailClosedWebhook, NodeId, QueryId, WorkloadId,
 };
 use crate::meta::ObjectName;
-use crate::stable_hash;
 
 pub type GroupId = usize;
 
@@ -80,8 +80,10 @@ pub struct PodGroups {
     pub free: Vec<Vec<Amount>>,
     /// By node: the group of each such pod.
     pub residents: Vec<Vec<GroupId>>,
-    /// Shuffled, so that the first few are a fair sample.
     pub nodes: Vec<NodeId>,
+    pub suitable: SuitableNodes,
+    /// Those with pods that may be anywhere once the input has settled.
+    pub loose: Vec<GroupId>,
     pub by_class: FxHashMap<ClassId, Vec<GroupId>>,
     /// The groups with a pod that carries an affinity or anti-affinity term.
     pub by_term: FxHashMap<CarriedId, Vec<GroupId>>,
@@ -147,11 +149,10 @@ impl PodGroups {
         exclusive.dedup();
         let mounted = cluster.pod_ids().flat_map(|pod| &cluster.class_of(pod).claims);
         let shared_claims = mounted.map(|claim| &claim.name.value).duplicates().cloned().collect();
-        let nodes = cluster.node_ids();
-        let nodes =
-            nodes.sorted_by_cached_key(|it| stable_hash::hash((it.index() as u64).to_le_bytes()));
-        let nodes = nodes.collect();
         Self {
+            nodes: cluster.node_ids().collect(),
+            suitable: SuitableNodes::new(&cluster, &units, by_class.keys().copied()),
+            loose: all.iter().positions(|group| group.loose > 0).collect(),
             cluster,
             all,
             rollouts: FxHashMap::default(),
@@ -160,7 +161,6 @@ impl PodGroups {
             units,
             free,
             residents,
-            nodes,
             by_class,
             by_term,
             exclusive,

@@ -14,7 +14,9 @@ mod goals;
 mod groups;
 mod limits;
 mod quotas;
+mod rivals;
 mod state;
+mod suitable;
 mod upgrade;
 mod volumes;
 

@@ -1,11 +1,13 @@
 //! One scenario, or all of a kind at once: which pods stay where they are, and which may be anywhere.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::demand::Demand;
 use super::groups::{GroupId, NewPods, PodGroup, PodGroups};
+use super::suitable::NodeSetId;
 use crate::kube::state::{ClassId, KeyId, NodeId};
 
 #[derive(Clone, Copy)]
@@ -24,19 +26,16 @@ pub struct ProofState<'a> {
     pub disruption: Disruption<'a>,
     /// Of all the pods that may be anywhere.
     pub demand: Demand,
+    /// Of those that can get to a set of nodes, as far as it was asked for.
+    pub rivals: RefCell<FxHashMap<NodeSetId, Demand>>,
     pub steps: Cell<u64>,
 }
 
 impl<'a> ProofState<'a> {
     /// `loose` is the demand of the pods that may be anywhere once the input has settled.
     pub fn new(groups: &'a PodGroups, disruption: Disruption<'a>, loose: &Demand) -> Self {
-        let mut state = Self { groups, disruption, demand: loose.clone(), steps: Cell::new(0) };
-        let displaced = |node: &NodeId| {
-            let residents = groups.residents[node.index()].iter().map(|&at| &groups.all[at]);
-            let mut demand = Demand::default();
-            residents.filter(|it| it.is_replaced()).for_each(|group| demand.add(&group.demand, 1));
-            demand
-        };
+        let (rivals, steps) = Default::default();
+        let mut state = Self { groups, disruption, demand: loose.clone(), rivals, steps };
         match disruption {
             Disruption::Settling => groups.all.iter().for_each(|group| {
                 state
@@ -44,12 +43,12 @@ impl<'a> ProofState<'a> {
                     .add(&group.demand, i64::from(group.settling.pods) - i64::from(group.loose));
             }),
             Disruption::Failure(_) | Disruption::Drain(_) => {
-                state.outage().iter().for_each(|node| state.demand.add(&displaced(node), 1));
+                for &node in state.outage() {
+                    state.demand.add(&state.displaced(node, |_| true), 1);
+                }
             }
             Disruption::Anywhere(nodes) => {
-                let mut most = Demand::default();
-                groups.nodes.iter().for_each(|node| most.raise_to(&displaced(node)));
-                state.demand.add(&most, nodes.into());
+                state.demand.add(&state.most_displaced(|_| true), nodes.into());
             }
             Disruption::Rollout(changed) => changed.iter().for_each(|(at, new_pods)| {
                 let group = &groups.all[*at];
@@ -122,6 +121,22 @@ impl<'a> ProofState<'a> {
         }
     }
 
+    /// Each group that has such pods, with their number.
+    pub fn floating_groups(&self) -> impl Iterator<Item = (GroupId, u32)> {
+        let mut groups = match self.disruption {
+            Disruption::Settling | Disruption::Anywhere(_) => (0..self.groups.all.len()).collect(),
+            Disruption::Rollout(changed) => changed.iter().map(|&(at, _)| at).collect_vec(),
+            Disruption::Failure(_) | Disruption::Drain(_) => {
+                let hosts = self.outage().iter().map(|it| &self.groups.residents[it.index()]);
+                hosts.flatten().copied().collect()
+            }
+        };
+        groups.extend(&self.groups.loose);
+        self.spend(groups.len());
+        let groups = groups.into_iter().sorted().dedup();
+        groups.map(|at| (at, self.floating(at))).filter(|&(_, pods)| pods > 0)
+    }
+
     /// The classes of the group's pods that need a node.
     pub fn arrivals(&self, at: GroupId) -> &'a [ClassId] {
         match (self.new_pods(at), self.disruption) {
@@ -136,7 +151,8 @@ impl<'a> ProofState<'a> {
         self.spend(group.anchored.len() / 8);
         let struck = match self.disruption {
             Disruption::Anywhere(nodes) => {
-                group.hosts().counts().into_values().k_largest(nodes as usize).sum()
+                let by_node = group.hosts().sorted().dedup_with_count();
+                by_node.map(|(pods, _)| pods).k_largest(nodes as usize).sum()
             }
             _ => group.hosts().filter(|&node| self.is_out(node)).count(),
         };

@@ -53,7 +53,7 @@ impl ProofState<'_> {
             }
             self.spend(cluster.node_slots() / 8);
             let hosts = cluster.node_ids().filter(|&node| match follows_pod {
-                true => pod.filter_alone(node).is_ok(),
+                true => self.groups.suitable.suits(pod.subject.class, node),
                 false => cluster.may_provision(unbound, node),
             });
             let domains = hosts.filter_map(|node| cluster.topology().key(key).domain(node));
