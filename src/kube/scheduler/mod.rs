@@ -20,9 +20,10 @@ mod volume_binder;
 
 pub use cycle_state::{CycleState, PodInfo, Sample};
 pub use explain_volumes::{tie_in_words, volume_wait};
-pub use plugins::Scores;
 pub use plugins::node_ports::clash as ports_clash;
+pub use plugins::node_resources::score_range;
 pub use plugins::volumes::shared_claims;
+pub use plugins::{Scores, is_no_less_preferred};
 pub use preemption::Preempt;
 pub use queue::Queue;
 pub use recorded::unschedulable_for_unknown_cause;

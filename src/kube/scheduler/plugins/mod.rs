@@ -11,6 +11,7 @@ pub mod topology_spread;
 pub mod volumes;
 
 use super::{CycleState, Sample};
+use crate::kube::state::NodeId;
 
 /// The highest score that a plugin gives.
 const MAX: i64 = 100;
@@ -55,6 +56,13 @@ pub fn score(cycle_state: &CycleState, fitting: &[Sample]) -> Scores {
         all.by_plugin.push((name, scores));
     }
     all
+}
+
+/// Whether no plugin that looks at the node alone, and not at its pods, prefers the other one.
+pub fn is_no_less_preferred(cycle_state: &CycleState, node: NodeId, other: NodeId) -> bool {
+    let scorers: [Scorer; 3] = [taints::score, node_affinity::score, image_locality::score];
+    let both = [node, other].map(Sample::alone);
+    scorers.iter().filter_map(|scorer| scorer(cycle_state, &both)).all(|it| it[0] >= it[1])
 }
 
 /// Scales raw scores so that the highest becomes [`MAX`].

@@ -70,6 +70,19 @@ pub fn worth(pod: &Usage, node: &NodeState) -> u8 {
     (1 + free_room(pod, node) + if is_balanced_on(pod) { balance(pod, node) } else { 0 }) as u8
 }
 
+/// The least and the most that both scores can come to while the node's usage is between these two.
+pub fn score_range(pod: &Usage, node: &NodeState, [least, most]: &[Usage; 2]) -> [i64; 2] {
+    let using = |usage: &Usage| NodeState { usage: usage.clone(), ..node.clone() };
+    let (mut one, mut other) = (using(least), using(most));
+    let [worst, best] = [&other, &one].map(|node| free_room(pod, node));
+    if !is_balanced_on(pod) {
+        return [worst, best];
+    }
+    // Balance is worst with the most of one resource and the least of the other.
+    std::mem::swap(&mut one.usage.requests.cpu, &mut other.usage.requests.cpu);
+    [worst + balance(pod, &one).min(balance(pod, &other)), best + MAX]
+}
+
 pub fn score_free_room(cycle_state: &CycleState, fitting: &[Sample]) -> Option<Vec<i64>> {
     Some(
         fitting

@@ -86,6 +86,20 @@ impl Units {
         demand
     }
 
+    /// The most that pods from `demand` ask for, if together they have at most this weight.
+    pub fn most_asked(&self, demand: &Demand, [pods, share]: Weight) -> Vec<Amount> {
+        let most = self.totals.iter().enumerate().map(|(at, total)| {
+            let bound = demand.bounds.get(at).copied().unwrap_or_default();
+            let by_number = bound.largest.saturating_mul(pods);
+            bound.total.min(by_number).min(share.saturating_mul(*total) / WHOLE).max(0)
+        });
+        most.collect()
+    }
+
+    pub fn amount(&self, amounts: &[Amount], name: &str) -> Amount {
+        self.names.iter().position(|it| it == name).map_or(0, |at| amounts[at])
+    }
+
     /// The least weight of pods from `demand` that shuts a pod out of a node: infinite if all of
     /// them cannot, and `None` if it does not fit anyway.
     pub fn cost_to_fill(

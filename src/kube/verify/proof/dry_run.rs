@@ -9,6 +9,7 @@ use super::groups::{GroupId, NewPods, PodGroup, PodGroups, tidy};
 use crate::kube::analysis::{play, scenario, unplaced};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::{Controller, Strategy};
+use crate::kube::scheduler::SAMPLING_FROM;
 use crate::kube::state::Scheduling;
 use crate::kube::state::{Change, ClassId, Cluster, Place, PodId, Removal, WorkloadId};
 use crate::sim::Seeded;
@@ -56,7 +57,9 @@ pub fn pod_groups(given: &Cluster, with_rollouts: bool) -> Option<PodGroups> {
     });
     let rollouts = rollouts.collect();
     let groups = PodGroups::index(cluster, table.into_values().collect());
-    Some(PodGroups { rollouts, ..groups })
+    let uses_scores = given.scheduler_mode.scheduling == Scheduling::Faithful
+        && given.node_slots() < SAMPLING_FROM;
+    Some(PodGroups { uses_scores, rollouts, ..groups })
 }
 
 fn settling(given: &Cluster, settled: &Cluster) -> Table {

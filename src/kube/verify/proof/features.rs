@@ -106,7 +106,7 @@ fn has_bounds(class: &Class) -> bool {
         // Required affinity and PodTopologySpread: `domains` and `limits`.
         affinity: _,
         hard_spread: _,
-        // Scores play no part: a pod may go to any node that fits.
+        // Scores, of which only `better_node` makes use.
         preferred: _,
         soft_spread: _,
         default_spread: _,

@@ -1,5 +1,5 @@
 //! Of the pods that may be anywhere, only some can be on a given few nodes: their own rules keep
-//! them apart or spread them.
+//! them apart or spread them, and scores draw others away.
 
 use itertools::Itertools;
 
@@ -30,16 +30,25 @@ impl FitProof<'_, '_> {
             return false;
         }
         let nodes = candidates.iter().map(|candidate| candidate.node).collect_vec();
-        let floating = state.floating_groups().take(MOST_GROUPS + 1).collect_vec();
+        let floating = state.floating_groups().take(MOST_GROUPS + 1);
+        let floating = floating.map(|(at, pods)| (at, pods - u32::from(at == self.pod.group)));
+        let floating = floating.collect_vec();
         if floating.len() > MOST_GROUPS {
             return false;
         }
-        let mut demand = Demand::default();
-        for (at, pods) in floating {
-            let pods = pods - u32::from(at == self.pod.group);
-            demand.add(&all[at].demand, state.most_on(at, &nodes, pods).into());
+        let capped = floating.iter().map(|&(at, pods)| (at, state.most_on(at, &nodes, pods)));
+        let mut coming = capped.filter(|&(_, pods)| pods > 0).collect_vec();
+        let is_too_light = |coming: &[(GroupId, u32)]| {
+            let mut demand = Demand::default();
+            coming.iter().for_each(|&(at, pods)| demand.add(&all[at].demand, pods.into()));
+            outweighs(cost, demand.weight())
+        };
+        if is_too_light(&coming) {
+            return true;
         }
-        outweighs(cost, demand.weight())
+        let Some(scores) = self.score_argument(&nodes, cost, &floating) else { return false };
+        coming.retain(|&(at, _)| !(state.is_orderly(at) && scores.draws_away(at)));
+        is_too_light(&coming)
     }
 }
 

@@ -94,12 +94,14 @@ pub struct PodGroups {
     pub lowest_priority: i32,
     /// Whether the argument lets DaemonSets preempt as the input settles.
     pub daemons_preempt: bool,
+    /// Whether a pod is sure to get one of the best of all the nodes that fit.
+    pub uses_scores: bool,
     /// The webhooks that have backends and guard some pod.
     pub active_webhooks: Vec<FailClosedWebhook>,
 }
 
 impl PodGroups {
-    /// Without rollouts.
+    /// Without rollouts or scores.
     pub fn index(cluster: Cluster, mut all: Vec<PodGroup>) -> Self {
         for group in &mut all {
             let PodGroup { classes, lasting, replacements, settling, anchored, .. } = group;
@@ -157,6 +159,7 @@ impl PodGroups {
             all,
             rollouts: FxHashMap::default(),
             daemons_preempt: false,
+            uses_scores: false,
             active_webhooks,
             units,
             free,

@@ -4,6 +4,7 @@
 //! preempted (but by a DaemonSet as the input settles), and the controllers do what they did in the `dry_run`. So a pod is either where the
 //! input has it or may be anywhere (`state`), and `fit` shows that the next attempt succeeds too.
 
+mod better_node;
 mod demand;
 mod domains;
 mod dry_run;

@@ -86,30 +86,41 @@ fn cluster(rng: &mut Rng, is_dump: bool) -> String {
     file(&objects)
 }
 
-#[test]
-fn pods_that_rules_keep_from_a_zone_do_not_fill_it() {
-    let mut proved = 0;
-    for seed in seeds(60) {
-        let (mut rng, is_dump) = (Rng::with_seed(seed), seed % 3 == 0);
-        let text = cluster(&mut rng, is_dump);
-        let question = Question {
-            rollouts: !is_dump,
-            require: Require::Recovery,
-            ..question(&mut rng, false)
-        };
-        let mut given = world(&text);
-        given.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
-        let scenarios = covered(&given, &question);
-        proved += scenarios.len();
+/// Plays the scenarios with many ties, and gives the number that only scores prove.
+fn check(seed: u64, is_dump: bool) -> usize {
+    let mut rng = Rng::with_seed(seed);
+    let text = cluster(&mut rng, is_dump);
+    let question =
+        Question { rollouts: !is_dump, require: Require::Recovery, ..question(&mut rng, false) };
+    let scored = world(&text);
+    let mut unscored = scored.clone();
+    unscored.cluster.scheduler_mode.scheduling = Scheduling::AnyFit;
+    let always = covered(&unscored, &question);
+    let mut by_scores = covered(&scored, &question);
+    by_scores.retain(|scenario| !always.contains(scenario));
+    for (given, scenarios) in [(&unscored, &always), (&scored, &by_scores)] {
         for run in (0..18).filter(|_| !scenarios.is_empty()) {
             let dice = &mut Dice { rng: rng.fork(), bias: [0.0, 0.8, 1.0][run % 3], last: run / 3 };
             let mut settled = given.clone();
             settled.settle(dice);
-            for scenario in &scenarios {
+            for scenario in scenarios {
                 let lost = lost(&mut settled, scenario, &question, dice);
                 assert!(lost.is_empty(), "seed {seed}: {scenario:?} loses {lost:?}\n{text}");
             }
         }
     }
-    assert!(proved > 60, "only {proved} scenarios were proved");
+    by_scores.len()
+}
+
+#[test]
+fn pods_that_rules_keep_from_a_zone_do_not_fill_it() {
+    let by_scores: usize = seeds(40).map(|seed| check(seed, false)).sum();
+    assert_eq!(by_scores, 0, "scores say nothing of pods that may be anywhere");
+}
+
+#[test]
+fn pods_that_scores_draw_from_a_zone_do_not_fill_it() {
+    let by_scores: usize = seeds(60).map(|seed| check(seed, true)).sum();
+    println!("{by_scores} scenarios were proved by scores");
+    assert!(by_scores > 0);
 }
