@@ -19,6 +19,8 @@ const BATCH: usize = 32;
 const MOST_OPEN: usize = 100_000;
 /// Several failures at once may be too many to list, so only this many are played to check a proof.
 const MOST_CHECKED: u64 = 256;
+/// Checking the proof for one kind of scenario may take one in this many steps of the budget.
+const CHECKING_SHARES: u64 = 8;
 /// What listing one scenario costs.
 const STEPS_PER_SCENARIO: u64 = 4;
 
@@ -80,8 +82,14 @@ pub fn prove<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
     let pool = Pool::new(state);
     let stage = FirstStage { pool, question, kinds: &kinds, state, seeded, general, covers_ties };
     // Checking proofs has steps of its own, so that it never turns `holds` into `unknown`.
-    let mut checking_steps = question.budget;
-    kinds.iter().try_for_each(|&kind| stage.go_through(verifier, kind, &mut checking_steps))
+    let mut unshared = question.budget;
+    for &kind in &kinds {
+        let mut checking_steps = unshared.min(question.budget / CHECKING_SHARES);
+        unshared -= checking_steps;
+        stage.go_through(verifier, kind, &mut checking_steps)?;
+        unshared += checking_steps;
+    }
+    Ok(())
 }
 
 impl<'a, W: World> FirstStage<'a, W> {
@@ -97,7 +105,9 @@ impl<'a, W: World> FirstStage<'a, W> {
     ) -> Result<(), LookupError> {
         let deciding = if self.covers_ties { self.general.as_ref() } else { Some(self.seeded()) };
         let is_proved = deciding.is_some_and(|it| it.kinds.contains(&kind));
-        let suspects = deciding.map(|it| it.proof.suspects(kind)).unwrap_or_default();
+        // Single failures are few enough to come to each in turn.
+        let suspecting = if kind.failures() > 1 { Some(self.seeded()) } else { deciding };
+        let suspects = suspecting.map(|it| it.proof.suspects(kind)).unwrap_or_default();
         let suspects = verifier.scenarios.failing(kind, &suspects);
         let others = verifier.scenarios.ids(kind).filter(|id| !suspects.contains(id));
         let (mut ids, mut left) =

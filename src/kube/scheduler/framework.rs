@@ -36,7 +36,9 @@ impl<'a> CycleState<'a> {
 
     /// The pod must fit both with the node's nominees and without them, as they may never come.
     pub(super) fn filter_with(&self, node: NodeId, shift: &Shift) -> Result<(), Rejection> {
-        if let Some(with_nominees) = self.with_nominees(node, shift) {
+        if self.cluster.has_nominees()
+            && let Some(with_nominees) = self.with_nominees(node, shift)
+        {
             self.run_filters(node, &with_nominees)?;
         }
         self.run_filters(node, shift)

@@ -23,6 +23,11 @@ impl NodeClasses {
         self.kinds[node.index()]
     }
 
+    /// How many nodes stand out.
+    pub fn count(&self) -> usize {
+        self.nodes.count_ones(..)
+    }
+
     /// In the order of the nodes.
     pub fn iter(&self) -> impl Iterator<Item = (NodeId, u32)> {
         self.nodes.ones().map(|at| (NodeId::at(at), self.kinds[at]))

@@ -4,7 +4,7 @@
 //! fall into a few packs of which the same is true. So each group and pack sends just its roomiest node
 //! to the filters and scores, and what capacity is worth to each size of pod is kept from one pod to the next.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::plugins::node_resources;
 use super::{CycleState, Sample};
@@ -38,8 +38,10 @@ impl CycleState<'_> {
         }
         let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
         let seats = cache.up_to_date(self.cluster, &self.class.usage, node_resources::worth);
-        let (mut packs, mut pack_ids) = (Vec::<NodeClass>::new(), FxHashMap::default());
-        let mut hidden = Vec::new();
+        let mut hidden = Vec::with_capacity(node_classes.count());
+        let most_packs = hidden.capacity().min(topology.groups().len());
+        let mut packs = Vec::<NodeClass>::with_capacity(most_packs);
+        let mut pack_ids = FxHashMap::with_capacity_and_hasher(most_packs, FxBuildHasher);
         for (node, kind) in node_classes.iter() {
             let worth = std::mem::take(&mut seats[topology.seat(node)]);
             if worth > 0 {
@@ -88,11 +90,10 @@ impl CycleState<'_> {
     }
 
     fn fitting(&self, samples: impl Iterator<Item = Sample>) -> Vec<Sample> {
-        samples
-            .filter(|sample| {
-                self.cluster.node(sample.node).exists() && self.filter(sample.node).is_ok()
-            })
-            .collect()
+        let mut fitting = Vec::with_capacity(samples.size_hint().1.unwrap_or(0));
+        let samples = samples.filter(|sample| self.cluster.node(sample.node).exists());
+        fitting.extend(samples.filter(|sample| self.filter(sample.node).is_ok()));
+        fitting
     }
 
     fn winners(&self, fitting: Vec<Sample>) -> Vec<Sample> {

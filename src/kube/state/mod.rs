@@ -224,6 +224,10 @@ impl Cluster {
         self.index.nominees.iter().copied()
     }
 
+    pub fn has_nominees(&self) -> bool {
+        !self.index.nominees.is_empty()
+    }
+
     pub fn nominees_on(&self, node: NodeId) -> impl Iterator<Item = PodId> {
         let from = self.index.nominees.range((node, PodId::at(0))..);
         from.take_while(move |(other, _)| *other == node).map(|&(_, pod)| pod)

@@ -1,5 +1,7 @@
 //! Where the pods that each rule is about run, kept up to date as pods come and go.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 use super::matcher::{Matcher, PodFilter};
@@ -31,11 +33,13 @@ impl PerNode {
     }
 
     pub(super) fn add(&mut self, node: NodeId, change: Count) {
-        let count = self.0.entry(node).or_default();
-        count.all += change.all;
-        count.terminating += change.terminating;
-        if count.all == 0 {
-            self.0.remove(&node);
+        match self.0.entry(node) {
+            Entry::Occupied(count) if count.get().all + change.all == 0 => drop(count.remove()),
+            entry => {
+                let count = entry.or_default();
+                count.all += change.all;
+                count.terminating += change.terminating;
+            }
         }
     }
 }

@@ -90,6 +90,23 @@ impl Selector<'_> {
         Some((best, Decided::Score { candidates: candidates.count_ones(..) }))
     }
 
+    /// Whether nothing draws the resource from this node, so that [`Mode::Stay`] would keep it there.
+    /// That is so for most, and this tells it without making sets of nodes.
+    pub fn is_at_rest(&self, resource: ResourceId, node: NodeId) -> bool {
+        let rules = &self.cluster.rules;
+        let is_preferred = rules.bindings[resource].node_rule.is_none_or(|rule| {
+            let tier = rules.tiers[rule].highest_tier(&self.usage.online);
+            tier.is_some_and(|tier| tier.contains(node.index()))
+        });
+        let mut is_separate = false;
+        self.for_each_separate(resource, |other| is_separate |= other == node);
+        is_preferred
+            && !is_separate
+            && self.usage.is_online(node)
+            && self.services[resource].maintenance_node.is_none()
+            && self.together(resource).all(|(there, _)| there == node)
+    }
+
     /// The resources that a migrate command moves: this one and its positive partners.
     pub fn movers(&self, resource: ResourceId, target: NodeId) -> Result<Vec<ResourceId>, Refusal> {
         let (rules, services) = (&self.cluster.rules, self.services);
@@ -154,9 +171,13 @@ impl Selector<'_> {
 
     /// The nodes that negative partners occupy.
     pub fn separate(&self, resource: ResourceId) -> FixedBitSet {
-        let rules = &self.cluster.rules;
         let mut nodes = FixedBitSet::with_capacity(self.cluster.nodes.len());
-        let mut rule_out = |node: NodeId| nodes.insert(node.index());
+        self.for_each_separate(resource, |node| nodes.insert(node.index()));
+        nodes
+    }
+
+    fn for_each_separate(&self, resource: ResourceId, mut rule_out: impl FnMut(NodeId)) {
+        let rules = &self.cluster.rules;
         if let Some(group) = rules.bindings[resource].group {
             self.usage.groups[group].kept_apart.counts().for_each(|(node, _)| rule_out(node));
         }
@@ -171,7 +192,6 @@ impl Selector<'_> {
                 None => {}
             }
         }
-        nodes
     }
 
     /// A negative partner that occupies the node, and the rule that makes it one.

@@ -43,10 +43,15 @@ impl Tiers {
         self.0.iter().fold(FixedBitSet::new(), |all, tier| &all | tier)
     }
 
+    /// The nodes of the highest priority that an online node has, online or not.
+    pub fn highest_tier(&self, online: &FixedBitSet) -> Option<&FixedBitSet> {
+        self.0.iter().find(|tier| !tier.is_disjoint(online))
+    }
+
     /// The nodes of `online` with the highest priority. Lower priorities are never tried.
     pub fn highest(&self, online: &FixedBitSet) -> FixedBitSet {
         let mut nodes = online.clone();
-        match self.0.iter().find(|tier| !tier.is_disjoint(online)) {
+        match self.highest_tier(online) {
             Some(tier) => nodes.intersect_with(tier),
             None => nodes.clear(),
         }

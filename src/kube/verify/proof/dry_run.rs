@@ -152,7 +152,9 @@ fn note_replacements(cluster: &mut Cluster, group: &mut PodGroup) {
     };
     group.replacements.extend(state.restores.iter().map(|&(_, class)| class));
     for (revision, ordinal) in state.revisions().cartesian_product(ordinals) {
-        group.replacements.push(cluster.revision_class(id, revision, ordinal));
+        let class = cluster.revision_class(id, revision, ordinal);
+        group.replacements.push(class);
+        group.ordinals.extend(ordinal.map(|ordinal| (ordinal, class)));
     }
     group.lasting.extend(&group.replacements);
     group.classes.extend(&group.replacements);
@@ -174,8 +176,13 @@ fn rollout(after: &Cluster, table: &mut Table) -> Vec<(GroupId, NewPods)> {
                 new_pods.classes.push(after.pod(id).class);
                 new_pods.sites.extend(after.pod(id).pinned);
                 group.classes.push(after.pod(id).class);
+                let member = after.pod(id).member.filter(|_| !group.ordinals.is_empty());
+                group.ordinals.extend(member.map(|it| (it.slot, after.pod(id).class)));
             }
-            Change::Removed(..) => *pods = pods.saturating_sub(1),
+            Change::Removed(..) => {
+                *pods = pods.saturating_sub(1);
+                new_pods.most_missing = new_pods.most_missing.max(group.size.saturating_sub(*pods));
+            }
             _ => {}
         }
     }

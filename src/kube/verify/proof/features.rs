@@ -103,7 +103,7 @@ fn has_bounds(class: &Class) -> bool {
         sole_claims: _,
         anti_affinity: _,
         repels: _,
-        // Required affinity and PodTopologySpread: `domains` and `limits`.
+        // Required affinity and PodTopologySpread: `domains`, `limits` and `ordinals`.
         affinity: _,
         hard_spread: _,
         // Scores, of which only `better_node` makes use.

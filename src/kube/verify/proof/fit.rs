@@ -59,9 +59,10 @@ impl<'s, 'a> FitProof<'s, 'a> {
         state.spend(8);
         let mut demand = state.demand.clone();
         demand.add(&group.demand, -i64::from(!group.is_pinned));
+        let cycle_state = CycleState::new(&groups.cluster, PodInfo::new(pod.class));
         Some(Self {
-            cycle_state: CycleState::new(&groups.cluster, PodInfo::new(pod.class)),
-            limits: state.limits(pod)?,
+            limits: state.limits(pod, &cycle_state)?,
+            cycle_state,
             needs: groups.units.needs(&groups.cluster, pod.class),
             state,
             pod,

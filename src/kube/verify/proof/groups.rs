@@ -4,10 +4,11 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::{Demand, Units};
+use super::ordinals;
 use super::suitable::SuitableNodes;
 use crate::kube::model::{Amount, PodRequest};
 use crate::kube::state::{
-    CarriedId, ClassId, Cluster, FailClosedWebhook, NodeId, QueryId, WorkloadId,
+    CarriedId, ClassId, Cluster, FailClosedWebhook, KeyId, NodeId, QueryId, WorkloadId,
 };
 use crate::meta::ObjectName;
 
@@ -23,6 +24,10 @@ pub struct PodGroup {
     pub lasting: Vec<ClassId>,
     /// The classes of the pods that replace lost ones. Empty if nothing replaces them.
     pub replacements: Vec<ClassId>,
+    /// For a StatefulSet, each class that the new pod of an ordinal can have.
+    pub ordinals: Vec<(u32, ClassId)>,
+    /// See [`ordinals::fixed_keys`].
+    pub fixed_keys: Vec<KeyId>,
     /// The pods whose nodes are known, sorted.
     pub anchored: Vec<(NodeId, ClassId)>,
     /// Whether its pods are each made for one node, as a DaemonSet's are.
@@ -46,6 +51,8 @@ pub struct NewPods {
     pub classes: Vec<ClassId>,
     /// The most pods that may be anywhere at one time.
     pub pods: u32,
+    /// In a rollout, the most by which it has fewer pods than its size.
+    pub most_missing: u32,
     /// The nodes that pinned pods are made for, sorted.
     pub sites: Vec<NodeId>,
     /// Whether a pinned pod starts while the one that it replaces still runs.
@@ -151,9 +158,13 @@ impl PodGroups {
         exclusive.dedup();
         let mounted = cluster.pod_ids().flat_map(|pod| &cluster.class_of(pod).claims);
         let shared_claims = mounted.map(|claim| &claim.name.value).duplicates().cloned().collect();
+        let suitable = SuitableNodes::new(&cluster, &units, by_class.keys().copied());
+        for group in &mut all {
+            group.fixed_keys = ordinals::fixed_keys(&cluster, &suitable, group);
+        }
         Self {
             nodes: cluster.node_ids().collect(),
-            suitable: SuitableNodes::new(&cluster, &units, by_class.keys().copied()),
+            suitable,
             loose: all.iter().positions(|group| group.loose > 0).collect(),
             cluster,
             all,

@@ -8,7 +8,7 @@ use super::demand::Weight;
 use super::groups::GroupId;
 use super::state::ProofState;
 use crate::kube::model::Amount;
-use crate::kube::scheduler::{ports_clash, shared_claims};
+use crate::kube::scheduler::{CycleState, ports_clash, shared_claims};
 use crate::kube::state::{Class, ClassId, Constraint, Domain, Key, KeyId, NodeId, Pull, QueryId};
 
 /// A node that would take the pod, were it not for the pods that may be anywhere.
@@ -104,11 +104,14 @@ pub struct Arrival {
 
 impl<'a> ProofState<'a> {
     /// `None` if another pod may hold a volume that only one pod can mount.
-    pub fn limits(&self, pod: Arrival) -> Option<Vec<Limit<'a>>> {
+    pub fn limits(&self, pod: Arrival, cycle_state: &CycleState) -> Option<Vec<Limit<'a>>> {
         let (groups, cluster) = (self.groups, &self.groups.cluster);
         let class = cluster.class(pod.class);
         let mut rivals = IndexMap::<Option<KeyId>, Vec<GroupId>>::new();
-        let mut add = |key: Option<KeyId>, groups: Vec<GroupId>| {
+        let mut add = |key: Option<KeyId>, mut groups: Vec<GroupId>| {
+            if key.is_some_and(|key| self.stays_apart(pod.group, key)) {
+                groups.retain(|&at| at != pod.group);
+            }
             let shared = key.filter(|&key| !cluster.topology().key(key).unique);
             rivals.entry(shared).or_default().extend(groups);
         };
@@ -129,7 +132,9 @@ impl<'a> ProofState<'a> {
         let apart = rivals
             .into_iter()
             .map(|(key, rivals)| self.limit(pod, key, 1, rivals.into_iter().sorted().dedup()));
-        let spread = class.hard_spread.iter().enumerate().map(|(at, constraint)| Limit {
+        let spread = class.hard_spread.iter().enumerate();
+        let spread = spread.filter(|&(at, _)| !self.stays_spread(pod.group, cycle_state, at));
+        let spread = spread.map(|(at, constraint)| Limit {
             spread: Some(at),
             ..self.spread_limit(pod, constraint)
         });

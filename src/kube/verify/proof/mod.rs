@@ -14,6 +14,7 @@ mod fit;
 mod goals;
 mod groups;
 mod limits;
+mod ordinals;
 mod quotas;
 mod rivals;
 mod state;

@@ -94,9 +94,13 @@ fn smallest_nodes(cluster: &Cluster, units: &Units) -> Vec<Vec<Amount>> {
     let least = |one: Vec<Amount>, other: Vec<Amount>| {
         one.into_iter().zip(other).map(|(one, other)| one.min(other)).collect()
     };
+    let sure_capacity = |node| match cluster.limiting_pool(node) {
+        Some(_) => vec![0],
+        None => units.allocatable(cluster, node),
+    };
     let smallest = topology.groups().iter().map(|group| {
         let nodes = topology.order()[group.clone()].iter();
-        nodes.map(|&node| units.allocatable(cluster, node)).reduce(least).unwrap_or_default()
+        nodes.map(|&node| sure_capacity(node)).reduce(least).unwrap_or_default()
     });
     smallest.collect()
 }

@@ -3,6 +3,7 @@ mod crowded;
 mod impact;
 mod pools;
 mod upgrade;
+mod zonal;
 
 use fastrand::Rng;
 use itertools::Itertools;

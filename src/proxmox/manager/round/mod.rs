@@ -178,6 +178,9 @@ impl<'a> Rounds<'a> {
             return;
         }
         self.chose_at[resource] = Some(self.changes);
+        if self.selector().is_at_rest(resource, node) {
+            return;
+        }
         let left_for_maintenance = service.maintenance_node == Some(node);
         match self.selector().select(resource, Mode::Stay) {
             Some((target, decided)) if target != node => {
