@@ -101,7 +101,11 @@ fn the_shortlist_finds_the_nodes_that_scoring_all_of_them_finds() {
     for seed in 0..SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let mut cluster = settled(rng);
-        for _ in 0..8 {
+        let checkpoint = cluster.checkpoint();
+        for round in 0..12 {
+            if round >= 8 {
+                cluster.rollback(&checkpoint);
+            }
             play_any_event(&mut cluster, rng);
             let mut cache = cluster.resource_scores.clone();
             for id in cluster.workload_ids() {

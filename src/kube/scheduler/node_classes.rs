@@ -55,7 +55,8 @@ impl NodeClasses {
 impl CycleState<'_> {
     /// Samples that cover every node, as far as labels and taints go.
     pub fn survey(&self) -> Vec<Sample> {
-        let (topology, node_classes) = (self.cluster.topology(), self.standouts_when_empty());
+        let topology = self.cluster.topology();
+        let node_classes = self.standouts_when_empty(self.cluster.marked_nodes_by_kind());
         let mut ordinary = topology.groups().iter().map(ExactSizeIterator::len).collect_vec();
         let (mut samples, mut positions) = (Vec::new(), FxHashMap::default());
         for (node, kind) in node_classes.iter() {
@@ -78,11 +79,11 @@ impl CycleState<'_> {
 
     /// The nodes that may not get the verdict of their group from [`Self::filter_alone`], size aside.
     pub fn standouts(&self) -> FixedBitSet {
-        self.standouts_when_empty().nodes
+        self.standouts_when_empty(self.cluster.marked_nodes_by_kind()).nodes
     }
 
     /// By their labels, their name, or the marks of events.
-    fn standouts_when_empty(&self) -> NodeClasses {
+    fn standouts_when_empty(&self, marked: impl Iterator<Item = (NodeId, usize)>) -> NodeClasses {
         let slots = self.cluster.node_slots();
         let nodes = FixedBitSet::with_capacity(slots);
         let mut node_classes = NodeClasses { nodes, kinds: vec![0; slots], last_kind: 0 };
@@ -91,7 +92,7 @@ impl CycleState<'_> {
         node_classes.split(named.map(|&node| (node, node)));
         node_classes.split(volumes::tied_nodes(self).map(|node| (node, node)));
         node_classes.split(node_volume_limits::nearly_full(self).map(|node| (node, node)));
-        node_classes.split(self.cluster.marked_nodes_by_kind());
+        node_classes.split(marked);
         node_classes
     }
 
@@ -106,7 +107,10 @@ impl CycleState<'_> {
         let own = class.anti_affinity.iter().map(|term| (term, true)).chain(others);
         let own = own.map(|(term, repels)| (term.key, &pod_index.query(term.query).bound, repels));
         let aimed = pod_index.aimed_at(self.subject.class);
-        let mut node_classes = self.standouts_when_empty();
+        // A failed node counts as one without capacity.
+        let marked = cluster.marked_nodes_by_kind();
+        let mut node_classes =
+            self.standouts_when_empty(marked.filter(|it| !cluster.node(it.0).conditions.failed));
         // These are alike, however many pods close them and by whichever term.
         let mut closed = FixedBitSet::new();
         for (key, hosts, repels) in own.chain(aimed.map(|it| (it.key, &it.bound, it.repels()))) {

@@ -4,9 +4,11 @@
 //! fall into a few packs of which the same is true. So each group and pack sends just its roomiest node
 //! to the filters and scores, and what capacity is worth to each size of pod is kept from one pod to the next.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::plugins::node_resources;
+use super::node_classes::NodeClasses;
+use super::plugins::{node_affinity, node_resources, taints};
 use super::{CycleState, Sample};
 use crate::kube::state::{NodeId, ResourceScores};
 
@@ -37,7 +39,8 @@ impl CycleState<'_> {
             return Vec::new();
         }
         let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
-        let seats = cache.up_to_date(self.cluster, &self.class.usage, node_resources::worth);
+        let open = self.open_groups(&node_classes);
+        let seats = cache.up_to_date(self.cluster, &open, &self.class.usage, node_resources::worth);
         let mut hidden = Vec::with_capacity(node_classes.count());
         let most_packs = hidden.capacity().min(topology.groups().len());
         let mut packs = Vec::<NodeClass>::with_capacity(most_packs);
@@ -57,7 +60,7 @@ impl CycleState<'_> {
                 hidden.push((node, worth, at));
             }
         }
-        let roomiest = topology.groups().iter().filter_map(|group| {
+        let roomiest = open.ones().map(|at| &topology.groups()[at]).filter_map(|group| {
             let (top, with_room) = top_and_count(&seats[group.clone()]);
             let seat = memchr::memchr(top, &seats[group.clone()]).filter(|_| top > 0)?;
             Some(Sample { node: topology.order()[group.start + seat], stands_for: with_room })
@@ -77,6 +80,22 @@ impl CycleState<'_> {
         hidden.iter().for_each(|&(node, worth, _)| seats[topology.seat(node)] = worth);
         hidden.retain(|&(_, worth, at)| packs[at].wins && packs[at].worth == worth);
         hidden.into_iter().map(|(node, ..)| node).chain(ordinary).collect()
+    }
+
+    /// The groups but for those that have failed, or whose taints or labels keep the pod out.
+    fn open_groups(&self, node_classes: &NodeClasses) -> FixedBitSet {
+        let topology = self.cluster.topology();
+        let mut open = FixedBitSet::with_capacity(topology.groups().len());
+        node_classes.iter().for_each(|(node, _)| open.insert(topology.group_of(node)));
+        for (at, group) in topology.groups().iter().enumerate() {
+            let mut nodes = topology.order()[group.clone()].iter();
+            let takes_pod = |&node: &NodeId| {
+                taints::filter(self, node).is_ok() && node_affinity::filter(self, node).is_ok()
+            };
+            let is_up = |node: &&NodeId| !self.cluster.node(**node).conditions.failed;
+            open.set(at, open[at] || nodes.find(is_up).is_some_and(takes_pod));
+        }
+        open
     }
 
     /// Whether its anti-affinity closes most nodes, and none of the rest takes it.

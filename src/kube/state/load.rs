@@ -262,8 +262,7 @@ impl Cluster {
         self.index_finished_job_pods();
         for service in objects.services.iter() {
             let Some(selector) = &service.selector else { continue };
-            self.index
-                .service_matcher
+            Arc::make_mut(&mut self.index.service_matcher)
                 .add_filter(PodFilter::in_namespace(&service.meta.name.namespace(), selector));
             self.index.services.push(service.clone());
         }

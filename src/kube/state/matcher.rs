@@ -1,28 +1,28 @@
 //! Matches selectors with labels in both directions, without trying every pair.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::meta::{Labels, Operator, Requirement, Selector, Text};
 
-/// Which pods a rule is about.
+/// Which pods a rule is about. Cheap to copy, since each copy of a cluster has every filter twice.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PodFilter {
     /// Sorted; `None` is every namespace.
-    namespaces: Option<Vec<Text>>,
-    requirements: Vec<Requirement>,
+    namespaces: Option<Arc<[Text]>>,
+    requirements: Arc<[Requirement]>,
+}
+
+fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Arc<[T]> {
+    items.into_iter().sorted().dedup().collect()
 }
 
 impl PodFilter {
-    pub fn new(mut namespaces: Option<Vec<Text>>, selector: &Selector) -> Self {
-        if let Some(names) = &mut namespaces {
-            names.sort();
-            names.dedup();
-        }
-        let mut requirements: Vec<_> =
-            selector.requirements.iter().map(|rule| rule.value.clone()).collect();
-        requirements.sort();
-        requirements.dedup();
-        Self { namespaces, requirements }
+    pub fn new(namespaces: Option<Vec<Text>>, selector: &Selector) -> Self {
+        let requirements = selector.requirements.iter().map(|rule| rule.value.clone());
+        Self { namespaces: namespaces.map(sorted_set), requirements: sorted_set(requirements) }
     }
 
     pub fn in_namespace(namespace: &Text, selector: &Selector) -> Self {
@@ -30,22 +30,19 @@ impl PodFilter {
     }
 
     pub fn nothing() -> Self {
-        Self { namespaces: Some(Vec::new()), requirements: Vec::new() }
+        Self { namespaces: Some(Arc::default()), requirements: Arc::default() }
     }
 
     /// The pods that pass both filters.
-    pub fn and(mut self, other: Self) -> Self {
-        self.namespaces = match (self.namespaces, other.namespaces) {
-            (Some(mut mine), Some(theirs)) => {
-                mine.retain(|name| theirs.binary_search(name).is_ok());
-                Some(mine)
-            }
+    pub fn and(self, other: Self) -> Self {
+        let namespaces = match (self.namespaces, other.namespaces) {
+            (Some(mine), Some(theirs)) => Some(
+                mine.iter().filter(|name| theirs.binary_search(name).is_ok()).cloned().collect(),
+            ),
             (mine, theirs) => mine.or(theirs),
         };
-        self.requirements.extend(other.requirements);
-        self.requirements.sort();
-        self.requirements.dedup();
-        self
+        let requirements = self.requirements.iter().chain(other.requirements.iter()).cloned();
+        Self { namespaces, requirements: sorted_set(requirements) }
     }
 
     pub fn matches(&self, namespace: &Text, labels: &Labels) -> bool {

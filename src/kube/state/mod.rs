@@ -142,7 +142,7 @@ struct Indexes {
     namespaces: BTreeMap<Text, Labels>,
     services: Vec<Arc<Service>>,
     webhooks: Vec<FailClosedWebhook>,
-    service_matcher: matcher::Matcher,
+    service_matcher: Arc<matcher::Matcher>,
     /// The keys that any selector of pods uses.
     selected_keys: FxHashSet<Text>,
     made: FxHashMap<made::MadeKey, made::Made>,

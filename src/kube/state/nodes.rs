@@ -144,6 +144,9 @@ impl Cluster {
             Arc::make_mut(&mut self.index.zones).recount(node, &self.nodes[node]);
         }
         self.index.note_marks(node, &self.nodes[node]);
+        if old.failed != self.nodes[node].conditions.failed {
+            self.index.usage_log.push(node, self.nodes.len());
+        }
         old
     }
 }

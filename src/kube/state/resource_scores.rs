@@ -1,5 +1,6 @@
 //! The scheduler's cache of resource scores, which follows the cluster's usage log.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::{Cluster, NodeState, Usage};
@@ -19,15 +20,19 @@ pub struct ResourceScores {
 struct ResourceScore {
     /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
     seats: Vec<u8>,
+    /// The groups of the topology whose seats have scores.
+    scored: FixedBitSet,
     /// The state of the usage log in which they are true.
     as_of: usize,
 }
 
 impl ResourceScores {
-    /// The score of each node for this pod, in the topology's order. Only changed nodes are scored again.
+    /// The score of each node for this pod, in the topology's order, true only in the `wanted`
+    /// groups. Only changed nodes are scored again.
     pub fn up_to_date(
         &mut self,
         cluster: &Cluster,
+        wanted: &FixedBitSet,
         pod: &Usage,
         score: impl Fn(&Usage, &NodeState) -> u8,
     ) -> &mut [u8] {
@@ -39,11 +44,21 @@ impl ResourceScores {
         }
         let worth = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
         let of = |node| score(pod, cluster.node(node));
-        match log.since(worth.as_of, worth.seats.len()) {
+        worth.seats.resize(topology.order().len(), 0);
+        worth.scored.grow(self.groups);
+        let nodes = wanted.intersection(&worth.scored).map(|at| topology.groups()[at].len()).sum();
+        match log.since(worth.as_of, nodes) {
             Some(changed) => {
-                changed.iter().for_each(|&node| worth.seats[topology.seat(node)] = of(node))
+                for node in changed.into_iter().filter(|&it| worth.scored[topology.group_of(it)]) {
+                    worth.seats[topology.seat(node)] = of(node);
+                }
             }
-            None => worth.seats = topology.order().iter().copied().map(of).collect(),
+            None => worth.scored.clear(),
+        }
+        for group in wanted.ones().filter(|&group| !worth.scored.put(group)) {
+            let seats = topology.groups()[group].clone();
+            let seated = worth.seats[seats.clone()].iter_mut().zip(&topology.order()[seats]);
+            seated.for_each(|(seat, &node)| *seat = of(node));
         }
         worth.as_of = log.now();
         &mut worth.seats

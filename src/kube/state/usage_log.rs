@@ -1,4 +1,4 @@
-//! The nodes whose usage changed lately, so that a cache can catch up with just those.
+//! The nodes that lately changed their usage, failed or came back, so that a cache can catch up with just those.
 
 use super::NodeId;
 

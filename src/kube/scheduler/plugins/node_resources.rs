@@ -62,9 +62,10 @@ fn fits(pod: &Usage, allocatable: &Allocatable, used: &Usage) -> bool {
         && wanted.others().all(|(name, amount)| amount <= allocatable.get(name) - taken.get(name))
 }
 
-/// All that this file says of a node, in a byte: 0 if the pod does not fit, or else 1 plus both scores.
+/// All that this file says of a node, in a byte: 0 if the pod does not fit or the node has failed,
+/// or else 1 plus both scores.
 pub fn worth(pod: &Usage, node: &NodeState) -> u8 {
-    if !fits(pod, &node.spec.allocatable, &node.usage) {
+    if node.conditions.failed || !fits(pod, &node.spec.allocatable, &node.usage) {
         return 0;
     }
     (1 + free_room(pod, node) + if is_balanced_on(pod) { balance(pod, node) } else { 0 }) as u8
