@@ -44,11 +44,6 @@ fn reference(shared: &Path) -> Vec<Row> {
         row("impact {}", "reference pve-1000", stored("bench/pve-1000")),
         row(
             "impact {}",
-            "reference realistic.py 100 0.7",
-            Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.7"]),
-        ),
-        row(
-            "impact {}",
             "reference realistic.py 100 0.7, on 16 Proxmox hosts",
             proxmox::under(hundred_nodes(), 16),
         ),
@@ -77,6 +72,16 @@ fn at_scale(shared: &Path) -> Vec<Row> {
     let mut rows = vec![
         on("lint {}", "realistic.py", ["100", "0.7"]),
         on("lint {}", "realistic.py", ["5000", "0.7"]),
+        on("verify {}", "realistic.py", ["100", "0.7"]),
+        on("verify {}", "realistic.py", ["1000", "0.7"]),
+        row(
+            "verify {}",
+            "reference realistic.py 100 0.5 --manifests",
+            Input::printed_by(shared.join("bench/realistic.py"), ["100", "0.5", "--manifests"]),
+        ),
+        on("impact {}", "realistic.py", ["100", "0.7"]),
+        on("impact {}", "realistic.py", ["1000", "0.7"]),
+        on("impact {}", "realistic.py", ["5000", "0.7"]),
         on("lint {} --nodes 300", "tenants.py", ["200", "1000"]),
         on("lint {} --nodes 5", "many.py", ["rollouts", "1000"]),
         on("lint {} --nodes 5", "many.py", ["rollouts", "10000"]),

@@ -112,6 +112,7 @@ impl<'a, W: World> Verifier<'a, W> {
     pub fn only_samples(&self) -> bool {
         (self.is_remedy || !self.witnesses.is_empty())
             && self.question().ties == Ties::All
+            && !self.question().upgrade
             && self.scenarios.outline.has_sizes
             && self.settling_steps > LARGE
     }

@@ -35,7 +35,7 @@ impl Input {
         Input::Made { name, make: Box::new(make) }
     }
 
-    pub fn printed_by(script: PathBuf, arguments: [impl ToString; 2]) -> Self {
+    pub fn printed_by<const N: usize>(script: PathBuf, arguments: [impl ToString; N]) -> Self {
         let arguments = arguments.map(|number| number.to_string());
         let name = format!("reference-{}.yaml", arguments.join("-"));
         let make = move |path: &Path| {
