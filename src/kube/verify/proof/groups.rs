@@ -4,7 +4,6 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demand::{Demand, Units};
-use super::ordinals;
 use super::suitable::SuitableNodes;
 use crate::kube::model::{Amount, PodRequest};
 use crate::kube::state::{
@@ -26,7 +25,7 @@ pub struct PodGroup {
     pub replacements: Vec<ClassId>,
     /// For a StatefulSet, each class that the new pod of an ordinal can have.
     pub ordinals: Vec<(u32, ClassId)>,
-    /// See [`ordinals::fixed_keys`].
+    /// See [`fixed_keys`].
     pub fixed_keys: Vec<KeyId>,
     /// The pods whose nodes are known, sorted.
     pub anchored: Vec<(NodeId, ClassId)>,
@@ -160,7 +159,7 @@ impl PodGroups {
         let shared_claims = mounted.map(|claim| &claim.name.value).duplicates().cloned().collect();
         let suitable = SuitableNodes::new(&cluster, &units, by_class.keys().copied());
         for group in &mut all {
-            group.fixed_keys = ordinals::fixed_keys(&cluster, &suitable, group);
+            group.fixed_keys = fixed_keys(&cluster, &suitable, group);
         }
         Self {
             nodes: cluster.node_ids().collect(),
@@ -207,6 +206,30 @@ impl PodGroups {
     pub fn have_affinity(&self, classes: &[ClassId]) -> bool {
         classes.iter().any(|&class| !self.cluster.class(class).affinity.is_empty())
     }
+}
+
+/// The keys of the group's own rules for which each ordinal can only be in the domain that it is in.
+fn fixed_keys(cluster: &Cluster, suitable: &SuitableNodes, group: &PodGroup) -> Vec<KeyId> {
+    let is_plain = |id| cluster.workload(id).restores.is_empty() && !group.is_shrinking;
+    let Some(id) = group.workload.filter(|&id| !group.ordinals.is_empty() && is_plain(id)) else {
+        return Vec::new();
+    };
+    let pods = cluster.pods_of(id).map(|pod| cluster.pod(pod));
+    let hosts: FxHashMap<_, _> =
+        pods.filter_map(|it| Some((it.member?.slot, it.node()?))).collect();
+    let terms =
+        group.classes.iter().map(|&class| cluster.class(class)).flat_map(|class| {
+            class.hard_spread.iter().map(|it| &it.term).chain(&class.anti_affinity)
+        });
+    let is_fixed = |&key: &KeyId| {
+        let key = cluster.topology().key(key);
+        group.ordinals.iter().all(|&(ordinal, class)| {
+            let home = hosts.get(&ordinal).and_then(|&node| key.domain(node));
+            home.is_some() && suitable.nodes(class).all(|node| key.domain(node) == home)
+        })
+    };
+    let is_whole = hosts.len() == group.size as usize && hosts.len() == group.anchored.len();
+    terms.map(|term| term.key).unique().filter(|key| is_whole && is_fixed(key)).collect()
 }
 
 pub fn tidy<T: Ord>(items: &mut Vec<T>) {

@@ -2,37 +2,11 @@
 //! replaced, the rules that they met among themselves still let each of them in.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
 
-use super::groups::{GroupId, PodGroup};
+use super::groups::GroupId;
 use super::state::ProofState;
-use super::suitable::SuitableNodes;
 use crate::kube::scheduler::CycleState;
-use crate::kube::state::{Cluster, Constraint, KeyId};
-
-/// The keys of the group's own rules for which each ordinal can only be in the domain that it is in.
-pub fn fixed_keys(cluster: &Cluster, suitable: &SuitableNodes, group: &PodGroup) -> Vec<KeyId> {
-    let is_plain = |id| cluster.workload(id).restores.is_empty() && !group.is_shrinking;
-    let Some(id) = group.workload.filter(|&id| !group.ordinals.is_empty() && is_plain(id)) else {
-        return Vec::new();
-    };
-    let pods = cluster.pods_of(id).map(|pod| cluster.pod(pod));
-    let hosts: FxHashMap<_, _> =
-        pods.filter_map(|it| Some((it.member?.slot, it.node()?))).collect();
-    let terms =
-        group.classes.iter().map(|&class| cluster.class(class)).flat_map(|class| {
-            class.hard_spread.iter().map(|it| &it.term).chain(&class.anti_affinity)
-        });
-    let is_fixed = |&key: &KeyId| {
-        let key = cluster.topology().key(key);
-        group.ordinals.iter().all(|&(ordinal, class)| {
-            let home = hosts.get(&ordinal).and_then(|&node| key.domain(node));
-            home.is_some() && suitable.nodes(class).all(|node| key.domain(node) == home)
-        })
-    };
-    let is_whole = hosts.len() == group.size as usize && hosts.len() == group.anchored.len();
-    terms.map(|term| term.key).unique().filter(|key| is_whole && is_fixed(key)).collect()
-}
+use crate::kube::state::{Constraint, KeyId};
 
 impl ProofState<'_> {
     /// How many pods the group has in each domain of the key, if none can change its domain.
