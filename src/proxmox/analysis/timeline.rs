@@ -43,7 +43,7 @@ impl<'a> Timeline<'a> {
         simulation.forget_blocked();
         for event in events {
             for Moment { manager, lost_with_nodes, restarted } in
-                simulation.record(event, chooser)?.1
+                simulation.moments(event, chooser)?
             {
                 let without = |down: Vec<ResourceId>| {
                     let mut left = running.clone();

@@ -43,7 +43,7 @@ impl Moment {
 }
 
 impl ProxmoxSimulation<'_> {
-    /// Runs an event, and returns each state that it passes through. It makes no notes.
+    /// Runs an event, and returns each state that it passes through.
     pub fn record(
         &mut self,
         event: &Event,
@@ -53,6 +53,18 @@ impl ProxmoxSimulation<'_> {
         let step = self.apply(event, chooser);
         let moments = self.history.take().unwrap_or_default();
         Ok((step?, moments))
+    }
+
+    /// The same, without the step or any notes.
+    pub fn moments(
+        &mut self,
+        event: &Event,
+        chooser: &mut dyn Chooser,
+    ) -> Result<Vec<Moment>, LookupError> {
+        self.is_only_judged = true;
+        let recorded = self.record(event, chooser);
+        self.is_only_judged = false;
+        Ok(recorded?.1)
     }
 
     /// The resources that keep a drain from finishing, or that never stop moving.

@@ -40,6 +40,8 @@ pub struct ProxmoxSimulation<'a> {
     start: Option<Arc<Manager>>,
     /// Kept only while an event is being recorded.
     history: Option<Vec<Moment>>,
+    /// Nobody will read the event's step, so it need not be worded.
+    is_only_judged: bool,
 }
 
 /// `Err` holds why Proxmox would refuse.
@@ -57,6 +59,7 @@ impl<'a> ProxmoxSimulation<'a> {
             ran_out_of_memory: false,
             start: None,
             history: None,
+            is_only_judged: false,
         }
     }
 

@@ -15,7 +15,8 @@ impl ProxmoxSimulation<'_> {
         let observer = &mut |manager: &Manager, phase, nodes: &[NodeId], mut settling: Settling| {
             if let Some(history) = &mut self.history {
                 history.push(Moment::new(manager, Some((phase, nodes)), &settling));
-                // Nobody reads the step of an event that is only judged.
+            }
+            if self.is_only_judged {
                 settling.moves.clear();
             }
             steps::add_moves(&mut step, manager, &settling, None);

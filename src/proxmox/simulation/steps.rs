@@ -28,7 +28,7 @@ impl ProxmoxSimulation<'_> {
     pub(super) fn conclude(&mut self, step: &mut Step) {
         let (manager, cluster) = (&self.manager, self.manager.cluster());
         self.keeps_moving = step.outcome == Outcome::Stuck;
-        if self.history.is_some() {
+        if self.is_only_judged {
             return;
         }
         if !manager.has_quorum() {
