@@ -1,4 +1,5 @@
 //! Times whole commands on seeded inputs: `cargo bench`, or `cargo bench -- WORD` for some rows.
+//! `BASELINE=path/to/ha-rules` times another build after each row.
 //!
 //! With the reference material in `../shared` it also times the inputs that the real programs were
 //! measured on and, if a control plane is on `PATH`, kube-scheduler itself.
@@ -12,11 +13,12 @@ mod undecided;
 use std::path::Path;
 use std::process::Command;
 
-use measure::measure;
+use measure::{THIS_BUILD, measure};
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|a| !a.starts_with("--")).collect();
     let is_wanted = |name: &str| wanted.is_empty() || wanted.iter().any(|word| name.contains(word));
+    let baseline = std::env::var("BASELINE").ok();
     let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bench");
     std::fs::create_dir_all(&folder).expect("a folder for the inputs");
@@ -24,10 +26,13 @@ fn main() {
     println!("| Work | Input | CPU | Peak memory | Exit |\n| --- | --: | --: | --: | --: |");
     for row in rows::all(&shared).into_iter().filter(|row| is_wanted(&row.name)) {
         let input = row.input.make(&folder);
-        let used = measure(&row.command, &input);
-        let (name, size) = (&row.name, inputs::size(&input) as f64 / 1e6);
-        let (cpu, memory, status) = (seconds(used.cpu_seconds), used.peak_mib, used.status);
-        println!("| {name} | {size:.2} MB | {cpu} | {memory} MiB | {status} |");
+        let size = inputs::size(&input) as f64 / 1e6;
+        let other = baseline.as_deref().map(|binary| ("The same, with the baseline", binary));
+        for (name, binary) in [(&row.name[..], THIS_BUILD)].into_iter().chain(other) {
+            let used = measure(binary, &row.command, &input);
+            let (cpu, memory, status) = (seconds(used.cpu_seconds), used.peak_mib, used.status);
+            println!("| {name} | {size:.2} MB | {cpu} | {memory} MiB | {status} |");
+        }
     }
     if is_wanted("undecided") {
         undecided::print_shares(&folder);
@@ -53,7 +58,7 @@ fn time_real_scheduler(shared: &Path, folder: &Path) {
     let ran = Command::new("python3").arg("-B").arg(script).arg(&input).output().expect("python3");
     let report: serde_json::Value = serde_json::from_slice(&ran.stdout).expect("its report");
     let theirs = report["scheduler_cpu_seconds"].as_f64().expect("its CPU time");
-    let ours = measure("simulate {}", &input).cpu_seconds;
+    let ours = measure(THIS_BUILD, "simulate {}", &input).cpu_seconds;
     println!(
         "\nOn kube.py 500 2000, kube-scheduler took {} and simulate {}: {:.0} times less.",
         seconds(theirs),

@@ -16,20 +16,22 @@ pub struct Used {
     pub status: i32,
 }
 
+pub const THIS_BUILD: &str = env!("CARGO_BIN_EXE_ha-rules");
+
 /// `{}` in `command` stands for the input.
-pub fn measure(command: &str, input: &Path) -> Used {
+pub fn measure(binary: &str, command: &str, input: &Path) -> Used {
     let mut runs: Vec<Used> = Vec::new();
     let spent = |runs: &[Used]| runs.iter().map(|run| run.cpu_seconds).sum::<f64>();
     while runs.len() < MOST_RUNS && spent(&runs) < ENOUGH_SECONDS {
-        runs.push(run_once(command, input));
+        runs.push(run_once(binary, command, input));
     }
     runs.sort_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds));
     runs.swap_remove((runs.len() - 1) / 2)
 }
 
-pub fn run_once(command: &str, input: &Path) -> Used {
+pub fn run_once(binary: &str, command: &str, input: &Path) -> Used {
     let words = shlex::split(command).expect("balanced quotes");
-    let used = Command::new(env!("CARGO_BIN_EXE_ha-rules"))
+    let used = Command::new(binary)
         .args(words.iter().map(|word| word.replace("{}", &input.to_string_lossy())))
         .stdout(Stdio::null())
         .spawn()

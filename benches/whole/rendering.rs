@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use wait4::Wait4;
 
-use crate::measure::run_once;
+use crate::measure::{THIS_BUILD, run_once};
 
 const ROOTS: usize = 20;
 const WORKLOADS: usize = 20;
@@ -73,13 +73,13 @@ pub fn print_share(folder: &Path) {
         return println!("\n--render was not timed: it needs helm and kustomize.");
     };
     // The kernel counts the time of the children in.
-    let all = run_once("lint {} --render --nodes 3", &folder).cpu_seconds;
+    let all = run_once(THIS_BUILD, "lint {} --render --nodes 3", &folder).cpu_seconds;
     println!(
         "\nOn {ROOTS} overlays and {ROOTS} values files, Helm and Kustomize took {theirs:.2} s and \
          lint --render {all:.2} s with them: {:.0}% more.",
         (all / theirs - 1.0) * 100.0
     );
-    let unchanged = run_once("diff {} {} --render --nodes 3", &folder).cpu_seconds;
+    let unchanged = run_once(THIS_BUILD, "diff {} {} --render --nodes 3", &folder).cpu_seconds;
     println!(
         "With no environment changed, diff --render took {unchanged:.2} s: {:.0}% more than Helm \
          and Kustomize on both sides.",

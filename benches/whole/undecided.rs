@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::inputs::kube;
-use crate::measure::run_once;
+use crate::measure::{THIS_BUILD, run_once};
 
 const NODES: [usize; 3] = [10, 50, 500];
 const CLUSTERS: u64 = 10;
@@ -24,7 +24,7 @@ pub fn print_shares(folder: &Path) {
         let shares = NODES.map(|nodes| {
             let undecided = (0..CLUSTERS).filter(|&seed| {
                 let input = kube::sampled(nodes, nodes * pods, is_running, seed).make(folder);
-                run_once(&format!("verify {{}} {flags}"), &input).status == UNKNOWN
+                run_once(THIS_BUILD, &format!("verify {{}} {flags}"), &input).status == UNKNOWN
             });
             format!("{} of {CLUSTERS}", undecided.count())
         });
