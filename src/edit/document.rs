@@ -13,6 +13,9 @@ use super::replacement::{Replacement, line_break, replaced};
 use super::writer::Writer;
 use crate::source::{ObjectText, SourceFile};
 
+/// How far a document is searched for its kind of line break. A `List` may be one line of many megabytes.
+const LINE_BREAK_WITHIN: usize = 16 << 10;
+
 /// A document, or an item of a `List`, with the edits so far.
 pub(super) struct Draft<'a> {
     file: &'a SourceFile,
@@ -156,12 +159,13 @@ impl<'a> Draft<'a> {
 
     fn writer(&self) -> Result<Writer<'_>, Refusal> {
         let document = &self.file.text()[self.original.document()];
+        let opening = &document[..document.floor_char_boundary(LINE_BREAK_WITHIN)];
         Ok(Writer {
             text: &self.text,
             root: layout::scan(&self.text).ok_or(Refusal::Unsupported)?,
             document,
             is_json: self.original.is_json(),
-            line_break: line_break(if self.text.contains('\n') { &self.text } else { document }),
+            line_break: line_break(if self.text.contains('\n') { &self.text } else { opening }),
         })
     }
 

@@ -26,7 +26,7 @@ enum Searched {
 }
 
 pub fn search<W: World>(verifier: &mut Verifier<W>) {
-    verifier.budget.begin("searching ties", verifier.shares());
+    verifier.budget.begin("searching ties", shares(verifier));
     if verifier.open.is_empty() || verifier.input.least_search_steps() >= verifier.budget.left() {
         return;
     }
@@ -34,11 +34,16 @@ pub fn search<W: World>(verifier: &mut Verifier<W>) {
     verifier.searched_all = true;
     for (left, search) in (1..=searches.len() as u64).rev().zip(searches) {
         let likeness = search.likeness.clone();
-        verifier.budget.begin("searching ties", verifier.shares() * left);
+        verifier.budget.begin("searching ties", shares(verifier) * left);
         run(verifier, search);
-        verifier.budget.begin("searching ties", verifier.shares() * left);
+        verifier.budget.begin("searching ties", shares(verifier) * left);
         mirror(verifier, &likeness);
     }
+}
+
+/// Each tie of a search reads the whole cluster, so on a large one samples find losses sooner.
+fn shares<W: World>(verifier: &Verifier<W>) -> u64 {
+    verifier.shares() * if verifier.is_large() { 16 } else { 1 }
 }
 
 /// A search meets only one of several alike counterexamples. This finds the others.

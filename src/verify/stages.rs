@@ -23,8 +23,8 @@ pub fn run<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
             sample::sample(verifier, question.samples, verifier.shares() * 2);
             if !verifier.only_samples() {
                 search::search(verifier);
-                // The cluster was too large to search.
-                if verifier.witnesses.is_empty() && !verifier.searched_all {
+                // The steps were too few for a search to finish.
+                if verifier.witnesses.is_empty() && !verifier.searched_all && !verifier.is_large() {
                     sample::sample(verifier, u64::MAX, 1);
                 }
             }

@@ -97,11 +97,12 @@ impl<'a, W: World> Verifier<'a, W> {
     }
 
     /// A stage gets one in this many of the steps that are left: once the verdict is known, more
-    /// counterexamples are not worth the whole budget.
+    /// counterexamples are not worth the whole budget, and on a large cluster it would not be enough.
     pub fn shares(&self) -> u64 {
-        match (self.witnesses.is_empty(), self.only_samples()) {
+        match (self.witnesses.is_empty(), self.is_large()) {
             (true, false) => 1,
-            (true, true) => 8,
+            (true, true) if self.is_remedy => 8,
+            (true, true) => 4,
             (false, false) => 16,
             (false, true) => 64,
         }
@@ -110,8 +111,12 @@ impl<'a, W: World> Verifier<'a, W> {
     /// Whether a few samples are all that other ties get: the cluster is large, and the verdict
     /// does not depend on them.
     pub fn only_samples(&self) -> bool {
-        (self.is_remedy || !self.witnesses.is_empty())
-            && self.question().ties == Ties::All
+        (self.is_remedy || !self.witnesses.is_empty()) && self.is_large()
+    }
+
+    /// Whether a search over all ties is unlikely to finish.
+    pub fn is_large(&self) -> bool {
+        self.question().ties == Ties::All
             && !self.question().upgrade
             && self.scenarios.outline.has_sizes
             && self.settling_steps > LARGE
