@@ -34,6 +34,7 @@ pub fn run_once(binary: &str, command: &str, input: &Path) -> Used {
     let used = Command::new(binary)
         .args(words.iter().map(|word| word.replace("{}", &input.to_string_lossy())))
         .stdout(Stdio::null())
+        .stderr(Stdio::null())
         .spawn()
         .and_then(Wait4::wait4)
         .expect("the binary to run");
