@@ -12,7 +12,7 @@ use super::session::Session;
 use super::simulate::{no_nodes, qualify};
 use super::{judge, unchecked};
 use crate::finding::{LayersReason, Notes, VerifyNote};
-use crate::platform::{PlatformKind, SizeRequest, Sizing, unknown_pool};
+use crate::platform::{PlatformKind, SizeRequest, SizedNodes, Sizing, unknown_pool};
 use crate::report::{json, text};
 use crate::size::{self, Verified};
 use crate::source::{InputError, Result};
@@ -86,13 +86,12 @@ fn sizing(
     for platform in used {
         match platform.sizing(request)? {
             Some(sizing) => {
-                if let Some(pool) = request.pool.filter(|_| platform.runs_on().is_some()) {
-                    let pool = pool.trim_start_matches("pool/");
-                    notes.not_checked(
-                        format_args!("pool/{pool}"),
-                        None,
-                        LayersReason::HostsOfResizedPool,
-                    );
+                if platform.runs_on().is_some() {
+                    let id = match &sizing.range().nodes {
+                        SizedNodes::Pool(name) => format!("pool/{name}"),
+                        _ => "nodes".to_owned(),
+                    };
+                    notes.not_checked(id, None, LayersReason::HostsOfResizedNodes);
                 }
                 sizings.push((platform.kind(), sizing));
             }

@@ -21,5 +21,5 @@ pub enum LayersReason {
     HostUnknown,
     GuestStopped,
     /// `size` cannot know on which hosts the nodes that it adds or keeps would run.
-    HostsOfResizedPool,
+    HostsOfResizedNodes,
 }

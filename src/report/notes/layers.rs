@@ -49,8 +49,8 @@ pub fn reason(reason: &LayersReason) -> Wording {
             "These Nodes are ready, but their Proxmox guests do not run",
             "take the dump and the copy of /etc/pve at the same time",
         ),
-        LayersReason::HostsOfResizedPool => (
-            "The loss of a Proxmox host was not tried with another number of nodes in this pool",
+        LayersReason::HostsOfResizedNodes => (
+            "The loss of a Proxmox host was not tried with the nodes that `size` counts",
             "run verify on both platforms once the guests are planned",
         ),
     };

@@ -126,3 +126,9 @@ fn size_proves_nothing_of_the_hosts_under_a_pool() {
     let ran = scratch.json("size . --pool all --failures 1");
     assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (3, &json!("pool/all")));
 }
+
+#[test]
+fn size_proves_nothing_of_the_hosts_where_no_guest_is_under_ha() {
+    let ran = web_on_pve1(false).json("size . --failures 1");
+    assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (3, &json!("nodes")));
+}
