@@ -13,6 +13,11 @@ pub fn is_subdomain(text: &str) -> bool {
     text.len() <= LONGEST_SUBDOMAIN && text.split('.').all(is_part)
 }
 
+/// Whether `name` is this domain, or a subdomain of it.
+pub fn is_in_domain(name: &str, domain: &str) -> bool {
+    name.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+}
+
 /// Nothing, or letters and digits with `-`, `_` and `.` between them.
 pub fn is_label_value(text: &str) -> bool {
     let is_joint = |c: char| matches!(c, '-' | '_' | '.');

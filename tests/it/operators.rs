@@ -86,6 +86,36 @@ fn what_an_operator_made_in_a_dump_counts_once_and_gets_its_need() {
 }
 
 #[test]
+fn a_manifest_that_changes_only_the_requests_of_a_dumped_resource_is_not_checked() {
+    let live = |text: String| text.replacen("metadata: {name", "metadata: {uid: a, name", 1);
+    let cluster = |cpu| {
+        let spec = format!("resources: {{requests: {{cpu: {cpu}}}}}");
+        resource("rabbitmq.com/v1beta1", "RabbitmqCluster", &spec)
+    };
+    let dump = live(cluster("1")) + &live(stateful_set("main-server", 1, "image: broker"));
+    let entries = |cpu| unchecked(&run(&(dump.clone() + &cluster(cpu)), "lint . --nodes 3")).len();
+    assert_eq!(["1000m", "64"].map(entries), [0, 1]);
+}
+
+#[test]
+fn a_machine_takes_no_instance_type_from_another_namespace() {
+    let size = resource(
+        "instancetype.kubevirt.io/v1beta1",
+        "VirtualMachineInstancetype",
+        "cpu: {guest: 1}",
+    );
+    let spec = "runStrategy: Always\n  instancetype: {kind: VirtualMachineInstancetype, name: main}\n  \
+                template: {spec: {domain: {}}}";
+    let machine = resource("kubevirt.io/v1", "VirtualMachine", spec);
+    let is_unchecked = |namespace| {
+        let size = size.replace("{name: main}", &format!("{{name: main, namespace: {namespace}}}"));
+        let ran = run(&(size + &machine), "lint . --nodes 1");
+        unchecked(&ran).iter().any(|id| id.starts_with("virtualmachine.kubevirt.io/"))
+    };
+    assert_eq!(["default", "other"].map(is_unchecked), [false, true]);
+}
+
+#[test]
 fn a_machine_that_migrates_is_not_interrupted_and_needs_a_second_node() {
     let spec = "runStrategy: Always\n  template:\n    spec:\n      evictionStrategy: LiveMigrate\n      \
                 networks: [{name: a, pod: {}}]\n      domain:\n        memory: {guest: 4Gi}\n        \

@@ -129,20 +129,22 @@ impl Expander<'_> {
 
     /// Whether a manifest asks for other pods than the same custom resource of the dump.
     fn is_changed(
-        &self,
+        &mut self,
         mapping: &Mapping,
         resource: &CustomResource,
         new: &[Generated],
     ) -> Result<bool> {
         let Some(live) = &resource.live else { return Ok(false) };
-        let digest = |one: &Generated| {
-            (
-                read::digest(&one.workload.root),
-                one.budget.as_ref().map(|(it, _)| read::digest(&it.root)),
-            )
-        };
         let old = generate(mapping, &self.completed(resource, live)?)?;
-        Ok(!old.iter().map(digest).eq(new.iter().map(digest)))
+        // A digest leaves requests and host ports to the pod spec.
+        let mut summary = |one: &Generated| -> Result<_> {
+            let spec = self.workload(one, resource)?.template.spec.clone();
+            let budget = one.budget.as_ref().map(|(it, _)| read::digest(&it.root));
+            Ok((read::digest(&one.workload.root), spec, budget))
+        };
+        let old: Vec<_> = old.iter().map(&mut summary).try_collect()?;
+        let new: Vec<_> = new.iter().map(&mut summary).try_collect()?;
+        Ok(old != new)
     }
 
     /// Returns whether the input has the workload already.

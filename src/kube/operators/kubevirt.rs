@@ -56,7 +56,7 @@ pub fn compute(
         ],
         span,
     );
-    if let Some(requests) = requests(spec, instance, all, span)? {
+    if let Some(requests) = requests(spec, instance, all, name, span)? {
         computed.set(&["requests"], requests);
     }
     machine.set(&["computed"], computed);
@@ -134,6 +134,7 @@ fn requests(
     spec: &Node,
     instance: &Node,
     all: &CustomResources,
+    machine: &ObjectName,
     span: Span,
 ) -> Result<Option<Tree>> {
     let resource = |name| {
@@ -151,10 +152,12 @@ fn requests(
         let kind =
             wanted.optional("kind", Node::str)?.unwrap_or("VirtualMachineClusterInstancetype");
         let name = wanted.optional("name", Node::str)?;
-        let mut types = all.with_kind("instancetype.kubevirt.io", kind);
-        let Some(found) =
-            types.find(|it| it.at(&["metadata", "name"]).and_then(Node::as_str) == name)
-        else {
+        let is_wanted = |it: &&Tree| {
+            let text = |key| it.at(&["metadata", key]).and_then(Node::as_str);
+            let namespace = text("namespace").unwrap_or(ObjectName::DEFAULT_NAMESPACE);
+            text("name") == name && (kind.contains("Cluster") || *namespace == *machine.namespace())
+        };
+        let Some(found) = all.with_kind("instancetype.kubevirt.io", kind).find(is_wanted) else {
             return Ok(None);
         };
         cpus = found.at(&["spec", "cpu", "guest"]).map_or(Ok(1), Node::int::<u16>)?.into();

@@ -1,6 +1,6 @@
 //! Tells whether some controller may make pods for an object of a kind that is not read.
 
-use crate::meta::TypeMeta;
+use crate::meta::{TypeMeta, syntax};
 use crate::source::Node;
 
 /// API groups, with their subgroups, whose objects make no pods. What GitOps tools and templates
@@ -83,9 +83,7 @@ pub fn may_make_pods(root: &Node, of: TypeMeta) -> bool {
     if !of.group.contains('.') {
         return of.kind == "ReplicationController";
     }
-    let is_in = |group: &&str| {
-        of.group.strip_suffix(group).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
+    let is_in = |group: &&str| syntax::is_in_domain(of.group, group);
     let is_argo_cd = of.group == "argoproj.io" && of.kind.starts_with("App");
     !is_argo_cd
         && !GROUPS_WITHOUT_PODS.iter().any(is_in)
