@@ -47,7 +47,7 @@ pub fn explain(hub: &Hub, placement: &HubPlacement) -> Why {
 }
 
 fn introduce(hub: &Hub, placement: &HubPlacement) -> String {
-    let affected = match placement.kind() {
+    let wanted = match placement.kind() {
         PlacementType::PickAll => "every cluster that passes the filters".to_owned(),
         PlacementType::PickN => format!("the best {}", words::count(placement.wanted(), "cluster")),
         PlacementType::PickFixed => {
@@ -58,7 +58,7 @@ fn introduce(hub: &Hub, placement: &HubPlacement) -> String {
         clusters if clusters.is_empty() => "none yet".to_owned(),
         clusters => hub.cluster_list(clusters),
     };
-    format!("It takes {affected} ({}), and has {holds}.", placement.kind())
+    format!("It takes {wanted} ({}), and has {holds}.", placement.kind())
 }
 
 /// What settling the input would make of the placement.

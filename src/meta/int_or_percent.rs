@@ -9,6 +9,11 @@ pub enum IntOrPercent {
 }
 
 impl IntOrPercent {
+    /// The number of a text such as `25%`.
+    pub fn parse_percent(text: &str) -> Option<u32> {
+        text.strip_suffix('%').filter(|it| it.bytes().all(|it| it.is_ascii_digit()))?.parse().ok()
+    }
+
     pub fn rounded_up(self, total: u32) -> u32 {
         self.scaled(total, 99)
     }

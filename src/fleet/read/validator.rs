@@ -150,9 +150,7 @@ impl<'t> Validator<'t> {
     ) -> Result<Option<Located<IntOrPercent>>> {
         let Some(node) = parent.field(key)? else { return Ok(None) };
         let limit = match node.as_str() {
-            Some(text) => (text.strip_suffix('%'))
-                .filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()))
-                .and_then(|digits| digits.parse().ok())
+            Some(text) => IntOrPercent::parse_percent(text)
                 .filter(|percent| *percent <= 100)
                 .map(IntOrPercent::Percent),
             None => u32::try_from(node.int::<i32>()?).ok().map(IntOrPercent::Count),

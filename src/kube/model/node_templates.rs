@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::pool::is_zone_alias;
 use super::{
     ARCH, Allocatable, HOSTNAME, Machine, Node, OS, Objects, POOL, PodSpec, Pool, PoolFormat,
     REGION, ZONE,
@@ -16,7 +17,7 @@ use crate::source::{Result, limits};
 /// Of one pool.
 const MOST_TEMPLATES: usize = 1_000;
 /// Taints that tell the state of one node, and that a new node does not have.
-const PASSING_TAINTS: [&str; 6] = [
+const TRANSIENT_TAINTS: [&str; 6] = [
     "node.kubernetes.io/",
     "node.cloudprovider.kubernetes.io/",
     "karpenter.sh/",
@@ -78,13 +79,14 @@ impl Objects {
         });
         if zones.is_empty() {
             let is_possible = pool.listed_values(ZONE).is_none();
-            let model = || blank(pool, members.first().map(|it| &***it), &listed);
+            let model = || model_node(pool, members.first().map(|it| &***it), &listed);
             return Vec::from_iter(is_possible.then(model));
         }
         let aliases = self.zone_aliases();
         let model = |zone: Text| {
             let neighbour = members.iter().find(|node| node.labels.get(ZONE) == Some(&zone));
-            let mut node = blank(pool, neighbour.or(members.first()).map(|it| &***it), &listed);
+            let mut node =
+                model_node(pool, neighbour.or(members.first()).map(|it| &***it), &listed);
             let old = node.labels.get(ZONE).cloned();
             let own = node.labels.iter().filter(|(_, value)| Some(*value) == old.as_ref());
             let keys = own.map(|(key, _)| key).chain(&aliases).cloned().chain([ZONE.into()]);
@@ -100,7 +102,7 @@ impl Objects {
         let of_classes = self.storage_classes.iter().flat_map(|class| &class.allowed_topologies);
         let rules = of_volumes.chain(of_classes).flat_map(|it| &it.terms).flat_map(|it| &it.labels);
         let keys = rules.map(|rule| &rule.key);
-        keys.filter(|key| key.starts_with("topology.") && key.ends_with("/zone")).cloned().collect()
+        keys.filter(|key| is_zone_alias(key)).cloned().collect()
     }
 
     pub(super) fn pod_specs(&self) -> impl Iterator<Item = &PodSpec> {
@@ -129,14 +131,14 @@ impl Objects {
 
 /// What the pods of the input ask of a node's labels.
 struct Demands<'a> {
-    /// Each is one way for some pod to be content.
+    /// Each is one way for a node to meet the rules of some pod.
     terms: BTreeSet<Vec<&'a Requirement>>,
     /// Topology keys.
     keys: BTreeSet<&'a Text>,
 }
 
 /// What the pool says of its nodes, over what one of them shows.
-fn blank(pool: &Pool, member: Option<&Node>, listed: &[&Arc<Node>]) -> Node {
+fn model_node(pool: &Pool, member: Option<&Node>, listed: &[&Arc<Node>]) -> Node {
     let mut labels = member.map_or_else(Labels::default, |it| it.labels.without(HOSTNAME));
     for key in [ARCH, REGION].into_iter().filter(|key| member.is_none() && pool.leaves_open(key)) {
         if let Ok(Some(value)) = listed.iter().map(|node| node.labels.get(key)).all_equal_value() {
@@ -155,7 +157,7 @@ fn blank(pool: &Pool, member: Option<&Node>, listed: &[&Arc<Node>]) -> Node {
     // Karpenter picks an instance type for the pods that wait, whatever it has picked before.
     let alike = member.filter(|_| pool.karpenter.is_none());
     let lasts =
-        |taint: &&Located<Taint>| !PASSING_TAINTS.iter().any(|it| taint.key.starts_with(it));
+        |taint: &&Located<Taint>| !TRANSIENT_TAINTS.iter().any(|it| taint.key.starts_with(it));
     let taints = alike.into_iter().flat_map(|node| &node.taints).chain(&pool.taints);
     let size = pool.size.as_ref().map(|size| (size.value.clone(), Some(size.span)));
     let size = size.or_else(|| alike.map(|node| (node.allocatable.clone(), node.room_span)));

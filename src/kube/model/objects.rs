@@ -66,8 +66,8 @@ pub struct Objects {
     pub(super) service_needs: ServiceNeeds,
     /// The zones of stand-in nodes, of which there may be none; `None` with real nodes.
     pub(super) stand_in_zones: Option<BTreeSet<Text>>,
-    /// The pools whose open labels are unknown, and the topology keys that pods use if there are any.
-    pub(super) vague_pools: Vec<Arc<Pool>>,
+    /// The pools whose open labels no listed node shows, and if there are any, the pods' topology keys.
+    pub(super) unseen_pools: Vec<Arc<Pool>>,
     pub(super) topology_keys: BTreeSet<Text>,
     autoscaler_of: FxHashMap<ObjectName, Arc<Autoscaler>>,
     pub(super) links: Links,

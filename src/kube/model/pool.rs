@@ -1,7 +1,9 @@
 //! A node pool as written, in any of the formats that describe one.
 
 use super::{Allocatable, OS, Resources, ZONE};
-use crate::meta::{Labels, Located, Object, ObjectName, Operator, Requirement, Taint, Text};
+use crate::meta::{
+    Labels, Located, Object, ObjectName, Operator, Requirement, Taint, Text, syntax,
+};
 use crate::source::Span;
 
 /// The label that every node of a pool has, with the pool's name.
@@ -31,11 +33,20 @@ pub struct Pool {
     pub size: Option<Located<Allocatable>>,
     pub labels: Labels,
     pub taints: Vec<Located<Taint>>,
-    /// The name and own labels of its first nodes, where the format describes them one by one.
-    pub named_nodes: Vec<(Text, Labels)>,
+    /// Its first nodes, where the format describes them one by one.
+    pub named_nodes: Vec<NamedNode>,
     pub karpenter: Option<Karpenter>,
     /// An earlier pool has this name, and is not just the same object given twice.
     pub has_namesake: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct NamedNode {
+    pub name: Text,
+    /// On top of the pool's.
+    pub labels: Labels,
+    /// In place of the pool's.
+    pub taints: Vec<Located<Taint>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +69,11 @@ pub struct Karpenter {
     pub zero_budget: Option<Span>,
     /// It has `terminationGracePeriod`, after which no pod holds up a node.
     pub forces_drains: bool,
+}
+
+/// Whether it is a label under which a CSI driver repeats a node's zone.
+pub(super) fn is_zone_alias(key: &str) -> bool {
+    key.starts_with("topology.") && key.ends_with("/zone")
 }
 
 impl Object for Pool {}
@@ -142,9 +158,7 @@ impl Pool {
             return false;
         }
         let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-        let is_under = |parent: &str| {
-            domain.strip_suffix(parent).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-        };
+        let is_under = |parent: &str| syntax::is_in_domain(domain, parent);
         let is_clouds = || {
             is_under("kubernetes.io") && !domain.starts_with("node-r")
                 || CLOUD_DOMAINS.into_iter().any(is_under)
@@ -152,12 +166,15 @@ impl Pool {
         let mut rules = self.requirements(key).peekable();
         match self.format {
             PoolFormat::NodePools => is_under("kubernetes.io"),
-            PoolFormat::Kind => key == ARCH,
+            // The kubelet still sets the beta labels.
+            PoolFormat::Kind => key == ARCH || domain == "beta.kubernetes.io",
             PoolFormat::Karpenter if rules.peek().is_some() => {
                 rules.all(|rule| rule.operator != Operator::DoesNotExist)
             }
             // The groups that these labels name are not Karpenter's.
             PoolFormat::Karpenter => is_clouds() && !key.contains("nodegroup"),
+            // eksctl's bootstrap script sets it on self-managed nodes.
+            PoolFormat::Eksctl if key == "node-lifecycle" => true,
             PoolFormat::Eksctl | PoolFormat::Terraform => is_clouds() && !is_under("karpenter.sh"),
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::pool::is_zone_alias;
 use super::{HOSTNAME, KARPENTER_POOL, Node, Objects, POOL, Pool, PoolFormat, REGION, ZONE};
 use crate::meta::{ObjectName, Operator, Requirement, Text};
 use crate::source::{InputError, Result, limits};
@@ -118,8 +119,9 @@ impl Objects {
             let Some(at) = sizes.iter().position_min() else { break };
             let Some(name) = names.find(|name| self.nodes.get(&id(name)).is_none()) else { break };
             let mut node = models[at].copy_named(name);
-            if let Some((_, own)) = pool.named_nodes.iter().find(|(name, _)| *name == node.name) {
-                node.labels = node.labels.merged(own);
+            if let Some(own) = pool.named_nodes.iter().find(|it| it.name == node.name) {
+                node.labels = node.labels.merged(&own.labels);
+                node.taints.clone_from(&own.taints);
             }
             self.nodes.insert(id(&node.name), true, node);
             sizes[at] += 1;
@@ -131,12 +133,12 @@ impl Objects {
     /// be made and so can have what pods ask for.
     pub fn find_unknown_labels(&mut self) {
         let lists_nodes = self.nodes.iter().any(|node| node.span.is_some());
-        let is_vague = |pool: &&Arc<Pool>| match self.nodes_of(pool).next() {
+        let is_unseen = |pool: &&Arc<Pool>| match self.nodes_of(pool).next() {
             Some(first) => first.span.is_none(),
             None => pool.count.is_some_and(|it| it.value > 0) || !lists_nodes && pool.can_grow(),
         };
-        self.vague_pools = self.pools.iter().filter(is_vague).cloned().collect();
-        if !self.vague_pools.is_empty() {
+        self.unseen_pools = self.pools.iter().filter(is_unseen).cloned().collect();
+        if !self.unseen_pools.is_empty() {
             let keys = self.pod_specs().flat_map(|spec| spec.topology_keys());
             self.topology_keys = keys.map(|key| key.value.clone()).collect();
         }
@@ -148,7 +150,8 @@ impl Objects {
         let has_domains = || matches!(key, ZONE | REGION) || self.topology_keys.contains(key);
         let is_unknown =
             |pool: &Arc<Pool>| pool.leaves_open(key) && (pool.karpenter.is_none() || has_domains());
-        key != HOSTNAME && self.vague_pools.iter().any(is_unknown)
+        key != HOSTNAME && self.unseen_pools.iter().any(is_unknown)
+            || key != ZONE && is_zone_alias(key) && self.pools_leave_unknown(ZONE)
     }
 
     /// A plan may give Azure's zones by their numbers alone, without the region that labels have.
@@ -157,7 +160,7 @@ impl Objects {
             let mut zones = pool.zones.iter().flat_map(|zones| &zones.value);
             pool.format == PoolFormat::Terraform && zones.any(|zone| zone.len() == 1)
         };
-        &*rule.key == ZONE && self.vague_pools.iter().any(is_numbered)
+        &*rule.key == ZONE && self.unseen_pools.iter().any(is_numbered)
     }
 
     /// Karpenter itself runs on other nodes than its own, and this input shows none of those.
@@ -166,7 +169,7 @@ impl Objects {
             Operator::DoesNotExist => &*rule.key == KARPENTER_POOL,
             _ => rule.key.contains("nodegroup"),
         };
-        !self.vague_pools.is_empty()
+        !self.unseen_pools.is_empty()
             && is_elsewhere()
             && self.nodes.is_empty()
             && self.pools.iter().all(|pool| pool.karpenter.is_some())
@@ -182,7 +185,7 @@ impl Pool {
     /// Counted from 1.
     pub fn node_name(&self, number: usize) -> Text {
         match self.named_nodes.get(number - 1) {
-            Some((name, _)) => name.clone(),
+            Some(node) => node.name.clone(),
             None => format!("{}-{number}", self.name.value).into(),
         }
     }

@@ -177,10 +177,7 @@ fn stateful_set(spec: &Node, texts: &mut Interner) -> Result<StatefulSet> {
 /// A number of pods, or a percentage.
 pub fn int_or_percent(node: &Node) -> Result<IntOrPercent> {
     let Some(text) = node.as_str() else { return count(node, 0).map(IntOrPercent::Count) };
-    let digits =
-        text.strip_suffix('%').filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()));
-    let percent = digits.and_then(|digits| digits.parse().ok());
-    percent
+    IntOrPercent::parse_percent(text)
         .map(IntOrPercent::Percent)
         .ok_or_else(|| node.expected("a whole number without quotes, or a percentage such as 25%"))
 }

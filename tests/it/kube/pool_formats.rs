@@ -58,8 +58,7 @@ fn eksctl_groups_have_defaults_zones_and_both_forms_of_taints() {
     let groups = "availabilityZones: [x, w]
 managedNodeGroups: [{name: a, maxSize: 3}, {name: b, minSize: 1, taints: [{key: k, effect: NoSchedule}]}]
 nodeGroups: [{name: c, desiredCapacity: 1, taints: {k: 'v:NoSchedule'}}]";
-    let config =
-        |more| object("eksctl.io/v1alpha5", "ClusterConfig", "shop", &format!("{groups}\n{more}"));
+    let config = |more| eksctl(&format!("{groups}\n{more}"));
     let ran = simulate(&(config("") + &web(4)), &["fail topology.kubernetes.io/zone=w"]);
     assert_eq!(
         (nodes_checked(&ran), hosts(&ran)),
@@ -81,12 +80,115 @@ fn kind_taints_its_control_plane_unless_it_is_alone() {
     assert_eq!(errors(&(three + &nodes(1) + &picky)), ["unschedulable"]);
 }
 
+#[test]
+fn kind_nodes_get_the_labels_and_taints_of_kubeadm_patches() {
+    let hosts_with = |role, kind, registration: &str, rules| {
+        let patch =
+            json!([format!("kind: {kind}Configuration\nnodeRegistration: {{{registration}}}")]);
+        let nodes = ["control-plane", "worker"].map(|it| {
+            json!({"role": it, "kubeadmConfigPatches": if it == role { patch.clone() } else { json!([]) }})
+        });
+        let cluster =
+            json!({"apiVersion": "kind.x-k8s.io/v1alpha4", "kind": "Cluster", "nodes": nodes});
+        let web = deployment("web", "replicas: 2", &format!("{}, {rules}", apart("web")));
+        hosts(&simulate(&format!("---\n{cluster}\n{web}"), &[])).join(" ")
+    };
+    let both = "kind-control-plane kind-worker";
+    assert_eq!(hosts_with("control-plane", "Init", "taints: []", ""), both);
+    let tainted = "kubeletExtraArgs: {register-with-taints: 'a=b:NoSchedule'}";
+    assert_eq!(hosts_with("worker", "Join", tainted, ""), "");
+    assert_eq!(hosts_with("worker", "Init", tainted, ""), "kind-worker");
+    let labelled = "kubeletExtraArgs: [{name: node-labels, value: 'a=b,c=d'}]";
+    let selector = "nodeSelector: {c: d, beta.kubernetes.io/os: linux}";
+    assert_eq!(hosts_with("worker", "Join", labelled, selector), "kind-worker");
+}
+
+fn eksctl(rest: &str) -> String {
+    object("eksctl.io/v1alpha5", "ClusterConfig", "shop", rest)
+}
+
+#[test]
+fn no_error_rests_on_what_eksctl_fills_in() {
+    let spot = deployment("web", "", "nodeSelector: {node-lifecycle: spot}");
+    assert_eq!(errors(&(eksctl("nodeGroups: [{name: a}]") + &spot)), [""; 0]);
+    let empty = eksctl("managedNodeGroups: [{name: a, desiredCapacity: 0}]");
+    assert_eq!(hosts(&simulate(&(empty + &web(2)), &[])), ["a-1"]);
+
+    let rule = "{key: topology.ebs.csi.aws.com/zone, operator: In, values: [x]}";
+    let affinity = format!("{{required: {{nodeSelectorTerms: [{{matchExpressions: [{rule}]}}]}}}}");
+    let input = eksctl("nodeGroups: [{name: a}]")
+        + &object("v1", "PersistentVolume", "v", &format!("spec: {{nodeAffinity: {affinity}}}"))
+        + &object("v1", "PersistentVolumeClaim", "c", "spec: {volumeName: v}")
+        + &deployment("web", "", "volumes: [{name: c, persistentVolumeClaim: {claimName: c}}]");
+    assert_eq!(errors(&input), [""; 0]);
+}
+
+#[test]
+fn an_eksctl_group_in_a_local_zone_or_with_efa_lacks_the_zones_of_its_cluster() {
+    let verdict = |group: &str| {
+        let config =
+            eksctl(&format!("availabilityZones: [x, w]\nnodeGroups: [{{name: a, {group}}}]"));
+        let web = deployment("web", "", "nodeSelector: {topology.kubernetes.io/zone: x}");
+        on(&(config + &web), "verify --rollouts").json()["verdict"].clone()
+    };
+    assert_eq!(
+        ["", "localZones: [v]", "efaEnabled: true"].map(verdict),
+        ["holds", "fails", "unknown"]
+    );
+}
+
+#[test]
+fn a_karpenter_pool_with_a_limit_of_0_gives_no_node_even_to_a_pod_without_requests() {
+    let input = nodes(1)
+        + &super::pools::karpenter("a", "limits: {cpu: 0}", "")
+        + &workload("Deployment", "web", "replicas: 2", "0", &apart("web"));
+    assert_eq!(hosts(&simulate(&input, &[])), ["n1"]);
+}
+
+/// The values of a resource may have its `after_unknown`.
+fn plan(resources: &[(&str, Value)]) -> String {
+    let resource = |(kind, values): &(&str, Value)| json!({"address": kind, "mode": "managed", "type": kind, "values": values});
+    let change = |(kind, values): &(&str, Value)| json!({"address": kind, "change": values});
+    let changes: Vec<_> = resources.iter().map(change).collect();
+    let resources: Vec<_> = resources.iter().map(resource).collect();
+    let planned = json!({"root_module": {"resources": resources}});
+    json!({"format_version": "1.2", "planned_values": planned, "resource_changes": changes})
+        .to_string()
+}
+
+#[test]
+fn a_plan_whose_pools_are_not_all_the_nodes_of_one_cluster_is_not_checked() {
+    let eks = |cluster, unknown: Value| {
+        let scaling = json!([{"desired_size": 1, "max_size": 1}]);
+        let values = json!({"node_group_name": "a", "cluster_name": cluster, "scaling_config": scaling, "after_unknown": unknown});
+        ("aws_eks_node_group", values)
+    };
+    let group = || eks("prod", json!({"scaling_config": [{}], "labels": {}, "id": true}));
+    let own_nodes = json!({"tag": [{"key": "kubernetes.io/cluster/prod"}]});
+    let provisioning = json!({"location": "a-1", "initial_node_count": 1, "cluster_autoscaling": [{"enabled": true}]});
+    let lint = |resources: &[(&str, Value)]| {
+        Scratch::new(&[("plan.json", plan(resources)), ("app.yaml", web(4))]).json("lint .")
+    };
+    assert_eq!(lint(&[group()]).status, 1);
+    for resources in [
+        vec![group(), ("aws_eks_fargate_profile", json!({}))],
+        vec![group(), ("aws_eks_cluster", json!({"compute_config": [{"enabled": true}]}))],
+        vec![group(), ("aws_autoscaling_group", own_nodes)],
+        vec![group(), eks("test", json!({}))],
+        vec![eks("prod", json!({"labels": {"tier": true}}))],
+        vec![eks("prod", json!({"taint": [{"value": true}]}))],
+        vec![("google_container_cluster", provisioning)],
+        vec![("google_container_node_pool", json!({"name": "a", "node_count": 1}))],
+        vec![("azurerm_kubernetes_cluster", json!({"default_node_pool": [{"name": "a"}]}))],
+    ] {
+        let (ran, last) = (lint(&resources), resources.last().unwrap().0);
+        assert_eq!((ran.status, ran.unchecked()), (0, vec![last.to_owned()]), "{resources:?}");
+    }
+}
+
 /// How many nodes the plan starts with, and how many pods they can keep apart.
 fn planned(resources: &[(&str, Value)]) -> (u64, u64) {
-    let resource = |(kind, values): &(&str, Value)| json!({"address": format!("{kind}.this"), "mode": "managed", "type": kind, "values": values});
-    let resources: Vec<_> = resources.iter().map(resource).collect();
-    let plan = json!({"format_version": "1.2", "planned_values": {"root_module": {"resources": resources}}});
-    let scratch = Scratch::new(&[("plan.json", plan.to_string()), ("app.yaml", web(20))]);
+    let scratch = Scratch::new(&[("plan.json", plan(resources)), ("app.yaml", web(20))]);
     assert!(!scratch.run("lint .").stdout.contains("hunter2"));
     let ran = scratch.json("simulate .");
     (nodes_checked(&ran), counts(&ran, "web")[1])
@@ -111,6 +213,7 @@ fn a_terraform_plan_gives_the_pools_of_three_clouds() {
     };
     assert_eq!(planned(&[gke(json!({"max_node_count": 3, "total_max_node_count": 0}))]), (2, 6));
     assert_eq!(planned(&[gke(json!({"total_max_node_count": 3}))]), (2, 3));
+    assert_eq!(planned(&[gke(json!({"total_max_node_count": 1}))]), (1, 1));
     let regional = json!({"location": "europe-west1", "initial_node_count": 2});
     assert_eq!(planned(&[("google_container_cluster", regional)]), (6, 6));
 

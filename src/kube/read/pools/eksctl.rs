@@ -29,16 +29,20 @@ fn pool(root: &Node, group: &Node) -> Result<Pool> {
     let (min, max) = (number("minSize")?, number("maxSize")?);
     let usual = max.map_or(DEFAULT_CAPACITY, |max| max.value.min(DEFAULT_CAPACITY));
     pool.count = number("desiredCapacity")?.or(min).or(Some(pool.name.with(usual)));
-    pool.max = max.or(pool.count);
+    let is_managed = group.key() == "managedNodeGroups";
+    // EKS takes no maximum of 0.
+    pool.max = max.or(pool.count.map(|count| count.with(count.value.max(is_managed.into()))));
     check_range(&pool, ("desiredCapacity", "maxSize"))?;
-    pool.zones = match zones(group, "availabilityZones")? {
-        // Subnets of its own may lie in any of the cluster's zones.
-        None if group.items_of("subnets")?.is_empty() => zones(root, "availabilityZones")?,
+    // Subnets of its own, and the one subnet that EFA gets, may lie in any of the cluster's zones.
+    let has_all_subnets = group.items_of("subnets")?.is_empty()
+        && group.optional("efaEnabled", Node::bool)? != Some(true);
+    pool.zones = match zones(group, "availabilityZones")?.or(zones(group, "localZones")?) {
+        None if has_all_subnets => zones(root, "availabilityZones")?,
         own => own,
     };
     pool.labels = labels(group, "labels")?;
     pool.known_by("alpha.eksctl.io/nodegroup-name", pool.name.value.clone());
-    if group.key() == "managedNodeGroups" {
+    if is_managed {
         pool.labels = pool.labels.with(EKS_GROUP, pool.name.value.clone());
     }
     let only_type = group.items_of("instanceTypes")?.iter().exactly_one().ok();

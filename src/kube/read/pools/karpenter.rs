@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::fields::{labels, name};
-use crate::kube::model::{Allocatable, KARPENTER_POOL, Karpenter, Pool, PoolFormat};
+use crate::kube::model::{Allocatable, KARPENTER_POOL, Karpenter, Pool, PoolFormat, Resources};
 use crate::kube::read::containers;
 use crate::meta::{Interner, Located, Operator, Requirement, Taint};
 use crate::source::{Node, Result};
@@ -25,6 +25,11 @@ pub fn pool(root: &Node) -> Result<Pool> {
     pool.count = Located::optional(spec, "replicas", Node::int)?;
     let most = |it: &Node| Ok(u32::try_from(containers::amount(it)?).unwrap_or(Pool::NO_MAX));
     let limit = spec.optional("limits", |limits| Located::optional(limits, NODES, most))?.flatten();
+    // Every node has CPU and memory, so a limit of 0 switches the pool off.
+    let is_zero = |it: &&Node| containers::amount(it).is_ok_and(|amount| amount == 0);
+    let compute = [Resources::CPU, Resources::MEMORY].into_iter();
+    let zero = compute.filter_map(|name| spec.at(&["limits", name])).find(is_zero);
+    let limit = zero.map(|it| Located::new(0, it.span())).or(limit);
     pool.max = pool.count.or(limit).or(Some(pool.name.with(Pool::NO_MAX)));
     let budgets = spec.optional("disruption", |it| it.items_of("budgets"))?.unwrap_or_default();
     pool.karpenter = Some(Karpenter {

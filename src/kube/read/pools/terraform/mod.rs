@@ -1,6 +1,8 @@
 //! Reads the node pools of EKS, GKE and AKS in a Terraform plan or state. Those hold secrets, so
 //! only these few fields are ever read.
 
+mod gaps;
+
 use itertools::Itertools;
 
 use super::fields::{check_range, label_from, labels, zones};
@@ -18,8 +20,6 @@ const AKS_CLUSTER: &str = "azurerm_kubernetes_cluster";
 
 /// The zones that a regional GKE cluster gets, unless it names them.
 const GKE_ZONES: u32 = 3;
-/// The fields that a pool cannot be judged without knowing.
-const NEEDED: [&str; 5] = ["scaling_config", "autoscaling", "max_count", "taint", "node_taints"];
 
 pub fn has_pools(root: &Node) -> bool {
     let has_pools = |it: &Resource| [EKS, GKE, GKE_CLUSTER, AKS, AKS_CLUSTER].contains(&it.kind);
@@ -28,32 +28,30 @@ pub fn has_pools(root: &Node) -> bool {
 
 pub fn pools(root: &Node, notes: &mut Notes) -> Result<Vec<Pool>> {
     let all = terraform::resources(root);
+    if let Some((Resource { address, values, .. }, reason)) = gaps::find(&all) {
+        notes.not_checked(address, Some(values.span()), reason);
+        return Ok(Vec::new());
+    }
     let unknown: rustc_hash::FxHashMap<_, _> = terraform::unknown_values(root).collect();
-    let only =
-        |kind| all.iter().filter(|it| it.kind == kind).exactly_one().ok().map(|it| it.values);
-    let (gke_cluster, aks_cluster) = (only(GKE_CLUSTER), only(AKS_CLUSTER));
+    let cluster = all.iter().find(|it| [GKE_CLUSTER, AKS_CLUSTER].contains(&it.kind));
+    let cluster = cluster.map(|it| it.values);
     let (mut pools, mut inline) = (Vec::new(), Vec::new());
     let mut is_whole = true;
     for Resource { kind, address, values } in &all {
-        let read = match *kind {
-            EKS => eks(address, values, &all)?,
-            GKE => gke(named(values, "name", address), values, gke_cluster)?,
-            AKS => aks(named(values, "name", address), values, aks_cluster)?,
-            GKE_CLUSTER | AKS_CLUSTER => {
-                inline.extend(pools_of_cluster(address, values)?);
-                continue;
-            }
+        let (read, into) = match *kind {
+            EKS => (vec![eks(address, values, &all)?], &mut pools),
+            GKE => (vec![gke(named(values, "name", address), values, cluster)?], &mut pools),
+            AKS => (vec![aks(named(values, "name", address), values, cluster)?], &mut pools),
+            GKE_CLUSTER | AKS_CLUSTER => (pools_of_cluster(address, values)?, &mut inline),
             _ => continue,
         };
-        let is_open =
-            |key| unknown.get(&address[..]).and_then(|it| it.get(key)).is_some_and(is_true);
-        match read.filter(|_| !NEEDED.into_iter().any(is_open)) {
-            Some(pool) => pools.push(pool),
-            None => {
-                notes.not_checked(address, Some(values.span()), KubeReason::PoolUnknownUntilApply);
-                is_whole = false;
-            }
+        let is_unknown =
+            unknown.get(&address[..]).is_some_and(|it| gaps::is_unknown_until_apply(it));
+        if is_unknown || read.iter().any(Option::is_none) {
+            notes.not_checked(address, Some(values.span()), KubeReason::PoolUnknownUntilApply);
+            is_whole = false;
         }
+        into.extend(read.into_iter().flatten());
     }
     // A state repeats each pool of its own resource within the cluster's.
     inline.retain(|inner| pools.iter().all(|pool| pool.name != inner.name));
@@ -80,11 +78,8 @@ fn number(values: Option<&Node>, key: &str) -> Result<Option<Located<u32>>> {
 /// A name that is not known yet is made of the prefix, or of the address.
 fn named(values: &Node, key: &str, address: &str) -> Pool {
     let prefix = format!("{key}_prefix");
-    let name = match [key, &prefix].into_iter().find(|key| text(values, key).is_some()) {
-        Some(key) => values.get(key).map(|it| (text(values, key).unwrap_or_default(), it.span())),
-        None => None,
-    };
-    let (name, span) = name.unwrap_or((address, values.span()));
+    let written = |key| Some((text(values, key)?, values.get(key)?.span()));
+    let (name, span) = written(key).or(written(&prefix)).unwrap_or((address, values.span()));
     let words = name.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'));
     let name = words.filter(|word| !word.is_empty()).join("-");
     Pool::new(Located::new(name.into(), span), PoolFormat::Terraform)
@@ -136,6 +131,7 @@ fn eks(address: &str, values: &Node, all: &[Resource]) -> Result<Option<Pool>> {
     Ok((pool.count.is_some() && pool.max.is_some()).then_some(pool))
 }
 
+/// `None` also if it may have one zone or three.
 fn gke(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<Pool>> {
     let own_then_clusters = || [values].into_iter().chain(cluster);
     let location = own_then_clusters()
@@ -153,6 +149,9 @@ fn gke(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<P
     }
     let is_cluster = cluster.is_some_and(|cluster| std::ptr::eq(cluster, values));
     pool.zones = zones(values, "node_locations")?.filter(|_| !is_cluster).or(further);
+    if pool.zones.is_none() && location.is_none() {
+        return Ok(None);
+    }
     let zones = pool.zones.as_ref().map_or(GKE_ZONES, |zones| zones.len() as u32);
     let scaling = items(values, "autoscaling").first();
     let in_all_zones = |it: Located<u32>| it.with(it.saturating_mul(zones));
@@ -165,7 +164,8 @@ fn gke(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<P
     let count = number(Some(values), "node_count")?.or(number(Some(values), "initial_node_count")?);
     pool.count = count.map(in_all_zones).or(limit("total_min_node_count", "min_node_count")?);
     pool.count = pool.count.or(pool.max.map(|max| max.with(0)));
-    check_range(&pool, ("node_count", "max_node_count"))?;
+    // GKE takes a first size above the maximum, and the autoscaler then brings it down.
+    pool.count = pool.count.map(|it| it.with(pool.max.map_or(*it, |max| max.value.min(*it))));
     if let Some(config) = items(values, "node_config").first() {
         (pool.labels, pool.taints) = (labels(config, "labels")?, taints(config)?);
         label_from(&mut pool, INSTANCE_TYPE, config.get("machine_type"));
@@ -173,7 +173,9 @@ fn gke(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<P
             pool.labels = pool.labels.with(OS, "windows");
         }
     }
-    pool.known_by("cloud.google.com/gke-nodepool", pool.name.value.clone());
+    if text(values, "name").is_some() || is_cluster {
+        pool.known_by("cloud.google.com/gke-nodepool", pool.name.value.clone());
+    }
     Ok(pool.count.is_some().then_some(pool))
 }
 
@@ -212,22 +214,22 @@ fn aks(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<P
 }
 
 /// Those that the resource of a GKE or AKS cluster describes itself.
-fn pools_of_cluster(address: &str, cluster: &Node) -> Result<Vec<Pool>> {
+fn pools_of_cluster(address: &str, cluster: &Node) -> Result<Vec<Option<Pool>>> {
     let pool = |values| named(values, "name", address);
     let mut pools = Vec::new();
     for values in items(cluster, "default_node_pool") {
-        pools.extend(aks(pool(values), values, Some(cluster))?);
+        pools.push(aks(pool(values), values, Some(cluster))?);
     }
-    if is_on(cluster, "enable_autopilot") || is_on(cluster, "remove_default_node_pool") {
+    if is_on(cluster, "remove_default_node_pool") {
         return Ok(pools);
     }
     for values in items(cluster, "node_pool") {
-        pools.extend(gke(pool(values), values, Some(cluster))?);
+        pools.push(gke(pool(values), values, Some(cluster))?);
     }
     if let Some(count) = cluster.get("initial_node_count").filter(|_| pools.is_empty()) {
         let default =
             Pool::new(Located::new("default-pool".into(), count.span()), PoolFormat::Terraform);
-        pools.extend(gke(default, cluster, Some(cluster))?);
+        pools.push(gke(default, cluster, Some(cluster))?);
     }
     Ok(pools)
 }
