@@ -94,7 +94,12 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         _ if arguments.fix.dry_run => {
             fixing.map(|it| fix::dry_run(it, session)).unwrap_or_default()
         }
-        Format::Sarif => sarif::lint(&report, &workspace::catalogue()),
+        Format::Sarif => {
+            if let Some(left_out) = sarif::left_out(&report) {
+                session.print_aside(&format!("note: {left_out}\n"));
+            }
+            sarif::lint(&report, &workspace::catalogue())
+        }
         Format::Github => github::lint(&report),
         Format::Markdown => comment::lint(&report, session.look),
         Format::Gitlab => {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use crate::words::invisible_name;
 
 /// Control characters, line separators, the marks that reorder text, and what cannot be seen.
@@ -25,6 +27,11 @@ pub(super) fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     escaped.into()
+}
+
+/// For a line that is to be pasted: Proxmox indents with tabs.
+pub(super) fn printable_with_tabs(line: &str) -> String {
+    line.split('\t').map(printable).join("\t")
 }
 
 /// Breaks up what a CI runner would take for a command in its log: `::` at the start of a line,

@@ -29,9 +29,11 @@ mod verdict;
 pub use diagnosis::word_diagnoses;
 pub use unified_diff::UnifiedDiff;
 
+use rustc_hash::FxHashMap;
+
 use crate::finding::{Finding, Fixing, Notes};
 use crate::source::{InputError, Sources};
-use crate::triage::Triaged;
+use crate::triage::{Identity, Triaged};
 
 /// All that `lint` has to say, in any format.
 pub struct LintReport<'a> {
@@ -44,6 +46,19 @@ pub struct LintReport<'a> {
     pub fixing: Option<&'a Fixing>,
 }
 
+/// GitHub and GitLab keep one result of each fingerprint, and by it tell new ones from old.
+#[derive(Default)]
+struct Fingerprints(FxHashMap<u64, usize>);
+
+impl Fingerprints {
+    /// Findings of one identity are numbered.
+    fn next(&mut self, identity: &Identity) -> String {
+        let hash = identity.hash_value();
+        let nth = self.0.entry(hash).and_modify(|nth| *nth += 1).or_insert(1);
+        format!("{hash:016x}:{nth}")
+    }
+}
+
 /// The Helm template or Terraform address behind a finding's main place.
 fn origin<'a>(sources: &'a Sources, finding: &Finding) -> Option<&'a str> {
     sources.origin(finding.main_span()?)
@@ -51,6 +66,11 @@ fn origin<'a>(sources: &'a Sources, finding: &Finding) -> Option<&'a str> {
 
 fn environments(finding: &Finding) -> Option<String> {
     (!finding.environments.is_empty()).then(|| crate::words::list(&finding.environments))
+}
+
+/// ` (in dev and prod)`, or nothing.
+fn in_environments(finding: &Finding) -> String {
+    environments(finding).map(|names| format!(" (in {names})")).unwrap_or_default()
 }
 
 /// A finding as plain paragraphs, for media that show no source.
@@ -63,6 +83,6 @@ fn paragraphs(sources: &Sources, finding: &Finding) -> String {
     lines.push(format!("Help: {}", escape::printable(&finding.help)));
     let fix = fix::shown(finding);
     let fix = fix.iter().flat_map(|fix| fix.text.lines());
-    lines.extend(fix.map(|line| format!("    {}", escape::printable(line))));
+    lines.extend(fix.map(|line| format!("    {}", escape::printable_with_tabs(line))));
     lines.join("\n")
 }

@@ -2,31 +2,32 @@
 
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::{LintReport, json::to_text, markdown, paragraphs};
+use super::{Fingerprints, LintReport, json::to_text, markdown, paragraphs};
 use crate::edit::{self, Replacement, Safety};
-use crate::finding::{Catalogue, Entry, Finding};
+use crate::finding::{Catalogue, Entry, Finding, Severity};
 use crate::source::{Sources, Span};
 use crate::triage::Identity;
+use crate::words;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a longer `fullDescription`.
 const DESCRIPTION_CHARACTERS: usize = 1024;
-/// GitHub refuses the whole file if one result has more.
-const MOST_LOCATIONS: usize = 999;
+/// GitHub refuses the whole file if it has more results, or one of them more related locations.
+const MOST_RESULTS: usize = 25_000;
+const MOST_RELATED: usize = 999;
+/// GitHub takes 10 MB, compressed. This many add about 2 MB.
+const MOST_RELATED_IN_ALL: usize = 100_000;
 const NOT_IN_PATHS: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn lint(report: &LintReport, catalogue: &Catalogue) -> String {
-    let mut seen = FxHashMap::default();
-    let results = report.triaged.findings.iter().map(|finding| {
-        let identity = Identity::from_finding(finding);
-        let hash = identity.hash_value();
-        let nth = seen.entry(identity).and_modify(|nth| *nth += 1).or_insert(1);
-        result(report.sources, finding, &format!("{hash:016x}:{nth}"))
+    let (findings, mut fingerprints) = (&report.triaged.findings, Fingerprints::default());
+    let results = findings.iter().zip(fitting(findings)).filter_map(|(finding, related)| {
+        let fingerprint = fingerprints.next(&Identity::from_finding(finding));
+        Some(result(report.sources, finding, related?, &fingerprint))
     });
     to_text(&json!({
         "$schema": SCHEMA,
@@ -42,6 +43,39 @@ pub fn lint(report: &LintReport, catalogue: &Catalogue) -> String {
             "results": results.collect_vec(),
         }],
     }))
+}
+
+/// For each finding, how many of its related locations fit, if it fits at all. Errors go first.
+fn fitting(findings: &[Finding]) -> Vec<Option<usize>> {
+    let (mut fitting, mut left) = (vec![None; findings.len()], MOST_RELATED_IN_ALL);
+    for at in (0..findings.len()).sorted_by_key(|&at| findings[at].severity).take(MOST_RESULTS) {
+        let related = related_count(&findings[at]).min(MOST_RELATED).min(left);
+        (fitting[at], left) = (Some(related), left - related);
+    }
+    fitting
+}
+
+fn related_count(finding: &Finding) -> usize {
+    finding.labels.len().saturating_sub(1)
+}
+
+/// A sentence on what is past GitHub's limits, if anything is.
+pub fn left_out(report: &LintReport) -> Option<String> {
+    let findings = &report.triaged.findings;
+    let (mut errors, mut warnings, mut locations) = (0, 0, 0);
+    for (finding, related) in findings.iter().zip(fitting(findings)) {
+        match (related, finding.severity) {
+            (Some(related), _) => locations += related_count(finding) - related,
+            (None, Severity::Error) => errors += 1,
+            (None, Severity::Warning) => warnings += 1,
+        }
+    }
+    let counts = [(errors, "error"), (warnings, "warning"), (locations, "related location")];
+    let counts = counts.iter().filter(|(count, _)| *count > 0);
+    let what = words::list(counts.map(|(count, noun)| words::count(count, noun)));
+    (!what.is_empty()).then(|| {
+        format!("To keep within GitHub's limits, the SARIF leaves out {what}. --format json has them all.")
+    })
 }
 
 fn rule(entry: &Entry) -> Value {
@@ -73,28 +107,31 @@ fn invocation(report: &LintReport) -> Value {
             "locations": Vec::from_iter(locations),
         })
     });
+    let left_out = left_out(report).map(|it| json!({"level": "warning", "message": message(&it)}));
     let notes = super::notes::with_unchecked(report.notes)
         .into_iter()
         .map(|note| json!({"level": "note", "message": message(&note)}));
     json!({
         "executionSuccessful": report.errors.is_empty(),
-        "toolExecutionNotifications": errors.chain(notes).collect_vec(),
+        "toolExecutionNotifications": errors.chain(left_out).chain(notes).collect_vec(),
     })
 }
 
-fn result(sources: &Sources, finding: &Finding, fingerprint: &str) -> Value {
+fn result(sources: &Sources, finding: &Finding, related: usize, fingerprint: &str) -> Value {
     let mut locations = finding.labels.iter().enumerate().map(|(id, label)| {
         let mut location = location(sources, label.span);
         location["id"] = json!(id);
         location["message"] = message(&label.text);
         location
     });
+    // GitHub refuses the whole file if one result has no location.
+    let nowhere = || json!({"physicalLocation": {"artifactLocation": {"uri": "."}, "region": {"startLine": 1}}});
     let mut result = json!({
         "ruleId": finding.code,
         "level": finding.severity.name(),
         "message": message(&paragraphs(sources, finding)),
-        "locations": Vec::from_iter(locations.next()),
-        "relatedLocations": locations.take(MOST_LOCATIONS).collect_vec(),
+        "locations": [locations.next().unwrap_or_else(nowhere)],
+        "relatedLocations": locations.take(related).collect_vec(),
         "partialFingerprints": {"haRules/v1": fingerprint, "primaryLocationLineHash": fingerprint},
     });
     if let Some(fix) = fix(sources, finding) {
@@ -135,7 +172,10 @@ fn fix(sources: &Sources, finding: &Finding) -> Option<Value> {
 
 /// In a SARIF message `[text](target)` is a link, unless its brackets are escaped.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "\\](")})
+    match text.contains("](") {
+        true => json!({"text": text.replace('\\', "\\\\").replace("](", "\\](")}),
+        false => json!({"text": text}),
+    }
 }
 
 fn location(sources: &Sources, span: Span) -> Value {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::escape::{printable, without_commands};
+use super::escape::{printable, printable_with_tabs, without_commands};
 use crate::edit::EditedFile;
 use crate::source::Encoding;
 
@@ -31,7 +31,7 @@ impl UnifiedDiff {
             diff.text += &text;
             diff.inexact.extend((!is_exact).then(|| file.name.clone()));
         }
-        Self { text: without_commands(diff.text), ..diff }
+        diff
     }
 }
 
@@ -95,7 +95,9 @@ fn file_diff(file: &EditedFile) -> (String, bool) {
             }
         }
     }
-    (diff, is_exact)
+    let safe = without_commands(diff.clone());
+    let is_exact = is_exact && safe == diff;
+    (safe, is_exact)
 }
 
 fn numbers(lines: &Range<usize>) -> String {
@@ -114,5 +116,5 @@ fn shown(line: &str, start: usize, unused: &[Range<usize>]) -> String {
         shown.extend([&line[end..hidden.start.saturating_sub(start).max(end)], "…"]);
         end = (hidden.end - start).clamp(end, line.len());
     }
-    (shown + &line[end..]).split('\t').map(printable).join("\t")
+    printable_with_tabs(&(shown + &line[end..]))
 }

@@ -158,3 +158,33 @@ fn the_examples_in_the_help_use_flags_that_exist() {
         }
     }
 }
+
+#[test]
+fn sarif_keeps_the_most_serious_findings_that_github_takes() {
+    // Each stray key is a warning, and the one error comes last.
+    let keys: String = (0..25_001).map(|nth| format!("\tstray{nth} 1\n")).collect();
+    let rules =
+        format!("node-affinity: pin\n\tnodes a\n\tresources vm:1\n{keys}\n{}", lonely_rule("one"));
+    let ran = Scratch::new(&[("rules.cfg", rules)]).run("lint . --format sarif");
+    let run = &ran.json()["runs"][0];
+    let results = run["results"].as_array().unwrap();
+    assert_eq!((results.len(), &results[24_999]["level"]), (25_000, &json!("error")));
+    let notification = &run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"];
+    for text in [notification.as_str().unwrap(), &ran.stderr] {
+        assert!(text.contains("leaves out 2 warnings."), "{text}");
+    }
+}
+
+#[test]
+fn sarif_gives_a_location_to_a_finding_that_has_none() {
+    let plan = "apiVersion: ha-rules/v1\nqdeviceVotes: 0\nresources: ['vm:100']\n";
+    let log = Scratch::new(&[("plan.yaml", plan)]).run("lint . --nodes 2 --format sarif").json();
+    let place = &log["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], ".");
+}
+
+#[test]
+fn a_proxmox_fix_keeps_its_tabs_in_an_annotation() {
+    let lint = "lint fixtures/kube-on-proxmox/pve fixtures/kube-on-proxmox/kube --format github";
+    assert!(run(repository(), lint).stdout.contains("%0A    \taffinity negative%0A"));
+}

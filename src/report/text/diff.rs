@@ -8,7 +8,7 @@ use crate::diff::{GradeChange, NoLongerChecked};
 use crate::finding::Severity;
 use crate::report::diff::{self as wording, DiffReport};
 use crate::report::replay::SimulateCommand;
-use crate::report::{cause, environments, impact};
+use crate::report::{cause, impact, in_environments};
 use crate::words;
 
 /// How many services are explained unless `--full` is given.
@@ -31,7 +31,7 @@ pub fn diff(report: &DiffReport, look: Look) -> String {
         page.heading(Tone::Good, "Fixed findings");
     }
     for finding in &diff.findings.fixed {
-        let names = environments(finding).map(|names| format!(" (in {names})")).unwrap_or_default();
+        let names = in_environments(finding);
         page.paragraph("  - ", &format!("{}{names} [{}]", finding.message, finding.code));
     }
     page.notes(report.notes);

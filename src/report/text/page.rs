@@ -6,7 +6,7 @@ use itertools::Itertools;
 use textwrap::{WordSeparator, WordSplitter};
 
 use crate::finding::Notes;
-use crate::report::escape::{printable, without_commands};
+use crate::report::escape::{printable, printable_with_tabs, without_commands};
 use crate::report::notes;
 use crate::sim::Choice;
 use crate::words;
@@ -78,8 +78,7 @@ impl Page {
     /// Lines that must stay as they are, to be pasted.
     pub fn verbatim(&mut self, indent: &str, text: &str) {
         for line in text.trim_matches('\n').lines() {
-            let line = line.split('\t').map(printable).join("\t");
-            self.text += format!("{indent}{line}").trim_end();
+            self.text += format!("{indent}{}", printable_with_tabs(line)).trim_end();
             self.text.push('\n');
         }
     }
