@@ -144,3 +144,17 @@ fn many_counterexamples_are_summarised_unless_all_are_asked_for() {
     assert_eq!(drawn(&summary), 30);
     assert_eq!(drawn(&scratch.run(&format!("{command} --full")).stdout), 40);
 }
+
+#[test]
+fn guests_are_shown_with_their_names() {
+    let plan = "apiVersion: ha-rules/v1\nnodes: [a, b]\n\
+        resources: [{id: 'vm:100', name: <mail>, node: a}]\n\
+        rules: [{id: pin, type: node-affinity, nodes: [a], strict: true, resources: ['vm:100']}]";
+    let scratch = Scratch::new(&[("plan.yaml", plan)]);
+    for command in ["simulate", "verify", "impact", "rules"] {
+        let page = scratch.run(&format!("{command} . --format html")).stdout;
+        assert!(page.contains("<b>vm:100 (&#60;mail&#62;)</b>"), "{command}");
+    }
+    assert!(scratch.run("rules .").stdout.contains("vm:100 (<mail>) strictly on a"));
+    assert_eq!(scratch.json("rules .").json()["names"]["vm:100"], "<mail>");
+}

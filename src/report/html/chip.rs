@@ -1,8 +1,11 @@
 //! The small coloured button that stands for a guest, pod, workload or placement.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use crate::answer::{Origin, Rule, RuleKind, RuleSet};
+use crate::finding::Notes;
 use crate::sim::{Run, Snapshot};
 
 /// The classes `c1` to `c9` in `unit.css`. `c0` is grey.
@@ -11,6 +14,8 @@ const COLOURS: usize = 9;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chip<'a> {
     pub id: &'a str,
+    /// That of a guest.
+    pub name: Option<String>,
     pub workload: Option<&'a str>,
     pub colour: usize,
     /// The platform's word for its state, unless it simply runs.
@@ -19,10 +24,14 @@ pub struct Chip<'a> {
 }
 
 impl Chip<'_> {
-    /// The id without its kind: `shop/web`. As in kubectl, the default namespace is left out.
-    pub fn label(&self) -> &str {
+    /// `vm:101 (mail)`, or the id without its kind: `shop/web`. As in kubectl, the default namespace
+    /// is left out.
+    pub fn label(&self) -> Cow<'_, str> {
+        if let Some(name) = &self.name {
+            return format!("{} ({name})", self.id).into();
+        }
         let name = self.id.split_once('/').map_or(self.id, |(_, name)| name);
-        name.strip_prefix("default/").unwrap_or(name)
+        name.strip_prefix("default/").unwrap_or(name).into()
     }
 }
 
@@ -53,15 +62,19 @@ impl Change {
 }
 
 /// Gives each workload and placement a colour, and each guest that of its group.
-#[derive(Default)]
 pub struct Palette<'a> {
     colours: FxHashMap<&'a str, usize>,
     groups: usize,
+    notes: &'a Notes,
 }
 
 impl<'a> Palette<'a> {
-    pub fn new(runs: impl IntoIterator<Item = &'a Run>, rules: &'a RuleSet) -> Self {
-        let mut palette = Self::default();
+    pub fn new(
+        runs: impl IntoIterator<Item = &'a Run>,
+        rules: &'a RuleSet,
+        notes: &'a Notes,
+    ) -> Self {
+        let mut palette = Self { colours: FxHashMap::default(), groups: 0, notes };
         let none = Snapshot::default();
         for run in runs {
             let mut earlier: &[Snapshot] = &[];
@@ -104,6 +117,13 @@ impl<'a> Palette<'a> {
 
     pub fn chip<'b>(&self, id: &'b str, workload: Option<&'b str>) -> Chip<'b> {
         let colour = self.colours.get(workload.unwrap_or(id)).copied().unwrap_or(0);
-        Chip { id, workload, colour, state: None, mark: None }
+        Chip {
+            id,
+            name: self.notes.names.get(id).cloned(),
+            workload,
+            colour,
+            state: None,
+            mark: None,
+        }
     }
 }

@@ -12,6 +12,7 @@ use crate::report::verdict;
 use crate::sim::{Run, Snapshot};
 use crate::source::Result;
 use crate::verify::{Counterexample, Loss, PlatformResult, Remedy};
+use crate::words;
 
 /// Each replay schedules the whole cluster again. They stop after this many nodes and units in all.
 const MOST_REPLAYED_UNITS: usize = 50_000;
@@ -55,7 +56,7 @@ impl Replays {
     }
 }
 
-/// Takes runs, which are played as they are taken, until the page is full.
+/// Takes runs, which are simulated as they are taken, until the page is full.
 pub fn as_many_as_fit<Key: Ord>(
     runs: impl Iterator<Item = Result<(Key, Run)>>,
     context: Context,
@@ -80,6 +81,7 @@ pub struct Shown<'a> {
     pub example: &'a Counterexample,
     pub anchor: String,
     pub heading: String,
+    pub lost: String,
     pub causes: Capped<SameCause<'a>>,
     pub remedies: Vec<&'a Remedy>,
     /// `None` if the page would become too large with it.
@@ -114,6 +116,7 @@ impl<'a> Shown<'a> {
             example,
             anchor: format!("c{number}-{index}"),
             heading: verdict::heading(example),
+            lost: words::list(example.lost().map(|id| context.notes.titled(id))),
             causes: Capped::new(causes, context.limit(MOST_CAUSES)),
             remedies: claim
                 .remedies

@@ -74,7 +74,7 @@ pub fn impact(
     let played = wanted.map(|(position, grid, run)| Ok((position, replay(grid, run)?)));
     let replays = as_many_as_fit(played, context)?;
     let runs = replays.values().collect_vec();
-    let palette = Palette::new(runs.iter().copied(), set);
+    let palette = Palette::new(runs.iter().copied(), set, context.notes);
     let budget = context.limit(PAGE_BUDGET / runs.len().max(1));
     for Section { grid, number, scenarios, .. } in &mut sections {
         for (index, scenario) in scenarios.values_mut().enumerate() {

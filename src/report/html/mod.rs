@@ -1,4 +1,4 @@
-//! Self-contained pages for `simulate`, `verify` and `rules`.
+//! Self-contained pages for `impact`, `simulate`, `verify` and `rules`.
 //!
 //! Everything is drawn here, by templates that escape what they are given. The page's script only
 //! shows, hides and copies elements, so no data is ever embedded in it.

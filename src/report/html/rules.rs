@@ -47,7 +47,7 @@ struct Dropped<'a> {
 
 /// `findings` word the causes of dropped rules.
 pub fn rules(set: &RuleSet, findings: &[Finding], context: Context) -> Result<String> {
-    let palette = Palette::new([], set);
+    let palette = Palette::new([], set, context.notes);
     let items = |rules: Vec<_>, budget: &mut usize| {
         let fitting = rule_list::fitting(rules, budget).into_iter();
         fitting.map(|rule| RuleItem::new(rule, context.sources, &palette)).collect_vec()

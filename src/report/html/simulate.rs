@@ -23,7 +23,7 @@ struct Page<'a> {
 
 /// The run must have kept every state.
 pub fn simulate(run: &Run, set: &RuleSet, context: Context) -> Result<String> {
-    let palette = Palette::new([run], set);
+    let palette = Palette::new([run], set, context.notes);
     let player = Player::new(run, &palette, context.limit(PAGE_BUDGET));
     let (tone, headline) = headline(run, &player);
     let events = run.stages.iter().filter_map(|stage| stage.event.as_ref());

@@ -53,7 +53,7 @@ pub fn verify(
     let listed = context.limit(MOST_LISTED);
     let replays = Replays::new(&verification.claims, listed, replay, context)?;
     let runs = replays.runs().collect_vec();
-    let palette = Palette::new(runs.iter().copied(), set);
+    let palette = Palette::new(runs.iter().copied(), set, context.notes);
     let claims = verification.claims.iter().enumerate().map(|(number, claim)| {
         let examples = (0..claim.counterexamples.len().min(listed))
             .map(|index| Shown::new(claim, (number, index), &replays, &palette, context))

@@ -1,5 +1,7 @@
 //! `rules --format json`
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -12,6 +14,8 @@ use crate::source::Sources;
 struct Body<'a> {
     rules: Vec<Rule<'a>>,
     dropped: IndexMap<&'a str, &'a [&'static str]>,
+    /// Of the guests in those rules, by id.
+    names: BTreeMap<&'a String, &'a String>,
 }
 
 #[derive(Serialize)]
@@ -51,9 +55,11 @@ enum Affinity {
 }
 
 pub fn rules(sources: &Sources, set: &RuleSet, notes: &Notes) -> String {
+    let members = set.rules.iter().flat_map(|rule| &rule.members);
     let body = Body {
         rules: set.rules.iter().map(|rule| convert(sources, rule)).collect(),
         dropped: set.dropped.iter().map(|rule| (&rule.id[..], &rule.codes[..])).collect(),
+        names: members.filter_map(|id| notes.names.get_key_value(id)).collect(),
     };
     document(body, notes)
 }

@@ -12,7 +12,7 @@ pub fn rules(sources: &Sources, set: &RuleSet, notes: &Notes, look: Look) -> Str
     let mut page = Page::new(look);
     page.heading(Tone::Plain, &format!("{} in force", words::count(set.rules.len(), "rule")));
     let row = |rule: &Rule| {
-        vec![name(rule).into(), meaning(rule, look), provenance(sources, rule).into()]
+        vec![name(rule).into(), meaning(rule, notes, look), provenance(sources, rule).into()]
     };
     page.table(&["RULE", "KEEPS", "FROM"], set.rules.iter().map(row));
     if !set.dropped.is_empty() {
@@ -36,11 +36,12 @@ fn name(rule: &Rule) -> String {
     }
 }
 
-fn meaning(rule: &Rule, look: Look) -> Cell {
+fn meaning(rule: &Rule, notes: &Notes, look: Look) -> Cell {
     let list = |names: &[String]| if look.full { names.join(", ") } else { words::list(names) };
+    let titled = |ids: &[String]| list(&ids.iter().map(|id| notes.titled(id)).collect_vec());
     let members = match &rule.members[..] {
         [only] if !matches!(rule.kind, RuleKind::Nodes { .. }) => format!("the pods of {only}"),
-        members => list(members),
+        members => titled(members),
     };
     let by =
         |key: &Option<String>| key.as_ref().map(|key| format!(" by {key}")).unwrap_or_default();
@@ -56,7 +57,7 @@ fn meaning(rule: &Rule, look: Look) -> Cell {
             let side = if *negative { "off" } else { "on" };
             let mut lines = vec![format!("{members} {how} {side} {}", list(&named.collect_vec()))];
             if !inherited.is_empty() {
-                lines.push(format!("(inherited by {})", list(inherited)));
+                lines.push(format!("(inherited by {})", titled(inherited)));
             }
             Cell(lines)
         }
