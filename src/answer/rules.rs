@@ -62,7 +62,7 @@ impl Origin {
 #[derive(Debug)]
 pub struct DroppedRule {
     pub id: String,
-    /// The checks that condemn it.
+    /// The checks that drop it.
     pub codes: Vec<&'static str>,
     pub span: Span,
 }

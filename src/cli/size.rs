@@ -11,8 +11,8 @@ use super::question::{QuestionFlags, changes};
 use super::session::Session;
 use super::simulate::{no_nodes, qualify};
 use super::{judge, unchecked};
-use crate::finding::{LayersReason, Notes, VerifyNote};
-use crate::platform::{PlatformKind, SizeRequest, SizedNodes, Sizing, unknown_pool};
+use crate::finding::{Notes, VerifyNote};
+use crate::platform::{PlatformKind, SizeRequest, Sizing, unknown_pool};
 use crate::report::{json, text};
 use crate::size::{self, Verified};
 use crate::source::{InputError, Result};
@@ -56,10 +56,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let (platform, sizing) = sizing(&input, &request, &mut session.notes)?;
     let verify = |platform, question| {
         let (resized, mut notes) = ([input.with_only(platform)], session.notes.clone());
-        let mut claims =
-            judge::verification(&resized, question, &session.sources, &mut notes)?.claims;
+        let claims = judge::verification(&resized, question, &session.sources, &mut notes)?.claims;
         notes.checked = resized[0].notes.checked;
-        Ok(Verified { result: claims.pop().ok_or_else(no_nodes)?, notes })
+        // Nodes that are guests have a second claim, about their hosts.
+        let worst = claims.into_iter().min_by_key(|it| std::cmp::Reverse(it.verdict_on_checked()));
+        Ok(Verified { result: worst.ok_or_else(no_nodes)?, notes })
     };
     let size = size::fewest(platform, &*sizing, question, &verify)?;
     size.notes().into_iter().for_each(|notes| session.notes.clone_from(notes));
@@ -85,16 +86,7 @@ fn sizing(
     let mut sizings = Vec::new();
     for platform in used {
         match platform.sizing(request)? {
-            Some(sizing) => {
-                if platform.runs_on().is_some() {
-                    let id = match &sizing.range().nodes {
-                        SizedNodes::Pool(name) => format!("pool/{name}"),
-                        _ => "nodes".to_owned(),
-                    };
-                    notes.not_checked(id, None, LayersReason::HostsOfResizedNodes);
-                }
-                sizings.push((platform.kind(), sizing));
-            }
+            Some(sizing) => sizings.push((platform.kind(), sizing)),
             None => notes.add(VerifyNote::NotSized { platform: platform.kind().name() }),
         }
     }

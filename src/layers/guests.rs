@@ -11,6 +11,8 @@ use crate::meta::Text;
 use crate::proxmox::{GuestFacts, Proxmox};
 
 const PROXMOX: &str = "proxmox://";
+/// The cloud controller manager puts the cluster's name there, which a host may have too.
+const REGION: &str = "topology.kubernetes.io/region";
 /// Distributions that write a `providerID` on any machine, so that it names no cloud.
 const NO_CLOUD: [&str; 4] = ["k3s://", "rke2://", "k0s://", "talos://"];
 
@@ -21,13 +23,15 @@ enum Sign {
     Name,
 }
 
+#[derive(Clone)]
 pub struct Guest {
     pub id: String,
     pub migrates_live: bool,
+    pub is_in_service: bool,
     is_ready: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Guests {
     /// By the name of the Node, in the order of the input.
     pub by_node: IndexMap<Text, Guest>,
@@ -93,10 +97,17 @@ impl Guests {
         }
         notes.about(LayersNote::NotGuests, others);
         let by_node = joined.iter().map(|Joined { node, guest, .. }| {
-            let (id, migrates_live) = (guest.id.to_owned(), guest.migrates_live);
-            (node.name.clone(), Guest { id, migrates_live, is_ready: !node.is_down() })
+            let GuestFacts { id, migrates_live, is_in_service, .. } = **guest;
+            let (id, is_ready) = (id.to_owned(), !node.is_down());
+            (node.name.clone(), Guest { id, migrates_live, is_in_service, is_ready })
         });
         Self { by_node: by_node.collect(), host_label: host_label(&joined, proxmox, notes) }
+    }
+
+    pub fn of_nodes_in(&self, kube: &Kubernetes) -> Self {
+        let kept = kube.nodes().filter_map(|node| self.by_node.get_key_value(&node.name));
+        let by_node = kept.map(|(node, guest)| (node.clone(), guest.clone())).collect();
+        Self { by_node, host_label: self.host_label.clone() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -175,15 +186,18 @@ fn only<'a>(index: &Index<'a>, key: &str) -> Result<Option<&'a GuestFacts<'a>>, 
     guests.at_most_one().map_err(|_| LayersReason::SeveralGuests)
 }
 
-/// A label whose values are all names of hosts is taken to give the host. The guest may have moved
-/// since it was set.
+/// A label whose values are mostly names of hosts is taken to give the host. The guest may have
+/// moved since it was set, and its old host may have left the cluster.
 fn host_label(joined: &[Joined], proxmox: &Proxmox, notes: &mut Notes) -> Option<Text> {
     let hosts: BTreeSet<_> = proxmox.host_names().collect();
     let keys = joined.iter().flat_map(|it| it.node.labels.iter()).map(|(key, _)| key);
     let mut right = None;
-    for key in keys.sorted().dedup() {
+    for key in keys.sorted().dedup().filter(|key| &***key != REGION) {
         let values = joined.iter().filter_map(|it| Some((it, it.node.labels.get(key)?)));
-        if !values.clone().all(|(it, value)| hosts.contains(&**value) && *value != it.node.name) {
+        let naming_hosts = values
+            .clone()
+            .filter(|&(it, value)| hosts.contains(&**value) && *value != it.node.name);
+        if 2 * naming_hosts.count() <= values.clone().count() {
             continue;
         }
         let stale = values.clone().filter_map(|(it, value)| {

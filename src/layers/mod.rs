@@ -9,6 +9,7 @@ mod platform;
 mod remedy;
 mod replicas_share_a_host;
 mod simulation;
+mod sizing;
 mod world;
 
 use std::any::Any;
@@ -16,12 +17,22 @@ use std::any::Any;
 pub use self::replicas_share_a_host::DOC as CHECK;
 
 use self::guests::Guests;
-use self::platform::KubernetesOnProxmox;
 use crate::finding::{Notes, ProxmoxReason};
 use crate::kube::Kubernetes;
 use crate::platform::Platform;
 use crate::proxmox::Proxmox;
 use crate::verify::Dependency;
+
+#[derive(Clone)]
+struct KubernetesOnProxmox {
+    kube: Kubernetes,
+    proxmox: Proxmox,
+    guests: Guests,
+    /// Of workloads, on Proxmox services and guests.
+    dependencies: Vec<Dependency>,
+    /// What goes with the claim about the hosts where Proxmox makes no claim of its own: in `size`.
+    host_notes: Notes,
+}
 
 /// If anything of Kubernetes rests on Proxmox, puts a platform that knows both in its place.
 pub fn join(platforms: &mut [Box<dyn Platform>], notes: &mut Notes) {
@@ -35,7 +46,9 @@ pub fn join(platforms: &mut [Box<dyn Platform>], notes: &mut Notes) {
     }
     let (kube, proxmox) = (kube.clone(), proxmox.with_running(guests.of_ready_nodes()));
     platforms[below] = Box::new(proxmox.clone());
-    platforms[above] = Box::new(KubernetesOnProxmox { kube, proxmox, guests, dependencies });
+    let host_notes = Notes::default();
+    platforms[above] =
+        Box::new(KubernetesOnProxmox { kube, proxmox, guests, dependencies, host_notes });
 }
 
 fn find<P: Platform>(platforms: &[Box<dyn Platform>]) -> Option<(usize, &P)> {

@@ -1,28 +1,21 @@
 //! Kubernetes for the commands, where it rests on Proxmox.
 
-use super::guests::Guests;
+use super::KubernetesOnProxmox;
+use super::guests::Guest;
 use super::hosts::Hosts;
 use super::remedy::Input;
 use super::replicas_share_a_host;
 use super::simulation::BothLayers;
+use super::sizing::Resizer;
 use super::world::{LayeredWorld, Subject};
 use crate::answer::{RuleSet, Why};
 use crate::finding::{Checked, Finding, Notes};
-use crate::kube::{KubeWorld, Kubernetes};
+use crate::kube::KubeWorld;
 use crate::platform::{Platform, PlatformKind, SizeRequest, Sizing};
-use crate::proxmox::Proxmox;
 use crate::sim::{Event, LookupError, Seeded, Simulation};
 use crate::source::{Result, Sources};
 use crate::verify::impact::{self, Grid};
-use crate::verify::{self, Dependency, PlatformResult, Question, ScenarioKind, Watcher};
-
-pub struct KubernetesOnProxmox {
-    pub kube: Kubernetes,
-    pub proxmox: Proxmox,
-    pub guests: Guests,
-    /// Of workloads, on Proxmox services and guests.
-    pub dependencies: Vec<Dependency>,
-}
+use crate::verify::{self, PlatformResult, Question, ScenarioKind, Watcher};
 
 impl KubernetesOnProxmox {
     fn hosts(&self) -> Hosts<'_> {
@@ -106,7 +99,10 @@ impl Platform for KubernetesOnProxmox {
     }
 
     fn sizing(&self, request: &SizeRequest) -> Result<Option<Box<dyn Sizing>>> {
-        self.kube.sizing(request)
+        Ok(self
+            .kube
+            .sizing(request)?
+            .map(|kube| Box::new(Resizer { given: self.clone(), kube }) as _))
     }
 
     fn verify_hosts(
@@ -116,16 +112,23 @@ impl Platform for KubernetesOnProxmox {
         watcher: Watcher,
         notes: &mut Notes,
     ) -> Result<Option<PlatformResult>, LookupError> {
-        // The claim about Proxmox covers guests that migrate, and their pods notice nothing.
-        let may_stop = !self.dependencies.is_empty()
-            || self.guests.by_node.values().any(|guest| !guest.migrates_live);
+        // The pods of a guest that migrates notice nothing, and the claim about Proxmox covers that
+        // it keeps running, provided that it judges that guest alone.
+        let is_covered = |guest: &Guest| {
+            guest.migrates_live && !guest.is_in_service && !question.ignored.contains(&guest.id)
+        };
+        let may_stop =
+            !self.dependencies.is_empty() || !self.guests.by_node.values().all(is_covered);
         let (drains, upgrade) = (question.drains && may_stop, question.upgrade && may_stop);
         if question.failures == 0 && !drains && !upgrade {
             return Ok(None);
         }
         let question = Question { drains, upgrade, surge: 0, rollouts: false, ..question.clone() };
         let world = self.world(self.kube.world(sources)?, Subject::Hosts);
-        let mut result = verify::verify(&world, &question, watcher, notes)?;
+        let verify =
+            |_: &KubeWorld, notes: &mut Notes| verify::verify(&world, &question, watcher, notes);
+        let mut result = world.kube.graded(&question, notes, verify)?;
+        notes.extend(&self.host_notes);
         result.coverage.retain(|row| row.kind != ScenarioKind::Settling);
         Ok(Some(result))
     }

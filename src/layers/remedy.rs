@@ -7,7 +7,7 @@ use crate::edit::Fix;
 use crate::kube::{KubeChange, KubeWorld, Replicas};
 use crate::meta::Text;
 use crate::sim::Seeded;
-use crate::verify::{Cause, Counterexample, Loss, Proposal, Question, World};
+use crate::verify::{Cause, Counterexample, Loss, Proposal, Question, Require, World};
 
 /// For how many of the lost services changes are proposed.
 const MOST_SERVICES: usize = 4;
@@ -25,6 +25,7 @@ pub enum Change {
     Separate {
         guests: Vec<String>,
         fix: Fix,
+        costs_failover: bool,
     },
 }
 
@@ -56,6 +57,11 @@ pub fn proposals(
     if on_hosts.is_empty() {
         return proposals;
     }
+    // A remedy is tried on the pods alone, so it must not break the claim about the guests.
+    let needs_failover = question.require != Require::Uptime || question.drains || question.upgrade;
+    let harms_guests = |it: &Proposal<Change>| {
+        needs_failover && matches!(it.change, Change::Separate { costs_failover: true, .. })
+    };
     let services = settled_replicas(input.kube, question.seed);
     let lost = on_hosts.iter().flat_map(|it| &it.losses).map(root).unique().take(MOST_SERVICES);
     for replicas in lost.flat_map(|id| services.iter().filter(move |it| it.ids.contains(id))) {
@@ -63,6 +69,7 @@ pub fn proposals(
         proposals.extend(
             separations(input, replicas)
                 .filter_map(|guests| separate(input, guests))
+                .filter(|it| !harms_guests(it))
                 .map(with_command),
         );
     }
@@ -106,7 +113,8 @@ pub fn separations(input: Input, replicas: &Replicas) -> impl Iterator<Item = Ve
 
 pub fn separate(input: Input, guests: Vec<String>) -> Option<Proposal<Change>> {
     let (separation, _) = input.hosts.proxmox.separated(&guests)?;
-    let change = Change::Separate { guests, fix: separation.fix };
+    let change =
+        Change::Separate { guests, fix: separation.fix, costs_failover: separation.costs_failover };
     Some(Proposal { change, text: separation.text, place: None })
 }
 

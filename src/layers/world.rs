@@ -1,4 +1,4 @@
-//! Both clusters as one to play scenarios on. The services are those of Kubernetes.
+//! Both clusters as one to simulate scenarios on. The services are those of Kubernetes.
 
 use itertools::Itertools;
 
@@ -7,10 +7,12 @@ use super::remedy::{self, Change, Input};
 use crate::edit::Fix;
 use crate::kube::KubeWorld;
 use crate::platform::PlatformKind;
-use crate::sim::{Chooser, Event, LookupError, MachineChange, NodeSelection, Scenario, Seeded};
+use crate::sim::{
+    Chooser, Event, LookupError, MachineChange, NodeSelection, Recorder, Replay, Scenario, Seeded,
+};
 use crate::verify::{
-    Cause, Counterexample, Dependencies, Dependency, Judge, KubeCause, Loss, Outline, Proof,
-    Proposal, Question, Require, ScenarioKind, ScenarioResult, Search, ServiceResult, World,
+    Assumption, Cause, Counterexample, Dependencies, Dependency, Judge, KubeCause, Loss, Outline,
+    Proof, Proposal, Question, Require, ScenarioKind, ScenarioResult, Search, ServiceResult, World,
 };
 
 /// What the scenarios of the outline happen to.
@@ -113,6 +115,34 @@ impl<'a> LayeredWorld<'a> {
     }
 }
 
+/// The moments before any Node is back, and then the others. An upgrade is judged after both, as a
+/// drain is while its node is still out.
+fn stages(changes: &[MachineChange]) -> Vec<Event> {
+    let back = changes.iter().position(|it| !it.recovered.is_empty());
+    let (away, back) = changes.split_at(back.unwrap_or(changes.len()));
+    let stages = [away, back].into_iter().filter(|it| !it.is_empty());
+    stages.map(|it| Event::Machines(it.to_vec())).collect()
+}
+
+/// The losses of the first stage that has any.
+fn explain_stages(
+    mut kube: KubeWorld,
+    changes: &[MachineChange],
+    judge: Judge,
+    chooser: &mut dyn Chooser,
+) -> Result<Vec<Loss>, LookupError> {
+    for stage in stages(changes) {
+        // Explaining leaves the cluster as it was, so the stage runs again with the same ties.
+        let mut recorder = Recorder::new(0, chooser);
+        let losses = kube.explain(&Scenario::from_iter([stage.clone()]), judge, &mut recorder)?;
+        if !losses.is_empty() {
+            return Ok(losses);
+        }
+        kube.advance(&stage, &mut Replay::new(0, &recorder.choices))?;
+    }
+    Ok(Vec::new())
+}
+
 impl Translated<'_> {
     fn changes(&self) -> impl Iterator<Item = &MachineChange> {
         self.scenario.events.iter().flat_map(|event| match event {
@@ -178,12 +208,9 @@ impl World for LayeredWorld<'_> {
 
     fn advance(&mut self, event: &Event, chooser: &mut dyn Chooser) -> Result<u64, LookupError> {
         let own = self.kube.advance(event, chooser);
-        match self.hosts.apply(event, &mut Seeded::default()) {
-            Ok((_, changes)) => {
-                Ok(own.unwrap_or(0) + self.kube.advance(&Event::Machines(changes), chooser)?)
-            }
-            Err(_) => own,
-        }
+        let Ok((_, changes)) = self.hosts.apply(event, &mut Seeded::default()) else { return own };
+        let advance = |steps: u64, stage: &Event| Ok(steps + self.kube.advance(stage, chooser)?);
+        stages(&changes).iter().try_fold(own.unwrap_or(0), advance)
     }
 
     fn play(
@@ -208,6 +235,14 @@ impl World for LayeredWorld<'_> {
         judge: Judge,
         chooser: &mut dyn Chooser,
     ) -> Result<Vec<Loss>, LookupError> {
+        // Each step of an upgrade is judged by itself.
+        if let [earlier @ .., last @ Event::Upgrade { .. }] = &scenario.events[..]
+            && !earlier.is_empty()
+        {
+            let mut world = self.clone();
+            earlier.iter().try_for_each(|event| world.advance(event, chooser).map(drop))?;
+            return world.explain(&Scenario::from_iter([last.clone()]), judge, chooser);
+        }
         let translated = self.translate(scenario)?;
         let (below, above) = self.dependents(scenario);
         let is_dependent = |id: &str| above.services.iter().any(|it| it.id == id);
@@ -215,7 +250,12 @@ impl World for LayeredWorld<'_> {
         let own = |it: &ServiceResult| {
             judge(it).filter(|violation| !is_dependent(&it.id) || violation.applies_to(it))
         };
-        let mut losses = self.kube.explain(&translated.scenario, &own, chooser)?;
+        let mut losses = match (&scenario.events[..], &translated.scenario.events[..]) {
+            ([Event::Upgrade { .. }], [.., Event::Machines(changes)]) => {
+                explain_stages(self.kube.clone(), changes, &own, chooser)?
+            }
+            _ => self.kube.explain(&translated.scenario, &own, chooser)?,
+        };
         if self.is_on_hosts(scenario) {
             losses.iter_mut().for_each(|loss| translated.retell(&mut loss.cause));
         }
@@ -243,7 +283,16 @@ impl World for LayeredWorld<'_> {
     ) -> Result<ScenarioResult, LookupError> {
         let (_, above) = self.dependents(&Scenario::from_iter([event.clone()]));
         let (_, changes) = self.hosts.apply(event, &mut Seeded::default())?;
-        Ok(Self::with_dependents(self.kube.step(&Event::Machines(changes), chooser)?, above))
+        let mut all = ScenarioResult { steps: 1, ..ScenarioResult::default() };
+        for stage in stages(&changes) {
+            let result = self.kube.step(&stage, chooser)?;
+            all.steps += result.steps;
+            all.services.extend(result.services);
+        }
+        let worst_first =
+            all.services.into_iter().sorted_by_key(|it| std::cmp::Reverse(it.grade()));
+        all.services = worst_first.unique_by(|it| it.id.clone()).collect();
+        Ok(Self::with_dependents(all, above))
     }
 
     fn copying_steps(&self) -> u64 {
@@ -261,6 +310,10 @@ impl World for LayeredWorld<'_> {
     /// No two Nodes are taken to be alike here, so only the names of pods may differ.
     fn identity(&self) -> Option<u128> {
         self.fingerprint()
+    }
+
+    fn assumptions(&self, question: &Question) -> Vec<Assumption> {
+        self.hosts.proxmox.assumptions(question)
     }
 
     fn searches(&self, question: &Question) -> Vec<Search<'_, Self>> {

@@ -87,8 +87,8 @@ impl<'a> Attached<'a> {
     /// A job turns round when the guest moves to its target. If the guest moves to a third node,
     /// its old node is no longer kept up to date.
     fn has_replica(self, node: NodeId) -> bool {
-        let vmid = self.cluster.resource_name(self.resource).split_once(':').map(|it| it.1);
-        let Some(ends) = vmid.and_then(|it| self.cluster.declared.replicas.get(it)) else {
+        let Some(ends) = self.cluster.declared.replicas.get(self.cluster.vmid(self.resource))
+        else {
             return false;
         };
         let is_end = |node| ends.contains(self.cluster.node_name(node));

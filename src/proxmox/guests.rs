@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Proxmox;
 use super::cluster::Cluster;
-use super::manager::Service;
+use super::manager::{Service, State};
 use super::verify::ProxmoxWorld;
 use crate::finding::ProxmoxReason;
 use crate::sim::Seeded;
@@ -21,6 +21,8 @@ pub struct GuestFacts<'a> {
     pub is_stopped: bool,
     /// It leaves a node for maintenance without stopping.
     pub migrates_live: bool,
+    /// Proxmox judges it only with the other members of its service.
+    pub is_in_service: bool,
 }
 
 impl Proxmox {
@@ -46,10 +48,11 @@ impl Proxmox {
                 uuid: guest.and_then(|it| it.uuid.as_deref()),
                 host: service.node.map(|node| cluster.node_name(node)),
                 is_stopped: match service.is_managed() {
-                    true => !service.should_run(),
+                    true => !service.should_run() || service.state == State::Error,
                     false => guest.is_some_and(|it| it.running == Some(false)),
                 },
                 migrates_live: service.is_managed() && !cluster.is_container(resource),
+                is_in_service: cluster.is_judged_with_others(resource),
             })
         });
         facts.collect()
@@ -58,16 +61,13 @@ impl Proxmox {
     /// Takes it as given that these guests run, where the input does not say.
     pub fn with_running<'i>(&self, ids: impl Iterator<Item = &'i str>) -> Self {
         let mut declared = self.cluster.declared.clone();
-        for id in ids.filter(|id| {
-            self.cluster
-                .find_resource(id)
-                .is_some_and(|it| !self.cluster.resources[it].is_managed())
-        }) {
-            declared
-                .guests
-                .get_mut(id)
-                .into_iter()
-                .for_each(|it| _ = it.running.get_or_insert(true));
+        let cluster = &self.cluster;
+        let is_managed =
+            |id| cluster.find_resource(id).is_some_and(|it| cluster.resources[it].is_managed());
+        for id in ids.filter(|&id| !is_managed(id)) {
+            if let Some(guest) = declared.guests.get_mut(id) {
+                guest.running.get_or_insert(true);
+            }
         }
         Self { cluster: Arc::new(Cluster::new(declared)), changes: self.changes.clone() }
     }

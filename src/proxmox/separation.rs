@@ -19,6 +19,8 @@ pub struct Separation {
     pub fix: Fix,
     /// An imperative with a lower-case start.
     pub text: String,
+    /// Some guest that HA could restart after a failure then has no node.
+    pub costs_failover: bool,
 }
 
 /// A rule holds at most one guest a node, so more guests than nodes take several. `None` if
@@ -61,13 +63,17 @@ pub fn separate(cluster: &Arc<Cluster>, name: &str, guests: &[ResourceId]) -> Op
         (false, true) => format!("put {names} under HA"),
         (false, false) => format!("put {names} under HA, and keep them apart with {rules}"),
     };
+    // The API refuses a rule while a group exists.
+    if !sets.is_empty() && !cluster.declared.groups.is_empty() {
+        text += ", once the legacy groups are migrated";
+    }
     let costs_failover = !without_failover(&changed).is_subset(&without_failover(cluster));
     if costs_failover {
         text += ", though HA then cannot restart every guest of a failed host";
     }
     let safety = if costs_failover || !outside.is_empty() { Safety::Unsafe } else { Safety::Safe };
     let fix = Fix { command: Some(commands.join(" && ")), ..Fix::new(safety, edits) };
-    Some(Separation { cluster: changed, fix, text })
+    Some(Separation { cluster: changed, fix, text, costs_failover })
 }
 
 /// The resources that the failure of some node leaves down.
@@ -104,18 +110,20 @@ fn command(rule: &Rule) -> String {
     )
 }
 
-/// Adds it after the last rule that someone wrote. `None` if there is none.
+/// Adds it after the last rule that someone wrote, or else to a plan. `None` if there is neither.
 fn edit(cluster: &Cluster, rule: &Rule) -> Option<Edit> {
-    let last = cluster.declared.rules.values().rfind(|it| it.written_in != WrittenIn::Export)?;
     let (kind, name) = (rule.type_name(), &rule.name.text);
     let resources = Value::list(rule.resources.iter().map(|it| &it.text));
     let properties = [("affinity", "negative".into()), ("resources", resources)];
-    Some(match last.written_in {
-        WrittenIn::Plan => {
-            let entries =
-                [("id", name.into()), ("type", kind.into())].into_iter().chain(properties);
-            Target::object(&last.name.text, last.name.span).append("rules", Value::map(entries))
-        }
-        _ => Target::section(&last.name.text, last.name.span).add_section(kind, name, properties),
-    })
+    let in_plan =
+        match cluster.declared.rules.values().rfind(|it| it.written_in != WrittenIn::Export) {
+            Some(last) if last.written_in == WrittenIn::Section => {
+                let last = Target::section(&last.name.text, last.name.span);
+                return Some(last.add_section(kind, name, properties));
+            }
+            Some(last) => last.name.span,
+            None => cluster.declared.plan?,
+        };
+    let entries = [("id", name.into()), ("type", kind.into())].into_iter().chain(properties);
+    Some(Target::object("the plan", in_plan).append("rules", Value::map(entries)))
 }

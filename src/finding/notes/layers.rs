@@ -3,13 +3,21 @@
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LayersNote {
     /// How many of all `nodes` are guests, by each sign.
-    Joined { nodes: usize, by_provider_id: usize, by_uuid: usize, by_name: usize },
+    Joined {
+        nodes: usize,
+        by_provider_id: usize,
+        by_uuid: usize,
+        by_name: usize,
+    },
     /// About the Nodes.
     NotGuests,
     /// About the Nodes.
     NoProxmoxInput,
     /// About the Nodes, each with both hosts.
-    StaleLabel { key: String },
+    StaleLabel {
+        key: String,
+    },
+    SizedOnHosts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +28,6 @@ pub enum LayersReason {
     SignsDisagree,
     HostUnknown,
     GuestStopped,
-    /// `size` cannot know on which hosts the nodes that it adds or keeps would run.
-    HostsOfResizedNodes,
+    /// `size` cannot know on which hosts the nodes that it adds would run.
+    HostsOfNewNodes,
 }

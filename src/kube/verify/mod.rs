@@ -19,7 +19,6 @@ use super::state::Cluster;
 use crate::finding::{Notes, VerifyNote};
 use crate::sim::LookupError;
 use crate::source::Sources;
-use crate::verify::impact::Grid;
 use crate::verify::{self, PlatformResult, Question, Watcher};
 
 pub fn run(
@@ -39,13 +38,13 @@ pub fn run(
 }
 
 impl KubeWorld<'_> {
-    /// Notes what the grades of `impact` take for granted, and lets `grade` work them out.
-    pub fn graded(
+    /// Notes what the results on this cluster take for granted, and lets `grade` work them out.
+    pub fn graded<T>(
         &self,
         question: &Question,
         notes: &mut Notes,
-        grade: impl FnOnce(&Self, &mut Notes) -> Grid,
-    ) -> Grid {
+        grade: impl FnOnce(&Self, &mut Notes) -> T,
+    ) -> T {
         assumptions::for_verify(&self.cluster, question, notes);
         // What goes with its node is listed in the answer itself.
         note_exemptions(&self.cluster, &Question { failures: 0, ..question.clone() }, notes);

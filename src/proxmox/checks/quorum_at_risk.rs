@@ -144,10 +144,10 @@ impl<'a> Quorum<'a> {
         if cluster.nodes.len() < fewest_nodes {
             return Some(finding.help(format!("spread them over at least {fewest_nodes} nodes")));
         }
-        let is_mended =
+        let is_fixed =
             |changed: &Cluster| changed.node_ids().all(|it| self.held(changed, &[it]).is_none());
         let name = self.id.rsplit('/').next().unwrap_or(self.id);
-        Some(match separate(cluster, name, self.members).filter(|it| is_mended(&it.cluster)) {
+        Some(match separate(cluster, name, self.members).filter(|it| is_fixed(&it.cluster)) {
             Some(separation) => finding.help(separation.text).with_fix(separation.fix),
             None => finding.help(
                 "move them to different nodes, and keep those under HA apart with a negative rule",

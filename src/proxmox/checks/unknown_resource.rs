@@ -74,7 +74,7 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
     if rules.is_empty() || !is_no_guest && !is_outside_ha {
         return None;
     }
-    let vmid = id.split_once(':').map_or(id, |(_, vmid)| vmid);
+    let vmid = cluster.vmid(resource);
     let is_known =
         |id: &String| declared.resources.contains_key(id) || declared.guests.contains_key(id);
     let twin = ["vm", "ct"]
@@ -92,7 +92,7 @@ fn finding(cluster: &Cluster, resource: ResourceId) -> Option<Finding> {
         None => take_out(cluster, &[resource], &rules).filter(|_| is_no_guest),
     };
     let help = match twin {
-        Some(twin) => format!("did you mean `{twin}`?"),
+        Some(twin) => words::did_you_mean(twin),
         None if is_no_guest => "correct the id, or take it out of the rule".to_owned(),
         None => {
             format!("run `ha-manager add {}`, or take it out of the rule", words::shell_word(id))

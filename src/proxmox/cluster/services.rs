@@ -74,17 +74,23 @@ impl Cluster {
         let [guest] = self.guests_named(typed)[..] else {
             return Err(ProxmoxReason::UnknownDependency);
         };
-        let (resource, enabled) = (&self.resources[guest], &self.rules.enabled);
+        let resource = &self.resources[guest];
         let runs =
             self.declared.guests.get(&resource.id).is_some_and(|it| it.running == Some(true));
-        if resource.is_in_service || enabled.naming(guest).any(|it| enabled.get(it).need.is_some())
-        {
+        if self.is_judged_with_others(guest) {
             Err(ProxmoxReason::DependencyInService)
         } else if resource.request == Some(Request::Started) || runs && !resource.is_managed() {
             Ok(resource.id.clone())
         } else {
             Err(ProxmoxReason::UnknownDependency)
         }
+    }
+
+    /// Whether it is a member of one of the `services`, or of a rule with `ha-rules/needs`.
+    pub fn is_judged_with_others(&self, guest: ResourceId) -> bool {
+        let enabled = &self.rules.enabled;
+        self.resources[guest].is_in_service
+            || enabled.naming(guest).any(|it| enabled.get(it).need.is_some())
     }
 
     /// With the names as they are typed.

@@ -41,6 +41,8 @@ pub struct Declared {
     pub lists_groups: bool,
     /// Whether the input has a list of rules, even an empty one.
     pub lists_rules: bool,
+    /// A place in the last plan of the input.
+    pub plan: Option<Span>,
     pub resources: IndexMap<String, HaResource>,
     /// Whether `resources` is the whole list, so that what it lacks is not managed by HA.
     pub lists_resources: bool,

@@ -40,6 +40,7 @@ pub fn read(reading: &mut Reading, root: &Node) -> Result<()> {
         reading.declared.shutdown_policy = policy;
     }
     reading.declared.has_datacenter = true;
+    reading.declared.plan = Some(root.require("apiVersion")?.span());
     let device_votes = root.optional("qdeviceVotes", Node::int)?;
     if device_votes.is_some() || root.get("nodes").is_some() {
         let voting: &mut Voting = reading.declared.voting.get_or_insert_default();

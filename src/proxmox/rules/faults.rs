@@ -1,5 +1,5 @@
 //! Proxmox's nine checks. All look at the same full set of enabled rules, so a rule that one
-//! condemns still triggers the others.
+//! drops still triggers the others.
 
 use std::collections::BTreeMap;
 

@@ -26,7 +26,7 @@ pub use verify::verify;
 pub use why::why;
 
 use super::escape::is_unprintable;
-use super::notes::{Wording, sentences};
+use super::notes::{Wording, in_summary, sentences};
 use crate::finding::{self, Notes};
 use crate::source::{InputError, Sources, Span};
 
@@ -133,7 +133,7 @@ fn document(body: impl Serialize, notes: &Notes) -> String {
         accepted: notes.accepted().map(Unchecked::from).collect(),
         environments: &notes.environments,
     });
-    let notes = sentences(notes).into_iter().map(|message| Note { message }).collect();
+    let notes = in_summary(notes).chain(sentences(notes)).map(|message| Note { message }).collect();
     to_text(&Document { version: 1, body, coverage, notes })
 }
 

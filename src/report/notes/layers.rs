@@ -23,6 +23,11 @@ pub fn note(note: &LayersNote) -> String {
         LayersNote::NoProxmoxInput => "These Nodes are Proxmox guests. To see what the failure of \
             a host does to them, add /etc/pve to the input"
             .into(),
+        LayersNote::SizedOnHosts => {
+            "The number was verified against the Proxmox hosts too. Nodes are \
+            left out whatever their host, so another choice of them may need fewer"
+                .into()
+        }
         LayersNote::StaleLabel { key } => {
             format!("The label {key} names a host on which the Node's guest no longer runs")
         }
@@ -49,9 +54,9 @@ pub fn reason(reason: &LayersReason) -> Wording {
             "These Nodes are ready, but their Proxmox guests do not run",
             "take the dump and the copy of /etc/pve at the same time",
         ),
-        LayersReason::HostsOfResizedNodes => (
-            "The loss of a Proxmox host was not tried with the nodes that `size` counts",
-            "run verify on both platforms once the guests are planned",
+        LayersReason::HostsOfNewNodes => (
+            "The new nodes have no guests yet, so they are assumed to fail with no host",
+            "add their Nodes and guests to the input, and run `ha-rules verify`",
         ),
     };
     Wording { reason: reason.to_owned(), help: help.to_owned() }

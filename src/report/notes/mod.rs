@@ -13,7 +13,7 @@ mod verify;
 
 use indexmap::IndexMap;
 
-use crate::finding::{Note, Notes, Reason, Unchecked};
+use crate::finding::{LayersNote, Note, Notes, Reason, Unchecked};
 use crate::words;
 
 pub struct Wording {
@@ -73,9 +73,19 @@ fn stem(note: &Note) -> String {
     }
 }
 
-/// The notes, and then the guesses.
+fn is_in_summary(note: &Note) -> bool {
+    matches!(note, Note::Layers(LayersNote::Joined { .. }))
+}
+
+/// The notes that [`coverage`] ends in.
+pub fn in_summary(notes: &Notes) -> impl Iterator<Item = String> {
+    notes.iter().filter(|(note, _)| is_in_summary(note)).map(|(note, _)| stem(note) + ".")
+}
+
+/// The other notes, and then the guesses.
 pub fn sentences(notes: &Notes) -> Vec<String> {
-    let plain = notes.iter().map(|(note, names)| match stem(note) {
+    let plain = notes.iter().filter(|(note, _)| !is_in_summary(note));
+    let plain = plain.map(|(note, names)| match stem(note) {
         stem if !names.is_empty() => format!("{stem}: {}.", words::list(names)),
         stem if stem.ends_with('?') => stem,
         stem => stem + ".",
@@ -93,10 +103,12 @@ pub fn coverage(notes: &Notes) -> Option<String> {
         several => format!(" in {} environments ({})", several.len(), words::list(several)),
     };
     text += &format!("; {} not checked", words::count(notes.unchecked().count(), "thing"));
-    match notes.accepted().count() {
-        0 => Some(text + "."),
-        accepted => Some(format!("{text}, and {accepted} accepted without a check.")),
-    }
+    text += &match notes.accepted().count() {
+        0 => ".".to_owned(),
+        accepted => format!(", and {accepted} accepted without a check."),
+    };
+    text.extend(in_summary(notes).map(|sentence| format!(" {sentence}")));
+    Some(text)
 }
 
 /// For formats that have no place of its own for what was not checked.

@@ -25,7 +25,7 @@ pub fn note(note: &VerifyNote) -> String {
             "A Proxmox upgrade adds no nodes, so --surge does not apply to it".into()
         }
         VerifyNote::NotSized { platform } => {
-            format!("The input on {platform} plays no part in the number")
+            format!("The nodes and services of {platform} are neither counted nor judged")
         }
         VerifyNote::EventNotDone { event, outcome } => {
             format!("`{event}` is {outcome}, and the scenarios start from the state that it leaves")

@@ -6,6 +6,7 @@ use crate::finding::Notes;
 use crate::report::{size as wording, verdict};
 use crate::size::{Answer, Shortfall, Size};
 use crate::source::Sources;
+use crate::verify::Verdict;
 
 /// How many causes are shown unless `--full` is given.
 const MOST_GROUPS: usize = 3;
@@ -14,7 +15,8 @@ pub fn size(size: &Size, sources: &Sources, notes: &Notes, look: Look) -> String
     let mut page = Page::new(look);
     let answer = size.needed().map(|count| wording::nodes(size, count));
     let answer = answer.unwrap_or_else(|| "no number of nodes".to_owned());
-    page.heading(tone(size.verdict()), &format!("{}: {answer} will do", size.platform));
+    let verb = if size.verdict() == Verdict::Unknown { "may" } else { "will" };
+    page.heading(tone(size.verdict()), &format!("{}: {answer} {verb} do", size.platform));
     if let Answer::Needed { verified, .. } = &size.answer {
         page.paragraph("  ", &verdict::statement(&verified.result, &size.question));
         verdict::undecided(&verified.result, &size.question)

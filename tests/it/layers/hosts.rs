@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{finding, grade, guest, list, node, prose, proxmox, running, static_pod};
+use super::{
+    Guest, deployment, finding, grade, guest, list, node, prose, proxmox, running, static_pod,
+};
 use crate::run::Scratch;
 
 const WEB: &str = "deployment/default/web";
@@ -119,16 +121,81 @@ fn a_label_that_names_the_wrong_host_is_pointed_out() {
 }
 
 #[test]
-fn size_proves_nothing_of_the_hosts_under_a_pool() {
+fn a_label_is_stale_if_its_host_has_left_the_cluster() {
     let scratch = web_on_pve1(true);
+    let nodes = [node("n1", "pve1"), node("n2", "pve9"), node("n3", "pve2")];
+    scratch.write("kube.json", list(&nodes));
+    assert!(scratch.json("lint .").notes().contains("n2 (labelled pve9, runs on pve1)."));
+}
+
+/// Four Nodes, with `web` held to `n1` and `n2`, which are the guests of `pve1`.
+fn held_to_pve1(is_under_ha: bool, options: &str) -> Scratch {
+    let guests = [1, 1, 2, 3].into_iter().zip(1..).map(|(host, nth)| Guest {
+        options: options.to_owned(),
+        ..guest(200 + nth, &format!("n{nth}"), &format!("pve{host}"), is_under_ha)
+    });
+    let guests: Vec<_> = guests.collect();
+    let mut web = deployment("web", 2);
+    web["spec"]["template"]["spec"]["nodeSelector"] = json!({"topology.kubernetes.io/zone": "a"});
+    let objects = [node("n1", "a"), node("n2", "a"), node("n3", "b"), node("n4", "b"), web];
+    let scratch = proxmox(3, &guests);
+    scratch.write("kube.json", list(&objects));
     scratch
-        .write(".ha-rules.yaml", "pools: [{name: all, select: {topology.kubernetes.io/zone: a}}]");
-    let ran = scratch.json("size . --pool all --failures 1");
-    assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (3, &json!("pool/all")));
 }
 
 #[test]
-fn size_proves_nothing_of_the_hosts_where_no_guest_is_under_ha() {
-    let ran = web_on_pve1(false).json("size . --failures 1");
-    assert_eq!((ran.status, &ran.json()["unchecked"][0]["id"]), (3, &json!("nodes")));
+fn an_upgrade_is_judged_while_the_host_is_off() {
+    let verify = held_to_pve1(false, "onboot: 1").json("verify . --upgrade").json();
+    let example = &verify["counterexamples"][0];
+    assert_eq!(example["events"], json!(["upgrade pve1"]), "{verify}");
+    assert_eq!(
+        (&example["lost"], &example["losses"][0]["impact"]),
+        (&json!([WEB]), &json!("down"))
+    );
+}
+
+#[test]
+fn a_drain_is_judged_for_guests_that_proxmox_judges_only_as_a_service() {
+    let scratch = held_to_pve1(true, "memory: 40000");
+    scratch.write(".ha-rules.yaml", "services: [{name: kube, members: [201, 202, 203, 204]}]");
+    let verify = scratch.json("verify . --drains").json();
+    let example = &verify["counterexamples"][0];
+    assert_eq!((&example["events"], &example["lost"]), (&json!(["drain pve1"]), &json!([WEB])));
+}
+
+#[test]
+fn a_ready_node_whose_guest_is_in_the_error_state_is_not_checked() {
+    let scratch = web_on_pve1(true);
+    let status = json!({"service_status": {"vm:201": {"node": "pve1", "state": "error"}}});
+    scratch.write("pve/ha/manager_status", status.to_string());
+    assert_eq!(scratch.json("impact .").unchecked(), ["node/n1"]);
+}
+
+#[test]
+fn size_keeps_a_node_on_a_second_host() {
+    let scratch = cluster(&["pve1", "pve1", "pve2", "pve2"], false, false, &[deployment("web", 2)]);
+    assert_eq!(scratch.json("size kube.json --failures 1").json()["needed"], 2);
+    let ran = scratch.json("size . --failures 1");
+    let size = ran.json();
+    assert_eq!((ran.status, &size["needed"], &size["proved"]), (0, &json!(3), &json!(true)));
+    assert_eq!(size["binds"]["counterexample"]["events"], json!(["fail pve1"]));
+}
+
+#[test]
+fn size_proves_nothing_of_the_hosts_of_new_nodes() {
+    let scratch = cluster(&["pve1", "pve1"], false, false, &[deployment("web", 2)]);
+    let ran = scratch.json("size . --failures 1");
+    assert_eq!((ran.status, ran.unchecked()), (3, vec!["nodes".to_owned()]));
+    assert!(scratch.run("size . --failures 1").stdout.starts_with("Kubernetes: 3 nodes may do"));
+    scratch
+        .write(".ha-rules.yaml", "pools: [{name: all, select: {topology.kubernetes.io/zone: a}}]");
+    assert_eq!(scratch.json("size . --pool all --failures 1").unchecked(), ["pool/all"]);
+}
+
+#[test]
+fn no_remedy_keeps_so_many_guests_apart_that_a_host_cannot_be_drained() {
+    let verify = held_to_pve1(false, "onboot: 1").json("verify . --upgrade").json();
+    let remedies = verify["claims"][2]["remedies"].as_array().unwrap();
+    assert_eq!(remedies.len(), 1, "{remedies:?}");
+    assert!(remedies[0]["change"].as_str().unwrap().ends_with("--resources vm:201,vm:202`"));
 }

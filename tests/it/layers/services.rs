@@ -90,3 +90,14 @@ fn a_mistake_is_refused_with_its_line() {
         );
     }
 }
+
+#[test]
+fn the_missing_rule_is_added_to_a_plan_that_has_none() {
+    let plan =
+        "apiVersion: ha-rules/v1\nnodes: [a, b, c, d]\nresources: ['vm:1', 'vm:2', 'vm:3']\n";
+    let config = "services: [{name: db, members: [1, 2, 3], needs: majority}]";
+    let scratch = Scratch::new(&[("plan.yaml", plan), (".ha-rules.yaml", config)]);
+    scratch.run("lint plan.yaml --fix");
+    let rules = scratch.json("rules plan.yaml").json();
+    assert_eq!(rules["rules"][0]["id"], "keep-apart-db", "{rules}");
+}
