@@ -23,8 +23,8 @@ pub fn check_effort(workload: &Workload, replicas: u32, nodes: usize) -> Result<
         Controller::Deployment { strategy, .. }
             if let Strategy::Rolling(rolling) = &strategy.value =>
         {
-            let pace = rolling.deployment_limits(replicas);
-            pace.surge.saturating_add(pace.unavailable)
+            let update = rolling.deployment_limits(replicas);
+            update.surge.saturating_add(update.unavailable)
         }
         _ => replicas,
     };

@@ -3,14 +3,12 @@
 //! `read` fills the `model`, from which `state` builds a cluster. The `scheduler` and the `controllers`
 //! act on that cluster as `events` happen to it, and `simulation` and `why` put the result into words.
 
-mod admission_notes;
 mod analysis;
 mod assumptions;
 #[macro_use]
 mod check_examples;
 mod checks;
 mod controllers;
-mod delivery_notes;
 mod dependencies;
 mod limits;
 mod model;
@@ -31,8 +29,7 @@ mod why;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use self::analysis::Analysis;
-use self::analysis::Changes;
+use self::analysis::{Analysis, Changes};
 use self::model::{Flagger, Objects};
 use self::operators::Expansion;
 use self::simulation::Simulator;
@@ -173,7 +170,7 @@ impl Kubernetes {
         self.objects.nodes.iter().map(|node| &**node)
     }
 
-    /// The cluster as given, to play scenarios on.
+    /// The cluster as given, to simulate scenarios on.
     pub fn world<'a>(&'a self, sources: &'a Sources) -> Result<KubeWorld<'a>> {
         Ok(KubeWorld { cluster: self.cluster()?, sources, changes: &self.changes })
     }

@@ -19,7 +19,7 @@ type Source<'a> = (SetId, &'a PodRule);
 /// What a rule asks: its aim, its key and its sorted members.
 type Demand<'a> = (Aim, &'a str, Vec<SetId>);
 
-struct Book<'a> {
+struct RuleTable<'a> {
     sets: &'a PodSets,
     /// Terms that ask for the same are one rule.
     rules: IndexMap<Demand<'a>, (Origin, Vec<Source<'a>>)>,
@@ -27,17 +27,17 @@ struct Book<'a> {
 
 pub fn in_force(mut cluster: Cluster, notes: &mut Notes) -> Result<RuleSet> {
     let sets = PodSets::new(&mut cluster);
-    let mut book = Book { sets: &sets, rules: IndexMap::new() };
-    book.declare_together(notes);
-    book.declare_apart()?;
-    book.infer()?;
+    let mut table = RuleTable { sets: &sets, rules: IndexMap::new() };
+    table.declare_together(notes);
+    table.declare_apart()?;
+    table.infer()?;
     if sets.iter().flat_map(|(_, set)| &set.rules).any(|rule| !rule.hard || rule.aim == Aim::Spread)
     {
         notes.add(KubeNote::SoftRulesNotListed);
     }
-    let rules = book.rules.iter().map(|((aim, key, members), (origin, sources))| {
+    let rules = table.rules.iter().map(|((aim, key, members), (origin, sources))| {
         let topology = Some((*key).to_owned());
-        let from = sources.iter().map(|&source| book.id(source)).unique().collect_vec();
+        let from = sources.iter().map(|&source| table.id(source)).unique().collect_vec();
         let members = sets.names(members.iter().copied());
         let (kind, word) = match aim {
             Aim::Together => (RuleKind::Together { topology }, "together"),
@@ -61,7 +61,7 @@ pub fn in_force(mut cluster: Cluster, notes: &mut Notes) -> Result<RuleSet> {
     Ok(RuleSet { rules, dropped: Vec::new() })
 }
 
-impl<'a> Book<'a> {
+impl<'a> RuleTable<'a> {
     /// `deployment/shop/web#anti-affinity-1` is the first required anti-affinity term of that workload.
     fn id(&self, (set, rule): Source) -> String {
         let at = self.sets[set].required(rule.aim).position(|other| std::ptr::eq(other, rule));

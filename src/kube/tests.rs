@@ -22,7 +22,7 @@ fn settled(rng: &mut Rng) -> Cluster {
     cluster
 }
 
-fn play_any_event(cluster: &mut Cluster, rng: &mut Rng) {
+fn apply_any_event(cluster: &mut Cluster, rng: &mut Rng) {
     let chooser = &mut Seeded(rng.u64(..));
     let nodes = cluster.node_ids().filter(|_| rng.u8(..4) == 0).collect_vec();
     let id = one(rng, &cluster.workload_ids().collect_vec());
@@ -46,7 +46,7 @@ fn play_any_event(cluster: &mut Cluster, rng: &mut Rng) {
 }
 
 /// The tables, and what the indexes say of them.
-fn portrait(cluster: &Cluster) -> Vec<String> {
+fn snapshot(cluster: &Cluster) -> Vec<String> {
     let pods = cluster.pod_ids().map(|id| {
         let (pod, name) = (cluster.pod(id), cluster.pod_name(id));
         let pdbs = cluster.pdbs_of(pod.class).into_iter().map(|id| cluster.pdb_status(id));
@@ -80,19 +80,19 @@ fn a_rollback_restores_the_state_and_its_future() {
     for seed in 0..SEEDS {
         let rng = &mut Rng::with_seed(seed);
         let mut cluster = settled(rng);
-        play_any_event(&mut cluster, rng);
+        apply_any_event(&mut cluster, rng);
         let mut untouched = cluster.clone();
         let checkpoint = cluster.checkpoint();
         for _ in 0..2 {
-            (0..3).for_each(|_| play_any_event(&mut cluster, rng));
+            (0..3).for_each(|_| apply_any_event(&mut cluster, rng));
             cluster.rollback(&checkpoint);
-            assert_eq!(portrait(&cluster), portrait(&untouched), "seed {seed}");
+            assert_eq!(snapshot(&cluster), snapshot(&untouched), "seed {seed}");
         }
         for twin in [&mut cluster, &mut untouched] {
             let rng = &mut rng.clone();
-            (0..3).for_each(|_| play_any_event(twin, rng));
+            (0..3).for_each(|_| apply_any_event(twin, rng));
         }
-        assert_eq!(portrait(&cluster), portrait(&untouched), "seed {seed}");
+        assert_eq!(snapshot(&cluster), snapshot(&untouched), "seed {seed}");
     }
 }
 
@@ -106,7 +106,7 @@ fn the_shortlist_finds_the_nodes_that_scoring_all_of_them_finds() {
             if round >= 8 {
                 cluster.rollback(&checkpoint);
             }
-            play_any_event(&mut cluster, rng);
+            apply_any_event(&mut cluster, rng);
             let mut cache = cluster.resource_scores.clone();
             for id in cluster.workload_ids() {
                 let cycle_state =

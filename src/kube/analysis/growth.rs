@@ -1,4 +1,4 @@
-//! What autoscalers could add to a cluster, as upper bounds: no finding is certain if that would mend it.
+//! What autoscalers could add to a cluster, as upper bounds: no finding is certain if that would fix it.
 
 use itertools::Itertools;
 

@@ -1,4 +1,4 @@
-//! Plays a scenario on a checkpoint, and tells what becomes of each service that it touches.
+//! Simulates a scenario on a checkpoint, and tells what becomes of each service that it touches.
 
 use std::collections::BTreeMap;
 

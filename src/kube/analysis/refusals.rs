@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::kube::model::{Controller, Objects, Pod, PodRequest, PodSpec, Workload};
-use crate::kube::state::{Cluster, FailClosedWebhook};
+use crate::kube::state::Cluster;
 use crate::meta::{ObjectName, Selector};
 
 /// Each object of the change that is refused, with a sentence on why.
@@ -51,7 +51,7 @@ fn unadmitted(cluster: &Cluster, change: &Objects) -> Vec<(ObjectName, String)> 
         let webhook =
             cluster.refusing_labels(PodRequest::Create, &name.namespace(), &pod.meta.labels)?;
         let is_new = cluster.pod_ids().all(|id| cluster.pod_name(id) != *name);
-        is_new.then(|| (name.clone(), format!("{name} is not created: {}.", closed(webhook))))
+        is_new.then(|| (name.clone(), format!("{name} is not created: {webhook}.")))
     };
     change.pods.iter().filter_map(refusal).collect()
 }
@@ -116,13 +116,4 @@ fn moves_pod(old: &PodSpec, given: Option<&Pod>, new: &Pod) -> bool {
             &new.host_ports,
             &new.requests.total,
         )
-}
-
-/// Why a webhook turns requests away, as a clause.
-pub fn closed(webhook: &FailClosedWebhook) -> String {
-    format!(
-        "webhook {} of {} fails closed and has no backend",
-        webhook.hook().name.value,
-        webhook.configuration.meta.name
-    )
 }

@@ -77,7 +77,7 @@ fn is_spread<'a>(
 
 /// By node rules and capacity alone.
 fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
-    let attempts = batches
+    let cycle_states = batches
         .iter()
         .map(|&(class, _)| CycleState::new(cluster, PodInfo::new(class)))
         .collect_vec();
@@ -87,7 +87,7 @@ fn fit_on_one_node(cluster: &Cluster, batches: &[(ClassId, u32)]) -> bool {
     }
     nodes_in_strides(cluster).any(|node| {
         let allocatable = &cluster.node(node).spec.allocatable;
-        attempts.iter().all(|cycle_state| cycle_state.filter_alone(node).is_ok())
+        cycle_states.iter().all(|cycle_state| cycle_state.filter_alone(node).is_ok())
             && all.requests.iter().all(|(name, amount)| amount <= allocatable.get(name))
     })
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::{admission, delivery};
 use crate::finding::{KubeReason, Notes};
 use crate::kube::model::{Objects, OperatorGap, Other, PodSpec};
 use crate::kube::state::owners;
-use crate::kube::{admission_notes, delivery_notes};
 use crate::meta::{Labels, ObjectName};
 use crate::source::Span;
 
@@ -55,13 +55,13 @@ pub fn judged_workloads(objects: &Objects, notes: &Notes) -> usize {
 
 /// For the objects of the input, or of a change to it. References are looked up in `all`.
 pub fn not_modelled(objects: &Objects, all: &Objects, notes: &mut Notes) {
-    delivery_notes::note_objects(objects, all, notes);
+    delivery::note_objects(objects, all, notes);
     for source in sources(objects, all) {
         if let Some((span, reason)) = unmodelled_field(&source) {
             notes.not_checked(source.workload, Some(span), reason);
         }
     }
-    admission_notes::note_references(objects, all, notes);
+    admission::note_references(objects, all, notes);
     operators(objects, all, notes);
     for (name, gap) in objects.operator_gaps.names().zip(objects.operator_gaps.iter()) {
         let reason = match gap.value.clone() {

@@ -1,10 +1,13 @@
 //! What the input has and the model leaves out, guesses, or takes for granted.
 
+mod admission;
+mod delivery;
 mod event;
 mod input;
 mod placement;
 mod pools;
 
+pub use admission::note_references;
 pub use event::after_event;
 pub use input::{judged_workloads, not_modelled};
 pub use placement::{for_placement, for_settling, for_verify, without_nodes};

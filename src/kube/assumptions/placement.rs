@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::input::sources;
+use super::{admission, delivery};
 use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::controllers::node_lifecycle;
 use crate::kube::model::{Component, Machine, Objects, Other, PodSpec, UNLIMITED};
 use crate::kube::scheduler::{SAMPLING_FROM, unschedulable_for_unknown_cause};
 use crate::kube::state::{Cluster, Place, PodId, owners};
-use crate::kube::{admission_notes, delivery_notes};
 use crate::meta::{ObjectName, Text};
 use crate::source::Span;
 use crate::verify::Question;
@@ -17,7 +17,7 @@ use crate::verify::Question;
 pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
 
-    admission_notes::note_quotas(cluster, notes);
+    admission::note_quotas(cluster, notes);
     let hooks = objects.others.names().zip(objects.others.iter());
     let hooks = hooks.filter(|(_, other)| ***other == Other::Hook);
     notes.about(KubeNote::HookPods, hooks.map(|(name, _)| name));
@@ -44,7 +44,7 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
 
 /// For any answer that lets the cluster as given settle.
 pub fn for_settling(cluster: &Cluster, notes: &mut Notes) {
-    delivery_notes::note_events(cluster, notes);
+    delivery::note_events(cluster, notes);
     let mut components = cluster.objects().control_plane.iter().map(|it| it.component);
     if components.len() > 0 && !components.contains(&Component::Etcd) {
         notes.add(KubeNote::EtcdNotListed);

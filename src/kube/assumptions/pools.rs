@@ -4,7 +4,7 @@ use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::model::{Objects, Pool, PoolFormat, ZONE};
 use crate::kube::state::GrowthLog;
 
-/// To be called last, once every scenario has been played.
+/// To be called last, once every scenario has been simulated.
 pub fn after_growth(objects: &Objects, log: &GrowthLog, notes: &mut Notes) {
     for (name, workloads) in log.read() {
         let id = Pool::id_of(&name);

@@ -91,8 +91,8 @@ fn finding(analysis: &Analysis, served: &Served, weakness: Weakness) -> Finding 
         .label(policy, format!("the webhook fails closed{by_default}"));
     finding = match on_pods.and_then(|hook| hook.hook.rule_for_new_pods()) {
         Some(rule) if rule.value == PodRequest::Bind => finding.label(rule.span, "and guards the binding of pods").detail(
-"When that node fails, no pod that it guards can be scheduled until a backend is ready again, not even to replace those that were lost.",
-),
+            "When that node fails, no pod that it guards can be scheduled until a backend is ready again, not even to replace those that were lost.",
+        ),
         Some(rule) => finding.label(rule.span, "and guards the creation of pods").detail(
             "When that node fails, no pod that it guards can be created until a backend is ready again, not even to replace those that were lost.",
         ),

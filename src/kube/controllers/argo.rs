@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::deployment::{Set, take, total};
+use super::deployment::{ReplicaSet, take, total};
 use super::replica_set;
 use super::status;
 use crate::kube::model::{
@@ -27,7 +27,7 @@ pub fn sync(
         true => rollout.strategy.split_at(state.replicas, update.step),
         false => (Split::new(0, state.replicas), true),
     };
-    let before = Set::all_of(cluster, id);
+    let before = ReplicaSet::all_of(cluster, id);
     let is_paused = rollout.paused.is_some() && has_stable;
     let sets = resized(state, rollout, &before, update.stable, (!is_paused).then_some(wanted));
     let ready = cluster.revision_headcount(id, &state.current).ready;
@@ -46,7 +46,7 @@ pub fn sync(
     };
     if sets != before || next != update {
         cluster.update_workload(id, |state| {
-            Set::resize(state, &sets);
+            ReplicaSet::resize(state, &sets);
             set_update(state, next);
         });
     }
@@ -56,10 +56,10 @@ pub fn sync(
 fn resized(
     state: &WorkloadState,
     rollout: &ArgoRollout,
-    before: &[Set],
+    before: &[ReplicaSet],
     stable: u32,
     wanted: Option<Split>,
-) -> Vec<Set> {
+) -> Vec<ReplicaSet> {
     let (replicas, mut sets) = (state.replicas, before.to_vec());
     let stable_at = state.old.iter().position(|old| old.number == stable);
     let is_abandoned = |at: &usize| Some(*at) != stable_at && !state.old[*at].is_experiment;
@@ -136,15 +136,15 @@ fn follow_template(cluster: &mut Cluster, id: WorkloadId, rollout: &ArgoRollout)
 /// One move towards the wanted split, within `maxSurge` and `maxUnavailable`. Abandoned revisions go first.
 fn scale_within(
     limits: RolloutLimits,
-    stable: &mut Set,
-    new: &mut Set,
-    others: &mut [Set],
+    stable: &mut ReplicaSet,
+    new: &mut ReplicaSet,
+    others: &mut [ReplicaSet],
     wanted: Split,
     replicas: i64,
 ) {
     let (wanted_stable, wanted_new) = (i64::from(wanted.stable), i64::from(wanted.new));
     let floor = replicas - i64::from(limits.unavailable);
-    let serving = |set: &Set| set.available.min(set.size);
+    let serving = |set: &ReplicaSet| set.available.min(set.size);
     let mut headroom = replicas + i64::from(limits.surge) - stable.size - new.size - total(others);
     for (set, wanted) in [(&mut *stable, wanted_stable), (&mut *new, wanted_new)] {
         let growth = (wanted - set.size).min(headroom).max(0);

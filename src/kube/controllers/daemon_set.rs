@@ -13,7 +13,7 @@ use crate::sim::Chooser;
 pub fn sync(cluster: &mut Cluster, id: WorkloadId, strategy: &Strategy, chooser: &mut dyn Chooser) {
     let class = cluster.class(cluster.current_class(id)).clone();
     for node in cluster.node_ids().collect_vec() {
-        tend(cluster, id, &class, node);
+        reconcile(cluster, id, &class, node);
     }
     update(cluster, id, strategy, chooser);
 }
@@ -23,7 +23,7 @@ pub fn sync_node(cluster: &mut Cluster, id: WorkloadId, node: NodeId, chooser: &
     if cluster.workload(id).deleted {
         return;
     }
-    tend(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
+    reconcile(cluster, id, &cluster.class(cluster.current_class(id)).clone(), node);
     let is_last = cluster.work_queue.daemon_nodes.first().is_none_or(|&(next, _)| next != id)
         && !cluster.work_queue.workloads.contains(&id);
     if is_last && let Controller::DaemonSet { strategy } = &cluster.workload(id).spec.controller {
@@ -44,7 +44,7 @@ fn pods_for(cluster: &Cluster, id: WorkloadId, node: NodeId) -> impl Iterator<It
     cluster.pods_in_slot(id, node.index() as u32)
 }
 
-fn tend(cluster: &mut Cluster, id: WorkloadId, class: &Class, node: NodeId) {
+fn reconcile(cluster: &mut Cluster, id: WorkloadId, class: &Class, node: NodeId) {
     if !may_stay(cluster, class, node) {
         pods_for(cluster, id, node)
             .collect_vec()
@@ -69,11 +69,11 @@ fn worth_a_look(cluster: &Cluster, id: WorkloadId) -> Vec<NodeId> {
     cluster.daemon_nodes(id).in_motion().merge(queued.map(|it| it.1)).dedup().collect()
 }
 
-/// Replaces old pods: those that do not run at once, the others as the pace allows.
+/// Replaces old pods: those that do not run at once, the others as the limits allow.
 fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut dyn Chooser) {
-    let pace =
+    let limits =
         rolling.daemon_set_limits(if rolling.is_relative() { desired(cluster, id) } else { 0 });
-    let surges = pace.surge > 0;
+    let surges = limits.surge > 0;
     let (mut superseded, mut due, mut under_way) = (Vec::new(), Vec::new(), 0);
     let mut waiting = cluster.daemon_nodes(id).outdated(cluster.workload(id).current.number);
     let runs = |pod: PodId| cluster.pod(pod).is_ready();
@@ -97,7 +97,7 @@ fn roll(cluster: &mut Cluster, id: WorkloadId, rolling: &Rolling, chooser: &mut 
             (None, None) => under_way += u32::from(!surges && should_run(cluster, class, node)),
         }
     }
-    let allowed = if surges { pace.surge } else { pace.unavailable }.saturating_sub(under_way);
+    let allowed = if surges { limits.surge } else { limits.unavailable }.saturating_sub(under_way);
     if allowed > 0 {
         let name = cluster.workload(id).name().to_string();
         let old_pod = |node| pods_for(cluster, id, node).find(|&pod| cluster.is_outdated(pod));

@@ -44,20 +44,20 @@ fn shrink(
     if surplus == 0 {
         return;
     }
-    let mut crowds = rustc_hash::FxHashMap::<_, u32>::default();
+    let mut pods_on = rustc_hash::FxHashMap::<_, u32>::default();
     let hosts = cluster
         .pods_of(id)
         .filter(|_| revision.is_some())
         .filter_map(|pod| cluster.pod(pod).node());
-    hosts.for_each(|node| *crowds.entry(node).or_default() += 1);
+    hosts.for_each(|node| *pods_on.entry(node).or_default() += 1);
     let rank = |pod: PodId| {
         let pod = cluster.pod(pod);
         let is_starting = !pod.ready && pod.input().is_some_and(|given| given.starting);
-        let crowd = pod.node().and_then(|node| crowds.get(&node).copied());
+        let colocated = pod.node().and_then(|node| pods_on.get(&node).copied());
         (
             (pod.is_bound(), !is_starting, pod.is_ready()),
             pod.input().map_or(0, |given| given.deletion_cost),
-            Reverse(crowd),
+            Reverse(colocated),
         )
     };
     let in_set = |&pod: &PodId| {
@@ -67,11 +67,11 @@ fn shrink(
     };
     let ranked =
         cluster.pods_of(id).filter(in_set).map(|pod| (rank(pod), pod)).sorted().collect_vec();
-    let (subject, mut doomed) = (cluster.workload(id).name().to_string(), Vec::new());
+    let (subject, mut to_delete) = (cluster.workload(id).name().to_string(), Vec::new());
     for tied in ranked.chunk_by(|a, b| a.0 == b.0) {
-        let left = surplus as usize - doomed.len();
+        let left = surplus as usize - to_delete.len();
         if left > 0 {
-            doomed.extend(ties::some(
+            to_delete.extend(ties::some(
                 cluster,
                 &subject,
                 &tied.iter().map(|&(_, pod)| pod).collect_vec(),
@@ -81,7 +81,7 @@ fn shrink(
         }
     }
     let is_old = revision.is_some_and(|set| set.number != cluster.workload(id).current.number);
-    doomed.into_iter().for_each(|pod| {
+    to_delete.into_iter().for_each(|pod| {
         cluster.remove_pod(pod, if is_old { Removal::Replaced } else { Removal::Unwanted })
     });
 }

@@ -1,4 +1,4 @@
-//! Plays events as users write them, and words what happened.
+//! Simulates events as users write them, and describes what happened.
 
 mod actions;
 mod disruption;
@@ -13,8 +13,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::analysis::{self, Applied, Changes, refusals};
+use super::assumptions;
 use super::state::{Cluster, NodeId, PodId, WorkloadId};
-use super::{admission_notes, assumptions};
 use crate::finding::{KubeNote, Notes};
 use crate::kube::controllers::{self, events};
 use crate::sim::{Chooser, Event, LookupError, Simulation, Snapshot, Step};
@@ -58,7 +58,7 @@ impl<'a> Simulator<'a> {
             assumptions::not_modelled(change, objects, &mut self.notes);
         }
         if matches!(event, Event::Delete(_)) && applied.refusals.is_empty() {
-            admission_notes::note_references(objects, objects, &mut self.notes);
+            assumptions::note_references(objects, objects, &mut self.notes);
         }
     }
 

@@ -74,7 +74,7 @@ pub fn refusals(cluster: &Cluster, subject: PodInfo) -> Vec<String> {
                 format!("{id} is at its maximum of {}.", words::count(pool.nodes, "node"))
             }
             None => format!(
-                "{id} gets no node for it: its priority is too low, or DaemonSets leave it no room."
+                "{id} gets no node for it: its priority is too low, or DaemonSets leave it no capacity."
             ),
         }
     };

@@ -5,9 +5,7 @@ use itertools::Itertools;
 use crate::kube::controllers;
 use crate::kube::model::{ArgoRollout, Avoidance, Delivery, IntOrPercent, PodRequest, Rolling};
 use crate::kube::scheduler::{CycleState, PodInfo};
-use crate::kube::state::{
-    ClassId, Cluster, FailClosedWebhook, Pair, Phase, PodId, Progress, WorkloadId,
-};
+use crate::kube::state::{ClassId, Cluster, Pair, Phase, PodId, Progress, WorkloadId};
 use crate::words;
 
 /// Sentences on a Canary that has not finished its release.
@@ -113,11 +111,6 @@ pub fn stable_pods_stay(cluster: &Cluster, id: WorkloadId, rollout: &ArgoRollout
     }
 }
 
-/// "webhook NAME of CONFIGURATION fails closed and has no backend"
-pub fn closed(webhook: &FailClosedWebhook) -> String {
-    webhook.to_string()
-}
-
 /// Why the workload's controller cannot create pods, if admission is the cause.
 pub fn explain_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String> {
     if let Some(refusal) = cluster.workload_refusal(id) {
@@ -138,7 +131,7 @@ pub fn explain_refused_pods(cluster: &Cluster, id: WorkloadId) -> Option<String>
     } else {
         ""
     };
-    Some(format!("its pods cannot be created: {}{own}", closed(webhook)))
+    Some(format!("its pods cannot be created: {webhook}{own}"))
 }
 
 /// A sentence for each workload that is short of pods because admission refuses them.

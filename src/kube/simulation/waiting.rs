@@ -54,7 +54,7 @@ pub fn explain_rollout(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
 }
 
 /// The same for one workload, whatever release it is part of.
-pub fn explain_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
+fn explain_update(cluster: &Cluster, id: WorkloadId) -> Vec<String> {
     let state = cluster.workload(id);
     let new = cluster.revision_headcount(id, &state.current).running;
     let old = cluster.headcount(id).running - new;
@@ -147,7 +147,7 @@ pub fn explain_drain(cluster: &Cluster, left: &[PodId]) -> Vec<String> {
         let class = cluster.pod(pod).class;
         match cluster.refusing(PodRequest::Evict, class) {
             Some(webhook) => {
-                by_webhook.entry(releases::closed(webhook)).or_default().push(cluster.pod_name(pod))
+                by_webhook.entry(webhook.to_string()).or_default().push(cluster.pod_name(pod))
             }
             None => by_pdbs.entry(cluster.pdbs_of(class)).or_default().push(pod),
         }

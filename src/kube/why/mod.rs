@@ -10,7 +10,8 @@ use super::simulation::pools;
 use super::state::{Cluster, Place, PodId, Removal, WorkloadId};
 use crate::answer::{Judgement, Preemption, Why};
 use crate::finding::{KubeLintNote, Notes};
-use crate::kube::controllers::{self, events};
+use crate::kube::analysis::start;
+use crate::kube::controllers;
 use crate::meta::ObjectName;
 use crate::sim::{LookupError, Seeded};
 use crate::words;
@@ -44,7 +45,7 @@ pub fn answer(mut cluster: Cluster, typed: &str, notes: &mut Notes) -> Result<Wh
                 return Err(crate::source::InputError::at(pod.meta.span, message).into());
             }
             // It may be a pod that `simulate` has named.
-            events::start(&mut cluster, &mut Seeded(0));
+            start::settle(&mut cluster);
             let asked = find(&cluster, typed).map_err(|_| LookupError::Unknown(unknown))?;
             notes.add(KubeLintNote::PodNotInInput);
             asked

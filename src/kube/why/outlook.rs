@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use crate::finding::{Doubt, resource_name};
 use crate::kube::analysis::feasibility::{self, Feasibility, RuleKind};
-use crate::kube::controllers::{self, events};
+use crate::kube::analysis::start;
+use crate::kube::controllers;
 use crate::kube::scheduler::PodInfo;
 use crate::kube::state::{Cluster, Place, PodId, WorkloadId};
-use crate::sim::Seeded;
 use crate::{solve, words};
 
 /// The most moves that an answer spells out.
@@ -28,7 +28,7 @@ pub fn for_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
         };
     }
     let as_given = cluster.checkpoint();
-    events::start(cluster, &mut Seeded(0));
+    start::settle(cluster);
     match cluster.pod(pod).place {
         Place::On(node) => {
             let node = cluster.node(node).name();
@@ -44,7 +44,7 @@ pub fn for_pod(cluster: &mut Cluster, pod: PodId, preempts: bool) -> String {
 
 /// For a workload that has yet to make some of its pods.
 pub fn for_workload(cluster: &mut Cluster, id: WorkloadId, has_no_node: bool) -> Vec<String> {
-    events::start(cluster, &mut Seeded(0));
+    start::settle(cluster);
     let (running, desired) = (cluster.headcount(id).running, controllers::desired(cluster, id));
     let Some(pod) = cluster.first_pending(id) else {
         let placed = "A placement exists: once the other pods are scheduled, all its pods run.";

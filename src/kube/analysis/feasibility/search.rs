@@ -169,10 +169,10 @@ fn search(
     // The subject's batch is the first. A pod that could not return to its node, or belongs to it, stays.
     let mut members: IndexMap<_, Vec<PodId>> =
         IndexMap::from([((subject.class, subject.pinned), Vec::new())]);
-    let mut attempts = FxHashMap::default();
+    let mut cycle_states = FxHashMap::default();
     for &id in movable {
         let pod = cluster.pod(id);
-        let cycle_state = attempts
+        let cycle_state = cycle_states
             .entry(pod.class)
             .or_insert_with(|| CycleState::new(cluster, PodInfo::new(pod.class)));
         let tied_to = pod

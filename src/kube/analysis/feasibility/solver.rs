@@ -51,9 +51,13 @@ fn size(cycle_state: &CycleState) -> usize {
     let matched = terms.flat_map(|term| &cluster.pod_index().query(term.query).classes);
     let related =
         1 + matched.filter(|&&other| cluster.pod_index().members(other).existing > 0).count();
-    let lacks_room = |node| matches!(cycle_state.filter(node), Err(Rejection::Resources { .. }));
-    let batches =
-        if cluster.node_ids().any(lacks_room) { cluster.workload_ids().count() } else { related };
+    let lacks_capacity =
+        |node| matches!(cycle_state.filter(node), Err(Rejection::Resources { .. }));
+    let batches = if cluster.node_ids().any(lacks_capacity) {
+        cluster.workload_ids().count()
+    } else {
+        related
+    };
     let pods: usize = cluster.node_ids().map(|node| cluster.node(node).pods.len()).sum();
     (pods + batches * cluster.node_slots() + related.saturating_pow(3).min(ALLOWANCE))
         .max(LEAST_SIZE)

@@ -1,8 +1,8 @@
 //! Notes on the classes, claims, quotas and newer fields that the input leaves open.
 
-use super::model::{Controller, Objects, PodSpec, Workload};
-use super::state::Cluster;
 use crate::finding::{KubeNote, KubeReason, Notes};
+use crate::kube::model::{Controller, Objects, PodSpec, Workload};
+use crate::kube::state::Cluster;
 use crate::meta::{Located, ObjectName, Text};
 
 /// Something that makes pods, or a pod whose owner the input lacks.

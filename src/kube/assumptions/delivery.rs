@@ -1,10 +1,10 @@
 //! Notes on what is assumed about Canaries, Rollouts and admission webhooks.
 
-use super::model::{
+use crate::finding::{DeliveryNote, DeliveryReason, Notes};
+use crate::kube::model::{
     ArgoRollout, Canary, Objects, PodRequest, PodSource, ScaleDown, Truth, Webhook,
 };
-use super::state::{Cluster, Phase, Progress};
-use crate::finding::{DeliveryNote, DeliveryReason, Notes};
+use crate::kube::state::{Cluster, Phase, Progress};
 use crate::meta::Located;
 
 /// For any answer: the Canaries and Rollouts of `objects` that make no pods here.
