@@ -1,12 +1,13 @@
 //! The pods that the API server refuses, now or during a rollout. No node bears on that.
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Analysis, SetId, start};
 use crate::kube::controllers::{self, events};
 use crate::kube::model::{QuotaExcess, Refusal};
 use crate::kube::state::{Class, Cluster, Scheduling, WorkloadId};
-use crate::meta::{Located, ObjectName};
+use crate::meta::{Located, ObjectName, Text};
 use crate::sim::Seeded;
 
 pub struct Refused {
@@ -50,7 +51,7 @@ pub fn refused(analysis: &Analysis) -> Vec<Refused> {
     let subjects = unlimited.iter().flat_map(controllers::rollout_subjects);
     let subjects = subjects
         .map(|(name, id)| (analysis.settled.pair(id).map_or(id, |pair| pair.primary), (name, id)));
-    let rollouts: rustc_hash::FxHashMap<_, _> = subjects.collect();
+    let rollouts: FxHashMap<_, _> = subjects.collect();
     let find = |id: SetId| {
         let set = &analysis.sets[id];
         let class = analysis.settled.class(set.class);
@@ -108,6 +109,13 @@ fn stuck_on_quota(
     let awaited =
         cluster.pair(*id).map_or(Some(*id), |pair| controllers::awaited(cluster, &pair))?;
     Some((cluster.workload_refusal(awaited)?, When::InRollout(name.clone(), awaited)))
+}
+
+/// Those in which a quota refuses some pods even without a rollout or an autoscaler.
+pub fn namespaces_over_quota(analysis: &Analysis) -> FxHashSet<Text> {
+    let short = analysis.refused.iter().filter(|it| matches!(it.when, When::After(_)));
+    let short = short.filter(|it| it.pods == analysis.sets[it.set].pods);
+    short.map(|it| analysis.sets[it.set].name.namespace()).collect()
 }
 
 /// The other sets that use the limit. Which of them goes without pods is up to chance.

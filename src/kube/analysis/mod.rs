@@ -4,6 +4,7 @@ pub mod admission;
 pub mod canaries;
 mod caveats;
 pub mod control_plane;
+pub mod deadlock;
 mod diagnosis;
 pub mod drains;
 pub mod edits;

@@ -1,16 +1,15 @@
-//! The rollouts and releases that wait for a pod which has no node, and how certain that is.
+//! The rollouts and releases that wait for a pod which has no node.
 
 use itertools::Itertools;
 
+use super::deadlock::{Certainty, Prover};
 use super::diagnosis::{diagnose, spare_nodes};
-use super::feasibility::{Feasibility, Solver};
 use super::play::play;
 use super::scenario;
 use super::{Analysis, SetId, start};
 use crate::finding::Diagnosis;
-use crate::kube::controllers;
-use crate::kube::scheduler::{CycleState, PodInfo, Rejection};
-use crate::kube::state::{Change, Cluster, PodId, WorkloadId};
+use crate::kube::controllers::{self, events};
+use crate::kube::state::{Change, Cluster, WorkloadId};
 use crate::meta::{Located, ObjectName};
 use crate::sim::Seeded;
 
@@ -28,14 +27,6 @@ pub struct StuckRollout<T> {
     pub sides: Option<Sides>,
     /// What the caller made of the stuck cluster.
     pub seen: T,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Certainty {
-    Certain,
-    /// With the pods on other nodes, it might finish.
-    DependsOnPlacement,
-    UntilJobsFinish,
 }
 
 /// What a Canary's release or a Rollout's update must run at once.
@@ -58,9 +49,7 @@ pub enum Side {
 
 struct Search<'a, T> {
     analysis: &'a Analysis<'a>,
-    solver: Solver,
-    /// Whether every running pod is where the input puts it, so that nothing was left to chance.
-    as_dumped: bool,
+    prover: Prover<'a>,
     look: fn(&Cluster, WorkloadId) -> T,
 }
 
@@ -70,9 +59,7 @@ pub fn stuck<T>(analysis: &Analysis, look: fn(&Cluster, WorkloadId) -> T) -> Vec
     if !analysis.has_nodes() {
         return Vec::new();
     }
-    let mut pods = cluster.pod_ids().map(|pod| cluster.pod(pod));
-    let as_dumped = pods.all(|pod| pod.input().is_some() || !pod.is_running());
-    let mut search = Search { analysis, solver: Solver::default(), as_dumped, look };
+    let mut search = Search { analysis, prover: Prover::new(cluster), look };
     let subjects = controllers::rollout_subjects(cluster).into_iter();
     subjects.filter_map(|(name, id)| search.find(&name, id)).collect()
 }
@@ -114,7 +101,7 @@ impl<T> Search<'_, T> {
             false => controllers::is_releasing(settled, id) || !settled.workload(id).old.is_empty(),
         };
         if is_under_way {
-            return self.describe(settled, name, id, at, set.pods);
+            return analysis.what_if(|cluster| self.describe(cluster, name, id, at, set.pods));
         }
         // A plain rollout needs one more node at a time, and a release at most one for each pod.
         let enough = if is_plain { 1 } else { 2 * set.pods.value as usize + 1 };
@@ -133,17 +120,18 @@ impl<T> Search<'_, T> {
                 if is_plain && finds_nodes_alone(cluster, id) {
                     return None;
                 }
-                roll_out(cluster, id, 0, |after, _| {
-                    self.describe(after, name, id, at, pods)
-                        .filter(|_| !(is_plain && lost_its_place(after)))
-                })
+                events::rollout(cluster, id, &mut Seeded::default());
+                if is_plain && lost_its_place(cluster) {
+                    return None;
+                }
+                self.describe(cluster, name, id, at, pods)
             })
         })
     }
 
     fn describe(
         &mut self,
-        cluster: &Cluster,
+        cluster: &mut Cluster,
         name: &ObjectName,
         id: WorkloadId,
         set: SetId,
@@ -155,27 +143,7 @@ impl<T> Search<'_, T> {
         let is_plain = controllers::rolls_plainly(cluster, id);
         let sides = if is_plain { None } else { Some(sides(cluster, id, awaited)?) };
         let diagnosis = diagnose(cluster, pod);
-        let is_evident = match is_plain {
-            true => {
-                self.as_dumped
-                    || matches!(diagnosis, Diagnosis::OwnPodsEverywhere { .. })
-                    || is_one_too_many(cluster, pod)
-            }
-            false => {
-                let mut changes = cluster.journal().iter();
-                self.as_dumped && changes.all(|(_, change)| *change == Change::Created)
-            }
-        };
-        let certainty = if fits_after_jobs(cluster, pod) {
-            Certainty::UntilJobsFinish
-        } else if is_held_by_new_volume(cluster, pod) {
-            Certainty::DependsOnPlacement
-        } else if is_evident || matches!(self.solver.ask(cluster, pod), Feasibility::Impossible(_))
-        {
-            Certainty::Certain
-        } else {
-            Certainty::DependsOnPlacement
-        };
+        let certainty = self.prover.certainty(cluster, id, pod, &diagnosis);
         let (name, seen) = (name.clone(), (self.look)(cluster, id));
         Some(StuckRollout { name, workload: id, set, pods, diagnosis, certainty, sides, seen })
     }
@@ -231,38 +199,4 @@ fn lost_its_place(after: &Cluster) -> bool {
     let mut changes = after.journal().iter();
     let made = changes.clone().find(|(_, change)| *change == Change::Created).map(|&(pod, _)| pod);
     changes.any(|&(pod, change)| matches!(change, Change::Bound(..)) && Some(pod) < made)
-}
-
-/// Whether every node is closed by one of some pods that are all kept apart, the new one among them.
-fn is_one_too_many(cluster: &Cluster, pod: PodId) -> bool {
-    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
-    let ([repels], rule) = (&cycle_state.class.repels[..], Rejection::AntiAffinity(0)) else {
-        return false;
-    };
-    cluster.node_ids().all(|node| {
-        let other = cycle_state.obstacle(node, &rule);
-        other.is_some_and(|other| cluster.class_of(other).repels.contains(repels))
-    })
-}
-
-/// Whether some node would take the pod, but for pods of Jobs. Only the input can have those.
-fn fits_after_jobs(cluster: &Cluster, pod: PodId) -> bool {
-    if cluster.objects().pods.is_empty() {
-        return false;
-    }
-    let cycle_state = CycleState::new(cluster, PodInfo::for_pod(cluster, pod));
-    cluster.node_ids().any(|node| {
-        let hosted = cluster.node(node).pods.iter().copied();
-        let jobs = hosted.filter(|&other| cluster.pod(other).is_of_job()).collect_vec();
-        !jobs.is_empty() && cycle_state.fits_without(node, &jobs)
-    })
-}
-
-/// Whether a volume that is not in the input keeps the pod off a node. It might have been made elsewhere.
-fn is_held_by_new_volume(cluster: &Cluster, pod: PodId) -> bool {
-    let class = cluster.class_of(pod);
-    let places = class.claims.iter().filter_map(|claim| cluster.binding(&claim.name));
-    places
-        .into_iter()
-        .any(|binding| cluster.node_ids().any(|node| !cluster.reaches(&binding.place, node)))
 }

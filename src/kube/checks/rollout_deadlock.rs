@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::Run;
 use crate::finding::{Check, CheckDoc, Finding, Notes, ObstacleKind, Severity};
-use crate::kube::analysis::admission::{Refused, When};
+use crate::kube::analysis::admission::{self, Refused, When};
+use crate::kube::analysis::deadlock::Certainty;
 use crate::kube::analysis::edits::{self, RolloutTrials};
-use crate::kube::analysis::rollouts::{self, Certainty, Side, Sides, StuckRollout};
+use crate::kube::analysis::rollouts::{self, Side, Sides, StuckRollout};
 use crate::kube::analysis::{Analysis, SetId, at_size, canaries, while_jobs_run};
 use crate::kube::model::{HOSTNAME, REVISION_HASH, ROLLOUT_HASH, Workload};
 use crate::kube::simulation::waiting;
@@ -26,7 +27,8 @@ static DOC: CheckDoc = CheckDoc {
         A Flagger release and an Argo Rollout are simulated from start to end, with the canary, \
         preview or primary pods that they run side by side.\n\n\
         Let an old pod stop first with `maxUnavailable: 1`, or keep a spare node. It is a warning if \
-        it happens only at an autoscaler's maximum, or depends on where the scheduler puts the pods.",
+        it happens only at an autoscaler's maximum, or depends on where the scheduler puts the pods, \
+        on which pods it preempts, or on which pods go without a node or quota when not all fit.",
     bad: example!("--nodes 3", deployment!("web", 3, pod: [required!(podAntiAffinity: "web")])),
     good: example!(
         "--nodes 3",
@@ -46,7 +48,16 @@ type Stuck = StuckRollout<Vec<String>>;
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let mut findings =
         analysis.sets.iter().filter_map(|(id, _)| beside_itself(analysis, id)).collect_vec();
-    findings.extend(analysis.refused.iter().filter_map(|it| without_quota(analysis, it)));
+    let over_quota = admission::namespaces_over_quota(analysis);
+    findings.extend(analysis.refused.iter().filter_map(|refused| {
+        let finding = without_quota(analysis, refused)?;
+        Some(match over_quota.contains(&analysis.sets[refused.set].name.namespace()) {
+            true => finding.severity(Severity::Warning).detail(
+                "A quota here is too small for all the pods, so what is left depends on which are created first.",
+            ),
+            false => finding,
+        })
+    }));
     findings.extend(analysis.sets.iter().filter_map(|(id, _)| threshold_too_high(analysis, id)));
     let mut trials = RolloutTrials::new(analysis);
     for stuck in rollouts::stuck(analysis, waiting::explain_rollout) {

@@ -78,3 +78,56 @@ fn a_scaled_object_is_judged_at_both_ends() {
     finds(&within("maxReplicaCount: 3"), "--nodes 3", &["warning drain-blocked web web"]);
     finds(&within("minReplicaCount: 2"), "--nodes 3", &["warning too-few-nodes web"]);
 }
+
+/// The `rollout-deadlock` findings that are errors, in the form of [`brief`].
+fn certain_deadlocks(input: &str, flags: &str) -> Vec<String> {
+    let mut all = brief(&on(input, &format!("lint {flags}")));
+    all.retain(|it| it.starts_with("error rollout-deadlock"));
+    all
+}
+
+fn sized(name: &str, replicas: u32, cpu: &str, fields: &str) -> String {
+    workload("Deployment", name, &format!("replicas: {replicas}"), cpu, fields)
+}
+
+#[test]
+fn a_deadlock_that_depends_on_which_pods_run_is_no_error() {
+    let quota = object("v1", "ResourceQuota", "team", "spec: {hard: {requests.cpu: 4}}");
+    let [web, big, small] =
+        [("web", "1"), ("big", "3"), ("small", "2")].map(|(name, cpu)| sized(name, 1, cpu, ""));
+    for limit in [nodes(1), quota] {
+        // Beside `small` there is 1 CPU for a new pod of `web`, and beside `big` none.
+        for others in [big.clone() + &small, small.clone() + &big] {
+            let input = limit.clone() + &web + &others;
+            assert!(!certain_deadlocks(&input, "").concat().contains("web"), "{input}");
+        }
+        assert!(certain_deadlocks(&(limit + &web + &big), "").concat().contains("web"));
+    }
+}
+
+#[test]
+fn a_deadlock_that_preemption_might_end_is_no_error() {
+    let class = object("scheduling.k8s.io/v1", "PriorityClass", "high", "value: 10");
+    let input = |web, policy| {
+        let fields = format!("priorityClassName: high, {policy}");
+        let class = class.clone() + policy + "\n";
+        // Each node gets one pod of each, though both of `web` could share one.
+        class + &sized("web", 2, web, &fields) + &sized("batch", 2, "1500m", "")
+    };
+    let errors = |web, policy| {
+        certain_deadlocks(&(nodes(2) + &input(web, policy)), "").concat().contains("web")
+    };
+    let busy = |name| sized(name, 1, "1", "priorityClassName: high");
+    let shared = nodes(2) + &input("2", "").replace("1500m", "1") + &busy("a") + &busy("b");
+    assert!(!certain_deadlocks(&shared, "").concat().contains("web"));
+    assert!(errors("2", "preemptionPolicy: Never"));
+    assert!(errors("2500m", ""));
+}
+
+#[test]
+fn a_daemon_set_that_may_run_elsewhere_makes_no_deadlock_certain() {
+    for (fields, errors) in [("", 1), ("nodeSelector: {gpu: a100}", 0)] {
+        let input = sized("web", 1, "2", "") + &workload("DaemonSet", "driver", "", "1", fields);
+        assert_eq!(certain_deadlocks(&input, "--nodes 1 --node-size cpu=4").len(), errors);
+    }
+}
