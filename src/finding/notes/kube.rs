@@ -61,6 +61,7 @@ pub enum KubeReason {
     UnknownDependency,
     AmbiguousDependency,
     UnknownLabel(String),
+    UnknownHostname,
     NumericToleration,
     DeviceResource,
     StatefulSetMaxUnavailable,

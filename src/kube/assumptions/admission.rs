@@ -1,5 +1,7 @@
 //! Notes on the classes, claims, quotas and newer fields that the input leaves open.
 
+use itertools::Itertools;
+
 use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::model::{Controller, Objects, PodSpec, Workload};
 use crate::kube::state::Cluster;
@@ -79,14 +81,23 @@ fn note_claims(owner: &Owner, all: &Objects, notes: &mut Notes) {
         notes.guess(owner.name, Some(claim.span), reason);
     };
     let Some(workload) = owner.workload else { return owner.spec.claims.iter().for_each(note) };
-    let replicas = all.replicas(workload);
-    owner.spec.claims.iter().filter(|_| replicas > 0).for_each(&mut note);
-    if let Controller::StatefulSet(set) = &workload.controller {
-        for template in &set.claim_templates {
-            let ordinals = set.first_ordinal..set.first_ordinal + replicas;
-            ordinals.for_each(|ordinal| note(&template.claim(&owner.name.name, ordinal)));
+    owner.spec.claims.iter().filter(|_| all.replicas(workload) > 0).for_each(&mut note);
+    made_claims(workload, all).for_each(|claim| note(&claim));
+}
+
+/// The claims that a StatefulSet's `volumeClaimTemplates` give its pods.
+pub fn made_claims<'a>(
+    workload: &'a Workload,
+    all: &Objects,
+) -> impl Iterator<Item = Located<Text>> + use<'a> {
+    let ordinals = match &workload.controller {
+        Controller::StatefulSet(set) => {
+            set.first_ordinal..set.first_ordinal + all.replicas(workload)
         }
-    }
+        _ => 0..0,
+    };
+    let each = workload.claim_templates().iter().cartesian_product(ordinals);
+    each.map(|(template, ordinal)| template.claim(&workload.meta.name.name, ordinal))
 }
 
 /// For a cluster as given: the quotas of which a dump reports more use than its pods explain.

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{admission, delivery};
+use super::{admission, delivery, hostnames};
 use crate::finding::{KubeReason, Notes};
 use crate::kube::model::{Objects, OperatorGap, Other, PodSpec};
 use crate::kube::state::owners;
-use crate::meta::{Labels, ObjectName};
+use crate::meta::{Labels, Located, ObjectName, Text};
 use crate::source::Span;
 
 /// A label under one of these makes a pod wait for the rest of its gang.
@@ -19,6 +19,8 @@ pub struct Source<'a> {
     pub span: Span,
     pub labels: &'a Labels,
     pub spec: &'a PodSpec,
+    /// A template's `nodeName`.
+    pub node: Option<&'a Located<Text>>,
 }
 
 /// Of the pods in a row that share a spec, only the first is given.
@@ -32,6 +34,7 @@ pub fn sources<'a>(objects: &'a Objects, all: &'a Objects) -> impl Iterator<Item
         span: meta.span,
         labels: &template.labels,
         spec: &template.spec,
+        node: template.node.as_ref(),
     });
     let pods = objects.pods.iter().filter(|pod| !pod.finished);
     let pods = pods.dedup_by(|a, b| std::sync::Arc::ptr_eq(&a.spec.value, &b.spec.value));
@@ -40,6 +43,7 @@ pub fn sources<'a>(objects: &'a Objects, all: &'a Objects) -> impl Iterator<Item
         span: pod.meta.span,
         labels: &pod.meta.labels,
         spec: &pod.spec,
+        node: None,
     }))
 }
 
@@ -60,6 +64,9 @@ pub fn not_modelled(objects: &Objects, all: &Objects, notes: &mut Notes) {
         if let Some((span, reason)) = unmodelled_field(&source) {
             notes.not_checked(source.workload, Some(span), reason);
         }
+    }
+    for (name, span) in hostnames::on_unknown_hosts(objects, all) {
+        notes.not_checked(name, Some(span), KubeReason::UnknownHostname);
     }
     admission::note_references(objects, all, notes);
     operators(objects, all, notes);

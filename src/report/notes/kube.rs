@@ -178,6 +178,10 @@ pub fn reason(reason: &KubeReason) -> Wording {
             };
         }
 
+        KubeReason::UnknownHostname => (
+            "These pods or their volumes ask for a node by name, and the nodes from `--nodes` or of a pool are only numbered",
+            "add a dump of the nodes, or give their real names: `--nodes NAME,NAME`",
+        ),
         KubeReason::NumericToleration => (
             "A toleration with `Gt` or `Lt` needs Kubernetes 1.35, and is treated as `Exists`",
             BY_HAND,

@@ -131,3 +131,53 @@ fn a_daemon_set_that_may_run_elsewhere_makes_no_deadlock_certain() {
         assert_eq!(certain_deadlocks(&input, "--nodes 1 --node-size cpu=4").len(), errors);
     }
 }
+
+#[test]
+fn a_real_hostname_is_not_checked_on_numbered_nodes() {
+    let term = |list, key| {
+        format!(
+            "{{nodeSelectorTerms: [{{{list}: [{{key: {key}, operator: In, values: [db1]}}]}}]}}"
+        )
+    };
+    let affinity = |term| {
+        format!(
+            "affinity: {{nodeAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: {term}}}}}"
+        )
+    };
+    let volume = |more: &str| {
+        let term = term("matchExpressions", HOST);
+        let spec = format!("spec: {{storageClassName: local, nodeAffinity: {{required: {term}}}}}");
+        object("v1", "PersistentVolume", "disk", &spec)
+            + &object(
+                "storage.k8s.io/v1",
+                "StorageClass",
+                "local",
+                "provisioner: kubernetes.io/no-provisioner",
+            )
+            + &object(
+                "v1",
+                "PersistentVolumeClaim",
+                "data",
+                &format!("spec: {{storageClassName: local, {more}}}"),
+            )
+    };
+    let mount = "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]".to_owned();
+    let pool = "---\n{apiVersion: ha-rules/v1, kind: NodePools, pools: [{name: main, count: 3}]}\n";
+    for (fields, more) in [
+        (format!("nodeSelector: {{{HOST}: db1}}"), String::new()),
+        ("nodeName: db1".to_owned(), String::new()),
+        (affinity(term("matchExpressions", HOST)), String::new()),
+        (affinity(term("matchFields", "metadata.name")), String::new()),
+        (mount.clone(), volume("volumeName: disk")),
+        (mount, volume("")),
+    ] {
+        let input = deployment("db", RECREATE, &fields) + &more + &deployment("web", "", "");
+        for (input, flags) in [(input.clone(), "--nodes 3"), (input.clone() + pool, "")] {
+            let ran = finds(&input, flags, &[]);
+            assert_eq!(ran.json()["unchecked"][0]["id"], "deployment/default/db", "{input}");
+            assert_eq!(on(&input, &format!("verify {flags}")).status, 3, "{input}");
+        }
+        finds(&input, "--nodes db2,db3", &["error unschedulable db"]);
+        assert_eq!(finds(&input, "--nodes db1,db2", &[]).json()["checked"]["workloads"], 2);
+    }
+}

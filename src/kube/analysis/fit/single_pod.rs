@@ -2,11 +2,13 @@
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::Fit;
 use super::problem::Unschedulable;
 use crate::kube::analysis::feasibility::{Batch, Encoding};
 use crate::kube::analysis::{Aim, Analysis, PodRule, PodSet, SetId, growth};
+use crate::kube::assumptions;
 use crate::kube::scheduler::{CycleState, PodInfo};
 use crate::kube::state::Usage;
 use crate::meta::{Located, Operator, Requirement};
@@ -28,6 +30,11 @@ pub fn find(analysis: &Analysis, fit: &mut Fit) {
         Some((id, contradictory(set).or_else(|| no_common_partner(analysis, id))?))
     });
     record(found.collect(), fit);
+    // These are listed as not checked.
+    let named = assumptions::on_unknown_hosts(&analysis.objects, &analysis.objects);
+    let named: FxHashSet<_> = named.into_iter().map(|(name, _)| name).collect();
+    let named = analysis.sets.iter().filter(|(_, set)| named.contains(&set.name));
+    fit.covered.extend(named.map(|(id, _)| id));
     let jobs = analysis
         .sets
         .iter()
