@@ -26,6 +26,7 @@ mod tests;
 mod verify;
 mod why;
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
@@ -117,7 +118,7 @@ impl Reader for Input {
 
 impl Input {
     fn into_platform(self, options: &Options, notes: &mut Notes) -> Result<Kubernetes> {
-        let Self { mut objects, mut changes, .. } = self;
+        let Self { mut objects, mut changes, context } = self;
         if let Some(list) = &options.pools {
             read::pools::list(list)?.into_iter().for_each(|it| objects.add_pool(it, false));
         }
@@ -140,6 +141,15 @@ impl Input {
             Expansion::new(change, &objects)?.add_to(change);
         }
         assumptions::not_modelled(&objects, &objects, notes);
+        // `verify` must know what a change leaves unchecked before it applies that.
+        let mut changed = Cow::Borrowed(&objects);
+        for (_, change) in &changes {
+            let (all, names) = (changed.to_mut(), change.names());
+            all.apply(change);
+            all.derive_workloads(|name| names.contains(&name));
+            assumptions::not_modelled(change, all, notes);
+        }
+        assumptions::note_storage(&context.unmodelled_storage, &changed, notes);
         objects.control_plane = objects.find_control_plane();
         let all: Vec<_> = [&objects].into_iter().chain(changes.iter().map(|(_, it)| it)).collect();
         let found = dependencies::find(&all, notes);

@@ -22,6 +22,7 @@ pub enum DeliveryReason {
     UnknownField(String),
     StepPlugin,
     Aborted,
+    RollbackWindow,
     BackendsNotInInput,
     MatchConditions,
     NamespaceLabelsUnknown,

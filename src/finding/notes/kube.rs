@@ -29,6 +29,7 @@ pub enum KubeNote {
     AffinityWithoutGroup,
     UnknownPriorityClass,
     UnknownRuntimeClass,
+    StorageQuotaIgnored,
     UnknownClaim,
 }
 
@@ -68,4 +69,6 @@ pub enum KubeReason {
     UnknownStorageClass,
     UnknownClaim,
     QuotaUsedByUnlistedPods,
+    StorageQuota,
+    EphemeralVolume,
 }

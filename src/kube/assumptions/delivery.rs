@@ -30,7 +30,8 @@ pub fn note_objects(objects: &Objects, all: &Objects, notes: &mut Notes) {
         notes.not_checked(&rollout.meta.name, Some(rollout.meta.span), reason);
     }
     objects.canaries.iter().for_each(|canary| note_canary(canary, all, notes));
-    objects.rollouts.iter().for_each(|rollout| note_rollout(rollout, all, notes));
+    let is_change = !std::ptr::eq(objects, all);
+    objects.rollouts.iter().for_each(|rollout| note_rollout(rollout, is_change, all, notes));
 }
 
 fn note_canary(canary: &Canary, all: &Objects, notes: &mut Notes) {
@@ -53,11 +54,14 @@ fn note_canary(canary: &Canary, all: &Objects, notes: &mut Notes) {
     }
 }
 
-fn note_rollout(rollout: &ArgoRollout, all: &Objects, notes: &mut Notes) {
+fn note_rollout(rollout: &ArgoRollout, is_change: bool, all: &Objects, notes: &mut Notes) {
     let name = &rollout.meta.name;
     let mut unmodelled =
         [rollout, rollout.running()].into_iter().filter_map(|it| it.unmodelled.clone());
-    match unmodelled.next().filter(|_| rollout.invalid.is_none()) {
+    match unmodelled
+        .find(|it| is_change || it.value != DeliveryReason::RollbackWindow)
+        .filter(|_| rollout.invalid.is_none())
+    {
         Some(Located { value: reason @ DeliveryReason::UnknownField(_), span }) => {
             notes.not_checked(name, Some(span), reason)
         }
@@ -68,6 +72,19 @@ fn note_rollout(rollout: &ArgoRollout, all: &Objects, notes: &mut Notes) {
     notes.about(DeliveryNote::WrongHashKey, hash_key.map(|_| name));
     let scaler = rollout.lender().and_then(|workload| all.autoscaler(workload));
     notes.about(DeliveryNote::AutoscalerOnReferencedWorkload, scaler.map(|it| &it.meta.name));
+}
+
+/// For a cluster as given: the updates under way, which may be rollbacks. A `rollout` event never is.
+pub fn note_rollbacks(cluster: &Cluster, notes: &mut Notes) {
+    for id in cluster.workload_ids() {
+        let state = cluster.workload(id);
+        if let Some(window) = state.spec.argo().and_then(|it| it.unmodelled.as_ref())
+            && window.value == DeliveryReason::RollbackWindow
+            && state.old.iter().any(|old| cluster.revision_headcount(id, old).total() > 0)
+        {
+            notes.guess(state.name(), Some(window.span), DeliveryReason::RollbackWindow);
+        }
+    }
 }
 
 /// The workloads that run although a release controller is meant to keep them at 0.

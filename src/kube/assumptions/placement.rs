@@ -16,8 +16,8 @@ use crate::verify::Question;
 /// For any answer about the cluster as given.
 pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
     let objects = cluster.objects();
-
     admission::note_quotas(cluster, notes);
+    delivery::note_rollbacks(cluster, notes);
     let hooks = objects.others.names().zip(objects.others.iter());
     let hooks = hooks.filter(|(_, other)| ***other == Other::Hook);
     notes.about(KubeNote::HookPods, hooks.map(|(name, _)| name));

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::kube::model::PodSpec;
 use crate::meta::{Interner, Located, Metadata, ObjectName, TypeMeta};
-use crate::source::{Node, Result};
+use crate::source::{Node, Result, Span};
 
 type KindFilter = Box<dyn Fn(TypeMeta) -> bool>;
 
@@ -16,6 +16,8 @@ pub struct Context {
     pub texts: Interner,
     /// Tells the custom resources that no operator's mapping reads, of which only the metadata is kept.
     pub is_unmapped: Option<KindFilter>,
+    /// The objects that have a storage quota or an ephemeral volume, and where.
+    pub unmodelled_storage: Vec<(ObjectName, Span)>,
     /// The specs of each controller's pods, so that replicas share one.
     pub(super) specs: FxHashSet<(ObjectName, Arc<PodSpec>)>,
 }

@@ -74,6 +74,8 @@ impl Reading<'_> {
             meta.define(self.read_context);
         }
         let (name, live) = (meta.name.clone(), meta.live);
+        let unmodelled = storage::unmodelled(self.root).map(|node| (name.clone(), node.span()));
+        self.context.unmodelled_storage.extend(unmodelled);
         table.insert(name, live, read(meta, self.root, self.context)?);
         Ok(())
     }

@@ -84,6 +84,17 @@ pub fn claim(meta: Metadata, root: &Node, context: &mut Context) -> Result<Pvc> 
     Ok(Pvc { meta, volume, spec: claim_spec(root, spec, texts)? })
 }
 
+/// A ResourceQuota's limit on claims, or a generic ephemeral volume of a pod or its template.
+pub fn unmodelled<'a>(root: &'a Node<'a>) -> Option<&'a Node<'a>> {
+    let spec = root.at(&["spec", "jobTemplate", "spec"]).or(root.get("spec"))?;
+    let keys = ["requests.storage", "persistentvolumeclaims"];
+    let mut limits = spec.get("hard").into_iter().flat_map(|it| it.entries().unwrap_or_default());
+    limits.find(|limit| keys.iter().any(|key| limit.key().ends_with(key))).or_else(|| {
+        let volumes = spec.at(&["template", "spec"]).unwrap_or(spec).get("volumes")?;
+        volumes.items().ok()?.iter().find_map(|volume| volume.get("ephemeral"))
+    })
+}
+
 pub fn claim_template(root: &Node, texts: &mut Interner) -> Result<ClaimTemplate> {
     let name = texts.required(root.require("metadata")?, "name")?;
     Ok(match root.field("spec")? {

@@ -76,6 +76,10 @@ pub fn reason(reason: &DeliveryReason) -> Wording {
             "An update was aborted, and is assumed to be tried again",
             "take the dump after the Rollout is retried or rolled back",
         ),
+        DeliveryReason::RollbackWindow => wording(
+            "An update is assumed to run every step, though `rollbackWindow` skips them for a recent revision",
+            "if this is no rollback, accept it with `--allow unchecked`",
+        ),
         DeliveryReason::BackendsNotInInput => wording(
             "The pods of a fail-closed webhook are not in the input, so it is assumed to always answer",
             "add its Service and the workload behind it",

@@ -77,6 +77,9 @@ pub fn note(note: &KubeNote) -> String {
         KubeNote::UnknownRuntimeClass => {
             "RuntimeClasses that are not in the input add no overhead or rules"
         }
+        KubeNote::StorageQuotaIgnored => {
+            "Quotas on storage are not modelled. A StatefulSet that scales up may be refused its claims by"
+        }
         KubeNote::UnknownClaim => {
             "PersistentVolumeClaims that are not in the input are assumed to work on any node"
         }
@@ -200,6 +203,14 @@ pub fn reason(reason: &KubeReason) -> Wording {
         KubeReason::UnknownClaim => (
             "A PersistentVolumeClaim is not in the input, and is assumed to work on any node",
             "add the claim and its StorageClass",
+        ),
+        KubeReason::StorageQuota => (
+            "Quotas on storage are not modelled, so new PersistentVolumeClaims are assumed to fit",
+            BY_HAND,
+        ),
+        KubeReason::EphemeralVolume => (
+            "Generic ephemeral volumes are not modelled, so they are assumed to work on any node",
+            BY_HAND,
         ),
         KubeReason::QuotaUsedByUnlistedPods => (
             "The dump shows more of a ResourceQuota in use than the pods of the input need",

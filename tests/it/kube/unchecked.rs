@@ -16,6 +16,7 @@ fn a_field_that_is_not_modelled_makes_its_workload_one_entry() {
         "schedulingGates: [{name: quota}]",
         "resourceClaims: [{name: gpu}], schedulerName: volcano",
         "workloadRef: {name: gang}",
+        "volumes: [{name: scratch, ephemeral: {volumeClaimTemplate: {spec: {}}}}]",
     ];
     for web in fields.map(|fields| deployment("web", "", fields)).into_iter().chain([gang]) {
         let input = nodes(2) + &web + &deployment("api", "", "");
@@ -63,5 +64,41 @@ fn a_guess_is_an_entry_to_verify_and_not_to_lint() {
         let verified = on(&input, &format!("verify {flags}"));
         assert_eq!((unchecked(&verified), verified.status), (vec![id.to_owned()], 3), "{input}");
         assert_eq!(unchecked(&on(&input, &format!("lint {flags}"))), [""; 0], "{input}");
+    }
+}
+
+#[test]
+fn a_storage_quota_is_an_entry_if_a_claim_is_still_to_be_made() {
+    let db =
+        workload("StatefulSet", "db", "volumeClaimTemplates: [{metadata: {name: data}}]", "1", "");
+    let claim = object("v1", "PersistentVolumeClaim", "data-db-0, uid: c", "spec: {}");
+    for key in [
+        "requests.storage",
+        "persistentvolumeclaims",
+        "ssd.storageclass.storage.k8s.io/requests.storage",
+    ] {
+        let quota = object("v1", "ResourceQuota", "team", &format!("spec: {{hard: {{{key}: 1}}}}"));
+        let lint = |more: &str| on(&(quota.clone() + more), "lint");
+        assert_eq!(unchecked(&lint(&db)), ["resourcequota/default/team"]);
+        assert_eq!(unchecked(&lint(&deployment("web", "", ""))), [""; 0]);
+        let dumped = lint(&(db.clone() + &claim));
+        assert!(unchecked(&dumped).is_empty() && dumped.notes().contains("Quotas on storage"));
+    }
+}
+
+#[test]
+fn verify_lists_what_an_applied_file_leaves_unchecked() {
+    let window = "rollbackWindow: {revisions: 3}, strategy: {canary: {}}";
+    let rollout =
+        workload("Rollout", "api", window, "1", "").replace("apps/v1", "argoproj.io/v1alpha1");
+    let input = nodes(3) + &rollout;
+    assert_eq!(on(&input, "verify").status, 0);
+    for (change, id) in [
+        (deployment("web", "", "schedulerName: volcano"), "deployment/default/web"),
+        (rollout.replace("image: app", "image: older"), "rollout/default/api"),
+    ] {
+        let scratch = Scratch::new(&[("in.yaml", &input), ("change.yaml", &change)]);
+        let ran = scratch.json("verify in.yaml --event 'apply change.yaml'");
+        assert_eq!((ran.status, unchecked(&ran)), (3, vec![id.to_owned()]));
     }
 }

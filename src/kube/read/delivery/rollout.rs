@@ -87,6 +87,9 @@ fn unmodelled(root: &Node, spec: &Node) -> Option<Located<DeliveryReason>> {
         .or_else(|| steps.iter().find_map(|step| unknown_field(Some(step), validation::STEPS)))
         .or(plugin.map(|node| Located::new(DeliveryReason::StepPlugin, node.span())))
         .or(aborted.map(|node| Located::new(DeliveryReason::Aborted, node.span())))
+        .or(spec
+            .get("rollbackWindow")
+            .map(|it| Located::new(DeliveryReason::RollbackWindow, it.span())))
 }
 
 fn delivery(node: &Node, texts: &mut Interner) -> Result<Delivery> {
