@@ -143,7 +143,7 @@ impl Input {
         assumptions::not_modelled(&objects, &objects, notes);
         // `verify` must know what a change leaves unchecked before it applies that.
         let mut changed = Cow::Borrowed(&objects);
-        for (_, change) in &changes {
+        for (_, change) in changes.iter().filter(|(_, change)| !change.is_empty()) {
             let (all, names) = (changed.to_mut(), change.names());
             all.apply(change);
             all.derive_workloads(|name| names.contains(&name));

@@ -1,7 +1,5 @@
 //! The rollouts and releases that wait for a pod which has no node.
 
-use itertools::Itertools;
-
 use super::deadlock::{Certainty, Prover};
 use super::diagnosis::{diagnose, spare_nodes};
 use super::play::play;

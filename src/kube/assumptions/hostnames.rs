@@ -16,7 +16,7 @@ struct Hosts<'a> {
 
 /// Each such workload of `objects`, and where the name is written. References are looked up in `all`.
 pub fn on_unknown_hosts(objects: &Objects, all: &Objects) -> Vec<(ObjectName, Span)> {
-    let has_numbered = all.pools.iter().any(|pool| all.nodes_of(pool).next().is_none())
+    let has_numbered = all.nodes.is_empty() && !all.pools.is_empty()
         || all.nodes.iter().any(|node| node.span.is_none() && is_numbered(all, &node.name));
     if !has_numbered {
         return Vec::new();
