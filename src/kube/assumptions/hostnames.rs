@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::input::{Source, sources};
+use super::sources::{Source, sources};
 use crate::kube::model::{HOSTNAME, NodeSelector, NodeTerm, Objects, Pool, Volume};
 use crate::meta::{Located, ObjectName, Operator, Requirement, Text};
 use crate::source::Span;

@@ -3,49 +3,14 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::sources::{Source, sources};
 use super::{admission, delivery, hostnames};
 use crate::finding::{KubeReason, Notes};
-use crate::kube::model::{Objects, OperatorGap, Other, PodSpec};
-use crate::kube::state::owners;
-use crate::meta::{Labels, Located, ObjectName, Text};
+use crate::kube::model::{Objects, OperatorGap, Other};
 use crate::source::Span;
 
 /// A label under one of these makes a pod wait for the rest of its gang.
 const GANG_LABELS: [&str; 2] = ["scheduling.x-k8s.io/", "kueue.x-k8s.io/"];
-
-/// A pod template or a pod, under the name of its workload.
-pub struct Source<'a> {
-    pub workload: ObjectName,
-    pub span: Span,
-    pub labels: &'a Labels,
-    pub spec: &'a PodSpec,
-    /// A template's `nodeName`.
-    pub node: Option<&'a Located<Text>>,
-}
-
-/// Of the pods in a row that share a spec, only the first is given.
-pub fn sources<'a>(objects: &'a Objects, all: &'a Objects) -> impl Iterator<Item = Source<'a>> {
-    let workloads = objects.workloads.iter().filter(|it| !owners::belongs_to_deployment(it, all));
-    let jobs = objects.jobs.iter().filter(|job| job.wanted > 0);
-    let templates = workloads.map(|it| (&it.meta, &it.template));
-    let templates = templates.chain(jobs.map(|it| (&it.meta, &it.template)));
-    let templates = templates.map(|(meta, template)| Source {
-        workload: meta.name.clone(),
-        span: meta.span,
-        labels: &template.labels,
-        spec: &template.spec,
-        node: template.node.as_ref(),
-    });
-    let pods = objects.pods.iter().filter(|pod| !pod.finished);
-    let pods = pods.dedup_by(|a, b| std::sync::Arc::ptr_eq(&a.spec.value, &b.spec.value));
-    templates.chain(pods.map(|pod| Source {
-        workload: owners::workload_name(pod, all),
-        span: pod.meta.span,
-        labels: &pod.meta.labels,
-        spec: &pod.spec,
-        node: None,
-    }))
-}
 
 /// A pod of no controller counts as one. To be called once `notes` has all that is not modelled.
 pub fn judged_workloads(objects: &Objects, notes: &Notes) -> usize {

@@ -7,6 +7,7 @@ mod hostnames;
 mod input;
 mod placement;
 mod pools;
+mod sources;
 mod storage;
 
 pub use admission::note_references;

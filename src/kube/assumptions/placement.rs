@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::input::sources;
+use super::sources::sources;
 use super::{admission, delivery};
 use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::controllers::node_lifecycle;

@@ -108,20 +108,14 @@ fn a_deadlock_that_depends_on_which_pods_run_is_no_error() {
 #[test]
 fn a_deadlock_that_preemption_might_end_is_no_error() {
     let class = object("scheduling.k8s.io/v1", "PriorityClass", "high", "value: 10");
-    let input = |web, policy| {
-        let fields = format!("priorityClassName: high, {policy}");
-        let class = class.clone() + policy + "\n";
-        // Each node gets one pod of each, though both of `web` could share one.
-        class + &sized("web", 2, web, &fields) + &sized("batch", 2, "1500m", "")
-    };
-    let errors = |web, policy| {
-        certain_deadlocks(&(nodes(2) + &input(web, policy)), "").concat().contains("web")
-    };
-    let busy = |name| sized(name, 1, "1", "priorityClassName: high");
-    let shared = nodes(2) + &input("2", "").replace("1500m", "1") + &busy("a") + &busy("b");
-    assert!(!certain_deadlocks(&shared, "").concat().contains("web"));
-    assert!(errors("2", "preemptionPolicy: Never"));
-    assert!(errors("2500m", ""));
+    let urgent = |name, replicas, cpu| sized(name, replicas, cpu, "priorityClassName: high");
+    let web = nodes(2) + &class + &urgent("web", 2, "2");
+    // Each node gets one pod of each. With both of `batch` on one, a new pod of `web` preempts them.
+    let input = web + &urgent("api", 2, "1") + &sized("batch", 2, "1", "");
+    let is_error = |input: &str| certain_deadlocks(input, "").concat().contains("web");
+    assert!(!is_error(&input));
+    assert!(is_error(&input.replace("value: 10", "value: 10\npreemptionPolicy: Never")));
+    assert!(is_error(&(nodes(2) + &class + &urgent("web", 2, "3") + &sized("batch", 2, "1", ""))));
 }
 
 #[test]
