@@ -66,6 +66,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         config_path: arguments.input.config_path()?,
         read_config: &|file| arguments.input.config_from(Some(file)),
     };
+    session.sources.cache_parsing();
     let mut sides = Sides::load(&comparison, &mut session.sources, &mut session.notes)?;
     if !sides.after.errors.is_empty() {
         return Err(Failure(sides.after.errors));

@@ -55,6 +55,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         let error = InputError::new("--dry-run prints a diff, which this format has no place for");
         return Err(error.help("leave out --format, or use --format json").into());
     }
+    if arguments.fix.fix {
+        session.sources.cache_parsing();
+    }
     let request = || arguments.input.request();
     let fix = || fix::run(&arguments.fix, request(), &config, known.as_ref(), session);
     let fixed = arguments.fix.fix.then(fix);

@@ -40,17 +40,20 @@ pub(super) fn writer_failure(file: &SourceFile) -> Option<InputError> {
     Some(error.help("fix that error and run the command again"))
 }
 
-/// A warning or log line of the program that wrote or copied the file.
-pub fn foreign_message(file: &SourceFile) -> Option<InputError> {
-    // kubectl's log lines begin like `W0102 15:04:05`.
-    let is_log = |line: &str| match line.as_bytes() {
+/// kubectl's begin with a level and a date, as in `W0102 15:04:05`.
+pub fn is_log_line(line: &str) -> bool {
+    match line.as_bytes() {
         [b'I' | b'W' | b'E', a, b, c, d, b' ', ..] => {
             [a, b, c, d].iter().all(|it| it.is_ascii_digit())
         }
         _ => false,
-    };
+    }
+}
+
+/// A warning or log line of the program that wrote or copied the file.
+pub fn foreign_message(file: &SourceFile) -> Option<InputError> {
     let line = find_line(file.text(), |line| {
-        is_log(line) || MESSAGES.iter().any(|it| line.starts_with(it))
+        is_log_line(line) || MESSAGES.iter().any(|it| line.starts_with(it))
     })?;
     let message = "this line is another program's message, and not part of the input";
     Some(

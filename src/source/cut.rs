@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::marks::begins_as_json;
 use super::span::range_in;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +47,12 @@ impl Cut {
     }
 }
 
+/// Text that begins as JSON and is none may be YAML in flow style.
+pub(super) fn cut(text: &str) -> (Syntax, Vec<Cut>) {
+    let as_json = begins_as_json(text).then(|| cut_json(text).ok()).flatten();
+    as_json.map_or_else(|| (Syntax::Yaml, cut_yaml(text)), |cuts| (Syntax::Json, cuts))
+}
+
 /// Where the YAML cutter is with respect to a top-level `items:`.
 #[derive(Clone, Copy)]
 enum Items {
@@ -56,7 +63,7 @@ enum Items {
 
 /// Cuts at each `---` and each item of a top-level `items:`. It reads lines, not YAML: a wrong
 /// cut leaves a piece that does not parse, and that document is then read whole.
-pub(super) fn cut_yaml(text: &str) -> Vec<Cut> {
+fn cut_yaml(text: &str) -> Vec<Cut> {
     let (mut cuts, mut current) = (Vec::new(), Cut::new(0));
     let (mut items, mut after_directive) = (Items::Outside, false);
     let mut end = 0;

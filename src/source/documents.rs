@@ -6,10 +6,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::bad_text::writer_failure;
-use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
+use super::cut::{Cut, Header, Syntax, cut, cut_json};
 use super::marks::begins_as_json;
-use super::parse::{Document, json_error, parse};
-use super::{InputError, Node, RepeatedKey, Result, SourceFile, Value, limits};
+use super::parse::{json_error, parse};
+use super::{Document, InputError, Node, RepeatedKey, Result, SourceFile, Value, limits};
 use crate::progress::Task;
 use crate::words;
 
@@ -40,20 +40,14 @@ pub fn for_each_document<'a>(
     if let Some(error) = writer_failure(file) {
         return Err(error);
     }
-    if !begins_as_json(file.text()) {
-        return stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit);
-    }
-    match cut_json(file.text()) {
-        Ok(cuts) => stream(file, &cuts, Syntax::Json, &mut visit),
-        Err(error) => stream(file, &cut_yaml(file.text()), Syntax::Yaml, &mut visit).map_err(|e| {
-            let meant_as_json = file.text().trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']);
-            if meant_as_json.starts_with(['"', '/']) {
-                json_error(file, &(0..file.text().len()), &error)
-            } else {
-                e
-            }
-        }),
-    }
+    let text = file.text();
+    let (syntax, cuts) = if file.cache.is_some() { file.cuts() } else { &cut(text) };
+    stream(file, cuts, *syntax, &mut visit).map_err(|error| {
+        let inside = text.trim_start_matches(['{', '[', ' ', '\t', '\r', '\n']);
+        let is_meant_as_json = begins_as_json(text) && inside.starts_with(['"', '/']);
+        let as_json = is_meant_as_json.then(|| cut_json(text).err()).flatten();
+        as_json.map_or(error, |error| json_error(file, &(0..text.len()), &error))
+    })
 }
 
 /// The one document of a file of our own, such as a scenario, or `None` if it is empty.

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::cut::{Cut, Syntax};
+use super::cache::ParseCache;
+use super::cut::{Cut, Syntax, cut};
 use super::span::range_in;
 use super::{FileId, SavedAs, Span, Text};
 
@@ -49,8 +50,8 @@ pub struct SourceFile {
     text: String,
     saved_as: SavedAs,
     checkpoints: OnceLock<Vec<Position>>,
-    /// Where its documents are, once an edit has asked.
-    pub(super) cuts: OnceLock<(Syntax, Vec<Cut>)>,
+    cuts: OnceLock<(Syntax, Vec<Cut>)>,
+    pub(super) cache: Option<Arc<ParseCache>>,
     /// Named parts, sorted: a Helm template, or a Terraform resource's address.
     origins: Vec<(Range<usize>, String)>,
     /// For rendered text, one for each line.
@@ -70,6 +71,7 @@ impl SourceFile {
             saved_as,
             checkpoints,
             cuts,
+            cache: None,
             origins,
             set_by,
             has_lines: true,
@@ -99,6 +101,11 @@ impl SourceFile {
     /// A copy with other text, to try a change on. Its spans must not be shown.
     pub fn with_text(&self, text: String) -> SourceFile {
         SourceFile::new(self.id, self.name.clone(), self.real_path.clone(), text, self.saved_as)
+    }
+
+    /// Where its documents are. They are kept, for all later calls.
+    pub(super) fn cuts(&self) -> &(Syntax, Vec<Cut>) {
+        self.cuts.get_or_init(|| cut(&self.text))
     }
 
     pub fn saved_as(&self) -> SavedAs {
@@ -150,19 +157,26 @@ impl SourceFile {
     /// Frees the text of a file that nothing points into.
     pub fn forget(&mut self) {
         self.text = String::new();
-        self.checkpoints = OnceLock::new();
+        (self.checkpoints, self.cuts) = Default::default();
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Sources {
     files: Vec<SourceFile>,
+    cache: Option<Arc<ParseCache>>,
 }
 
 impl Sources {
+    /// Among the files that are added from now on, here or to a clone, equal documents are parsed once.
+    pub fn cache_parsing(&mut self) {
+        self.cache.get_or_insert_default();
+    }
+
     pub fn add(&mut self, name: String, real_path: PathBuf, text: Text) -> FileId {
         let id = FileId(self.files.len() as u32);
-        self.files.push(SourceFile::new(id, name, real_path, text.content, text.saved_as));
+        let file = SourceFile::new(id, name, real_path, text.content, text.saved_as);
+        self.files.push(SourceFile { cache: self.cache.clone(), ..file });
         id
     }
 

@@ -2,6 +2,7 @@
 
 mod bad_text;
 mod build;
+mod cache;
 mod cut;
 mod decode;
 mod documents;
@@ -19,16 +20,14 @@ mod token;
 mod visitor;
 mod walk;
 
-pub use bad_text::{foreign_message, invisible_character};
+pub use bad_text::{foreign_message, invisible_character, is_log_line};
 pub use build::Tree;
 pub use decode::{Encoding, SavedAs, Text, cause_of, not_text, read_path, read_standard_input};
 pub use documents::{for_each_document, single_document};
 pub use error::{InputError, Result};
 pub use files::{Position, SetBy, SourceFile, Sources};
 pub use marks::{begins_as_json, begins_as_manifest, declared, declared_kinds};
-pub use node::{Node, Value};
+pub use node::{Document, Node, RepeatedKey, Value};
 pub use object_text::ObjectText;
-pub use parse::Document;
 pub use span::{FileId, Span};
-pub use visitor::RepeatedKey;
 pub use walk::{Excluded, Found, path_name, walk};

@@ -27,6 +27,21 @@ pub struct Node<'a> {
     pub(super) value: Value<'a>,
 }
 
+pub struct Document<'a> {
+    pub root: Node<'a>,
+    /// All of its text, comments included.
+    pub extent: Span,
+    pub repeated_keys: Vec<RepeatedKey>,
+}
+
+/// A key written twice in one mapping. The second counts.
+#[derive(Clone, Debug)]
+pub struct RepeatedKey {
+    pub key: String,
+    pub first: Span,
+    pub second: Span,
+}
+
 impl<'a> Node<'a> {
     pub fn key(&self) -> &str {
         &self.key

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::cut::{Cut, Header, Syntax, cut_json, cut_yaml};
+use super::cut::{Cut, Header, Syntax};
 use super::documents::objects_in;
 use super::files::SourceFile;
-use super::marks::begins_as_json;
-use super::parse::{Document, parse};
-use super::{Node, Result};
+use super::parse::parse;
+use super::{Document, Node, Result};
 
 pub struct ObjectText<'a> {
     file: &'a SourceFile,
@@ -18,18 +17,10 @@ pub struct ObjectText<'a> {
     pub range: Range<usize>,
 }
 
-/// A file is cut once, for all calls.
-fn cuts(file: &SourceFile) -> &(Syntax, Vec<Cut>) {
-    file.cuts.get_or_init(|| {
-        let as_json = begins_as_json(file.text()).then(|| cut_json(file.text()).ok()).flatten();
-        as_json.map_or_else(|| (Syntax::Yaml, cut_yaml(file.text())), |it| (Syntax::Json, it))
-    })
-}
-
 impl<'a> ObjectText<'a> {
     /// The smallest part around `offset` that parses alone.
     pub fn around(file: &'a SourceFile, offset: usize) -> Option<Self> {
-        let (syntax, cuts) = cuts(file);
+        let (syntax, cuts) = file.cuts();
         let cut = cuts.get(cuts.partition_point(|cut| cut.whole.end <= offset))?;
         let item = cut.items.get(cut.items.partition_point(|item| item.end <= offset));
         let item = item.filter(|item| {
@@ -42,7 +33,7 @@ impl<'a> ObjectText<'a> {
 
     /// Where each document of the file is.
     pub fn documents(file: &SourceFile) -> impl Iterator<Item = Range<usize>> {
-        cuts(file).1.iter().map(|cut| cut.whole.clone())
+        file.cuts().1.iter().map(|cut| cut.whole.clone())
     }
 
     /// YAML that is written inside of this object, as a Kustomize patch can be.

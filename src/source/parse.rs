@@ -7,18 +7,11 @@ use serde::de::DeserializeSeed;
 use super::bad_text::syntax_cause;
 use super::cut::Syntax;
 use super::visitor::Builder;
-use super::{InputError, Node, RepeatedKey, Result, SourceFile, Span, limits};
+use super::{Document, InputError, Result, SourceFile, limits};
 
 /// serde_yaml takes quadratic time to reach its own nesting limit, so far deeper text is refused
 /// first. The margin allows for brackets inside quotes, which this count cannot tell from others.
 const OPEN_BRACKETS: usize = 1000;
-
-pub struct Document<'a> {
-    pub root: Node<'a>,
-    /// All of its text, comments included.
-    pub extent: Span,
-    pub repeated_keys: Vec<RepeatedKey>,
-}
 
 /// The documents in `piece`. There can be several only after a YAML `...` marker.
 pub(super) fn parse<'a>(
@@ -26,6 +19,14 @@ pub(super) fn parse<'a>(
     piece: Range<usize>,
     syntax: Syntax,
 ) -> Result<Vec<Document<'a>>> {
+    let parse = || run_parser(file, piece.clone(), syntax);
+    match &file.cache {
+        Some(cache) => cache.get_or_parse(file.text(), file.span(piece.clone()), syntax, parse),
+        None => parse(),
+    }
+}
+
+fn run_parser(file: &SourceFile, piece: Range<usize>, syntax: Syntax) -> Result<Vec<Document<'_>>> {
     let text = &file.text()[piece.clone()];
     let extent = file.span(piece.clone());
     check_size(text, syntax).map_err(|error| error.or_at(file.span(piece.start..piece.start)))?;

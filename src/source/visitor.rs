@@ -14,26 +14,20 @@ use super::bad_text::invisible_character;
 use super::cut::Syntax;
 use super::span::range_in;
 use super::token::next_token;
-use super::{InputError, Node, SourceFile, Span, Value, limits, scalar};
+use super::{InputError, Node, RepeatedKey, SourceFile, Span, Value, limits, scalar};
 
 /// Up to this many entries, comparing keys pairwise beats hashing them.
 const SMALL_MAP: usize = 24;
 /// The most bytes searched for an unplaced scalar, and the most underlined of it.
 const LOOK_AHEAD: usize = 2048;
 
-/// A key written twice in one mapping. The second counts.
-#[derive(Clone, Debug)]
-pub struct RepeatedKey {
-    pub key: String,
-    pub first: Span,
-    pub second: Span,
-}
-
 pub(super) struct Builder<'a> {
     file: &'a SourceFile,
     syntax: Syntax,
     /// The end of the last scalar that was placed.
     cursor: usize,
+    /// Of the piece. No span lies outside it.
+    end: usize,
     values_left: usize,
     bytes_left: usize,
     pub repeated: Vec<RepeatedKey>,
@@ -47,6 +41,7 @@ impl<'a> Builder<'a> {
             file,
             syntax,
             cursor: piece.start,
+            end: piece.end,
             values_left: piece.len().min(2 * limits::DOCUMENT_VALUES) + limits::ALIAS_VALUES,
             bytes_left: 2 * piece.len() + limits::ALIAS_BYTES,
             repeated: Vec::new(),
@@ -77,8 +72,8 @@ impl<'a> Builder<'a> {
 
     fn unplaced<E: de::Error>(&mut self, value: Value<'a>) -> Result<Node<'a>, E> {
         let text = self.file.text();
-        let ahead = &text[self.cursor..text.floor_char_boundary(self.cursor + LOOK_AHEAD)];
-        let token = next_token(ahead, matches!(value, Value::Text(_)));
+        let end = text.floor_char_boundary(self.cursor + LOOK_AHEAD).min(self.end);
+        let token = next_token(&text[self.cursor..end], matches!(value, Value::Text(_)));
         self.placed(value, range_in(text, token).unwrap_or(self.cursor..self.cursor))
     }
 

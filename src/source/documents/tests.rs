@@ -151,3 +151,25 @@ fn values_count_toward_the_limit_however_they_are_written() {
         assert!(read(&text).contains("values in this document is past the limit of 2000000"));
     }
 }
+
+#[test]
+fn a_cached_document_is_the_same_at_any_place() {
+    let yaml = "---\nkind: List\nitems:\n- {a: [x, 1, ~], '': \"é\\t\"}\n---\nb: &b {c: 1.5}\nd: *b\nd: e\n";
+    for (text, before) in [(yaml, "first: é\n"), (r#"{"a": ["x\n", true]}"#, "[1] ")] {
+        let read = |mut sources: Sources| {
+            let mut all = Vec::new();
+            for text in [text, &format!("{before}{text}"), text] {
+                let id = sources.add("f".into(), "f".into(), text.as_bytes().to_vec().into());
+                let visit = |it: Document| {
+                    all.push(format!("{:?}", (it.root, it.extent, it.repeated_keys)));
+                    Ok(())
+                };
+                for_each_document(sources.file(id), visit).unwrap();
+            }
+            all
+        };
+        let mut caching = Sources::default();
+        caching.cache_parsing();
+        assert_eq!(read(caching), read(Sources::default()));
+    }
+}

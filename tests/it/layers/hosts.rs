@@ -199,3 +199,24 @@ fn no_remedy_keeps_so_many_guests_apart_that_a_host_cannot_be_drained() {
     assert_eq!(remedies.len(), 1, "{remedies:?}");
     assert!(remedies[0]["change"].as_str().unwrap().ends_with("--resources vm:201,vm:202`"));
 }
+
+#[test]
+fn diff_shows_what_moving_a_guest_does_if_its_host_fails() {
+    let on = |hosts| cluster(hosts, false, false, &running("web", &["n1", "n2"]));
+    let (apart, together) = (on(&["pve1", "pve2", "pve3"]), on(&["pve1", "pve1", "pve3"]));
+    for (before, after, list, grades, status) in [
+        (&apart, &together, "worse", ["ok", "interrupted"], 1),
+        (&together, &apart, "better", ["interrupted", "ok"], 0),
+    ] {
+        let ran = after.json(&format!("diff '{}' .", before.path().display()));
+        let json = ran.json();
+        let changes = json[list].as_array().unwrap().iter().filter(|it| it["id"] == WEB);
+        let changes: Vec<_> =
+            changes.map(|it| json!([it["when"], it["before"], it["after"]])).collect();
+        assert_eq!(
+            (changes, ran.status),
+            (vec![json!(["host", grades[0], grades[1]])], status),
+            "{ran:?}"
+        );
+    }
+}
