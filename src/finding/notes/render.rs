@@ -15,6 +15,8 @@ pub enum RenderReason {
     /// An ArtifactGenerator makes the folder of several parts, or leaves manifests out.
     ComposedArtifact,
     ValuesInArchive,
+    /// A chart that could not be kept from seeing removed API versions wrote one.
+    RemovedApiVersion,
     UnsupportedGenerator,
     Plugin,
     /// It is encrypted, or in an object that is not in the repository.

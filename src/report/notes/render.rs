@@ -46,6 +46,10 @@ pub fn reason(reason: &RenderReason) -> Wording {
             "Not rendered, because it names a values file inside a chart archive",
             "unpack the chart in the folder of --charts, as `helm pull --untar` does",
         ),
+        RenderReason::RemovedApiVersion => (
+            "Rendered with a removed API version, which `helm template` offers to charts and a cluster does not",
+            "unpack the chart and its dependencies, or pass the output of `helm get manifest` to ha-rules",
+        ),
         RenderReason::UnsupportedGenerator => (
             "ApplicationSets with a generator or template function that only Argo CD can run",
             "save the output of `argocd appset generate FILE -o yaml` in the repository",

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
+use super::helm::values_used_in;
 use crate::edit::{self, Edit, Fix, KeyPath, Operation, Step};
 use crate::finding::Override;
 use crate::source::{self, Sources};
@@ -25,10 +26,7 @@ fn values(fix: &Fix, sources: &Sources) -> Option<Override> {
     let chart = Path::new(template.name()).ancestors().find(|it| it.ends_with("templates"))?;
     let chart = chart.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
     let text = source::read_path(template.real_path()).ok()??.content;
-    let is_in_name = |c: char| c.is_alphanumeric() || "._".contains(c);
-    let used =
-        text.split(".Values.").skip(1).filter_map(|rest| rest.split(|c| !is_in_name(c)).next());
-    let used = used.unique().collect_vec();
+    let used = values_used_in(&text).unique().collect_vec();
     let in_values = |edit: &Edit| {
         let steps = edit.path.steps();
         let path = steps.iter().enumerate().rev().find_map(|(depth, step)| {

@@ -150,15 +150,12 @@ impl Renderer<'_> {
     /// The HelmReleases among the plain manifests, with what they may take values from.
     fn plain_releases(&self, files: &[PathBuf]) -> Option<Root> {
         let repository = self.context.repository;
-        let has = |file: &Path, words: &[&str]| {
-            repository.file(file).is_some_and(|it| words.iter().any(|word| it.text.contains(word)))
-        };
         let objects = |words: &[&str], is_wanted: fn(&Tree) -> bool| {
             let plain = files
                 .iter()
                 .filter(|file| repository.is_manifest(file) && self.owner(file) == Owner::None);
             let documents = plain
-                .filter(|file| has(file, words))
+                .filter(|file| repository.mentions(file, words))
                 .filter_map(|file| repository.documents(file).ok());
             documents
                 .flat_map(|all| all.iter().filter(|it| is_wanted(it)).cloned().collect_vec())

@@ -166,6 +166,12 @@ impl Repository {
         is_yaml_or_json(real_path) && self.has_objects(real_path)
     }
 
+    /// Whether the file is YAML or JSON with one of these words.
+    pub fn mentions(&self, real_path: &Path, words: &[&str]) -> bool {
+        let file = is_yaml_or_json(real_path).then(|| self.file(real_path)).flatten();
+        file.is_some_and(|file| words.iter().any(|word| file.text.contains(word)))
+    }
+
     pub fn has_objects(&self, real_path: &Path) -> bool {
         let has = |file: &File, key| source::declared(&file.text, key).next().is_some();
         self.file(real_path).is_some_and(|file| has(&file, "apiVersion") && has(&file, "kind"))

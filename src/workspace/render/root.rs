@@ -90,9 +90,10 @@ fn chart(
             .map(|file| helm::read_values(repository, file))
             .transpose()?
             .unwrap_or_default(),
+        assigned: Tree::default(),
         default_values: None,
         values_files: values_file.into_iter().map(Path::to_owned).collect(),
-        capabilities: Capabilities::default(),
+        capabilities: Capabilities::Installed,
         place: None,
     };
     helm::render(context, &release, record)

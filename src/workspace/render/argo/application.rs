@@ -162,10 +162,12 @@ impl Source<'_> {
         }
         let is_string = |parameter: &&Tree| parameter.get("forceString").is_true();
         let name = |parameter: &Tree| parameter.get("name").scalar().unwrap_or_default();
+        let mut assigned = Tree::default();
         // Helm applies `--set`, then `--set-string`, then `--set-file`.
         for parameter in options.get("parameters").items().iter().sorted_by_key(is_string) {
             let value = self.expanded(parameter.get("value"), source);
             let value = if is_string(&parameter) { value } else { helm::typed(&value) };
+            helm::assign(&mut assigned, &name(parameter), value.clone())?;
             helm::assign(&mut values, &name(parameter), value)?;
         }
         for parameter in options.get("fileParameters").items() {
@@ -180,6 +182,7 @@ impl Source<'_> {
             namespace: options.get("namespace").text().unwrap_or(self.namespace).to_owned(),
             chart,
             values,
+            assigned,
             default_values: None,
             values_files,
             capabilities: Capabilities::read(options),

@@ -26,14 +26,16 @@ pub fn render_release(
     let (chart, default_values) = chart(context, objects, flux, record)?;
     let namespace =
         spec.get("targetNamespace").text().or(flux.namespace()).unwrap_or(context.namespace);
+    let (values, assigned) = values(objects, flux)?;
     let release = Release {
         name: release_name(flux),
         namespace: namespace.to_owned(),
         chart,
-        values: values(objects, flux)?,
+        values,
+        assigned,
         default_values,
         values_files: Vec::new(),
-        capabilities: Capabilities::default(),
+        capabilities: Capabilities::Installed,
         place: flux.at("metadata.name").place.clone(),
     };
     let mut rendered = helm::render(context, &release, record)?;
@@ -130,8 +132,9 @@ fn oci_chart(source: &Tree) -> RemoteChart {
     RemoteChart { repository: repository.into(), name: name.into(), version }
 }
 
-fn values(objects: &Objects, flux: &Tree) -> Rendering<Tree> {
-    let (mut values, mut assigned) = (Tree::default(), Tree::default());
+/// All values, and those of a `targetPath` that may stand on a command line.
+fn values(objects: &Objects, flux: &Tree) -> Rendering<(Tree, Tree)> {
+    let (mut values, mut assigned, mut public) = <(Tree, Tree, Tree)>::default();
     for reference in flux.at("spec.valuesFrom").items() {
         let key = reference.get("valuesKey").text().unwrap_or("values.yaml");
         let value = objects.data(reference, flux).and_then(|mut data| data.swap_remove(key));
@@ -141,8 +144,14 @@ fn values(objects: &Objects, flux: &Tree) -> Rendering<Tree> {
         }
         let value = value.unwrap_or(UNKNOWN.into());
         if let Some(path) = reference.get("targetPath").text() {
-            helm::assign(&mut values, path, target_value(reference, &value))?;
-            helm::assign(&mut assigned, path, target_value(reference, &value))?;
+            let value = target_value(reference, &value);
+            if reference.kind() != "Secret"
+                || helm::is_about_placement(&path.split('.').collect_vec())
+            {
+                helm::assign(&mut public, path, value.clone())?;
+            }
+            helm::assign(&mut values, path, value.clone())?;
+            helm::assign(&mut assigned, path, value)?;
         } else {
             let parsed = value.parse_embedded().filter(|_| value.text() != Some(UNKNOWN));
             // Unlike Helm 4, Flux reads only the first document.
@@ -152,7 +161,7 @@ fn values(objects: &Objects, flux: &Tree) -> Rendering<Tree> {
     }
     helm::merge(&mut values, flux.at("spec.values"));
     forget_clashes(&mut values, &assigned);
-    Ok(values)
+    Ok((values, public))
 }
 
 /// What a `targetPath` is set to.

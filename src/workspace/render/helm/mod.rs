@@ -1,5 +1,6 @@
 //! Renders one Helm release.
 
+mod capabilities;
 mod chart;
 mod trace;
 mod values;
@@ -8,7 +9,9 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-pub use values::{assign, merge, read as read_values, readable, typed};
+pub use capabilities::Capabilities;
+pub use trace::values_used_in;
+pub use values::{assign, is_about_placement, merge, read as read_values, readable, typed};
 
 use self::chart::ChartCopy;
 use self::trace::Tracer;
@@ -21,13 +24,6 @@ use super::yaml;
 use crate::finding::RenderReason;
 use crate::source::InputError;
 use crate::words::{shell_path, shell_word};
-use crate::workspace::kinds;
-
-/// The version that the scheduler is modelled on.
-const KUBE_VERSION: &str = "1.34.0";
-/// Many charts refuse to render without these, once their metrics are switched on.
-const COMMON_APIS: [&str; 2] =
-    ["monitoring.coreos.com/v1", "monitoring.coreos.com/v1/ServiceMonitor"];
 
 pub enum Chart {
     /// A folder or archive of the repository.
@@ -41,6 +37,8 @@ pub struct Release {
     pub chart: Chart,
     /// Merged, without the chart's own.
     pub values: Tree,
+    /// Those of `values` that are given as by `--set`.
+    pub assigned: Tree,
     /// In place of the chart's `values.yaml`.
     pub default_values: Option<Tree>,
     /// For the command that repeats a failure.
@@ -48,28 +46,6 @@ pub struct Release {
     pub capabilities: Capabilities,
     /// The object that asks for the release, which stands for the files of a remote chart.
     pub place: Option<Place>,
-}
-
-/// What the chart is told of the cluster, where the repository says so.
-#[derive(Default)]
-pub struct Capabilities {
-    kube_version: Option<String>,
-    api_versions: Vec<String>,
-}
-
-impl Capabilities {
-    /// Argo CD and Kustomize use the same keys.
-    pub fn read(options: &Tree) -> Self {
-        Self {
-            kube_version: options.get("kubeVersion").scalar().filter(|it| !it.is_empty()),
-            api_versions: options
-                .get("apiVersions")
-                .items()
-                .iter()
-                .flat_map(Tree::scalar)
-                .collect(),
-        }
-    }
 }
 
 pub fn is_chart(folder: &Path) -> bool {
@@ -91,6 +67,8 @@ pub fn render(context: &Context, release: &Release, record: &mut Record) -> Rend
     }
     let mut copy = ChartCopy::new(context, release, &path, record)?;
     let mut files = std::mem::take(&mut copy.files);
+    let may_see_removed =
+        release.capabilities.hide_removed_versions(&mut files, context.repository);
     let values = Some(&release.values).filter(|values| !values.is_null());
     files.insert("values.yaml".into(), Content::Text(yaml::text(values)));
     let job = Job { tool: Tool::Helm, arguments: arguments(release, copy.argument), files };
@@ -103,6 +81,9 @@ pub fn render(context: &Context, release: &Release, record: &mut Record) -> Rend
     record.unchecked.append(&mut copy.missing);
     let documents =
         Tree::parse_output(&output).ok_or_else(|| failure(context, release, &path, ""))?;
+    if may_see_removed && documents.iter().any(|(it, _)| capabilities::has_removed_version(it)) {
+        return Err(RenderReason::RemovedApiVersion);
+    }
     let tracer = Tracer::new(context.repository, release, &copy.folders);
     let mut template = "";
     let objects = documents.iter().filter(|(tree, _)| tree.is_object()).map(|(tree, extent)| {
@@ -116,23 +97,14 @@ pub fn render(context: &Context, release: &Release, record: &mut Record) -> Rend
 }
 
 fn arguments(release: &Release, chart: &str) -> Vec<String> {
-    // A chart that does not find its kind among these leaves its PodDisruptionBudget out.
-    let built_in = kinds::known().filter(|it| kinds::is_built_in(it.group));
-    let apis = built_in.map(|it| format!("{}/{}", it.api_version, it.kind));
-    let Capabilities { kube_version, api_versions } = &release.capabilities;
-    let mut apis = apis.chain(COMMON_APIS.map(str::to_owned)).chain(api_versions.iter().cloned());
-    let fixed = ["template", "--no-hooks", "--skip-tests", "--values=values.yaml"];
-    let given = [
-        // A schema can refer to any address, which Helm would download.
-        "--skip-schema-validation".to_owned(),
-        format!("--kube-version={}", kube_version.as_deref().unwrap_or(KUBE_VERSION)),
-        format!("--api-versions={}", apis.join(",")),
-        format!("--namespace={}", release.namespace),
-        "--".to_owned(),
-        release.name.clone(),
-        format!("./{chart}"),
-    ];
-    fixed.map(str::to_owned).into_iter().chain(given).collect()
+    // A schema can refer to any address, which Helm would download.
+    let fixed = "template --no-hooks --skip-tests --skip-schema-validation --values=values.yaml";
+    let mut all = fixed.split(' ').map(str::to_owned).collect_vec();
+    all.extend(release.capabilities.arguments());
+    all.extend(values::integer_flags(&release.assigned, &release.values, ""));
+    all.push(format!("--namespace={}", release.namespace));
+    all.extend(["--".to_owned(), release.name.clone(), format!("./{chart}")]);
+    all
 }
 
 /// Of Helm's message, only the place is kept, and only if the chart has such a file.

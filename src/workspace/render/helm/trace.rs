@@ -96,13 +96,15 @@ fn key_and_value(line: &str) -> Option<(&str, &str)> {
     Some((key, value.trim())).filter(|_| !key.contains([' ', '{']))
 }
 
+/// The path after each `.Values.` of a template.
+pub fn values_used_in(text: &str) -> impl Iterator<Item = &str> {
+    let ends_path = |c: char| !c.is_alphanumeric() && !"._".contains(c);
+    text.split(".Values.").skip(1).filter_map(move |rest| rest.split(ends_path).next())
+}
+
 fn uses<'a>(template: &'a str, values: &'a Tree) -> Vec<Use<'a>> {
     let mentions = template.lines().flat_map(|line| {
-        let paths = line.split(".Values.").skip(1);
-        let paths = paths.filter_map(|rest| {
-            rest.split(|c: char| !c.is_alphanumeric() && !"._".contains(c)).next()
-        });
-        paths.map(move |path| (path, key_and_value(line).map(|(key, _)| key)))
+        values_used_in(line).map(move |path| (path, key_and_value(line).map(|(key, _)| key)))
     });
     let uses = mentions.unique().map(|(path, written_to)| Use {
         key: path.rsplit('.').next().unwrap_or(path),

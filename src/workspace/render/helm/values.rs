@@ -42,15 +42,16 @@ pub fn readable(values: Tree) -> Rendering<Tree> {
 
 /// A template would turn an unknown number into 0, and an unknown switch into true.
 pub fn leave_placement_unknown(values: &Tree) -> bool {
+    values.any_text(&|keys, text| text.contains(UNKNOWN) && is_about_placement(keys))
+}
+
+/// Tells by the keys that lead to a value.
+pub fn is_about_placement(keys: &[&str]) -> bool {
     let is_placement = |key: &&str| {
         let key = key.to_lowercase().replace("account", "");
         PLACEMENT_WORDS.iter().any(|word| key.contains(word))
     };
-    values.any_text(&|keys, text| {
-        text.contains(UNKNOWN)
-            && !keys.contains(&"env")
-            && keys.iter().rev().take(3).any(is_placement)
-    })
+    !keys.contains(&"env") && keys.iter().rev().take(3).any(is_placement)
 }
 
 /// An empty file or a missing key changes nothing.
@@ -79,6 +80,24 @@ pub fn assign(values: &mut Tree, path: &str, value: Tree) -> Rendering<()> {
     }
     *target = value;
     Ok(())
+}
+
+/// A `--set` for each integer of `assigned` that `values` still has below `path`. Helm reads every
+/// number of a values file as a float, which templates compare and print differently.
+pub fn integer_flags(assigned: &Tree, values: &Tree, path: &str) -> Vec<String> {
+    if let Data::Int(number) = assigned.data {
+        return Vec::from_iter((assigned == values).then(|| format!("--set={path}={number}")));
+    }
+    let entries = assigned.entries().flat_map(|(key, inner)| {
+        let escape = |key: String, mark| key.replace(mark, &format!("\\{mark}"));
+        let escaped = "\\.,=[".chars().fold(key.to_owned(), escape);
+        let dot = if path.is_empty() { "" } else { "." };
+        integer_flags(inner, values.get(key), &format!("{path}{dot}{escaped}"))
+    });
+    let items = assigned.items().iter().zip(values.items()).enumerate();
+    let items =
+        items.flat_map(|(at, (own, all))| integer_flags(own, all, &format!("{path}[{at}]")));
+    entries.chain(items).collect()
 }
 
 /// The value that `--set` makes of text.

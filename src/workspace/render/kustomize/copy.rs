@@ -55,8 +55,8 @@ pub struct Copy<'a> {
     pub missing: Option<String>,
     visited: FxHashSet<PathBuf>,
     depth: usize,
-    /// Of the nearest kustomization that sets one. Charts are rendered into it.
-    namespace: Option<String>,
+    /// Of the kustomizations that lead to the one being copied.
+    namespaces: Vec<String>,
 }
 
 /// Go matches keys in any case, and by Unicode's rules.
@@ -68,7 +68,7 @@ fn is_among(key: &str, keys: &[&str]) -> bool {
 impl<'a> Copy<'a> {
     pub fn new(context: &'a Context, record: &'a mut Record) -> Self {
         let (files, tracer, missing, visited) = Default::default();
-        Self { context, record, files, tracer, missing, visited, depth: 0, namespace: None }
+        Self { context, record, files, tracer, missing, visited, depth: 0, namespaces: Vec::new() }
     }
 
     pub fn path_of(&self, path: &Path) -> PathBuf {
@@ -87,9 +87,8 @@ impl<'a> Copy<'a> {
         self.visited.insert(folder.to_owned());
         self.record.used.insert(folder.to_owned());
         self.tracer.add_patches(self.context.repository, folder, &written);
-        let outer_namespace = self.namespace.clone();
-        self.namespace =
-            written.get("namespace").text().map(str::to_owned).or(self.namespace.take());
+        let outer_namespaces = self.namespaces.len();
+        self.namespaces.extend(written.get("namespace").text().map(str::to_owned));
         let mut copied = Tree::from([("resources", Data::List(Vec::new()).into())]);
         let entries = written.entries().filter(|(key, _)| !is_among(key, &["helmGlobals"]));
         // Components first, since their patches come after those of the bases.
@@ -112,7 +111,7 @@ impl<'a> Copy<'a> {
                         self.context,
                         folder,
                         &written,
-                        self.namespace.as_deref(),
+                        &self.namespaces,
                         chart,
                         self.record,
                     )?);
@@ -122,7 +121,7 @@ impl<'a> Copy<'a> {
                 *copied.entry(key) = value.clone();
             }
         }
-        self.namespace = outer_namespace;
+        self.namespaces.truncate(outer_namespaces);
         if !objects.is_empty() {
             copied.entry("resources").list().push(self.generated(folder, objects));
         }

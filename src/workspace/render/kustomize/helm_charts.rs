@@ -2,20 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::finding::RenderReason;
 use crate::workspace::kustomization::is_remote;
 use crate::workspace::render::context::{Context, Record};
 use crate::workspace::render::fetch::{self, RemoteChart};
 use crate::workspace::render::helm::{self, Capabilities, Chart, Release};
 use crate::workspace::render::repository::Rendering;
+use crate::workspace::render::tools::{Content, Job, JobError, Tool};
 use crate::workspace::render::tree::Tree;
 
-/// `namespace` is that of the nearest kustomization which sets one.
+/// Kustomize puts this annotation on a chart's objects from 5.8 on. It then passes `namespace` to
+/// Helm, and leaves the result alone. Before, it passed none, and wrote it over the result.
+const FROM_HELM: &str = "internal.config.kubernetes.io/helm-generated";
+
+/// `namespaces` are those of this kustomization and the ones that include it, the nearest last.
 pub fn render(
     context: &Context,
     folder: &Path,
     kustomization: &Tree,
-    namespace: Option<&str>,
+    namespaces: &[String],
     entry: &Tree,
     record: &mut Record,
 ) -> Rendering<Vec<Tree>> {
@@ -61,18 +68,47 @@ pub fn render(
     }
     record.used.extend(values_files.iter().cloned());
     let literal_name = text("nameTemplate").filter(|it| !it.contains("{{"));
+    let inherited = match namespaces.last() {
+        Some(nearest) if leaves_namespace_to_helm(context)? => nearest,
+        _ => context.namespace,
+    };
     let release = Release {
         name: text("releaseName").or(literal_name).unwrap_or("release-name".to_owned()),
-        namespace: text("namespace").unwrap_or(namespace.unwrap_or(context.namespace).to_owned()),
+        namespace: text("namespace").unwrap_or(inherited.to_owned()),
         chart,
         values,
+        assigned: Tree::default(),
         default_values: None,
         values_files,
         capabilities: Capabilities::read(entry),
         place: entry.place.clone(),
     };
     let rendered = helm::render(context, &release, record);
-    Ok(record.or_unchecked(id, rendered))
+    let mut objects = record.or_unchecked(id, rendered);
+    // A base is rendered once for a whole build. Where the annotation changes nothing, it is left
+    // off, so that another overlay in the build can give the object its own namespace.
+    let shared = namespaces.iter().all_equal_value().ok().filter(|_| text("namespace").is_none());
+    for object in &mut objects {
+        if shared.is_none_or(|shared| object.namespace() != Some(shared)) {
+            *object.entry("metadata").entry("annotations").entry(FROM_HELM) = "true".into();
+        }
+    }
+    Ok(objects)
+}
+
+/// Tries it, which works for the Kustomize inside kubectl too.
+fn leaves_namespace_to_helm(context: &Context) -> Rendering<bool> {
+    let metadata = format!("{{name: a, annotations: {{{FROM_HELM}: 'true'}}}}");
+    let files = [
+        ("kustomization.yaml", "namespace: overwritten\nresources: [a.yaml]".to_owned()),
+        ("a.yaml", format!("apiVersion: v1\nkind: Service\nmetadata: {metadata}")),
+    ];
+    let files = files.map(|(name, text)| (name.into(), Content::Text(text))).into();
+    match context.tools.run(Job { tool: Tool::Kustomize, arguments: vec![".".into()], files }) {
+        Ok(output) => Ok(!output.contains("overwritten")),
+        Err(JobError::Failed { .. }) => Ok(false),
+        Err(JobError::Other(reason)) => Err(reason),
+    }
 }
 
 /// The chart's `values.yaml`, which is the default of `valuesFile`.

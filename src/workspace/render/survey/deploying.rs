@@ -37,8 +37,10 @@ impl Survey<'_> {
             .iter()
             .filter(is_template)
             .filter_map(|file| Some((self.chart_of(file)?, file)));
-        let charts: BTreeSet<_> =
-            charts.filter(|(_, file)| self.mentions(file, &words)).map(|it| it.0).collect();
+        let charts: BTreeSet<_> = charts
+            .filter(|(_, file)| self.repository.mentions(file, &words))
+            .map(|it| it.0)
+            .collect();
         let charts = self.chart_roots().into_iter().filter(|root| charts.contains(&*root.path));
 
         let counts = roots

@@ -62,7 +62,7 @@ impl<'a> Survey<'a> {
         }
         for file in files {
             if survey.chart_of(file).is_some()
-                || !survey.mentions(file, &["fluxcd.io/", "argoproj.io/v"])
+                || !repository.mentions(file, &["fluxcd.io/", "argoproj.io/v"])
             {
                 continue;
             }
@@ -87,11 +87,6 @@ impl<'a> Survey<'a> {
                 self.sources.trust(object.at("spec.sourceRef"), object);
             }
         }
-    }
-
-    fn mentions(&self, file: &Path, words: &[&str]) -> bool {
-        let text = is_yaml_or_json(file).then(|| self.repository.file(file)).flatten();
-        text.is_some_and(|file| words.iter().any(|word| file.text.contains(word)))
     }
 
     /// The outermost one.
