@@ -85,6 +85,10 @@ impl<'a> Draft<'a> {
         {
             return Err(Refusal::Shared);
         }
+        // Only a value that is dropped may take comments along.
+        let comments = |text: &str| text.matches('#').count();
+        let dropped = if is_dropped { comments(writer.lines_of(&path)) } else { 0 };
+        let comments_kept = comments(&self.text) - dropped;
         match &operation {
             Operation::Set(value) => self.write(|it| it.set(&path, it.content(value)))?,
             Operation::Remove => self.write(|it| it.remove(&path))?,
@@ -100,7 +104,10 @@ impl<'a> Draft<'a> {
             },
             Operation::AddObject(_) | Operation::AddSection { .. } | Operation::Line(_) => {}
         }
-        (self.parsed().as_ref() == Some(&self.data)).then_some(()).ok_or(Refusal::Unsupported)
+        let is_exact = self.parsed().as_ref() == Some(&self.data);
+        (is_exact && comments(&self.text) >= comments_kept)
+            .then_some(())
+            .ok_or(Refusal::Unsupported)
     }
 
     /// The object at `offset` as JSON, after edits that cannot be written into its text.

@@ -30,7 +30,7 @@ pub(super) fn replacements(text: &str, edits: &[&Edit]) -> Result<Vec<Replacemen
                 others.push(Replacement::insert(range.end, new));
             }
             Operation::Remove if edit.path.steps().is_empty() => {
-                others.push(Replacement::new(with_separator(text, range), ""));
+                others.push(remove_section(text, range));
             }
             _ => {
                 let unchanged = || (old.to_owned(), ChangedRanges::default());
@@ -88,9 +88,16 @@ fn change_line(
         LineChange::Unindent => Replacement::new(start..content, ""),
         LineChange::AddEmptyLineBefore => Replacement::new(start - blank..start, line_break(text)),
         LineChange::RemoveEmptyLinesBefore => Replacement::new(start - blank..start, ""),
+        LineChange::Remove if is_cut_off(&text[..start]) => return Err(Refusal::Unsupported),
         LineChange::Remove => remove_lines(text, span),
         LineChange::Replace(new) => Replacement::new(span, one_line(new.clone())?),
     })
+}
+
+/// Whether an empty line follows the last header in `before`. The next line may then belong to a
+/// section whose header is commented out or misspelt.
+fn is_cut_off(before: &str) -> bool {
+    before.lines().rev().take_while(|line| !is_header(line.trim_start())).any(str::is_empty)
 }
 
 /// The change to `section`, which is the text of one.
@@ -132,11 +139,17 @@ fn change(section: &str, edit: &Edit, line_break: &str) -> Result<Replacement, R
     })
 }
 
-/// The section's lines and the empty line after them.
-fn with_separator(text: &str, section: Range<usize>) -> Range<usize> {
+/// With the empty line after it. Lines past an empty one stay: their header may be commented out.
+fn remove_section(text: &str, section: Range<usize>) -> Replacement {
+    let is_blank = |line: &&str| line.trim().is_empty();
+    let own = text[section.clone()].split_inclusive('\n').take_while(|line| !is_blank(line));
+    let own = section.start..section.start + own.map(str::len).sum::<usize>();
+    if own != section {
+        return Replacement::new(line_start(text, own.start)..own.end, "");
+    }
     let lines = remove_lines(text, section).range;
-    let next = text[lines.end..].split_inclusive('\n').next().filter(|it| it.trim().is_empty());
-    lines.start..lines.end + next.map_or(0, str::len)
+    let next = text[lines.end..].split_inclusive('\n').next().filter(is_blank);
+    Replacement::new(lines.start..lines.end + next.map_or(0, str::len), "")
 }
 
 /// A new section, to follow `neighbour` and be indented like it.

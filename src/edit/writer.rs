@@ -145,6 +145,11 @@ impl<'a> Writer<'a> {
         self.find_whole(path).is_ok()
     }
 
+    /// From the key at `path` to the end of its value's last line.
+    pub fn lines_of(&self, path: &[Step]) -> &'a str {
+        self.find_whole(path).map_or("", |(_, it)| &self.text[it.start..self.line_end(it)])
+    }
+
     fn is_shared(&self, node: &Layout) -> bool {
         let is_used = |anchor: &str| {
             let mut uses =
@@ -194,9 +199,13 @@ impl<'a> Writer<'a> {
         } else {
             member.after_mark
         };
+        // So do those above the value.
+        let above = self.text.get(first_end..old.range.start).unwrap_or_default();
+        let last_comment = above.rfind('#').map(|at| line_end(self.text, first_end + at));
+        let start = last_comment.unwrap_or(first_end);
         Ok(vec![
             Replacement::new(member.after_mark..on_first, head),
-            Replacement::new(first_end..self.line_end(member), self.lines(margin, &body)),
+            Replacement::new(start..self.line_end(member), self.lines(margin, &body)),
         ])
     }
 

@@ -59,6 +59,8 @@ pub enum Unwritable {
     LiveProxmox,
     ReadOnly,
     ChangedSinceRead,
+    /// With SOPS.
+    Encrypted,
     /// Saving its text would change bytes that no edit touches.
     InvalidText,
     /// What else uses it was not judged.

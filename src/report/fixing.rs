@@ -48,6 +48,7 @@ fn unwritable(why: Unwritable) -> &'static str {
         Unwritable::LiveProxmox => "is in force on this cluster; use `ha-manager`, or fix a copy",
         Unwritable::ReadOnly => "is read-only",
         Unwritable::ChangedSinceRead => "has changed since it was read; run the command again",
+        Unwritable::Encrypted => "would no longer decrypt; make the change with `sops edit`",
         Unwritable::InvalidText => {
             "is not valid UTF-8, or mixes CR with other line ends, so saving it would change more"
         }

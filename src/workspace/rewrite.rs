@@ -12,7 +12,7 @@ use super::interrupt::InterruptGuard;
 use super::overlay::Overlay;
 use crate::edit::{self, Edit, EditedFile, EditedFiles};
 use crate::finding::{SkipReason, Unwritable};
-use crate::source::{InputError, SourceFile, Sources, Text};
+use crate::source::{self, InputError, SourceFile, Sources, Text};
 
 /// Where Proxmox mounts its cluster file system. A write there takes effect on every node at once.
 const LIVE_PROXMOX: &str = "/etc/pve";
@@ -123,6 +123,11 @@ fn has_changed(path: &Path, file: &EditedFile) -> bool {
     !std::fs::read(path).is_ok_and(|bytes| bytes == file.before.to_bytes())
 }
 
+/// SOPS keeps a checksum of all values, also of those in plain text, and needs it to decrypt.
+fn is_encrypted(text: &str) -> bool {
+    source::declared(text, "mac").any(|value| value == "ENC")
+}
+
 /// `expected` is the text that was judged.
 fn read_to_rewrite(path: &Path, expected: &str) -> Result<Arc<Text>, Unwritable> {
     if path.starts_with(LIVE_PROXMOX) {
@@ -135,6 +140,8 @@ fn read_to_rewrite(path: &Path, expected: &str) -> Result<Arc<Text>, Unwritable>
         || std::fs::File::options().write(true).open(path).is_err();
     if text.content != expected {
         Err(Unwritable::ChangedSinceRead)
+    } else if is_encrypted(expected) {
+        Err(Unwritable::Encrypted)
     } else if is_read_only {
         Err(Unwritable::ReadOnly)
     } else if text.to_bytes() != bytes {

@@ -100,3 +100,29 @@ fn lines_that_end_in_a_carriage_return_are_counted() {
     assert_eq!(line(blocked())["line"], 19);
     assert_eq!(line(blocked().replace('\n', "\r")), line(blocked()));
 }
+
+#[test]
+fn a_file_that_sops_would_no_longer_decrypt_is_left_alone() {
+    let text = blocked() + "sops:\n  mac: ENC[AES256_GCM,data:AA==,type:str]\n";
+    let (after, ran) = fixed("app.yaml", &text, "");
+    assert!(after == text && skipped(&ran).contains("sops edit"), "{ran:?}");
+}
+
+#[test]
+fn no_comment_is_lost_to_a_key_that_is_moved_or_added() {
+    let selector = "nodeSelector: {kubernetes.io/os: linux}";
+    for (replicas, pod, is_fixed) in [
+        (1, format!("      affinity:\n        # why\n        {selector}\n"), true),
+        (
+            1,
+            format!("      affinity: {{\n        {selector}, # why\n        podAffinity: {{}}}}\n"),
+            false,
+        ),
+        (2, "      topologySpreadConstraints: [\n        # why\n        ]\n".to_owned(), false),
+    ] {
+        let text = web(replicas, &pod);
+        let (after, ran) = fixed("app.yaml", &text, "--nodes 3");
+        assert!(after.contains("# why\n") && (after != text) == is_fixed, "{after}");
+        assert_eq!(skipped(&ran).contains("by hand"), !is_fixed, "{ran:?}");
+    }
+}

@@ -37,8 +37,10 @@ fn what_proxmox_would_misread_is_written_as_it_was_meant() {
 
 #[test]
 fn lines_under_a_header_that_is_commented_out_join_no_other_section() {
-    let text = format!("{RULES}\n# node-affinity: old\n\tstrict 1\n");
-    assert_eq!(fixed("rules.cfg", &text, "--nodes 3 --unsafe-fixes").0, text);
+    for line in ["strict 1", "nodes node1", "nodes node2,node3"] {
+        let text = format!("{RULES}\n# node-affinity: old\n\t{line}\n");
+        assert_eq!(fixed("rules.cfg", &text, "--nodes 3 --unsafe-fixes").0, text);
+    }
 }
 
 #[test]
@@ -62,4 +64,13 @@ fn a_new_rule_is_added_after_the_last() {
     let new =
         "resource-affinity: keep-apart-db\n\taffinity negative\n\tresources vm:201,vm:202,vm:203\n";
     assert_eq!(scratch.read("rules.cfg"), format!("{RULES}\n{new}"));
+}
+
+#[test]
+fn removing_a_rule_never_takes_the_lines_of_one_that_is_commented_out() {
+    let lonely = "resource-affinity: lonely\n\tresources vm:104\n\taffinity negative\n";
+    let rest = "\n#node-affinity: old\n\tnodes node1\n";
+    let (after, _) =
+        fixed("rules.cfg", &format!("{RULES}\n{lonely}{rest}"), "--nodes 3 --unsafe-fixes");
+    assert!(after.starts_with(RULES) && after.ends_with(rest), "{after}");
 }
