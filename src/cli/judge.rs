@@ -20,8 +20,6 @@ pub fn findings(
     notes: &mut Notes,
 ) -> Triaged {
     let mut findings = input.lint(sources, notes);
-    let diagnoses = findings.iter_mut().flat_map(|finding| &mut finding.diagnosis);
-    sources.point_at_repository(diagnoses.flat_map(|it| it.spans_mut()));
     crate::report::word_diagnoses(&mut findings);
     let (ignores, catalogue) =
         (&[&config.ignores[..], &input.ignores].concat(), &workspace::catalogue());

@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
             let set = in_force(&input, sources, notes)?;
             html::rules(
                 &set,
-                &condemning(&session.sources, &set, &input)?,
+                &why_dropped(&session.sources, &set, &input)?,
                 session.page(arguments.input.paths()),
             )?
         }
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     Ok(Output::sound(text))
 }
 
-/// The rules that a page tells for its units. A run does not need them, so it outlives an error.
+/// The rules that a page shows beside a run. An error in them is only a note.
 pub(super) fn beside_a_run(input: &Environment, sources: &Sources, notes: &mut Notes) -> RuleSet {
     in_force(input, sources, &mut Notes::default()).unwrap_or_else(|error| {
         notes.add(InputNote::RulesLeftOffPage { error: error.message });
@@ -60,7 +60,7 @@ pub(super) fn beside_a_run(input: &Environment, sources: &Sources, notes: &mut N
 }
 
 /// The findings that say why rules are dropped, which only Proxmox does.
-fn condemning(sources: &Sources, set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
+fn why_dropped(sources: &Sources, set: &RuleSet, input: &Environment) -> Result<Vec<Finding>> {
     match input.platforms.iter().find(|platform| platform.kind() == PlatformKind::Proxmox) {
         Some(proxmox) if !set.dropped.is_empty() => proxmox.lint(sources, &mut Notes::default()),
         _ => Ok(Vec::new()),

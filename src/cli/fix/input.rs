@@ -49,7 +49,7 @@ impl Input<'_> {
 }
 
 impl Judged {
-    /// All scenarios are played once. Only retries of some are played again.
+    /// All scenarios are simulated once. Only retries of some are simulated again.
     pub fn grade(&self, index: usize, question: &Question) -> Result<Vec<Grid>> {
         let environment = &self.workspace.environments[index];
         let grids =

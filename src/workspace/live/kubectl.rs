@@ -137,10 +137,6 @@ impl Reply {
     }
 }
 
-/// A log line starts with its level and date, as in `E0102 11:22:51.558548`.
 fn is_warning_or_log(line: &str) -> bool {
-    let date = line.strip_prefix(['I', 'W', 'E']).and_then(|rest| rest.get(..4));
-    line.is_empty()
-        || line.starts_with("Warning: ")
-        || date.is_some_and(|date| date.bytes().all(|it| it.is_ascii_digit()))
+    line.is_empty() || line.starts_with("Warning: ") || source::is_log_line(line)
 }

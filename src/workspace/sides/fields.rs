@@ -80,13 +80,13 @@ fn mix(
                 let (gone, index, added) = (&old[gone], added.start, &new[added]);
                 let path = below(format!("[{index}]"));
                 let is_taken = tag == DiffTag::Equal
-                    || takes_after(of_nodes(gone.first(), added.first(), &path)?);
+                    || takes_after(node_difference(gone.first(), added.first(), &path)?);
                 items.extend(if is_taken { added } else { gone }.iter().map(Node::to_tree));
             }
             Value::List(items)
         }
         _ => {
-            let is_taken = takes_after(of_nodes(before, after, path)?);
+            let is_taken = takes_after(node_difference(before, after, path)?);
             return if is_taken { after } else { before }.map(Node::to_tree);
         }
     };
@@ -102,7 +102,11 @@ fn runs<T: Hash + Ord>(old: &[T], new: &[T]) -> Vec<Run> {
     operations.iter().map(|operation| operation.as_tag_tuple()).collect()
 }
 
-fn of_nodes(before: Option<&Node>, after: Option<&Node>, path: &[String]) -> Option<Difference> {
+fn node_difference(
+    before: Option<&Node>,
+    after: Option<&Node>,
+    path: &[String],
+) -> Option<Difference> {
     let is_shown = path.last().is_some_and(|key| is_shown(key))
         && !path.iter().any(|key| FOREIGN.contains(&&key[..]));
     let version = |node: &Node| {
@@ -140,13 +144,13 @@ pub fn mix_lines(before: &SourceFile, after: &SourceFile, takes_after: TakesAfte
     for (tag, gone, added) in runs(&old, &new) {
         let (gone, added) = (&old[gone], &new[added]);
         let difference =
-            (tag != DiffTag::Equal).then(|| of_lines([(before, gone), (after, added)]));
+            (tag != DiffTag::Equal).then(|| line_difference([(before, gone), (after, added)]));
         mixed.extend(if difference.flatten().is_none_or(&mut *takes_after) { added } else { gone });
     }
     mixed.join("\n") + "\n"
 }
 
-fn of_lines(versions: [(&SourceFile, &[&str]); 2]) -> Option<Difference> {
+fn line_difference(versions: [(&SourceFile, &[&str]); 2]) -> Option<Difference> {
     let [before, after] = versions.map(|(file, lines)| {
         let line =
             lines.iter().map(|it| it.trim()).find(|it| !it.is_empty() && !it.starts_with('#'))?;

@@ -59,7 +59,7 @@ pub fn items(
 ) -> [Vec<Item>; 2] {
     let key = |(file, scope): (FileId, Scope)| {
         let file = sources.file(file);
-        (telling_name(file), file.text().len(), scope == Scope::All)
+        (significant_name(file), file.text().len(), scope == Scope::All)
     };
     let [old, new] = sides.map(|side| files(side).filter(|it| !with_duplicates.contains(&it.0)));
     let (mut candidates, mut same) = (old.into_group_map_by(|&it| key(it)), FxHashMap::default());
@@ -84,7 +84,7 @@ pub fn items(
 
 pub fn take_apart(file: &SourceFile, scope: Scope) -> Vec<Item> {
     let item = |part, key, digest| Item { file: file.id(), scope, part, key, digest };
-    let name = telling_name(file);
+    let name = significant_name(file);
     let mut readers = PLATFORMS.iter().map(|platform| (platform.reader)());
     if readers.any(|mut it| it.read_text(file, &mut ReadContext::default()) != Ok(Recognised::No)) {
         let digest = hash((&name, file.text()));
@@ -110,7 +110,7 @@ pub fn is_dump(file: &SourceFile) -> bool {
 }
 
 /// As much of a file's path as a reader may go by.
-fn telling_name(file: &SourceFile) -> String {
+fn significant_name(file: &SourceFile) -> String {
     let path = file.real_path();
     let is_guest =
         path.parent().is_some_and(|it| it.ends_with("qemu-server") || it.ends_with("lxc"));

@@ -27,7 +27,7 @@ pub fn pair(
     let new_left = partners.iter().positions(Option::is_none).collect_vec();
     if !old_left.is_empty() && !new_left.is_empty() {
         let [old_left, new_left] = [(old_left, old), (new_left, new)].map(|(left, all)| {
-            left.into_iter().map(|at| (at, marks(&all[at], sources))).collect_vec()
+            left.into_iter().map(|at| (at, fingerprints(&all[at], sources))).collect_vec()
         });
         let likeness = old_left.iter().cartesian_product(&new_left).map(|(old, new)| {
             let shared = old.1.intersection(&new.1).count();
@@ -45,7 +45,7 @@ pub fn pair(
 }
 
 /// The name of each object, and its name with its content.
-fn marks(contents: &Contents, sources: &Sources) -> FxHashSet<(objects::Key, Option<u64>)> {
+fn fingerprints(contents: &Contents, sources: &Sources) -> FxHashSet<(objects::Key, Option<u64>)> {
     let own = objects::files(contents).filter(|(_, scope)| *scope == Scope::All);
     let items = own.flat_map(|(file, scope)| objects::take_apart(sources.file(file), scope));
     items.flat_map(|item| [(item.key.clone(), None), (item.key, Some(item.digest))]).collect()
