@@ -42,8 +42,24 @@ pub struct Tie<'a> {
     /// The id of what the question is about: a pod, a workload, a node. Empty for the whole queue.
     pub subject: &'a str,
     pub options: usize,
-    /// Names an option. Only called to record or replay, so that a wide tie costs nothing.
-    pub name: &'a dyn Fn(usize) -> String,
+    /// Only asked to record or replay, so that a wide tie costs nothing.
+    pub name: &'a dyn OptionNames,
+}
+
+/// The names of a tie's options, by which a scenario file knows them.
+pub trait OptionNames {
+    fn at(&self, option: usize) -> String;
+
+    /// The first of so many options that has this name.
+    fn position(&self, name: &str, options: usize) -> Option<usize> {
+        (0..options).find(|&option| self.at(option) == name)
+    }
+}
+
+impl<F: Fn(usize) -> String> OptionNames for F {
+    fn at(&self, option: usize) -> String {
+        self(option)
+    }
 }
 
 impl Tie<'_> {
@@ -144,7 +160,7 @@ impl Replay {
         let question = self.questions.get_mut(&(tie.kind, tie.subject.to_owned()))?;
         question.times_asked += 1;
         let pick = question.picks.get(&question.times_asked)?;
-        let index = (0..tie.options).find(|&option| (tie.name)(option) == *pick)?;
+        let index = tie.name.position(pick, tie.options)?;
         question.picks.remove(&question.times_asked);
         Some(index)
     }
@@ -177,7 +193,7 @@ impl Chooser for Recorder<'_> {
         *nth += 1;
         let picked = self.chooser.pick(tie);
         if picked != self.seeded.pick(tie) {
-            self.choices.push(Choice { kind, subject, nth: *nth, pick: (tie.name)(picked) });
+            self.choices.push(Choice { kind, subject, nth: *nth, pick: tie.name.at(picked) });
         }
         picked
     }

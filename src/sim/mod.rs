@@ -10,7 +10,7 @@ mod shared_list;
 mod snapshot;
 mod step;
 
-pub use chooser::{Choice, Chooser, Recorder, Replay, Seeded, Symmetry, Tie, TieKind};
+pub use chooser::{Choice, Chooser, OptionNames, Recorder, Replay, Seeded, Symmetry, Tie, TieKind};
 pub use event::{DisarmMode, Event, MachineChange};
 pub use lookup::{LookupError, ambiguous};
 pub use run::{Keep, Moved, Run, Simulation, Stage, run};

@@ -127,7 +127,7 @@ impl Chooser for Aim<'_> {
             Aim::Last if tie.kind == TieKind::Turn => 0,
             Aim::Last => tie.options - 1,
             Aim::At(nodes) if tie.kind == TieKind::Node => {
-                (0..tie.options).find(|&option| nodes.contains(&(tie.name)(option))).unwrap_or(0)
+                (0..tie.options).find(|&option| nodes.contains(&tie.name.at(option))).unwrap_or(0)
             }
             Aim::First | Aim::At(_) => 0,
             Aim::Anywhere(number) => {

@@ -41,16 +41,14 @@ impl Transcript {
     }
 
     fn repeated(&mut self, tie: &Tie) -> Option<usize> {
-        let find = |is_meant: &dyn Fn(&String) -> bool| {
-            (0..tie.options).find(|&at| is_meant(&(tie.name)(at)))
-        };
+        let is_unknown = |&at: &usize| !self.queued.contains(&tie.name.at(at));
         if tie.kind.is_about_order()
-            && let Some(unknown) = find(&|pod| !self.queued.contains(pod))
+            && let Some(unknown) = (0..tie.options).find(is_unknown)
         {
             return Some(unknown);
         }
         let picks = self.picks.get_mut(&(tie.kind, tie.subject.to_owned()))?;
-        let option = find(&|name| Some(name) == picks.front())?;
+        let option = tie.name.position(picks.front()?, tie.options)?;
         picks.pop_front();
         Some(option)
     }
@@ -71,9 +69,9 @@ impl Chooser for Transcriber<'_> {
     fn pick(&mut self, tie: &Tie) -> usize {
         let picked = self.chooser.pick(tie);
         let picks = self.transcript.picks.entry((tie.kind, tie.subject.to_owned())).or_default();
-        picks.push_back((tie.name)(picked));
+        picks.push_back(tie.name.at(picked));
         if tie.kind.is_about_order() {
-            self.transcript.queued.extend((0..tie.options).map(tie.name));
+            self.transcript.queued.extend((0..tie.options).map(|at| tie.name.at(at)));
         }
         picked
     }

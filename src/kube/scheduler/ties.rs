@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::PodInfo;
 use super::symmetry::{Options, Queued, TieSymmetry};
 use crate::kube::state::{Cluster, NodeId, PodId};
-use crate::sim::{Chooser, Tie, TieKind};
+use crate::sim::{Chooser, OptionNames, Tie, TieKind};
 
 /// The pods that a round of scheduling has yet to try, with alike ones in one line.
 pub type Lines = VecDeque<VecDeque<PodId>>;
@@ -18,17 +18,36 @@ pub fn line(cluster: &Cluster, lines: &Lines, queued: &Queued, chooser: &mut dyn
     if lines.len() < 2 {
         return 0;
     }
-    let name = |at: usize| cluster.pod_name(lines[at][0]).to_string();
+    let name = FirstPods { cluster, lines };
     let tie = Tie { kind: TieKind::Order, subject: "", options: lines.len(), name: &name };
     let firsts = || lines.iter().map(|line| line[0]).collect();
     chooser.pick_with(&tie, &TieSymmetry { cluster, queued, options: Options::Pods(&firsts) })
+}
+
+struct FirstPods<'a> {
+    cluster: &'a Cluster,
+    lines: &'a Lines,
+}
+
+impl OptionNames for FirstPods<'_> {
+    fn at(&self, line: usize) -> String {
+        self.cluster.pod_name(self.lines[line][0]).to_string()
+    }
+
+    /// There may be a line for each workload, so most are ruled out without spelling their names.
+    fn position(&self, name: &str, lines: usize) -> Option<usize> {
+        let own = name.splitn(3, '/').last()?;
+        let may_be =
+            |line: usize| own.starts_with(self.cluster.pod_name_start(self.lines[line][0]));
+        (0..lines).find(|&line| may_be(line) && self.at(line) == name)
+    }
 }
 
 /// Who acts next, of this many. `harmless` finds one whose going first rules out no outcome.
 pub fn turn(
     cluster: &Cluster,
     queued: &Queued,
-    (count, name): (usize, &dyn Fn(usize) -> String),
+    (count, name): (usize, &dyn OptionNames),
     harmless: &dyn Fn() -> Option<usize>,
     chooser: &mut dyn Chooser,
 ) -> usize {

@@ -164,6 +164,15 @@ impl Cluster {
         }
     }
 
+    /// What the pod's own name starts with. It costs far less than the name.
+    pub fn pod_name_start(&self, id: PodId) -> &str {
+        let pod = &self.pods[id];
+        match (&pod.origin, pod.workload()) {
+            (Origin::Input(given), _) => &given.meta.name.name,
+            (Origin::Made(_), workload) => workload.map_or("", |it| &self.workloads[it].stem),
+        }
+    }
+
     pub fn add_pod(&mut self, pod: PodState) -> PodId {
         let id = PodId::at(self.pods.len());
         self.pods.push(pod);
@@ -281,11 +290,11 @@ impl Cluster {
                 || self.workloads[member.workload].spec.is_stateful_set()
         };
         if let Some(member) = pod.member.filter(is_counted) {
-            let roster = &mut index.owned_pods[member.workload.index()];
-            toggle(&mut roster.pods, (member.slot, id), sign);
-            roster.count(member.revision, pod, sign);
+            let owned = &mut index.owned_pods[member.workload.index()];
+            toggle(&mut owned.pods, (member.slot, id), sign);
+            owned.count(member.revision, pod, sign);
             if self.workloads[member.workload].spec.is_daemon_set() {
-                roster.note_daemon_node(member.slot, &self.pods);
+                owned.note_daemon_node(member.slot, &self.pods);
             }
         }
         match pod.place {

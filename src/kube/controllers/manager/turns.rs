@@ -1,10 +1,12 @@
 //! Who acts next. The controllers and the scheduler run side by side, so any order can happen.
 
+use std::cell::OnceCell;
+
 use crate::kube::controllers::status;
 use crate::kube::model::Controller;
 use crate::kube::scheduler::{Queue, ties};
 use crate::kube::state::{Change, Cluster, NodeId, Place, WorkloadId};
-use crate::sim::Chooser;
+use crate::sim::{Chooser, OptionNames};
 
 #[derive(Clone, Copy)]
 pub enum Actor {
@@ -31,27 +33,13 @@ impl Turns {
     pub fn next(&mut self, cluster: &mut Cluster, chooser: &mut dyn Chooser) -> Option<Actor> {
         self.wake(cluster);
         let (cluster, queue) = (&*cluster, &self.queue);
-        let work = &cluster.work_queue;
-        let others =
-            work.daemon_nodes.len() + work.workloads.len() + queue.backoff_priorities().len();
-        let count = others + usize::from(queue.is_in_round() || !work.untried.is_empty());
-        let actors = || {
-            let daemons =
-                work.daemon_nodes.iter().map(|&(set, node)| Actor::DaemonSetOn(set, node));
-            let first = queue.is_in_round().then_some(Actor::Scheduler).into_iter();
-            first
-                .chain(daemons)
-                .chain(work.workloads.iter().copied().map(Actor::Controller))
-                .chain(queue.backoff_priorities().map(Actor::Backoff))
-                .chain([Actor::Scheduler])
-                .take(count)
-        };
-        let name = |at| actors().nth(at).map(|actor| actor.name(cluster)).unwrap_or_default();
+        let actors = Actors { cluster, queue, listed: OnceCell::new() };
         let harmless = || {
             let lowest = lowest_priority(cluster);
-            actors().position(|actor| actor.is_harmless(cluster, lowest))
+            actors.iter().position(|actor| actor.is_harmless(cluster, lowest))
         };
-        actors().nth(ties::turn(cluster, queue.queued(), (count, &name), &harmless, chooser))
+        let options = (actors.count(), &actors as &dyn OptionNames);
+        actors.iter().nth(ties::turn(cluster, queue.queued(), options, &harmless, chooser))
     }
 
     /// Tells the queue of the latest changes, if some pending pod is in none of its lists.
@@ -70,6 +58,52 @@ impl Turns {
         } else {
             (cluster.work_queue.freed, cluster.work_queue.bound) = (false, false);
         }
+    }
+}
+
+/// Those who have work.
+struct Actors<'a> {
+    cluster: &'a Cluster,
+    queue: &'a Queue,
+    /// Made only if names are asked for.
+    listed: OnceCell<Vec<Actor>>,
+}
+
+impl Actors<'_> {
+    fn count(&self) -> usize {
+        let (work, queue) = (&self.cluster.work_queue, self.queue);
+        let others =
+            work.daemon_nodes.len() + work.workloads.len() + queue.backoff_priorities().len();
+        others + usize::from(queue.is_in_round() || !work.untried.is_empty())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = Actor> {
+        let (work, queue) = (&self.cluster.work_queue, self.queue);
+        let daemons = work.daemon_nodes.iter().map(|&(set, node)| Actor::DaemonSetOn(set, node));
+        let first = queue.is_in_round().then_some(Actor::Scheduler).into_iter();
+        first
+            .chain(daemons)
+            .chain(work.workloads.iter().copied().map(Actor::Controller))
+            .chain(queue.backoff_priorities().map(Actor::Backoff))
+            .chain([Actor::Scheduler])
+            .take(self.count())
+    }
+}
+
+impl OptionNames for Actors<'_> {
+    fn at(&self, option: usize) -> String {
+        let listed = self.listed.get_or_init(|| self.iter().collect());
+        listed.get(option).map(|actor| actor.name(self.cluster)).unwrap_or_default()
+    }
+
+    /// Every controller has work as the input settles, so most are ruled out without spelling their names.
+    fn position(&self, name: &str, _: usize) -> Option<usize> {
+        let may_be = |actor| match actor {
+            Actor::DaemonSetOn(_, node) => name.ends_with(&**self.cluster.node(node).name()),
+            Actor::Controller(id) => name.ends_with(&*self.cluster.workload(id).name().name),
+            Actor::Backoff(_) | Actor::Scheduler => true,
+        };
+        self.iter().position(|actor| may_be(actor) && actor.name(self.cluster) == name)
     }
 }
 
