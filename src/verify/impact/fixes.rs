@@ -64,7 +64,8 @@ impl<W: World> Fixes<'_, W> {
     }
 
     /// `None` if it fixes nothing, or makes another cell fail. A cell counts as fixed only if the
-    /// ties that made it fail were tried again.
+    /// ties that made it fail were tried again. A third of the `runs` are of every scenario, and
+    /// the others of just those in which the cells failed.
     fn attempt(
         &self,
         grid: &Grid,
@@ -73,28 +74,39 @@ impl<W: World> Fixes<'_, W> {
     ) -> Option<VerifiedFix> {
         let changed = self.input.changed(&[&proposal.change])?;
         let (settled, _) = starting_state(&changed, self.question, &mut Seeded(self.question.seed));
-        let plan = Plan::new(&settled, self.question);
-        let failing = grid.failing().map(|(row, column, _)| (row.id.clone(), column)).collect_vec();
-        let found_with = |cell: &CellId| &self.before.cells[cell].tie_break;
-        let tie_breaks = self.tie_breaks[..1].iter().chain(failing.iter().map(found_with));
-        let tie_breaks =
-            tie_breaks.chain(self.tie_breaks).unique().take(runs).cloned().collect_vec();
-        let after = worst::with_each(&changed, &plan, self.question, &tie_breaks, &|_| ());
+        let mut plan = Plan::new(&settled, self.question);
+        let found_with = grid.failing().map(|(.., example)| &example.tie_break);
+        let tie_breaks = self.tie_breaks[..1].iter().chain(found_with).chain(self.tie_breaks);
+        let tie_breaks = tie_breaks.unique().take(runs).cloned().collect_vec();
+        let (with_all, with_few) = tie_breaks.split_at(tie_breaks.len().min(runs.div_ceil(3)));
+        let run =
+            |plan: &Plan, ties| worst::with_each(&changed, plan, self.question, ties, &|_| ());
+        let after = run(&plan, with_all);
+        let hopeful = self.fixed(grid, &after)?;
+        plan.keep(hopeful.iter().map(|(_, example)| &example.run.events[..]));
+        let after = after.merged(run(&plan, with_few));
+        let was_retried = |Example { run, tie_break, .. }: &Example| {
+            with_all.contains(tie_break) || with_few.contains(tie_break) && plan.has(&run.events)
+        };
+        let fixed = self.fixed(grid, &after)?.into_iter().filter(|(_, it)| was_retried(it));
+        let fixed: BTreeMap<_, _> =
+            fixed.map(|(cell, _)| (cell.clone(), after.grade(&cell))).collect();
+        let (change, place) = (proposal.text.clone(), proposal.place);
+        (!fixed.is_empty()).then_some(VerifiedFix { change, place, fixed })
+    }
+
+    /// The cells that failed and no longer do. `None` if there is none, or another now fails.
+    fn fixed<'g>(&self, grid: &'g Grid, after: &Worst) -> Option<Vec<(CellId, &'g Example)>> {
         let is_worse = |cell: &CellId| {
             // A column that the change brings, such as a second zone, has nothing to compare with.
             let is_judged =
                 grid.columns.contains_key(&cell.1) && !self.question.ignored.contains(&cell.0);
             is_judged && after.grade(cell).fails() && after.grade(cell) > self.before.grade(cell)
         };
-        let is_fixed = |cell: &&CellId| {
-            tie_breaks.contains(found_with(cell))
-                && !after.grade(cell).fails()
-                && !after.unknown.contains(cell)
-        };
-        let fixed: BTreeMap<_, _> =
-            failing.iter().filter(is_fixed).map(|cell| (cell.clone(), after.grade(cell))).collect();
-        let helps = !fixed.is_empty() && !after.cells.keys().any(is_worse);
-        helps.then(|| VerifiedFix { change: proposal.text.clone(), place: proposal.place, fixed })
+        let failing = grid.failing().map(|(row, column, it)| ((row.id.clone(), column), it));
+        let is_fixed = |cell: &CellId| !after.grade(cell).fails() && !after.unknown.contains(cell);
+        let fixed = failing.filter(|(cell, _)| is_fixed(cell)).collect_vec();
+        (!fixed.is_empty() && !after.cells.keys().any(is_worse)).then_some(fixed)
     }
 }
 

@@ -64,12 +64,20 @@ impl Plan {
             plan.scenarios.push(Planned { column: Some(Column::Host), scenario, nodes });
         }
         if !question.retries.is_empty() {
-            let wanted: FxHashSet<_> =
-                question.retries.iter().map(|it| texts(&it.events)).collect();
-            plan.scenarios
-                .retain(|it| it.column.is_none() || wanted.contains(&texts(&it.scenario.events)));
+            plan.keep(question.retries.iter().map(|it| &it.events[..]));
         }
         plan
+    }
+
+    /// Keeps the scenarios with these events, and the one without any.
+    pub fn keep<'a>(&mut self, wanted: impl Iterator<Item = &'a [Event]>) {
+        let wanted: FxHashSet<_> = wanted.map(texts).collect();
+        self.scenarios
+            .retain(|it| it.column.is_none() || wanted.contains(&texts(&it.scenario.events)));
+    }
+
+    pub fn has(&self, events: &[Event]) -> bool {
+        self.scenarios.iter().any(|it| it.scenario.events == events)
     }
 
     /// A scenario's result as it counts in a column. `None` if it is `ok` there.
