@@ -15,8 +15,8 @@ impl<'a, W: Clone + Send + Sync> Pool<'a, W> {
         Self { original, idle: Mutex::default() }
     }
 
-    /// Lends a copy to `work`, which must leave it as it was.
-    pub fn lend<R>(&self, work: impl FnOnce(&mut W) -> R) -> R {
+    /// Runs `work` on a copy, which it must leave as it was.
+    pub fn with_copy<R>(&self, work: impl FnOnce(&mut W) -> R) -> R {
         let spare = self.idle().pop();
         let mut copy = spare.unwrap_or_else(|| self.original.clone());
         let result = work(&mut copy);
@@ -30,7 +30,7 @@ impl<'a, W: Clone + Send + Sync> Pool<'a, W> {
         items: &[T],
         work: impl Fn(&mut W, &T) -> R + Sync,
     ) -> Vec<R> {
-        items.par_iter().map(|item| self.lend(|copy| work(copy, item))).collect()
+        items.par_iter().map(|item| self.with_copy(|copy| work(copy, item))).collect()
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<W>> {

@@ -82,7 +82,8 @@ pub fn prove<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
     let pool = Pool::new(state);
     let stage = FirstStage { pool, question, kinds: &kinds, state, seeded, general, covers_ties };
     // Checking proofs has steps of its own, so that it never turns `holds` into `unknown`.
-    let mut unshared = question.budget;
+    // A remedy gets none: the proof was checked on the input, which is much the same.
+    let mut unshared = if verifier.is_remedy { 0 } else { question.budget };
     for &kind in &kinds {
         let mut checking_steps = unshared.min(question.budget / CHECKING_SHARES);
         unshared -= checking_steps;
@@ -95,6 +96,12 @@ pub fn prove<W: World>(verifier: &mut Verifier<W>) -> Result<(), LookupError> {
 impl<'a, W: World> FirstStage<'a, W> {
     fn seeded(&self) -> &Covering<'a> {
         self.seeded.get_or_init(|| Covering::new(self.state.proof(self.question), self.kinds))
+    }
+
+    /// Whether playing what the general proof leaves is likely to cost less than a second proof.
+    fn leaves_few(&self, kind: ScenarioKind) -> bool {
+        let applies = |it: &Covering| it.kinds.contains(&ScenarioKind::Settling);
+        kind.failures() <= 1 && self.general.as_ref().is_some_and(applies)
     }
 
     fn go_through(
@@ -170,7 +177,8 @@ impl<'a, W: World> FirstStage<'a, W> {
     ) -> Result<Judged, LookupError> {
         let (scenarios, mut steps) = (&verifier.scenarios, 0);
         let always = self.general.as_ref().is_some_and(|it| it.covers(scenarios, id, &mut steps));
-        let is_played_anyway = checks && self.covers_ties;
+        let is_played_anyway =
+            self.covers_ties && (checks || verifier.is_remedy && self.leaves_few(id.kind));
         let is_proved =
             always || !is_played_anyway && self.seeded().covers(scenarios, id, &mut steps);
         let mut judged =
@@ -179,8 +187,8 @@ impl<'a, W: World> FirstStage<'a, W> {
             judged.lost.clone_from(lost);
         } else if checks || !is_proved {
             let (scenario, mut chooser) = (scenarios.scenario(id), Seeded(self.question.seed));
-            let result = self.pool.lend(|it| it.play(&scenario, &mut chooser))?;
-            let is_check = is_proved || is_played_anyway;
+            let result = self.pool.with_copy(|it| it.play(&scenario, &mut chooser))?;
+            let is_check = checks && (is_proved || is_played_anyway);
             *(if is_check { &mut judged.checking_steps } else { &mut judged.steps }) +=
                 result.steps;
             judged.lost = self.question.lost(id.kind, result);

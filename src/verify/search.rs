@@ -211,7 +211,7 @@ fn search_from<W: World>(
         for batch in &std::mem::take(&mut waiting).into_iter().chunks(BATCH) {
             let (mut batch, allowance) = (batch.collect_vec(), share.min(verifier.budget.left()));
             let resume = |(id, explorer): &mut (ScenarioId, Explorer)| {
-                pool.lend(|world| resume(&verifier.scenarios, world, id, explorer, allowance))
+                pool.with_copy(|world| resume(&verifier.scenarios, world, id, explorer, allowance))
             };
             let results: Vec<_> = batch.par_iter_mut().map(resume).collect();
             for ((id, explorer), (searched, steps)) in batch.into_iter().zip(results) {

@@ -41,7 +41,7 @@ pub fn counterexamples<W: World>(
             question.violation(id.kind, service)
         };
         let mut losses = if choices.is_empty() {
-            pool.lend(|world| world.explain(&scenario, &judge, &mut replay))?
+            pool.with_copy(|world| world.explain(&scenario, &judge, &mut replay))?
         } else {
             let (mut world, _) = starting_state(verifier.input, question, &mut replay);
             world.explain(&scenario, &judge, &mut replay)?

@@ -1,9 +1,10 @@
 //! Matches selectors with labels in both directions, without trying every pair.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::meta::{Labels, Operator, Requirement, Selector, Text};
 
@@ -50,35 +51,38 @@ impl PodFilter {
             && self.requirements.iter().all(|rule| rule.matches(labels))
     }
 
-    /// The shelves on which all pods that meet `rule` lie; without a rule, all pods in reach.
-    fn shelves(&self, rule: Option<&Requirement>) -> Vec<Shelf> {
+    /// The buckets in which all pods that meet `rule` lie; without a rule, all pods in reach.
+    fn buckets(&self, rule: Option<&Requirement>) -> Vec<Bucket> {
         let namespaces = match &self.namespaces {
-            Some(names) => names.iter().cloned().map(Some).collect(),
+            Some(names) => names.iter().map(Some).collect(),
             None => vec![None],
         };
         let labels = match rule {
-            Some(rule) => {
-                rule.values.iter().map(|value| Some((rule.key.clone(), value.clone()))).collect()
-            }
+            Some(rule) => rule.values.iter().map(|value| Some((&rule.key, value))).collect(),
             None => vec![None],
         };
-        itertools::iproduct!(namespaces, labels).collect()
+        itertools::iproduct!(namespaces, labels).map(|(name, label)| bucket(name, label)).collect()
     }
 }
 
-/// A namespace and a label, either of which may be "any".
-type Shelf = (Option<Text>, Option<(Text, Text)>);
+/// The hash of a namespace and a label, either of which may be "any". Two may share one, so all
+/// that is found in a bucket is matched again.
+type Bucket = u64;
+
+fn bucket(namespace: Option<&Text>, label: Option<(&Text, &Text)>) -> Bucket {
+    FxBuildHasher.hash_one((namespace, label))
+}
 
 /// Sets of labels and filters, each known by the order in which it was added.
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
     labelled: Vec<(Text, Labels)>,
     filters: Vec<PodFilter>,
-    shelves: FxHashMap<Shelf, Shelved>,
+    buckets: FxHashMap<Bucket, Contents>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Shelved {
+struct Contents {
     labelled: Vec<usize>,
     filters: Vec<usize>,
 }
@@ -86,44 +90,46 @@ struct Shelved {
 impl Matcher {
     /// The filters that match these labels, in order.
     pub fn filters_matching(&self, namespace: &Text, labels: &Labels) -> Vec<usize> {
-        let near = shelves_of(namespace, labels).filter_map(|shelf| self.shelves.get(&shelf));
-        let mut found: Vec<usize> = near.flat_map(|shelved| &shelved.filters).copied().collect();
+        let near = buckets_for(namespace, labels).filter_map(|bucket| self.buckets.get(&bucket));
+        let mut found: Vec<usize> = near.flat_map(|contents| &contents.filters).copied().collect();
         found.retain(|&filter| self.filters[filter].matches(namespace, labels));
         found.sort_unstable();
+        found.dedup();
         found
     }
 
     pub fn add_labels(&mut self, namespace: &Text, labels: &Labels) {
-        for shelf in shelves_of(namespace, labels) {
-            self.shelves.entry(shelf).or_default().labelled.push(self.labelled.len());
+        for bucket in buckets_for(namespace, labels) {
+            self.buckets.entry(bucket).or_default().labelled.push(self.labelled.len());
         }
         self.labelled.push((namespace.clone(), labels.clone()));
     }
 
     /// Adds a filter, and gives the sets of labels that it matches so far, in order.
     pub fn add_filter(&mut self, filter: PodFilter) -> Vec<usize> {
-        let crowd = |shelves: &Vec<Shelf>| -> usize {
-            let used = shelves.iter().filter_map(|shelf| self.shelves.get(shelf));
-            used.map(|shelved| shelved.labelled.len() + shelved.filters.len()).sum()
+        let size = |buckets: &Vec<Bucket>| -> usize {
+            let used = buckets.iter().filter_map(|bucket| self.buckets.get(bucket));
+            used.map(|contents| contents.labelled.len() + contents.filters.len()).sum()
         };
         let narrowing = filter.requirements.iter().filter(|rule| rule.operator == Operator::In);
-        let emptiest = narrowing.map(|rule| filter.shelves(Some(rule))).min_by_key(crowd);
+        let emptiest = narrowing.map(|rule| filter.buckets(Some(rule))).min_by_key(size);
         let mut found = Vec::new();
-        for shelf in emptiest.unwrap_or_else(|| filter.shelves(None)) {
-            let shelved = self.shelves.entry(shelf).or_default();
-            shelved.filters.push(self.filters.len());
-            found.extend(shelved.labelled.iter().filter(|&&at| {
+        for bucket in emptiest.unwrap_or_else(|| filter.buckets(None)) {
+            let contents = self.buckets.entry(bucket).or_default();
+            contents.filters.push(self.filters.len());
+            found.extend(contents.labelled.iter().filter(|&&at| {
                 let (namespace, labels) = &self.labelled[at];
                 filter.matches(namespace, labels)
             }));
         }
         self.filters.push(filter);
         found.sort_unstable();
+        found.dedup();
         found
     }
 }
 
-fn shelves_of(namespace: &Text, labels: &Labels) -> impl Iterator<Item = Shelf> {
-    let labels = labels.iter().map(|(key, value)| Some((key.clone(), value.clone())));
-    labels.chain([None]).flat_map(|label| [(Some(namespace.clone()), label.clone()), (None, label)])
+fn buckets_for(namespace: &Text, labels: &Labels) -> impl Iterator<Item = Bucket> {
+    let labels = labels.iter().map(Some).chain([None]);
+    labels.flat_map(move |label| [bucket(Some(namespace), label), bucket(None, label)])
 }

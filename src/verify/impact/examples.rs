@@ -89,7 +89,7 @@ impl<W: World> Examples<'_, W> {
             let pool = Pool::new(other.as_ref().unwrap_or(self.seeded));
             let runs = examples.into_iter().into_group_map_by(|it| it.run.title());
             runs.into_par_iter().for_each(|(_, mut examples)| {
-                pool.lend(|world| explain(world, &mut examples, &mut Replay::new(seed, &[])));
+                pool.with_copy(|world| explain(world, &mut examples, &mut Replay::new(seed, &[])));
             });
         }
     }
