@@ -22,7 +22,7 @@ pub type Verify<'a> = &'a (dyn Fn(Box<dyn Platform>, Question) -> Result<Verifie
 
 enum Trial {
     Passes(Box<Verified>),
-    Falls(Shortfall),
+    Fails(Shortfall),
     /// The question does not fit so few nodes, or names one that is left out.
     Refused(InputError),
 }
@@ -86,7 +86,7 @@ impl Search<'_> {
                     Scan::Found(count, verified) => return Ok(self.needed(count, verified)),
                     Scan::FailedUpTo(count) => (scanned, probed) = (count, Vec::new()),
                 },
-                Trial::Falls(_) => probed.push(count),
+                Trial::Fails(_) => probed.push(count),
                 Trial::Refused(_) => {}
             }
         }
@@ -108,7 +108,7 @@ impl Search<'_> {
                 };
                 match trial {
                     Trial::Passes(verified) => return Ok(Scan::Found(count, verified)),
-                    Trial::Falls(shortfall) => {
+                    Trial::Fails(shortfall) => {
                         let is_hopeless = self.learn(count, shortfall);
                         if is_hopeless && may_give_up {
                             return Ok(Scan::FailedUpTo(count));
@@ -162,12 +162,12 @@ impl Search<'_> {
         while self.latest.is_none() && count > range.least {
             match self.attempt(count - 1, Effort::FirstLoss, self.question.ties) {
                 Trial::Passes(fewer) => (count, verified) = (count - 1, fewer),
-                Trial::Falls(shortfall) => self.latest = Some((count - 1, shortfall)),
+                Trial::Fails(shortfall) => self.latest = Some((count - 1, shortfall)),
                 Trial::Refused(_) => break,
             }
         }
         let fails_now = match range.now.filter(|&now| now > count).map(|now| self.try_seeded(now)) {
-            Some(Trial::Falls(shortfall)) => Some(shortfall),
+            Some(Trial::Fails(shortfall)) => Some(shortfall),
             _ => None,
         };
         Answer::Needed { count, verified, difference: self.sizing.difference(count), fails_now }
@@ -182,11 +182,11 @@ impl Search<'_> {
         let question = Question { effort, suspects, ties, ..self.question.clone() };
         let verified = match self.sizing.with(count) {
             Ok(Resized::Cluster(platform)) => (self.verify)(platform, question),
-            Ok(Resized::DropsRule(cause)) => return Trial::Falls(Shortfall::DropsRule(cause)),
+            Ok(Resized::DropsRule(cause)) => return Trial::Fails(Shortfall::DropsRule(cause)),
             Err(error) => Err(error),
         };
         match verified.map(Box::new) {
-            Ok(it) if it.result.verdict() == Verdict::Fails => Trial::Falls(Shortfall::Fails(it)),
+            Ok(it) if it.result.verdict() == Verdict::Fails => Trial::Fails(Shortfall::Fails(it)),
             Ok(verified) => Trial::Passes(verified),
             Err(error) => Trial::Refused(error),
         }

@@ -2,10 +2,11 @@
 //!
 //! A dump spells out the defaults that a manifest leaves to the API server, so those do not count.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 
 use crate::kube::model::{ROLLOUT_HASH, TEMPLATE_HASH};
 use crate::source::{Node, Value};
+use crate::stable_hash;
 
 /// Fields that controllers and the API server add or rewrite, and those that the model compares itself.
 const IGNORED: [&str; 7] = [
@@ -46,7 +47,10 @@ pub fn digest(node: &Node) -> u64 {
     match node.value() {
         _ if IGNORED.contains(&key) => 0,
         Value::Map(entries) if key == "limits" => entries.iter().fold(0, |sum, limit| {
-            sum.wrapping_add(hash((limit.key(), super::containers::amount(limit).ok())))
+            sum.wrapping_add(stable_hash::digest((
+                limit.key(),
+                super::containers::amount(limit).ok(),
+            )))
         }),
         Value::Map(entries) => {
             entries.iter().fold(0, |sum, entry| sum.wrapping_add(under(entry.key(), digest(entry))))
@@ -56,23 +60,17 @@ pub fn digest(node: &Node) -> u64 {
             .enumerate()
             .fold(0, |sum, (at, item)| sum.wrapping_add(under(at, digest(item)))),
         Value::Text(text) if !text.is_empty() && !TEXT_DEFAULTS.contains(&(key, text)) => {
-            hash(text)
+            stable_hash::digest(text)
         }
         Value::Int(number) if *number != 0 && !NUMBER_DEFAULTS.contains(&(key, *number)) => {
-            hash(number)
+            stable_hash::digest(number)
         }
-        Value::Float(number) => hash(number.to_bits()),
+        Value::Float(number) => stable_hash::digest(number.to_bits()),
         Value::Bool(true) => 1,
         _ => 0,
     }
 }
 
 fn under(place: impl Hash, digest: u64) -> u64 {
-    if digest == 0 { 0 } else { hash((place, digest)) }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+    if digest == 0 { 0 } else { stable_hash::digest((place, digest)) }
 }

@@ -13,7 +13,7 @@ use crate::kube::state::NodeId;
 /// Two nodes of one group and one kind get the same verdict and scores, capacity aside.
 pub(super) struct NodeClasses {
     nodes: FixedBitSet,
-    /// By node; 0 if it does not stand out.
+    /// By node; 0 if it is no exception.
     kinds: Vec<u32>,
     last_kind: u32,
 }
@@ -23,7 +23,7 @@ impl NodeClasses {
         self.kinds[node.index()]
     }
 
-    /// How many nodes stand out.
+    /// How many nodes are exceptions.
     pub fn count(&self) -> usize {
         self.nodes.count_ones(..)
     }
@@ -56,7 +56,7 @@ impl CycleState<'_> {
     /// Samples that cover every node, as far as labels and taints go.
     pub fn survey(&self) -> Vec<Sample> {
         let topology = self.cluster.topology();
-        let node_classes = self.standouts_when_empty(self.cluster.marked_nodes_by_kind());
+        let node_classes = self.classes_when_empty(self.cluster.changed_nodes_by_kind());
         let mut ordinary = topology.groups().iter().map(ExactSizeIterator::len).collect_vec();
         let (mut samples, mut positions) = (Vec::new(), FxHashMap::default());
         for (node, kind) in node_classes.iter() {
@@ -78,12 +78,12 @@ impl CycleState<'_> {
     }
 
     /// The nodes that may not get the verdict of their group from [`Self::filter_alone`], size aside.
-    pub fn standouts(&self) -> FixedBitSet {
-        self.standouts_when_empty(self.cluster.marked_nodes_by_kind()).nodes
+    pub fn exceptions(&self) -> FixedBitSet {
+        self.classes_when_empty(self.cluster.changed_nodes_by_kind()).nodes
     }
 
-    /// By their labels, their name, or the marks of events.
-    fn standouts_when_empty(&self, marked: impl Iterator<Item = (NodeId, usize)>) -> NodeClasses {
+    /// By their labels, their name, or what events did to them.
+    fn classes_when_empty(&self, changed: impl Iterator<Item = (NodeId, usize)>) -> NodeClasses {
         let slots = self.cluster.node_slots();
         let nodes = FixedBitSet::with_capacity(slots);
         let mut node_classes = NodeClasses { nodes, kinds: vec![0; slots], last_kind: 0 };
@@ -92,7 +92,7 @@ impl CycleState<'_> {
         node_classes.split(named.map(|&node| (node, node)));
         node_classes.split(volumes::tied_nodes(self).map(|node| (node, node)));
         node_classes.split(node_volume_limits::nearly_full(self).map(|node| (node, node)));
-        node_classes.split(marked);
+        node_classes.split(changed);
         node_classes
     }
 
@@ -108,9 +108,9 @@ impl CycleState<'_> {
         let own = own.map(|(term, repels)| (term.key, &pod_index.query(term.query).bound, repels));
         let aimed = pod_index.aimed_at(self.subject.class);
         // A failed node counts as one without capacity.
-        let marked = cluster.marked_nodes_by_kind();
+        let changed = cluster.changed_nodes_by_kind();
         let mut node_classes =
-            self.standouts_when_empty(marked.filter(|it| !cluster.node(it.0).conditions.failed));
+            self.classes_when_empty(changed.filter(|it| !cluster.node(it.0).conditions.failed));
         // These are alike, however many pods close them and by whichever term.
         let mut closed = FixedBitSet::new();
         for (key, hosts, repels) in own.chain(aimed.map(|it| (it.key, &it.bound, it.repels()))) {

@@ -1,8 +1,8 @@
 //! Finds the best nodes without judging all of them.
 //!
-//! Most nodes differ from the rest of their group in free capacity alone, and those that stand out for a pod
-//! fall into a few packs of which the same is true. So each group and pack sends just its roomiest node
-//! to the filters and scores, and what capacity is worth to each size of pod is kept from one pod to the next.
+//! Most nodes differ from the rest of their group in free capacity alone, and the exceptions for a pod
+//! fall into a few classes of which the same is true. So each group and class sends just its emptiest node
+//! to the filters and scores, and the resource scores for each size of pod are kept from one pod to the next.
 
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -12,18 +12,18 @@ use super::plugins::{node_affinity, node_resources, taints};
 use super::{CycleState, Sample};
 use crate::kube::state::{NodeId, ResourceScores};
 
-/// The nodes of one group that stand out in the same way, and have capacity.
+/// The nodes of one group that are exceptions in the same way, and have capacity.
 struct NodeClass {
-    roomiest: Sample,
-    worth: u8,
+    emptiest: Sample,
+    score: u8,
     wins: bool,
 }
 
 impl NodeClass {
-    fn add(&mut self, node: NodeId, worth: u8) {
-        self.roomiest.stands_for += 1;
-        if worth > self.worth {
-            (self.roomiest.node, self.worth) = (node, worth);
+    fn add(&mut self, node: NodeId, score: u8) {
+        self.emptiest.stands_for += 1;
+        if score > self.score {
+            (self.emptiest.node, self.score) = (node, score);
         }
     }
 }
@@ -40,45 +40,51 @@ impl CycleState<'_> {
         }
         let (topology, node_classes) = (self.cluster.topology(), self.node_classes());
         let open = self.open_groups(&node_classes);
-        let seats = cache.up_to_date(self.cluster, &open, &self.class.usage, node_resources::worth);
+        let scores = cache.up_to_date(
+            self.cluster,
+            &open,
+            &self.class.usage,
+            node_resources::combined_score,
+        );
         let mut hidden = Vec::with_capacity(node_classes.count());
-        let most_packs = hidden.capacity().min(topology.groups().len());
-        let mut packs = Vec::<NodeClass>::with_capacity(most_packs);
-        let mut pack_ids = FxHashMap::with_capacity_and_hasher(most_packs, FxBuildHasher);
+        let most_classes = hidden.capacity().min(topology.groups().len());
+        let mut classes = Vec::<NodeClass>::with_capacity(most_classes);
+        let mut class_ids = FxHashMap::with_capacity_and_hasher(most_classes, FxBuildHasher);
         for (node, kind) in node_classes.iter() {
-            let worth = std::mem::take(&mut seats[topology.seat(node)]);
-            if worth > 0 {
-                let at = *pack_ids.entry((topology.group_of(node), kind)).or_insert_with(|| {
-                    packs.push(NodeClass {
-                        roomiest: Sample { node, stands_for: 0 },
-                        worth,
+            let score = std::mem::take(&mut scores[topology.position(node)]);
+            if score > 0 {
+                let at = *class_ids.entry((topology.group_of(node), kind)).or_insert_with(|| {
+                    classes.push(NodeClass {
+                        emptiest: Sample { node, stands_for: 0 },
+                        score,
                         wins: false,
                     });
-                    packs.len() - 1
+                    classes.len() - 1
                 });
-                packs[at].add(node, worth);
-                hidden.push((node, worth, at));
+                classes[at].add(node, score);
+                hidden.push((node, score, at));
             }
         }
-        let roomiest = open.ones().map(|at| &topology.groups()[at]).filter_map(|group| {
-            let (top, with_room) = top_and_count(&seats[group.clone()]);
-            let seat = memchr::memchr(top, &seats[group.clone()]).filter(|_| top > 0)?;
-            Some(Sample { node: topology.order()[group.start + seat], stands_for: with_room })
+        let emptiest = open.ones().map(|at| &topology.groups()[at]).filter_map(|group| {
+            let (top, with_room) = top_and_count(&scores[group.clone()]);
+            let position = memchr::memchr(top, &scores[group.clone()]).filter(|_| top > 0)?;
+            Some(Sample { node: topology.order()[group.start + position], stands_for: with_room })
         });
-        let samples = packs.iter().map(|pack| pack.roomiest).chain(roomiest);
+        let samples = classes.iter().map(|class| class.emptiest).chain(emptiest);
         let mut ordinary = Vec::new();
         for Sample { node, .. } in self.winners(self.fitting(samples)) {
             let group = topology.group_of(node);
-            if let Some(&at) = pack_ids.get(&(group, node_classes.kind(node))) {
-                packs[at].wins = true;
+            if let Some(&at) = class_ids.get(&(group, node_classes.kind(node))) {
+                classes[at].wins = true;
             } else {
-                let (top, group) = (seats[topology.seat(node)], topology.groups()[group].clone());
+                let (top, group) =
+                    (scores[topology.position(node)], topology.groups()[group].clone());
                 let members = &topology.order()[group.clone()];
-                add_those_worth(top, &seats[group], members, &mut ordinary);
+                add_those_scoring(top, &scores[group], members, &mut ordinary);
             }
         }
-        hidden.iter().for_each(|&(node, worth, _)| seats[topology.seat(node)] = worth);
-        hidden.retain(|&(_, worth, at)| packs[at].wins && packs[at].worth == worth);
+        hidden.iter().for_each(|&(node, score, _)| scores[topology.position(node)] = score);
+        hidden.retain(|&(_, score, at)| classes[at].wins && classes[at].score == score);
         hidden.into_iter().map(|(node, ..)| node).chain(ordinary).collect()
     }
 
@@ -124,22 +130,22 @@ impl CycleState<'_> {
     }
 }
 
-/// The highest worth, and how many are not zero. Short runs of bytes let the compiler use vector instructions.
-fn top_and_count(seats: &[u8]) -> (u8, usize) {
-    let top = seats.iter().fold(0, |top, &worth| top.max(worth));
+/// The highest score, and how many are not zero. Short runs of bytes let the compiler use vector instructions.
+fn top_and_count(scores: &[u8]) -> (u8, usize) {
+    let top = scores.iter().fold(0, |top, &score| top.max(score));
     let count = |run: &[u8]| {
-        usize::from(run.iter().fold(0_u8, |count, &worth| count + u8::from(worth > 0)))
+        usize::from(run.iter().fold(0_u8, |count, &score| count + u8::from(score > 0)))
     };
-    (top, seats.chunks(224).map(count).sum())
+    (top, scores.chunks(224).map(count).sum())
 }
 
 /// One node may tie or thousands, so runs without any are skipped and the others read plainly.
-fn add_those_worth(top: u8, seats: &[u8], members: &[NodeId], found: &mut Vec<NodeId>) {
+fn add_those_scoring(top: u8, scores: &[u8], members: &[NodeId], found: &mut Vec<NodeId>) {
     const RUN: usize = 32;
-    for (run, members) in seats.chunks(RUN).zip(members.chunks(RUN)) {
-        if run.iter().fold(false, |any, &worth| any | (worth == top)) {
-            let seated = members.iter().zip(run);
-            found.extend(seated.filter(|&(_, &worth)| worth == top).map(|(&node, _)| node));
+    for (run, members) in scores.chunks(RUN).zip(members.chunks(RUN)) {
+        if run.iter().fold(false, |any, &score| any | (score == top)) {
+            let scored = members.iter().zip(run);
+            found.extend(scored.filter(|&(_, &score)| score == top).map(|(&node, _)| node));
         }
     }
 }

@@ -1,17 +1,11 @@
 //! Fingerprints of a cluster that do not change when alike nodes, or alike pods, trade places.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::kube::state::{Cluster, NodeId, Origin, Place, PodId, VolumePlace};
 use crate::sim::Symmetry;
-
-/// Keyed alike in every run. Sums of these stand for sets, which takes a well-mixed hash.
-fn digest(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
-}
+use crate::stable_hash::digest;
 
 /// The pods in the scheduler's queues.
 pub type Queued = FxHashMap<PodId, Waits>;

@@ -113,7 +113,7 @@ impl Cluster {
         self.webhook_events.deleted_services.extend(deleted.cloned());
     }
 
-    pub(super) fn index_gates(&mut self) {
+    pub(super) fn index_webhooks(&mut self) {
         let objects = self.objects.clone();
         for configuration in objects.webhooks.iter() {
             let events = &self.webhook_events;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::{AdmittedPod, Cluster, NodeConditions, NodeState, Removal, WorkloadState, owners};
 use crate::kube::model::{Controller, Node, Objects, Workload};
@@ -140,7 +141,7 @@ impl Cluster {
             spec.meta.owner.as_ref().is_some_and(&doomed)
                 && owners::belongs_to_deployment(spec, &self.objects)
         });
-        let owned = owned.map(|spec| spec.meta.name.clone()).collect_vec();
+        let owned: FxHashSet<_> = owned.map(|spec| spec.meta.name.clone()).collect();
         Arc::make_mut(&mut self.objects).retain(|name| !doomed(name) && !owned.contains(name));
         self.derive_and_reindex(|_| false);
     }

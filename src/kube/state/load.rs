@@ -196,7 +196,7 @@ impl Cluster {
         for (at, node) in self.nodes.iter_mut().enumerate() {
             (node.usage, node.pods) = (Usage::default(), Vec::new());
             self.index.node_ids.insert(node.name().clone(), NodeId::at(at));
-            self.index.note_marks(NodeId::at(at), node);
+            self.index.index_conditions(NodeId::at(at), node);
         }
         let names = self
             .workloads
@@ -213,7 +213,7 @@ impl Cluster {
             .collect();
         self.index_namespaces();
         self.index_selectors();
-        self.index_gates();
+        self.index_webhooks();
         self.index_attach_limits();
         self.index_free_volumes();
         for class in std::mem::take(&mut self.classes) {

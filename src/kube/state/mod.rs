@@ -149,8 +149,8 @@ struct Indexes {
     owned_pods: Vec<workloads::OwnedPods>,
     pending: BTreeSet<PodId>,
     nominees: BTreeSet<(NodeId, PodId)>,
-    /// Each with the position of its marks in `kinds_of_marks`.
-    marked: BTreeMap<NodeId, usize>,
+    /// Each with the position of its conditions in `kinds_of_conditions`.
+    changed_nodes: BTreeMap<NodeId, usize>,
     kinds_of_conditions: IndexSet<NodeConditions, FxBuildHasher>,
     down: BTreeSet<NodeId>,
     zones: Arc<Zones>,
@@ -201,9 +201,9 @@ impl Cluster {
     }
 
     /// The nodes that events have left other than the input gives them.
-    /// Each comes with a number that nodes with equal marks share.
-    pub fn marked_nodes_by_kind(&self) -> impl Iterator<Item = (NodeId, usize)> {
-        self.index.marked.iter().map(|(&node, &kind)| (node, kind))
+    /// Each comes with a number that nodes with equal conditions share.
+    pub fn changed_nodes_by_kind(&self) -> impl Iterator<Item = (NodeId, usize)> {
+        self.index.changed_nodes.iter().map(|(&node, &kind)| (node, kind))
     }
 
     pub fn pod(&self, id: PodId) -> &PodState {

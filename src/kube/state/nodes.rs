@@ -1,4 +1,4 @@
-//! A node as it stands: its marks, and the pods on it.
+//! A node as it stands: its conditions, and the pods on it.
 
 use std::sync::Arc;
 
@@ -122,7 +122,7 @@ impl Cluster {
         self.nodes[node].spec.machine == Machine::Unreported && self.objects.dead_nodes.is_none()
     }
 
-    /// Changes a node's marks, and tells the scheduler and the DaemonSets.
+    /// Changes a node's conditions, and tells the scheduler and the DaemonSets.
     pub fn mark_node(&mut self, node: NodeId, change: impl FnOnce(&mut NodeConditions)) {
         let mut conditions = self.nodes[node].conditions.clone();
         change(&mut conditions);
@@ -143,7 +143,7 @@ impl Cluster {
         if old.deleted != self.nodes[node].conditions.deleted {
             Arc::make_mut(&mut self.index.zones).recount(node, &self.nodes[node]);
         }
-        self.index.note_marks(node, &self.nodes[node]);
+        self.index.index_conditions(node, &self.nodes[node]);
         if old.failed != self.nodes[node].conditions.failed {
             self.index.usage_log.push(node, self.nodes.len());
         }
@@ -152,16 +152,17 @@ impl Cluster {
 }
 
 impl Indexes {
-    pub(super) fn note_marks(&mut self, id: NodeId, node: &NodeState) {
+    pub(super) fn index_conditions(&mut self, id: NodeId, node: &NodeState) {
         if node.exists() && node.is_down() {
             self.down.insert(id);
         } else {
             self.down.remove(&id);
         }
         if node.conditions == NodeConditions::as_given(&node.spec) {
-            self.marked.remove(&id);
+            self.changed_nodes.remove(&id);
         } else {
-            self.marked.insert(id, self.kinds_of_conditions.insert_full(node.conditions.clone()).0);
+            self.changed_nodes
+                .insert(id, self.kinds_of_conditions.insert_full(node.conditions.clone()).0);
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::kube::model::{Amount, Resources};
 /// Past this many bytes of scores, all are forgotten.
 const MOST_CACHED: usize = 32 << 20;
 
-/// What each node's free capacity is worth to each size of pod. Losing it changes no answer.
+/// Each node's resource scores for each size of pod. Losing it changes no answer.
 #[derive(Clone, Debug, Default)]
 pub struct ResourceScores {
     by_size: FxHashMap<(Resources, (Amount, Amount)), ResourceScore>,
@@ -18,9 +18,9 @@ pub struct ResourceScores {
 
 #[derive(Clone, Debug, Default)]
 struct ResourceScore {
-    /// By seat: 0 if the pod does not fit, or else 1 plus the two scores for resources.
-    seats: Vec<u8>,
-    /// The groups of the topology whose seats have scores.
+    /// By position in the topology's order: 0 if the pod does not fit, or else 1 plus the two scores for resources.
+    scores: Vec<u8>,
+    /// The groups of the topology whose nodes have scores.
     scored: FixedBitSet,
     /// The state of the usage log in which they are true.
     as_of: usize,
@@ -42,25 +42,25 @@ impl ResourceScores {
         {
             *self = Self { groups: topology.groups().len(), ..Self::default() };
         }
-        let worth = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
+        let cached = self.by_size.entry((pod.requests.clone(), pod.scored)).or_default();
         let of = |node| score(pod, cluster.node(node));
-        worth.seats.resize(topology.order().len(), 0);
-        worth.scored.grow(self.groups);
-        let nodes = wanted.intersection(&worth.scored).map(|at| topology.groups()[at].len()).sum();
-        match log.since(worth.as_of, nodes) {
+        cached.scores.resize(topology.order().len(), 0);
+        cached.scored.grow(self.groups);
+        let nodes = wanted.intersection(&cached.scored).map(|at| topology.groups()[at].len()).sum();
+        match log.since(cached.as_of, nodes) {
             Some(changed) => {
-                for node in changed.into_iter().filter(|&it| worth.scored[topology.group_of(it)]) {
-                    worth.seats[topology.seat(node)] = of(node);
+                for node in changed.into_iter().filter(|&it| cached.scored[topology.group_of(it)]) {
+                    cached.scores[topology.position(node)] = of(node);
                 }
             }
-            None => worth.scored.clear(),
+            None => cached.scored.clear(),
         }
-        for group in wanted.ones().filter(|&group| !worth.scored.put(group)) {
-            let seats = topology.groups()[group].clone();
-            let seated = worth.seats[seats.clone()].iter_mut().zip(&topology.order()[seats]);
-            seated.for_each(|(seat, &node)| *seat = of(node));
+        for group in wanted.ones().filter(|&group| !cached.scored.put(group)) {
+            let range = topology.groups()[group].clone();
+            let pairs = cached.scores[range.clone()].iter_mut().zip(&topology.order()[range]);
+            pairs.for_each(|(score, &node)| *score = of(node));
         }
-        worth.as_of = log.now();
-        &mut worth.seats
+        cached.as_of = log.now();
+        &mut cached.scores
     }
 }

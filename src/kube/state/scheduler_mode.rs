@@ -1,9 +1,10 @@
 //! How `verify` and `lint` have the scheduler depart from the real one.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::Hash;
 use std::sync::Arc;
 
 use super::{Cluster, NodeId, PodId};
+use crate::stable_hash;
 
 #[derive(Clone, Debug, Default)]
 pub struct SchedulerMode {
@@ -30,7 +31,7 @@ impl Cluster {
         let listed = self.scheduler_mode.likeness.len();
         if listed > 0 {
             let slots = (0..listed.max(node.index() + 1)).map(NodeId::at);
-            let mark = BuildHasherDefault::<DefaultHasher>::default().hash_one(mark) as usize;
+            let mark = stable_hash::digest(mark) as usize;
             let marked = slots.map(|it| if it == node { mark } else { self.likeness(it) });
             self.scheduler_mode.likeness = marked.collect();
         }

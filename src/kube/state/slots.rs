@@ -31,14 +31,6 @@ impl Cluster {
         self.work_queue = work_queue;
     }
 
-    /// Wakes the slot of this name, which is made first if there is none. Nothing settles yet.
-    pub fn add_node(&mut self, node: Node) -> NodeId {
-        let id = self.node_named(&node.name).unwrap_or(NodeId::at(self.nodes.len()));
-        self.reserve_nodes([node]);
-        self.wake_node(id);
-        id
-    }
-
     pub fn wake_node(&mut self, id: NodeId) {
         let fresh = NodeConditions::as_given(&self.nodes[id].spec);
         self.mark_node(id, |conditions| *conditions = fresh);

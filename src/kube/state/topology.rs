@@ -58,7 +58,7 @@ pub struct Topology {
     /// All nodes, group by group.
     order: Vec<NodeId>,
     /// Each node's position in `order`.
-    seats: Vec<usize>,
+    positions: Vec<usize>,
     groups: Vec<Range<usize>>,
 }
 
@@ -113,8 +113,8 @@ impl Topology {
         &self.order
     }
 
-    pub fn seat(&self, node: NodeId) -> usize {
-        self.seats[node.index()]
+    pub fn position(&self, node: NodeId) -> usize {
+        self.positions[node.index()]
     }
 
     pub(super) fn intern_key(&mut self, name: &Text, nodes: &[NodeState]) -> KeyId {
@@ -156,13 +156,13 @@ impl Topology {
         }
         self.order = (0..self.group_of.len()).map(NodeId::at).collect();
         self.order.sort_by_key(|node| self.group_of[node.index()]);
-        self.seats = vec![0; self.order.len()];
+        self.positions = vec![0; self.order.len()];
         self.groups.clear();
-        for (seat, node) in self.order.iter().enumerate() {
-            self.seats[node.index()] = seat;
+        for (position, node) in self.order.iter().enumerate() {
+            self.positions[node.index()] = position;
             match self.groups.get_mut(self.group_of[node.index()]) {
-                Some(group) => group.end = seat + 1,
-                None => self.groups.push(seat..seat + 1),
+                Some(group) => group.end = position + 1,
+                None => self.groups.push(position..position + 1),
             }
         }
     }

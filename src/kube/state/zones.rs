@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::{Cluster, NodeId, NodeState};
+use crate::kube::model::{REGION, ZONE};
 
 /// `--large-cluster-size-threshold`: in a larger zone evictions only slow down.
 const LARGE_ZONE: usize = 50;
@@ -43,8 +44,8 @@ impl Zones {
             let labels = &node.spec.labels;
             let label = |old, new| labels.get(old).or_else(|| labels.get(new));
             let (zone, _) = names.insert_full((
-                label("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
-                label("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+                label("failure-domain.beta.kubernetes.io/region", REGION),
+                label("failure-domain.beta.kubernetes.io/zone", ZONE),
             ));
             let counts = is_counted(node);
             zones.sizes.resize(names.len(), 0);

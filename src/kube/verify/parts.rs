@@ -83,6 +83,7 @@ pub fn split(given: &Cluster, groups: Vec<Vec<usize>>) -> impl Iterator<Item = C
         return Either::Left(std::iter::once_with(|| given.clone()));
     }
     Either::Right(groups.into_iter().map(|group| {
+        let group = FxHashSet::from_iter(group);
         let others = given.workload_ids().filter(|id| !group.contains(&id.index()));
         let others: FxHashSet<_> = others.map(|id| given.workload(id).name()).collect();
         let mut part = given.clone();

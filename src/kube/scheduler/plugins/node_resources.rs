@@ -64,7 +64,7 @@ fn fits(pod: &Usage, allocatable: &Allocatable, used: &Usage) -> bool {
 
 /// All that this file says of a node, in a byte: 0 if the pod does not fit or the node has failed,
 /// or else 1 plus both scores.
-pub fn worth(pod: &Usage, node: &NodeState) -> u8 {
+pub fn combined_score(pod: &Usage, node: &NodeState) -> u8 {
     if node.conditions.failed || !fits(pod, &node.spec.allocatable, &node.usage) {
         return 0;
     }

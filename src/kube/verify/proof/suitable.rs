@@ -109,16 +109,16 @@ impl Verdicts {
     /// One node answers for its group, unless the pod is too large for some of them.
     fn new(cluster: &Cluster, class: ClassId, needs: &[Amount], smallest: &[Vec<Amount>]) -> Self {
         let (topology, pod) = (cluster.topology(), CycleState::new(cluster, PodInfo::new(class)));
-        let (suits, mut standouts) = (|node| pod.filter_alone(node).is_ok(), pod.standouts());
+        let (suits, mut unusual) = (|node| pod.filter_alone(node).is_ok(), pod.exceptions());
         let groups = topology.groups().iter().zip(smallest).map(|(group, smallest)| {
             let nodes = &topology.order()[group.clone()];
             if needs.iter().zip(smallest).any(|(need, least)| need > least) {
-                standouts.extend(nodes.iter().map(|node| node.index()));
+                unusual.extend(nodes.iter().map(|node| node.index()));
             }
-            nodes.iter().find(|node| !standouts[node.index()]).is_some_and(|&node| suits(node))
+            nodes.iter().find(|node| !unusual[node.index()]).is_some_and(|&node| suits(node))
         });
         let groups = groups.collect_vec();
-        let exceptions = standouts.ones().map(NodeId::at);
+        let exceptions = unusual.ones().map(NodeId::at);
         let exceptions = exceptions.filter(|&it| suits(it) != groups[topology.group_of(it)]);
         Self { exceptions: exceptions.collect(), groups }
     }
