@@ -149,11 +149,8 @@ fn parse_arguments(verb: &str, rest: &str) -> Option<Event> {
         ("undrain", _) => Event::Undrain(NodeSelection::parse(rest)?),
         ("reboot", _) => Event::Reboot(NodeSelection::parse(rest)?),
         ("shutdown", _) => Event::Shutdown(NodeSelection::parse(rest)?),
-        ("upgrade", [nodes @ .., "surge", count]) => Event::Upgrade {
-            nodes: NodeSelection::parse(&nodes.join(" "))?,
-            surge: count.parse().ok()?,
-        },
-        ("upgrade", _) => Event::Upgrade { nodes: NodeSelection::parse(rest)?, surge: 0 },
+        ("upgrade", [nodes @ .., "surge", count]) => upgrade(nodes, count.parse().ok()?)?,
+        ("upgrade", nodes) => upgrade(nodes, 0)?,
         ("disarm", ["freeze"]) => Event::Disarm(DisarmMode::Freeze),
         ("disarm", ["ignore"]) => Event::Disarm(DisarmMode::Ignore),
         ("arm", []) => Event::Arm,
@@ -166,6 +163,13 @@ fn parse_arguments(verb: &str, rest: &str) -> Option<Event> {
         ("apply", [_, ..]) => Event::Apply(owned(rest)),
         _ => return None,
     })
+}
+
+/// A `surge` that is out of place must not pass for part of a label.
+fn upgrade(words: &[&str], surge: u32) -> Option<Event> {
+    let nodes = NodeSelection::parse(&words.join(" "))?;
+    let is_misplaced = matches!(nodes, NodeSelection::Labelled { .. }) && words.contains(&"surge");
+    (!is_misplaced).then_some(Event::Upgrade { nodes, surge })
 }
 
 impl fmt::Display for Event {
@@ -209,5 +213,8 @@ mod tests {
         assert_eq!(help("fial a"), "did you mean `fail`?");
         assert_eq!(help("scale web -1"), "write it as `scale ID N`");
         assert_eq!(help("fail a b"), "write it as `fail NODES`");
+        for text in ["upgrade zone=a surge", "upgrade zone=a surge 1 surge 0"] {
+            assert_eq!(help(text), "write it as `upgrade NODES [surge N]`");
+        }
     }
 }
