@@ -62,10 +62,6 @@ impl Quantity {
         Self(millis.saturating_mul(NANOS / 1000).clamp(-LARGEST, LARGEST))
     }
 
-    pub fn is_negative(self) -> bool {
-        self.0 < 0
-    }
-
     pub fn as_f64(self) -> f64 {
         self.0 as f64 / NANOS as f64
     }

@@ -94,13 +94,6 @@ impl Resources {
         }
     }
 
-    /// Raises each amount to at least that of `other`.
-    pub fn raise_to(&mut self, other: &Self) {
-        for (name, amount) in other.iter() {
-            self.set(name, self.get(name).max(amount));
-        }
-    }
-
     fn position(&self, name: &str) -> Result<usize, usize> {
         self.others.binary_search_by(|(other, _)| (**other).cmp(name))
     }
