@@ -115,6 +115,20 @@ impl Edit {
     pub fn is_addition(&self) -> bool {
         matches!(self.operation, Operation::AddObject(_) | Operation::AddSection { .. })
     }
+
+    /// The name of the section that it adds, or the `id` of the item, as a plan has its rules.
+    pub fn added_rule(&self) -> Option<&String> {
+        match &self.operation {
+            Operation::AddSection { name, .. } => Some(name),
+            Operation::Append(Value::Map(entries)) => {
+                entries.iter().find_map(|entry| match entry {
+                    (key, Value::Text(id)) if key == "id" => Some(id),
+                    _ => None,
+                })
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

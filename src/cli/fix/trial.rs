@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::candidates::{self, Candidate};
 use super::input::{Input, Judged};
 use crate::diff::{self, Graded};
-use crate::edit::Operation;
+use crate::edit::Edit;
 use crate::finding::{Applied, Finding, SkipReason};
 use crate::source::Result;
 use crate::triage::Identity;
@@ -154,9 +154,6 @@ fn worse_in(sides: [(&Judged, usize); 2], config: &Config) -> Result<Vec<Regress
 
 /// A Proxmox rule that a fix adds is broken until the manager has moved the guests, which is its purpose.
 fn awaits_manager(finding: &Finding, batch: &[Candidate]) -> bool {
-    let mut edits = batch.iter().flat_map(|it| &it.edits);
-    finding.code == "rule-violated"
-        && edits.any(|edit| {
-            matches!(&edit.operation, Operation::AddSection { name, .. } if finding.subjects.contains(name))
-        })
+    let mut added = batch.iter().flat_map(|it| &it.edits).filter_map(Edit::added_rule);
+    finding.code == "rule-violated" && added.any(|name| finding.subjects.contains(name))
 }

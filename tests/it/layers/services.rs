@@ -101,3 +101,14 @@ fn the_missing_rule_is_added_to_a_plan_that_has_none() {
     let rules = scratch.json("rules plan.yaml").json();
     assert_eq!(rules["rules"][0]["id"], "keep-apart-db", "{rules}");
 }
+
+#[test]
+fn the_missing_rule_is_added_to_a_plan_whose_guests_must_then_move() {
+    let plan = "apiVersion: ha-rules/v1\nnodes: [a, b, c, d]\n\
+        resources: [{id: 'vm:1', node: a}, {id: 'vm:2', node: a}, {id: 'vm:3', node: b}]\n";
+    let config = "services: [{name: db, members: [1, 2, 3], needs: majority}]";
+    let scratch = Scratch::new(&[("plan.yaml", plan), (".ha-rules.yaml", config)]);
+    scratch.run("lint plan.yaml --fix");
+    let rules = scratch.json("rules plan.yaml").json();
+    assert_eq!(rules["rules"][0]["id"], "keep-apart-db", "{rules}");
+}
