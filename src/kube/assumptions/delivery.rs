@@ -70,7 +70,7 @@ fn note_rollout(rollout: &ArgoRollout, is_change: bool, all: &Objects, notes: &m
     }
     let hash_key = all.workloads.get(name).and_then(|workload| workload.ineffective_hash_key());
     notes.about(DeliveryNote::WrongHashKey, hash_key.map(|_| name));
-    let scaler = rollout.lender().and_then(|workload| all.autoscaler(workload));
+    let scaler = rollout.referenced().and_then(|workload| all.autoscaler(workload));
     notes.about(DeliveryNote::AutoscalerOnReferencedWorkload, scaler.map(|it| &it.meta.name));
 }
 
@@ -100,7 +100,9 @@ fn note_extra_pods(cluster: &Cluster, notes: &mut Notes) {
             (Progress::Argo(update), Some(PodSource::WorkloadRef { from, scale_down }))
                 if !update.taking_over
                     && *scale_down != ScaleDown::Never
-                    && cluster.lender(id).is_some_and(|it| cluster.workload(it).replicas > 0) =>
+                    && cluster
+                        .referenced(id)
+                        .is_some_and(|it| cluster.workload(it).replicas > 0) =>
             {
                 notes.about(DeliveryNote::ReferencedWorkloadStays, [&from.value]);
             }

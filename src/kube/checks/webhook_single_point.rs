@@ -119,8 +119,8 @@ fn with_fix(cluster: &Cluster, served: &Served, weakness: &Weakness, finding: Fi
         finding.help("run at least two backends, with a hard rule that keeps them on two nodes");
     let ([id], []) = (&served.workloads[..], &served.pods[..]) else { return finding };
     let (state, objects) = (cluster.workload(*id), cluster.objects());
-    let borrowed = state.spec.argo().is_some_and(|rollout| rollout.lender().is_some());
-    if state.spec.is_daemon_set() || borrowed || cluster.pair(*id).is_some() {
+    let has_workload_ref = state.spec.argo().is_some_and(|rollout| rollout.referenced().is_some());
+    if state.spec.is_daemon_set() || has_workload_ref || cluster.pair(*id).is_some() {
         return finding;
     }
     let Some(template) = PodTemplate::for_workload(cluster, *id) else { return finding };

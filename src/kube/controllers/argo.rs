@@ -182,15 +182,15 @@ pub fn take_over(cluster: &mut Cluster, id: WorkloadId) {
         ScaleDown::Progressively if running > 0 => Some(state.replicas.saturating_sub(running)),
         _ => None,
     };
-    if let Some((lender, left)) = cluster.lender(id).zip(left)
-        && left < cluster.workload(lender).replicas
+    if let Some((referenced, left)) = cluster.referenced(id).zip(left)
+        && left < cluster.workload(referenced).replicas
     {
-        cluster.update_workload(lender, |state| state.replicas = left);
+        cluster.update_workload(referenced, |state| state.replicas = left);
     }
 }
 
 /// The Rollouts whose `workloadRef` names this workload.
-pub fn borrowers(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
-    let rollouts = cluster.objects().borrowers(cluster.workload(id).name());
+pub fn referrers(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
+    let rollouts = cluster.objects().referrers(cluster.workload(id).name());
     rollouts.iter().filter_map(|name| cluster.workload_named(name)).collect()
 }

@@ -13,7 +13,7 @@ pub fn rollout_subjects(cluster: &Cluster) -> Vec<(ObjectName, WorkloadId)> {
         let name = match cluster.pair(id) {
             Some(pair) if pair.primary == id => return None,
             Some(pair) => pair.release.canary.meta.name.clone(),
-            None if state.replicas == 0 && !argo::borrowers(cluster, id).is_empty() => return None,
+            None if state.replicas == 0 && !argo::referrers(cluster, id).is_empty() => return None,
             None => state.name().clone(),
         };
         state.spec.rolls_by_itself().then_some((name, id))
@@ -25,13 +25,13 @@ pub fn rollout_subjects(cluster: &Cluster) -> Vec<(ObjectName, WorkloadId)> {
 pub fn rolls_plainly(cluster: &Cluster, id: WorkloadId) -> bool {
     cluster.workload(id).spec.argo().is_none()
         && cluster.pair(id).is_none()
-        && argo::borrowers(cluster, id).is_empty()
+        && argo::referrers(cluster, id).is_empty()
 }
 
 /// The workloads that get a new template when this one is rolled out.
 pub fn rolled_with(cluster: &Cluster, id: WorkloadId) -> Vec<WorkloadId> {
     let lead = release_lead(cluster, id);
-    [lead].into_iter().chain(argo::borrowers(cluster, lead)).collect()
+    [lead].into_iter().chain(argo::referrers(cluster, lead)).collect()
 }
 
 /// The target, for either workload of a Canary.

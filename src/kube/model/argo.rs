@@ -79,7 +79,7 @@ impl ArgoRollout {
     }
 
     /// The workload that `workloadRef` names.
-    pub fn lender(&self) -> Option<&ObjectName> {
+    pub fn referenced(&self) -> Option<&ObjectName> {
         if let PodSource::WorkloadRef { from, .. } = &self.pods { Some(from) } else { None }
     }
 }

@@ -67,7 +67,7 @@ impl Objects {
         }
         for rollout in self.rollouts.iter() {
             let name = &rollout.meta.name;
-            if !(changed(name) || rollout.lender().is_some_and(&changed)) {
+            if !(changed(name) || rollout.referenced().is_some_and(&changed)) {
                 continue;
             }
             let live = rollout.live.as_ref().or(Some(rollout).filter(|rollout| rollout.meta.live));
@@ -121,9 +121,10 @@ impl Objects {
         let (template, selector) = match &rollout.pods {
             PodSource::Template(template) => (template, rollout.selector.as_ref()?),
             PodSource::WorkloadRef { from, .. } => {
-                let lender = self.workloads.get(from).filter(|_| &*from.kind != "rollout")?;
-                let lender = lender.live.as_ref().filter(|_| as_running).unwrap_or(lender);
-                (&lender.template, rollout.selector.as_ref().unwrap_or(&lender.selector))
+                let referenced = self.workloads.get(from).filter(|_| &*from.kind != "rollout")?;
+                let referenced =
+                    referenced.live.as_ref().filter(|_| as_running).unwrap_or(referenced);
+                (&referenced.template, rollout.selector.as_ref().unwrap_or(&referenced.selector))
             }
         };
         Some(Workload {

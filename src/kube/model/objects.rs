@@ -86,7 +86,7 @@ pub(super) struct Links {
     pub reserved_volumes: FxHashMap<ObjectName, Arc<Volume>>,
     pub classes_with_volumes: BTreeSet<Text>,
     /// The Rollouts, by the workload that their `workloadRef` names.
-    borrowers: HashMap<ObjectName, Vec<ObjectName>>,
+    referrers: HashMap<ObjectName, Vec<ObjectName>>,
     /// Whether a dump lists each of these kinds, so that an object which the input lacks does not exist.
     pub lists_priority_classes: bool,
     pub lists_runtime_classes: bool,
@@ -115,8 +115,8 @@ impl Links {
             reserved_volumes: usable
                 .filter_map(|it| Some((it.reserved_for.clone()?, it.clone())))
                 .collect(),
-            borrowers: (objects.rollouts.iter())
-                .filter_map(|it| Some((it.lender()?.clone(), it.meta.name.clone())))
+            referrers: (objects.rollouts.iter())
+                .filter_map(|it| Some((it.referenced()?.clone(), it.meta.name.clone())))
                 .into_group_map(),
             lists_priority_classes: objects.priority_classes.has_live(),
             lists_runtime_classes: objects.runtime_classes.has_live(),
@@ -205,8 +205,8 @@ impl Objects {
     }
 
     /// The Rollouts whose `workloadRef` names this workload.
-    pub fn borrowers(&self, workload: &ObjectName) -> &[ObjectName] {
-        self.links.borrowers.get(workload).map_or(&[], Vec::as_slice)
+    pub fn referrers(&self, workload: &ObjectName) -> &[ObjectName] {
+        self.links.referrers.get(workload).map_or(&[], Vec::as_slice)
     }
 
     pub fn autoscaler(&self, workload: &ObjectName) -> Option<&Arc<Autoscaler>> {

@@ -61,8 +61,8 @@ impl Cluster {
     }
 
     /// The workload that this Rollout's `workloadRef` names.
-    pub fn lender(&self, id: WorkloadId) -> Option<WorkloadId> {
-        self.workload_named(self.workloads[id].spec.argo()?.lender()?)
+    pub fn referenced(&self, id: WorkloadId) -> Option<WorkloadId> {
+        self.workload_named(self.workloads[id].spec.argo()?.referenced()?)
     }
 
     /// Hands the Canaries and Rollouts that are new to their controllers.
@@ -138,7 +138,7 @@ impl Cluster {
             new: state.current.number,
             step: splits.iter().position(|split| split.new >= state.current.size).unwrap_or(0),
             taking_over: state.old.is_empty()
-                && self.lender(id).is_some()
+                && self.referenced(id).is_some()
                 && rollout.running().revision.is_none_or(|revision| revision <= 1),
         };
         // The Deployment was there first, so its pods are placed first.

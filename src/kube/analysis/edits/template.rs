@@ -21,7 +21,7 @@ pub fn object(meta: &Metadata) -> Target {
 /// The object that has this one's pod template: a Canary's target, or the one in a `workloadRef`.
 pub fn written_name<'a>(objects: &'a Objects, name: &'a ObjectName) -> &'a ObjectName {
     let target = objects.release_of(name).map(|release| &release.canary.target.value);
-    target.or_else(|| objects.workloads.get(name)?.argo()?.lender()).unwrap_or(name)
+    target.or_else(|| objects.workloads.get(name)?.argo()?.referenced()).unwrap_or(name)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

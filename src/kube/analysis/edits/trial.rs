@@ -113,7 +113,10 @@ impl<'a> RolloutTrials<'a> {
 /// Whether it is an Argo Rollout at rest, which one object describes whole.
 fn is_lone_rollout(cluster: &Cluster, id: WorkloadId) -> bool {
     let state = cluster.workload(id);
-    state.spec.argo().is_some_and(|rollout| rollout.lender().is_none() && rollout.live.is_none())
+    state
+        .spec
+        .argo()
+        .is_some_and(|rollout| rollout.referenced().is_none() && rollout.live.is_none())
         && state.old.is_empty()
 }
 
