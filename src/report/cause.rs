@@ -30,6 +30,9 @@ pub fn summary(cause: &Cause) -> String {
         KubeCause::WebhookDown { name, .. } => {
             return format!("the webhook {name} has no backend left");
         }
+        KubeCause::NeedAboveReplicas { needed, .. } => {
+            return format!("it needs {}, and has fewer replicas", words::count(*needed, "pod"));
+        }
         KubeCause::NotSpread => "no hard rule keeps its pods far enough apart",
         KubeCause::NoPdb => "no PodDisruptionBudget keeps its pods from being evicted together",
         KubeCause::OldPodsStopFirst => "the rollout stops its pods before others are ready",
@@ -83,6 +86,9 @@ pub fn places(cause: &Cause) -> Vec<(Span, String)> {
         KubeCause::PdbAllowsNoEviction(pdb) => vec![limit(pdb)],
         KubeCause::SeveralPdbs(pdbs) => pdbs.iter().map(limit).collect(),
         KubeCause::WebhookDown { span, .. } => vec![(*span, "it fails closed".to_owned())],
+        KubeCause::NeedAboveReplicas { span: Some(span), .. } => {
+            vec![(*span, "this says what it needs".to_owned())]
+        }
         _ => Vec::new(),
     }
 }

@@ -67,6 +67,11 @@ pub enum KubeCause {
     Preempted,
     /// The controller creates no more pods, for the reason that `simulate` gives.
     NoMorePods(Option<String>),
+    /// It needs this many pods, and has fewer replicas.
+    NeedAboveReplicas {
+        needed: u32,
+        span: Option<Span>,
+    },
     StaysOnNode,
     /// Nothing replaces its pods.
     ControlPlaneDown,
@@ -86,8 +91,16 @@ pub struct PdbRef {
 impl Cause {
     /// Whether it would be the same on any number of nodes.
     pub fn ignores_nodes(&self) -> bool {
-        use KubeCause::{OldPodsStopFirst, PdbAllowsNoEviction, SeveralPdbs};
-        matches!(self, Self::Kube(PdbAllowsNoEviction(_) | SeveralPdbs(_) | OldPodsStopFirst))
+        use KubeCause::{NeedAboveReplicas, OldPodsStopFirst, PdbAllowsNoEviction, SeveralPdbs};
+        matches!(
+            self,
+            Self::Kube(
+                PdbAllowsNoEviction(_)
+                    | SeveralPdbs(_)
+                    | OldPodsStopFirst
+                    | NeedAboveReplicas { .. }
+            )
+        )
     }
 
     pub fn spans_mut(&mut self) -> Vec<&mut Span> {
@@ -112,6 +125,7 @@ impl Cause {
             KubeCause::PdbAllowsNoEviction(pdb) => pdb.spans_mut().collect(),
             KubeCause::SeveralPdbs(pdbs) => pdbs.iter_mut().flat_map(PdbRef::spans_mut).collect(),
             KubeCause::WebhookDown { span, .. } => vec![span],
+            KubeCause::NeedAboveReplicas { span, .. } => span.iter_mut().collect(),
             _ => Vec::new(),
         }
     }

@@ -18,7 +18,7 @@ pub enum Require {
 /// A way in which a service can break a requirement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Violation {
-    /// It lacks members before any scenario.
+    /// It lacks members before any scenario, or wants fewer than it needs.
     Unplaced,
     /// It keeps a drain from finishing, or its rollout is stuck.
     Blocks,
@@ -84,7 +84,9 @@ impl Violation {
         let is_out = |kind| service.own_outage().has(kind) || service.inherited.has(kind);
         match self {
             Violation::Unplaced => {
-                stands_alone && (service.blocks || service.running() < service.wanted)
+                let is_too_small = service.wanted < service.needed();
+                stands_alone
+                    && (service.blocks || service.running() < service.wanted || is_too_small)
             }
             Violation::Blocks => service.blocks,
             Violation::Down => stands_alone && is_out(OutageKind::GoesDown),

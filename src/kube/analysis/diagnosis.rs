@@ -37,7 +37,7 @@ pub fn diagnose(cluster: &Cluster, pod: PodId) -> Diagnosis {
     cycle_state.count_karpenter_domains();
     let full =
         cluster.model_nodes().filter(|&node| !cluster.is_in_outage(node)).filter_map(|node| {
-            let pool = cluster.pool_of(node).filter(|pool| pool.room() == 0)?;
+            let pool = cluster.pool_of(node).filter(|_| !cluster.is_below_max(node))?;
             let span = pool.spec.max.map(|max| max.span);
             cycle_state
                 .filter(node)
@@ -57,9 +57,7 @@ pub fn diagnose(cluster: &Cluster, pod: PodId) -> Diagnosis {
 /// The nodes that an autoscaler can still add count too.
 fn by_nodes(cycle_state: &CycleState) -> Diagnosis {
     let cluster = cycle_state.cluster;
-    let has_room = |&node: &NodeId| {
-        cluster.pool_of(node).is_some_and(|pool| pool.room() > 0) && !cluster.is_in_outage(node)
-    };
+    let has_room = |&node: &NodeId| cluster.is_below_max(node) && !cluster.is_in_outage(node);
     if let Some(gate) = cycle_state.class.spec().scheduling_gates.first() {
         return Diagnosis::Gated(gate.span);
     }

@@ -125,14 +125,21 @@ fn control_plane(cluster: &Cluster, serving: &Serving) -> Option<ServiceResult<S
     Some(serving.result(cluster)?.with_id(Service::ControlPlane))
 }
 
-/// The services that have a pending pod, or fewer pods than they want.
+/// The services that have a pending pod or fewer pods than they want, or want fewer than they need.
 pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     let short = cluster
         .workload_ids()
         .filter(|&id| cluster.headcount(id).running < controllers::desired(cluster, id));
     let pending = cluster.pending_pods().chain(cluster.pods_awaiting_volumes());
     let pending = pending.map(|pod| Service::owning(cluster, pod));
-    let services = short.map(Service::Workload).chain(pending).sorted().dedup();
+    let services = short.map(Service::Workload).chain(pending).sorted().dedup().collect_vec();
+    let too_small = cluster
+        .workload_ids()
+        .filter(|&id| service_need(cluster, id).is_some())
+        .map(Service::Workload)
+        .filter(|service| services.binary_search(service).is_err())
+        .map(|it| with_other_members(cluster, as_it_stands(cluster, it), &Count::default()))
+        .filter(|it| it.wanted < it.needed());
     let result = |service| {
         let result = as_it_stands(cluster, service);
         // It has all the pods that it wants and one more that is pending: its update is stuck.
@@ -141,7 +148,7 @@ pub fn unplaced(cluster: &Cluster) -> Vec<ServiceResult<Service>> {
     };
     let down =
         control_plane(cluster, &Serving::new(cluster)).filter(|it| it.grade() == Grade::Down);
-    services.map(result).chain(down).collect()
+    services.iter().copied().map(result).chain(too_small).chain(down).collect()
 }
 
 fn as_it_stands(cluster: &Cluster, service: Service) -> ServiceResult<Service> {

@@ -8,14 +8,23 @@ use crate::kube::state::Cluster;
 use crate::meta::{Located, ObjectName, Text};
 
 /// Something that makes pods, or a pod whose owner the input lacks.
-struct Owner<'a> {
-    name: &'a ObjectName,
+pub struct Owner<'a> {
+    pub name: &'a ObjectName,
     spec: &'a PodSpec,
-    workload: Option<&'a Workload>,
+    pub workload: Option<&'a Workload>,
+}
+
+impl Owner<'_> {
+    /// Those that its pods mount.
+    pub fn claims(&self, all: &Objects) -> Vec<Located<Text>> {
+        let has_pods = self.workload.is_none_or(|it| all.replicas(it) > 0);
+        let made = self.workload.into_iter().flat_map(|it| made_claims(it, all));
+        self.spec.claims.iter().filter(|_| has_pods).cloned().chain(made).collect()
+    }
 }
 
 /// A ReplicaSet of a dump is left to its Deployment.
-fn owners<'a>(objects: &'a Objects, all: &'a Objects) -> impl Iterator<Item = Owner<'a>> {
+pub fn owners<'a>(objects: &'a Objects, all: &'a Objects) -> impl Iterator<Item = Owner<'a>> {
     let is_known = |owner: &Option<ObjectName>| {
         owner.as_ref().is_some_and(|it| all.workloads.get(it).is_some())
     };
@@ -70,7 +79,7 @@ fn note_newer_fields(Owner { name, spec, workload }: &Owner, all: &Objects, note
 
 fn note_claims(owner: &Owner, all: &Objects, notes: &mut Notes) {
     let namespace = owner.name.namespace();
-    let mut note = |claim: &Located<Text>| {
+    let note = |claim: &Located<Text>| {
         let reason = match all.claim_spec(&namespace, claim, owner.workload) {
             _ if all.bound_volume(&namespace, claim).is_some() => return,
             Some(spec) if all.storage(spec).is_assumed => KubeReason::UnknownStorageClass,
@@ -80,9 +89,7 @@ fn note_claims(owner: &Owner, all: &Objects, notes: &mut Notes) {
         };
         notes.guess(owner.name, Some(claim.span), reason);
     };
-    let Some(workload) = owner.workload else { return owner.spec.claims.iter().for_each(note) };
-    owner.spec.claims.iter().filter(|_| all.replicas(workload) > 0).for_each(&mut note);
-    made_claims(workload, all).for_each(|claim| note(&claim));
+    owner.claims(all).iter().for_each(note);
 }
 
 /// The claims that a StatefulSet's `volumeClaimTemplates` give its pods.

@@ -40,6 +40,7 @@ pub fn not_modelled(objects: &Objects, all: &Objects, notes: &mut Notes) {
             OperatorGap::UnexpectedShape => KubeReason::UnexpectedShape,
             OperatorGap::Declared { reason, help } => KubeReason::Operator { reason, help },
             OperatorGap::ChangeNotApplied => KubeReason::CustomResourceChanged,
+            OperatorGap::NotDumped => KubeReason::CustomResourceNotDumped,
             OperatorGap::SelectsByRole => KubeReason::SelectsByRole,
         };
         notes.not_checked(name, Some(gap.span), reason);

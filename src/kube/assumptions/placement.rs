@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::sources::sources;
-use super::{admission, delivery};
+use super::{admission, delivery, namespaces, pools, volumes};
 use crate::finding::{KubeNote, KubeReason, Notes};
 use crate::kube::controllers::node_lifecycle;
 use crate::kube::model::{Component, Machine, Objects, Other, PodSpec, UNLIMITED};
@@ -36,7 +36,9 @@ pub fn for_placement(cluster: &Cluster, notes: &mut Notes) {
         notes.guess(name, span, KubeReason::NodeNotListed);
     }
     node_sizes(cluster, notes);
-    super::pools::sizes(objects, notes);
+    pools::sizes(objects, notes);
+    pools::outside_karpenter(cluster, notes);
+    namespaces::note_unlisted(objects, notes);
     if objects.has_stand_in_nodes() || !objects.pools.is_empty() {
         unknown_labels(objects, notes);
     }
@@ -72,6 +74,7 @@ pub fn for_verify(cluster: &Cluster, question: &Question, notes: &mut Notes) {
     for_placement(cluster, notes);
     for_settling(cluster, notes);
     missing_partners(cluster, notes);
+    volumes::note_unknown_labels(cluster.objects(), question, notes);
     for id in cluster.pod_ids().filter(|&id| cluster.pod(id).member.is_none()) {
         if cluster.pod(id).is_of_job() {
             let (name, span) = workload(cluster, id);
@@ -146,7 +149,8 @@ fn unknown_required_labels<'a>(
     spec: &'a PodSpec,
     objects: &'a Objects,
 ) -> impl Iterator<Item = (&'a Text, Span)> {
-    let rules = spec.node_requirements().filter(|rule| !objects.can_judge(rule));
+    let runtime = objects.runtime_class(spec).into_iter().flat_map(|it| &it.node_selector);
+    let rules = spec.node_requirements().chain(runtime).filter(|rule| !objects.can_judge(rule));
     let terms = spec.affinity.required.iter().chain(&spec.anti_affinity.required);
     let spread = spec.spread.iter().filter(|spread| spread.hard.value);
     let keys = terms.map(|term| &term.topology_key).chain(spread.map(|it| &it.topology_key));

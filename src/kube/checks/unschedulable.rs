@@ -42,6 +42,8 @@ const ONE_NODE: &str = "a node must match all of `nodeSelector` and one whole no
 fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
     let finding = |(id, why): &(SetId, Unschedulable)| {
         let set = &analysis.sets[*id];
+        let on_these_nodes =
+            |finding| analysis.on_these_nodes(beside_karpenter(analysis, set, finding));
         let finding = match why {
             Unschedulable::ContradictoryNodeRules(pair) => {
                 contradictory(set, "node", pair).help(ONE_NODE)
@@ -51,15 +53,25 @@ fn run(analysis: &Analysis, _: &mut Notes) -> Vec<Finding> {
             }
             Unschedulable::NoCommonPartner(terms) => no_common_partner(analysis, set, terms),
             Unschedulable::NoSuitableNode(pod, rejected) => {
-                analysis.on_these_nodes(no_suitable_node(analysis, set, *pod, rejected))
+                on_these_nodes(no_suitable_node(analysis, set, *pod, rejected))
             }
             Unschedulable::FarFromPartners(rule, partners) => {
-                analysis.on_these_nodes(far_from_partners(analysis, set, rule, partners))
+                on_these_nodes(far_from_partners(analysis, set, rule, partners))
             }
         };
         finding.subject(set.name.to_string())
     };
     analysis.fit.unschedulable.iter().map(finding).collect()
+}
+
+/// A warning, if the pod might be meant for nodes that must exist and that the input lacks.
+fn beside_karpenter(analysis: &Analysis, set: &PodSet, finding: Finding) -> Finding {
+    if set.spec.needs_karpenter() || !analysis.objects.has_only_karpenter() {
+        return finding;
+    }
+    let why =
+        "The input lacks the nodes that Karpenter itself runs on, and one of those may take it.";
+    finding.severity(Severity::Warning).detail(why)
 }
 
 fn contradictory(set: &PodSet, what: &str, [a, b]: &[Located<Requirement>; 2]) -> Finding {

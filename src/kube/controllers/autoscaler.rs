@@ -210,9 +210,8 @@ impl Plan {
             let is_wanted = |is_karpenter: bool| {
                 is_karpenter || !only_karpenter && cycle_state.class.priority >= EXPENDABLE_BELOW
             };
-            cluster
-                .pool_of(slot)
-                .is_some_and(|it| it.room() > 0 && is_wanted(it.spec.karpenter.is_some()))
+            cluster.is_below_max(slot)
+                && cluster.pool_of(slot).is_some_and(|it| is_wanted(it.spec.karpenter.is_some()))
                 && !cluster.is_in_outage(slot)
                 && cycle_state.filter_alone(slot).is_ok()
         };

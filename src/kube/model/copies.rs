@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{ControlPlaneMember, NOT_READY, Node, Objects, Pod, UNREACHABLE, UNSCHEDULABLE};
+use super::{
+    Component, ControlPlaneMember, NOT_READY, Node, Objects, Pod, UNREACHABLE, UNSCHEDULABLE,
+};
 use crate::meta::{ObjectName, Text};
 
 impl Node {
@@ -19,9 +21,51 @@ impl Pod {
     pub fn is_static(&self) -> bool {
         self.meta.owner.as_ref().is_some_and(|owner| &*owner.kind == "node")
     }
+
+    /// The same pod on the copy of its node. A kubelet names a static pod after its node.
+    pub fn moved(&self, old: &Text, new: &Text) -> Self {
+        let mut pod = Self { ready: true, unready: false, started: None, ..self.clone() };
+        let stem = self.meta.name.name.trim_end_matches(&**old).trim_end_matches('-');
+        pod.meta.name = self.meta.name.sibling("pod", Text::from(format!("{stem}-{new}")));
+        if self.is_static() {
+            pod.meta.owner = Some(ObjectName::cluster_scoped("node", new.clone()));
+        }
+        pod.node = pod.node.map(|name| name.with(new.clone()));
+        pod.pinned = pod.pinned.map(|_| new.clone());
+        pod
+    }
 }
 
 impl Objects {
+    /// The pod's DaemonSet, if the input lacks it.
+    pub fn unlisted_daemon_set<'a>(&self, pod: &'a Pod) -> Option<&'a ObjectName> {
+        let owner = pod.meta.owner.as_ref().filter(|it| &*it.kind == "daemonset")?;
+        (self.workloads.get(owner).is_none() && !pod.finished && !pod.meta.terminating)
+            .then_some(owner)
+    }
+
+    /// Whether a copy of its node would run it too, and no controller of the input sees to that.
+    pub fn comes_with_node(&self, pod: &Pod) -> bool {
+        pod.is_static() && !pod.finished || self.unlisted_daemon_set(pod).is_some()
+    }
+
+    /// Gives each copy the pods that come with its original, but none of the control plane.
+    pub fn copy_node_pods(&mut self, copies: &[(Text, Text)]) {
+        let pods = self
+            .pods
+            .iter()
+            .filter(|pod| self.comes_with_node(pod) && Component::run_by(pod).is_none());
+        let by_node = pods.filter_map(|pod| Some((pod.node.as_deref()?.clone(), pod.clone())));
+        let by_node = by_node.into_group_map();
+        for (original, copy) in copies {
+            for pod in
+                by_node.get(original).into_iter().flatten().map(|it| it.moved(original, copy))
+            {
+                self.pods.insert(pod.meta.name.clone(), pod.meta.live, pod);
+            }
+        }
+    }
+
     pub fn add_copy(&mut self, original: &Text, name: Text) {
         let id = |name: &Text| ObjectName::cluster_scoped("node", name.clone());
         if let Some(copy) = self.nodes.get(&id(original)).map(|it| it.ready_copy(name.clone())) {

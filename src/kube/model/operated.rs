@@ -77,6 +77,8 @@ pub enum OperatorGap {
         help: String,
     },
     ChangeNotApplied,
+    /// A dump has its pods, and nothing to compare its manifest with.
+    NotDumped,
     /// Of a PodDisruptionBudget.
     SelectsByRole,
 }

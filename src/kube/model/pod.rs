@@ -147,6 +147,15 @@ impl PodSpec {
             .chain(self.preferred_nodes.iter().flat_map(|preferred| &preferred.term.labels))
     }
 
+    /// Whether it requires a label that only Karpenter's nodes have.
+    pub fn needs_karpenter(&self) -> bool {
+        let asks =
+            |rule: &Located<Requirement>| rule.key.starts_with("karpenter.") && !rule.accepts(None);
+        let all_ask =
+            |it: &Located<NodeSelector>| it.terms.iter().all(|term| term.labels.iter().any(asks));
+        self.node_selector.iter().any(asks) || self.node_affinity.as_ref().is_some_and(all_ask)
+    }
+
     /// Of every term and spread constraint.
     pub fn topology_keys(&self) -> impl Iterator<Item = &Located<Text>> {
         let of_terms = self.pod_terms().map(|term| &term.topology_key);

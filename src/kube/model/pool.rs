@@ -26,6 +26,8 @@ pub struct Pool {
     pub count: Option<Located<u32>>,
     /// `None` if no autoscaler adds nodes. [`Self::NO_MAX`] if nothing limits their number.
     pub max: Option<Located<u32>>,
+    /// Where `max` is the sum of one maximum for each zone, as on GKE. Above 0.
+    pub max_per_zone: Option<u32>,
     /// The nodes of the input that meet all of these belong to it.
     pub select: Vec<Requirement>,
     /// At least one. `None` if the input does not say.
@@ -87,6 +89,7 @@ impl Pool {
             format,
             count: None,
             max: None,
+            max_per_zone: None,
             select: Vec::new(),
             zones: None,
             size: None,
@@ -115,6 +118,18 @@ impl Pool {
 
     pub fn can_grow(&self) -> bool {
         self.max.is_some_and(|max| max.value > 0)
+    }
+
+    /// How many zones have a maximum of their own, or else 1.
+    pub fn limited_zones(&self) -> u32 {
+        self.max.zip(self.max_per_zone).map_or(1, |(all, each)| (all.value / each).max(1))
+    }
+
+    /// As if its maximum were written so, which may be for each zone.
+    pub fn set_max(&mut self, max: u32) {
+        let all = max.saturating_mul(self.limited_zones());
+        self.max = Some(self.max.unwrap_or(self.name.with(0)).with(all));
+        self.max_per_zone = self.max_per_zone.map(|_| max.max(1));
     }
 
     pub fn limits(&self) -> Option<&Located<Allocatable>> {

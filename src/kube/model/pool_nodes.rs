@@ -93,7 +93,9 @@ impl Objects {
     pub fn resize_pool(&mut self, id: &ObjectName, count: u32) -> Result<()> {
         let Some(pool) = self.pools.get_mut(id) else { return Ok(()) };
         pool.count = Some(pool.count.unwrap_or(pool.name.with(0)).with(count));
-        pool.max = pool.max.map(|max| max.with(max.value.max(count)));
+        if pool.max.is_some_and(|max| max.value < count) {
+            pool.set_max(count.div_ceil(pool.limited_zones()));
+        }
         let pool = pool.clone();
         let surplus: BTreeSet<_> =
             self.nodes_of(&pool).skip(count as usize).map(|node| node.name.clone()).collect();
@@ -145,7 +147,7 @@ impl Objects {
     }
 
     /// Whether nodes of some pool may or may not have the label.
-    pub(super) fn pools_leave_unknown(&self, key: &str) -> bool {
+    pub fn pools_leave_unknown(&self, key: &str) -> bool {
         // Karpenter makes a node with the value that a pod asks for, but its domains stay unknown.
         let has_domains = || matches!(key, ZONE | REGION) || self.topology_keys.contains(key);
         let is_unknown =
@@ -164,15 +166,18 @@ impl Objects {
     }
 
     /// Karpenter itself runs on other nodes than its own, and this input shows none of those.
+    pub fn has_only_karpenter(&self) -> bool {
+        !self.unseen_pools.is_empty()
+            && self.pools.iter().all(|pool| pool.karpenter.is_some())
+            && self.nodes.iter().all(|node| node.span.is_none() && self.pool_of(node).is_some())
+    }
+
     pub(super) fn asks_for_unlisted_nodes(&self, rule: &Requirement) -> bool {
         let is_elsewhere = || match rule.operator {
             Operator::DoesNotExist => &*rule.key == KARPENTER_POOL,
             _ => rule.key.contains("nodegroup"),
         };
-        !self.unseen_pools.is_empty()
-            && is_elsewhere()
-            && self.nodes.is_empty()
-            && self.pools.iter().all(|pool| pool.karpenter.is_some())
+        !self.unseen_pools.is_empty() && is_elsewhere() && self.has_only_karpenter()
     }
 }
 

@@ -51,6 +51,11 @@ impl<'a> Existing<'a> {
             .collect()
     }
 
+    /// Whether a dump, and not just a manifest, has the workload.
+    pub fn is_live(&self, name: &ObjectName) -> bool {
+        self.workloads.get(&name.namespace()).into_iter().flatten().any(|(own, _)| *own == name)
+    }
+
     /// The PodDisruptionBudgets of the dump that have this name, or an owner and these pods.
     pub fn pdbs(&self, name: &ObjectName, pods: &[Labels]) -> Vec<&'a Pdb> {
         let selects = |pdb: &Pdb| {

@@ -1,5 +1,7 @@
 //! Turns each custom resource that has a mapping into ordinary workloads, budgets and needs.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::existing::Existing;
@@ -113,8 +115,11 @@ impl Expander<'_> {
             is_dumped |= self.add(one, resource, hides_rules, into)?;
         }
         let declared = gaps.iter().find(|gap| !(gap.unless_dumped && is_dumped));
+        let live = self.live_version(resource);
+        let is_running = || into.made.operated.names().any(|name| self.existing.is_live(name));
         let gap = match declared {
-            _ if is_dumped && self.is_changed(mapping, resource, &generated)? => {
+            _ if is_dumped && live.is_none() && is_running() => OperatorGap::NotDumped,
+            _ if is_dumped && self.is_changed(mapping, resource, live, &generated)? => {
                 OperatorGap::ChangeNotApplied
             }
             Some(gap) => {
@@ -127,15 +132,25 @@ impl Expander<'_> {
         Ok(())
     }
 
+    /// The custom resource as a dump has it. One of a file to apply does not know that itself.
+    fn live_version(&self, resource: &CustomResource) -> Option<Arc<Tree>> {
+        let known =
+            self.objects.custom_resources.get(&resource.meta.name).map_or(resource, |it| it);
+        known.live.clone().or(known.meta.live.then(|| known.root.clone()))
+    }
+
     /// Whether a manifest asks for other pods than the same custom resource of the dump.
     fn is_changed(
         &mut self,
         mapping: &Mapping,
         resource: &CustomResource,
+        live: Option<Arc<Tree>>,
         new: &[Generated],
     ) -> Result<bool> {
-        let Some(live) = &resource.live else { return Ok(false) };
-        let old = generate(mapping, &self.completed(resource, live)?)?;
+        let Some(live) = live.filter(|it| !Arc::ptr_eq(it, &resource.root)) else {
+            return Ok(false);
+        };
+        let old = generate(mapping, &self.completed(resource, &live)?)?;
         // A digest leaves requests and host ports to the pod spec.
         let mut summary = |one: &Generated| -> Result<_> {
             let spec = self.workload(one, resource)?.template.spec.clone();

@@ -26,6 +26,7 @@ pub use policy::pdb;
 pub use workload::workload;
 
 use super::model::{Namespace, Objects, Other};
+use crate::finding::KubeReason;
 use crate::meta::{Definitions, Metadata, Object, TypeMeta};
 use crate::platform::ReadContext;
 use crate::source::{Node, Result};
@@ -142,7 +143,7 @@ pub fn object(
     }
 }
 
-/// Keeps the name of an object of any other kind, if it has a sound one.
+/// Keeps the name of an object of any other kind. Only one that makes no pods may lack it.
 fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
     let (root, is_config_map) = (reading.root, of.group.is_empty() && of.kind == "ConfigMap");
     root.at(&["metadata", "annotations", Need::KEY]).map(Need::read).transpose()?;
@@ -157,7 +158,8 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
     let kind = if is_custom { format!("{}.{}", of.kind, of.group) } else { of.kind.to_owned() };
     // What is not read cannot be a `duplicate-definition`.
     let unheard = &mut ReadContext::default();
-    let read_context = if other == Other::MakesPods { reading.read_context } else { unheard };
+    let Reading { context, read_context, .. } = reading;
+    let heard = if other == Other::MakesPods { &mut *read_context } else { unheard };
     let keep = |meta: Metadata, _: &Node, context: &mut Context| {
         let kept = match is_custom {
             true => Some(custom::resource(meta, root, of, context)),
@@ -168,6 +170,15 @@ fn other(reading: Reading, of: TypeMeta, objects: &mut Objects) -> Result<()> {
         }
         Ok(other)
     };
-    Reading { kind: &kind, read_context, ..reading }.add(&mut objects.others, keep).ok();
+    let reading = Reading { root, kind: &kind, context, read_context: heard };
+    let Err(error) = reading.add(&mut objects.others, keep) else { return Ok(()) };
+    if is_custom && context.is_unmapped.as_ref().is_some_and(|is_unmapped| !is_unmapped(of)) {
+        return Err(error);
+    }
+    // Without a `spec` it is more likely the configuration file of a tool.
+    if other == Other::MakesPods && root.get("spec").is_some() {
+        let (id, span) = (kind.to_lowercase(), error.span.unwrap_or(root.span()));
+        read_context.notes.not_checked(id, Some(span), KubeReason::MayMakePods);
+    }
     Ok(())
 }

@@ -61,6 +61,11 @@ pub fn refusals(cluster: &Cluster, subject: PodInfo) -> Vec<String> {
             let reasons = cycle_state.explain(node, &cycle_state.filter(node).err()?);
             reasons.into_iter().next().map(|reason| reason.detail.unwrap_or(reason.text))
         });
+        let can_come = |node| {
+            cluster.is_below_max(node)
+                && !cluster.is_in_outage(node)
+                && cycle_state.filter(node).is_ok()
+        };
         let id = pool.spec.id();
         match each.collect::<Option<Vec<_>>>() {
             Some(reasons) if reasons.is_empty() => {
@@ -72,6 +77,12 @@ pub fn refusals(cluster: &Cluster, subject: PodInfo) -> Vec<String> {
             }
             None if pool.room() == 0 => {
                 format!("{id} is at its maximum of {}.", words::count(pool.nodes, "node"))
+            }
+            None if pool.spec.max_per_zone.is_some()
+                && !cluster.model_nodes().filter(is_own).any(can_come) =>
+            {
+                let nodes = words::count(pool.spec.max_per_zone.unwrap_or(0), "node");
+                format!("{id} is at its maximum of {nodes} in each zone that would do.")
             }
             None => format!(
                 "{id} gets no node for it: its priority is too low, or DaemonSets leave it no capacity."

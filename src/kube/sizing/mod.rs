@@ -18,7 +18,7 @@ use super::analysis::Changes;
 use super::model::{Objects, Pool};
 use super::scheduler::unschedulable_for_unknown_cause;
 use crate::finding::Checked;
-use crate::meta::ObjectName;
+use crate::meta::{ObjectName, Text};
 use crate::platform::{
     NodeDifference, NodeRange, Resized, SizeRequest, SizedNodes, Sizing, StandIn, copy_name,
     unknown_pool,
@@ -124,11 +124,15 @@ impl Resizer {
             Nodes::Listed(_) => {
                 let NodeDifference { left_out, copied } = self.difference(count);
                 objects.leave_out_nodes(&left_out.iter().map(|it| it.as_str().into()).collect());
+                let mut copies = Vec::new();
                 for original in copied {
                     let id = |name: &str| ObjectName::cluster_scoped("node", name);
                     let name = copy_name(&original, |name| objects.nodes.get(&id(name)).is_some());
-                    objects.add_copy(&original.as_str().into(), name.into());
+                    let (original, name) = (Text::from(original), Text::from(name));
+                    objects.add_copy(&original, name.clone());
+                    copies.push((original, name));
                 }
+                objects.copy_node_pods(&copies);
             }
         }
         Ok(objects)

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Cluster, NodeId};
-use crate::kube::model::Pod;
-use crate::meta::{ObjectName, Text};
+use crate::meta::Text;
 
 /// How a search tells the slots of copies from nodes.
 #[derive(Hash)]
@@ -23,7 +22,7 @@ impl Cluster {
         };
         if !self.nodes[copy].exists() {
             self.wake_node(copy);
-            self.copy_static_pods(node, copy);
+            self.copy_node_pods(node, copy);
         }
         copy
     }
@@ -62,17 +61,13 @@ impl Cluster {
         name.into()
     }
 
-    /// A kubelet starts them from its own disk, and names them after its node.
-    fn copy_static_pods(&mut self, node: NodeId, copy: NodeId) {
+    fn copy_node_pods(&mut self, node: NodeId, copy: NodeId) {
         let (old, new) = (self.nodes[node].name().clone(), self.nodes[copy].name().clone());
         for id in self.nodes[node].pods.clone() {
-            let Some(given) = self.pods[id].input().filter(|pod| pod.is_static()) else { continue };
-            let mut pod = Pod { ready: true, unready: false, started: None, ..given.clone() };
-            let stem = given.meta.name.name.trim_end_matches(&*old).trim_end_matches('-');
-            pod.meta.name = given.meta.name.sibling("pod", Text::from(format!("{stem}-{new}")));
-            pod.meta.owner = Some(ObjectName::cluster_scoped("node", new.clone()));
-            pod.node = pod.node.map(|name| name.with(new.clone()));
-            self.add_input_pod(&Arc::new(pod), self.pods[id].class, None);
+            if let Some(given) = self.pods[id].input().filter(|it| self.objects.comes_with_node(it))
+            {
+                self.add_input_pod(&Arc::new(given.moved(&old, &new)), self.pods[id].class, None);
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Class, ClassId, Cluster, NodeId, TemplateId, Undo};
-use crate::kube::model::{NodeTemplate, POOL, Pool, Resources};
+use crate::kube::model::{NodeTemplate, POOL, Pool, Resources, ZONE};
 use crate::meta::{ObjectName, Requirement, Text};
 use crate::source::{Result, limits};
 
@@ -21,6 +21,8 @@ pub struct PoolState {
     pub spec: Arc<Pool>,
     /// Those that count toward its maximum. A dead node does not, if it is removed.
     pub nodes: u32,
+    /// The same by zone, if each zone has a maximum.
+    pub by_zone: BTreeMap<Text, u32>,
     /// What counts toward its limits: the capacity of the nodes that the input lists, and the
     /// requests on the others, whose capacity is unknown and at least that.
     pub used: Resources,
@@ -71,6 +73,18 @@ impl Cluster {
 
     pub fn pool_of(&self, node: NodeId) -> Option<&PoolState> {
         Some(&self.pools()[(*self.index.pools.of_node.get(node.index())?)?])
+    }
+
+    /// Whether the maximums of its pool let an autoscaler add this node.
+    pub fn is_below_max(&self, slot: NodeId) -> bool {
+        self.pool_of(slot).is_some_and(|pool| {
+            let in_zone = |most| {
+                let nodes =
+                    self.nodes[slot].spec.labels.get(ZONE).and_then(|it| pool.by_zone.get(it));
+                nodes.is_none_or(|&nodes| nodes < most)
+            };
+            pool.room() > 0 && pool.spec.max_per_zone.is_none_or(in_zone)
+        })
     }
 
     /// The node's pool, if its pods count toward that pool's limits.
@@ -209,6 +223,7 @@ impl Cluster {
         let empty = |spec: &Arc<Pool>| PoolState {
             spec: spec.clone(),
             nodes: 0,
+            by_zone: BTreeMap::new(),
             used: Resources::default(),
         };
         let index = &mut self.index.pools;
@@ -235,6 +250,10 @@ impl Cluster {
         if counts {
             let pool = &mut index.pools[pool];
             pool.nodes = pool.nodes.saturating_add_signed(sign);
+            if let Some(zone) = pool.spec.max_per_zone.and_then(|_| node.spec.labels.get(ZONE)) {
+                let nodes = pool.by_zone.entry(zone.clone()).or_default();
+                *nodes = nodes.saturating_add_signed(sign);
+            }
             if node.spec.span.is_some() && node.spec.room_span.is_some() {
                 pool.used.add(&node.spec.allocatable.resources, sign);
             }

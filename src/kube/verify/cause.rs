@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::kube::analysis::{Service, diagnose, feasibility, lookup, pdbs};
+use crate::kube::analysis::{Service, diagnose, feasibility, lookup, pdbs, service_need};
 use crate::kube::controllers;
 use crate::kube::model::{Component, Controller, PodRequest};
 use crate::kube::simulation::waiting;
@@ -94,6 +94,12 @@ impl Explainer<'_> {
         };
         let (effect, explanation) = match (violation, service, drained) {
             (_, Service::ControlPlane, _) => return control_plane(result),
+            (Violation::Unplaced | Violation::Down, Service::Workload(id), _)
+                if result.wanted < result.needed() =>
+            {
+                let span = service_need(self.cluster, id).map(|it| it.need.span);
+                ("is down", KubeCause::NeedAboveReplicas { needed: result.needed(), span }.into())
+            }
             (Violation::OutAtFailure, ..) => ("has no pod left", self.all_on_failed_nodes(service)),
             (Violation::OutAtSomeStep, _, Some(_)) => {
                 ("has no pod for a while", KubeCause::NoPdb.into())

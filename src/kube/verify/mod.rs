@@ -9,6 +9,8 @@ mod replicas;
 mod tests;
 mod world;
 
+use itertools::Itertools;
+
 pub use self::remedy::Change as KubeChange;
 pub use self::replicas::Replicas;
 pub use self::world::KubeWorld;
@@ -33,6 +35,7 @@ pub fn run(
     assumptions::for_verify(&world.cluster, question, notes);
     note_exemptions(&world.cluster, question, notes);
     let result = verify::verify(&world, question, watcher, notes);
+    assumptions::after_verify(&world.cluster, question, notes);
     assumptions::after_growth(world.cluster.objects(), &world.cluster.growth_log, notes);
     result
 }
@@ -49,6 +52,12 @@ impl KubeWorld<'_> {
         // What goes with its node is listed in the answer itself.
         note_exemptions(&self.cluster, &Question { failures: 0, ..question.clone() }, notes);
         let grid = grade(self, notes);
+        // With fewer than two domains, `impact` lets none fail.
+        let domain = question.domain.clone().filter(|label| {
+            let nodes = self.cluster.node_ids().chain(self.cluster.model_nodes());
+            !nodes.filter_map(|id| self.cluster.node(id).spec.labels.get(label)).all_equal()
+        });
+        assumptions::after_verify(&self.cluster, &Question { domain, ..question.clone() }, notes);
         assumptions::after_growth(self.cluster.objects(), &self.cluster.growth_log, notes);
         grid
     }

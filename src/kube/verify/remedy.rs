@@ -67,7 +67,8 @@ fn change_pool(change: PoolChange) -> Proposal<Change> {
             (format!("give {id} an autoscaler, with `max: {max}`"), None)
         }
         PoolEdit::Max(max) => {
-            (format!("raise the maximum of {id} to {max}"), pool.max.map(|it| it.span))
+            let each = pool.max_per_zone.map_or("", |_| " in each zone");
+            (format!("raise the maximum of {id} to {max}{each}"), pool.max.map(|it| it.span))
         }
         PoolEdit::Count(count) => {
             (format!("add a node to {id}, so that it has {count}"), pool.count.map(|it| it.span))

@@ -91,6 +91,7 @@ pub fn reason(reason: &KubeReason) -> Wording {
     const BY_HAND: &str = "try it on a test cluster, and accept it here with `--allow unchecked`";
     const ALL_NODES: &str = "add a dump of the nodes: `kubectl get nodes -o yaml`";
     const ALL_PODS: &str = "add the pods of all namespaces: `kubectl get pods -A -o yaml`";
+    const NO_PLAN: &str = "describe the cluster's nodes in a NodePools file, and exclude the plan";
     let (reason, help) = match reason {
         KubeReason::UnknownDependency => (
             "`ha-rules/depends-on` names these, and the input has no such workload",
@@ -112,6 +113,10 @@ pub fn reason(reason: &KubeReason) -> Wording {
         KubeReason::CustomResourceChanged => (
             "The manifests change these custom resources, and their pods were judged as the dump has them",
             "run it on the manifests with a dump of the nodes alone",
+        ),
+        KubeReason::CustomResourceNotDumped => (
+            "The dump has the pods of these custom resources but not the resources, so what the manifests change is unknown",
+            "add the custom resources to the dump, or run it with a dump of the nodes alone",
         ),
         KubeReason::SelectsByRole => (
             "These PodDisruptionBudgets select pods by a role that an operator moves from pod to pod",
@@ -143,6 +148,17 @@ pub fn reason(reason: &KubeReason) -> Wording {
             "These clusters also run pods on Fargate or in Auto Mode, so their node groups are not read",
             "describe the nodes in a NodePools file, and exclude this one",
         ),
+        KubeReason::NodesOutsidePools => (
+            "These give the cluster nodes outside its pools, so no pool of the plan is read",
+            NO_PLAN,
+        ),
+        KubeReason::SeveralClusters => {
+            ("The plan has several clusters, so no pool of it is read", NO_PLAN)
+        }
+        KubeReason::NodesOutsideKarpenter => (
+            "These tolerate the taints of no NodePool, and the input lacks the nodes that Karpenter itself runs on",
+            "add the other pools or a dump of the nodes, or use `--nodes 3`",
+        ),
         KubeReason::PoolUnknownUntilApply => (
             "The size or the taints of these node pools are not known until apply, so no pool of the plan is read",
             "give the state after applying: `terraform show -json`",
@@ -151,6 +167,22 @@ pub fn reason(reason: &KubeReason) -> Wording {
             "Other nodes have a size, but those of these pools are assumed to have unlimited capacity",
             "add a dump with one of their nodes, or describe them in a NodePools file with a `size`",
         ),
+        KubeReason::InstanceSizeUnknown => (
+            "These NodePools allow only some instance types, and nothing shows that one is large enough for the pods",
+            "add a dump with one of their nodes that is large enough",
+        ),
+        KubeReason::UnknownDomain(label) => {
+            let reason = format!(
+                "These have no known value of `{label}`, so they never fail with the nodes that have one"
+            );
+            return Wording { reason, help: add_label(label) };
+        }
+        KubeReason::UnknownVolumeDomain(label) => {
+            let reason = format!(
+                "Volumes are tied to a value of `{label}`, which a pool does not list, so they are assumed to work on any node"
+            );
+            return Wording { reason, help: add_label(label) };
+        }
         KubeReason::NodeNotListed => (
             "Pods run on nodes that the input does not list, so no failure or drain reaches them",
             ALL_NODES,
@@ -165,6 +197,14 @@ pub fn reason(reason: &KubeReason) -> Wording {
         KubeReason::JobNotListed => (
             "The input has pods of these Jobs but not the Jobs, so the pods are not replaced",
             "add the Jobs: `kubectl get jobs -A -o yaml`",
+        ),
+        KubeReason::DaemonSetNotListed => (
+            "The input has pods of these DaemonSets but not the DaemonSets, so the new nodes of a pool lack those pods",
+            "add the DaemonSets: `kubectl get daemonsets -A -o yaml`",
+        ),
+        KubeReason::NamespaceNotListed => (
+            "A required term has a `namespaceSelector`, and Namespaces that are not in the input are assumed to have no labels",
+            "add the Namespaces: `kubectl get namespaces -o yaml`",
         ),
         KubeReason::PartnerNotListed => (
             "Required pod affinity matches no pod of the input",
@@ -218,4 +258,9 @@ pub fn reason(reason: &KubeReason) -> Wording {
         ),
     };
     Wording { reason: reason.to_owned(), help: help.to_owned() }
+}
+
+fn add_label(label: &str) -> String {
+    let what = if label == "topology.kubernetes.io/zone" { "the zones" } else { "the label" };
+    format!("list {what} of each pool, or add a dump of the nodes")
 }

@@ -5,6 +5,7 @@ mod changes;
 
 mod disruption;
 mod dumps;
+mod guesses;
 mod input;
 mod nominations;
 mod notes;

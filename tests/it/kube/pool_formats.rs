@@ -146,7 +146,7 @@ fn a_karpenter_pool_with_a_limit_of_0_gives_no_node_even_to_a_pod_without_reques
 }
 
 /// The values of a resource may have its `after_unknown`.
-fn plan(resources: &[(&str, Value)]) -> String {
+pub fn plan(resources: &[(&str, Value)]) -> String {
     let resource = |(kind, values): &(&str, Value)| json!({"address": kind, "mode": "managed", "type": kind, "values": values});
     let change = |(kind, values): &(&str, Value)| json!({"address": kind, "change": values});
     let changes: Vec<_> = resources.iter().map(change).collect();

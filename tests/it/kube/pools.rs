@@ -182,19 +182,17 @@ fn karpenter_goes_by_weight_then_by_the_last_name() {
 
 #[test]
 fn karpenter_offers_what_its_requirements_leave_open() {
-    let errors = |node: &str, selector: &str| {
-        errors(
-            &(karpenter("a", "", node)
-                + &deployment("web", "", &format!("nodeSelector: {{{selector}}}"))),
-        )
+    let is_refused = |node: &str, selector: &str| {
+        let web = deployment("web", "", &format!("nodeSelector: {{{selector}}}"));
+        on(&(karpenter("a", "", node) + &web), "lint").codes().contains(&"unschedulable".into())
     };
     let arm = "kubernetes.io/arch: arm64";
-    assert!(errors("", arm).is_empty());
-    assert!(errors(&one_of("kubernetes.io/arch", "amd64, arm64"), arm).is_empty());
-    assert_eq!(errors(&one_of("kubernetes.io/arch", "amd64"), arm), ["unschedulable"]);
-    assert!(errors("requirements: [{key: team, operator: Exists}]", "team: shop").is_empty());
-    assert!(errors("startupTaints: [{key: cni, effect: NoSchedule}]", "").is_empty());
-    assert!(errors("", "eks.amazonaws.com/nodegroup: system").is_empty());
+    assert!(!is_refused("", arm));
+    assert!(!is_refused(&one_of("kubernetes.io/arch", "amd64, arm64"), arm));
+    assert!(is_refused(&one_of("kubernetes.io/arch", "amd64"), arm));
+    assert!(!is_refused("requirements: [{key: team, operator: Exists}]", "team: shop"));
+    assert!(!is_refused("startupTaints: [{key: cni, effect: NoSchedule}]", ""));
+    assert!(!is_refused("", "eks.amazonaws.com/nodegroup: system"));
 }
 
 #[test]
@@ -205,7 +203,7 @@ fn karpenter_stays_within_its_limits() {
     };
     assert_eq!(counts(&simulate(&input("cpu: 5"), &[]), "web"), [3, 2, 1]);
     assert_eq!(errors(&input("cpu: 5")), ["unsatisfiable"]);
-    assert_eq!(errors(&input("cpu: 1")), ["unschedulable"]);
+    assert_eq!(on(&input("cpu: 1"), "lint").codes(), ["unschedulable"]);
     assert_eq!(errors(&input("nodes: 2")), ["too-few-nodes"]);
 }
 

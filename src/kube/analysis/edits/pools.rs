@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::kube::analysis::{Changes, apply, growth, start};
 use crate::kube::model::{Objects, Pool, PoolFormat, ZONE};
 use crate::kube::scheduler::{CycleState, PodInfo};
-use crate::kube::state::{Cluster, WorkloadId};
+use crate::kube::state::{Cluster, PoolState, WorkloadId};
 use crate::meta::{ObjectName, Operator, Text};
 use crate::sim::{Event, Seeded};
 use crate::verify::fresh_name;
@@ -23,6 +23,7 @@ pub struct PoolChange {
 
 #[derive(Clone, PartialEq, Eq)]
 pub enum PoolEdit {
+    /// For each zone, if that is how the pool has it.
     Max(u32),
     Count(u32),
     NoLimits,
@@ -55,11 +56,12 @@ impl PoolChange {
             let may_scale = pool.max.is_some() || pool.format == PoolFormat::NodePools;
             let peak =
                 may_scale.then(|| peak(cluster.objects(), pool, &losses.scenarios)).flatten();
-            let max = peak.filter(|&peak| pool.max.is_none_or(|max| peak > max.value));
+            let written = pool.max_per_zone.or(pool.max.map(|max| max.value));
+            let max = peak.filter(|&peak| written.is_none_or(|max| peak > max));
             let is_made = cluster.objects().nodes_of(pool).all(|node| node.span.is_none());
             let edits = [
                 wants_zone.then(|| missing_zone(cluster.objects(), pool)).flatten(),
-                max.map(|max| PoolEdit::Max(max.max(state.nodes))),
+                max.map(|max| PoolEdit::Max(max.max(counted(state)))),
                 pool.limits().map(|_| PoolEdit::NoLimits),
                 (is_made && pool.max.is_none()).then_some(PoolEdit::Count(state.nodes + 1)),
             ];
@@ -75,7 +77,7 @@ impl PoolChange {
         let new_zone = fresh_name(|name| zones(objects).any(|zone| &*zone == name));
         let pool = objects.pools.get_mut(&id)?;
         match &self.change {
-            PoolEdit::Max(max) => pool.max = Some(pool.max.unwrap_or(pool.name.with(0)).with(*max)),
+            PoolEdit::Max(max) => pool.set_max(*max),
             PoolEdit::Count(count) => return objects.resize_pool(&id, *count).ok(),
             PoolEdit::NoLimits => pool.karpenter.as_mut()?.limits = None,
             PoolEdit::AddZone(zone) => {
@@ -88,6 +90,11 @@ impl PoolChange {
     }
 }
 
+/// The nodes that its maximum must allow: all, or those of its largest zone.
+fn counted(pool: &PoolState) -> u32 {
+    pool.by_zone.values().copied().max().unwrap_or(pool.nodes)
+}
+
 /// The most nodes that the pool has in any of the scenarios, if nothing limits it.
 fn peak(objects: &Objects, pool: &Arc<Pool>, scenarios: &[&[Event]]) -> Option<u32> {
     let mut objects = objects.clone();
@@ -98,7 +105,7 @@ fn peak(objects: &Objects, pool: &Arc<Pool>, scenarios: &[&[Event]]) -> Option<u
         cluster.try_out(|cluster| {
             let mut play = |event| apply(cluster, &Changes::new(), event, &mut Seeded::default());
             events.iter().for_each(|event| _ = play(event));
-            cluster.pool_named(&pool.name).map_or(0, |pool| pool.nodes)
+            cluster.pool_named(&pool.name).map_or(0, counted)
         })
     };
     scenarios.iter().map(size).max()
@@ -116,6 +123,7 @@ fn missing_zone(objects: &Objects, pool: &Pool) -> Option<PoolEdit> {
 }
 
 fn add_zone(pool: &mut Pool, zone: Text) {
+    pool.max = pool.max.map(|max| max.with(max.saturating_add(pool.max_per_zone.unwrap_or(0))));
     pool.zones.iter_mut().for_each(|zones| zones.value.push(zone.clone()));
     let rules = pool.karpenter.iter_mut().flat_map(|it| &mut it.requirements);
     for rule in rules.filter(|rule| &*rule.key == ZONE && rule.operator == Operator::In) {

@@ -12,13 +12,7 @@ const EKS_CLUSTER: &str = "aws_eks_cluster";
 /// The resource that shows that the pools are not all the nodes of one cluster, if one does.
 pub fn find<'r>(all: &'r [Resource<'r, 'r>]) -> Option<(&'r Resource<'r, 'r>, KubeReason)> {
     let outside = all.iter().find_map(|it| Some((it, capacity_outside_pools(it)?)));
-    let several = || reason("The plan has several clusters, so no pool of it is read");
-    outside.or_else(|| Some((second_cluster(all)?, several())))
-}
-
-fn reason(reason: &str) -> KubeReason {
-    let help = "describe the cluster's nodes in a NodePools file, and exclude the plan";
-    KubeReason::Operator { reason: reason.into(), help: help.into() }
+    outside.or_else(|| Some((second_cluster(all)?, KubeReason::SeveralClusters)))
 }
 
 fn capacity_outside_pools(Resource { kind, values, .. }: &Resource) -> Option<KubeReason> {
@@ -39,9 +33,7 @@ fn capacity_outside_pools(Resource { kind, values, .. }: &Resource) -> Option<Ku
         }
         _ => false,
     };
-    has_other_nodes.then(|| {
-        reason("These give the cluster nodes outside its pools, so no pool of the plan is read")
-    })
+    has_other_nodes.then_some(KubeReason::NodesOutsidePools)
 }
 
 fn second_cluster<'r>(all: &'r [Resource<'r, 'r>]) -> Option<&'r Resource<'r, 'r>> {

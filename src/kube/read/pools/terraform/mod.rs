@@ -161,6 +161,10 @@ fn gke(mut pool: Pool, values: &Node, cluster: Option<&Node>) -> Result<Option<P
         Ok(number(scaling, total)?.filter(|it| it.value > 0).or(each))
     };
     pool.max = limit("total_max_node_count", "max_node_count")?;
+    if number(scaling, "total_max_node_count")?.is_none_or(|it| it.value == 0) {
+        pool.max_per_zone =
+            number(scaling, "max_node_count")?.map(|it| it.value).filter(|&it| it > 0);
+    }
     let count = number(Some(values), "node_count")?.or(number(Some(values), "initial_node_count")?);
     pool.count = count.map(in_all_zones).or(limit("total_min_node_count", "min_node_count")?);
     pool.count = pool.count.or(pool.max.map(|max| max.with(0)));
