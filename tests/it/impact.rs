@@ -66,7 +66,7 @@ fn a_failing_cell_has_its_cause_its_line_and_a_fix() {
 
 #[test]
 fn what_never_runs_is_down_in_every_column() {
-    let scratch = Scratch::new(&[("app.yaml", pinned("lost", "nowhere"))]);
+    let scratch = Scratch::new(&[("app.yaml", pinned("lost", "node9"))]);
     let ran = scratch.json("impact . --nodes 4 --zones 2");
     let down = json!({"node": "down", "zone": "down", "drain": "down", "rollout": "down"});
     assert_eq!((ran.status, &ran.json()["impact"]["deployment/default/lost"]), (1, &down));
