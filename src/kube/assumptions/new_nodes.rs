@@ -28,7 +28,9 @@ const SIZE_LABELS: [&str; 7] = [
 pub fn after_verify(cluster: &Cluster, question: &Question, notes: &mut Notes) {
     let (objects, grown) = (cluster.objects(), cluster.growth_log.read());
     let scaled = question.events.iter().filter_map(|event| match event {
-        Event::Scale { id, .. } => id.strip_prefix("pool/").map(Into::into),
+        Event::Scale { id, .. } => {
+            Some(id.trim_start_matches("nodepool/").trim_start_matches("pool/").into())
+        }
         _ => None,
     });
     let growing: BTreeSet<_> = grown.keys().cloned().chain(scaled).collect();
