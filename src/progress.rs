@@ -3,10 +3,13 @@
 use std::fmt::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use itertools::Itertools;
+
 type Text = Arc<Mutex<String>>;
 
-/// The tasks under way, latest last. `None` while nobody watches.
-static TASKS: Mutex<Option<Vec<Text>>> = Mutex::new(None);
+/// The tasks under way, latest last, each with whether it hides later ones. `None` while nobody
+/// watches.
+static TASKS: Mutex<Option<Vec<(Text, bool)>>> = Mutex::new(None);
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -19,7 +22,9 @@ pub fn watch() {
 
 /// What the latest task says, if any is under way. Empty if nothing may be shown.
 pub fn latest() -> Option<String> {
-    Some(locked(locked(&TASKS).as_ref()?.last()?).clone())
+    let tasks = locked(&TASKS);
+    let (text, _) = tasks.as_ref()?.iter().find_or_last(|(_, hides)| *hides)?;
+    Some(locked(text).clone())
 }
 
 /// Work that is under way until this is dropped. Its words are our own, never the user's text.
@@ -28,9 +33,18 @@ pub struct Task(Option<Text>);
 
 impl Task {
     pub fn new(doing: &'static str) -> Self {
+        Self::start(doing, false)
+    }
+
+    /// For work of many short tasks, which would only flicker.
+    pub fn hiding_its_parts(doing: &'static str) -> Self {
+        Self::start(doing, true)
+    }
+
+    fn start(doing: &'static str, hides: bool) -> Self {
         Self(locked(&TASKS).as_mut().map(|tasks| {
             let text = Arc::new(Mutex::new(doing.to_owned()));
-            tasks.push(text.clone());
+            tasks.push((text.clone(), hides));
             text
         }))
     }
@@ -52,7 +66,9 @@ impl Task {
 impl Drop for Task {
     fn drop(&mut self) {
         if let Some(own) = &self.0 {
-            locked(&TASKS).iter_mut().for_each(|all| all.retain(|text| !Arc::ptr_eq(text, own)));
+            locked(&TASKS)
+                .iter_mut()
+                .for_each(|all| all.retain(|(text, _)| !Arc::ptr_eq(text, own)));
         }
     }
 }

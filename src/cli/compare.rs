@@ -55,11 +55,11 @@ pub fn sides(
         let (old_notes, new_notes) = (before.notes.borrow().clone(), after.notes.borrow().clone());
         let coverage =
             [Coverage::new(&old.grids, &old_notes), Coverage::new(&new.grids, &new_notes)];
-        let mut changes = diff::compare_grades(&old, &new, question)?;
+        let edited = pair.versions.edited();
+        let mut changes = diff::compare_grades(&old, &new, &edited, question)?;
         changes.worse.retain(|change| !coverage[0].lacks_check_of(&change.id));
         find_causes(&mut changes, &pair.versions, question, sources);
 
-        let edited = pair.versions.edited();
         for (findings, sides, moved) in [
             (&mut diff.findings.new, [&new, &old], &changes.worse),
             (&mut diff.findings.fixed, [&old, &new], &changes.better),
@@ -70,7 +70,7 @@ pub fn sides(
             );
         }
         diff.columns.extend(new.grids.iter().flat_map(|grid| grid.columns.keys()));
-        notes.extend(&new_notes);
+        notes.extend_in(after.environment.and_then(|it| it.name.as_ref()), &new_notes);
         let rows = new.grids.iter().flat_map(|grid| &grid.rows).map(|row| &row.id);
         notes.about(DiffNote::NotCheckedBefore, rows.filter(|id| coverage[0].lacks_check_of(id)));
         notes.about(DiffNote::ColumnOnOneSide, unshared_columns(&old.grids, &new.grids));

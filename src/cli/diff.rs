@@ -71,6 +71,11 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     if !sides.after.errors.is_empty() {
         return Err(Failure(sides.after.errors));
     }
+    let is_lone = sides.pairs.len() == 1 && sides.unchanged.is_empty();
+    if is_lone && !session.speaks_json && comparison.request.environment.is_none() {
+        sides.before.drop_needless_name(&config, &mut sides.before_notes);
+        sides.after.drop_needless_name(&config, &mut session.notes);
+    }
     let diff =
         compare::sides(&mut sides, &config, &question, &session.sources, &mut session.notes)?;
     if !diff.columns.is_empty() {

@@ -41,11 +41,11 @@ pub fn impact(
             environment.platforms.iter().filter(|it| it.checked().workloads > 0);
         lacks_nodes |= with_workloads.any(|it| own.iter().all(|grid| grid.platform != it.kind()));
         all.extend(own);
-        all_notes.extend(&notes);
+        all_notes.extend_in(environment.name.as_ref(), &notes);
     }
     all.retain(|grid| grid.rows.len() + grid.unmanaged.len() + grid.ignored.len() > 0);
     match (all.is_empty(), lacks_nodes) {
-        (true, true) => Err(no_nodes()),
+        (true, true) => Err(no_nodes(environments.iter().flat_map(|it| it.notes.unchecked()))),
         (true, false) => Err(unchecked::nothing_to_judge("grade", all_notes)),
         (false, _) => Ok(Impact { grids: all }),
     }
@@ -90,12 +90,12 @@ pub fn verification(
             claims.extend(results.into_iter().map(|it| locate(it, environment, sources)));
         }
         notes.refuse_guesses();
-        all_notes.extend(&notes);
+        all_notes.extend_in(environment.name.as_ref(), &notes);
     }
     if !has_workloads {
         return Err(unchecked::nothing_to_judge("verify", all_notes));
     } else if claims.is_empty() {
-        return Err(no_nodes());
+        return Err(no_nodes(environments.iter().flat_map(|it| it.notes.unchecked())));
     }
     let is_partial = all_notes.unchecked().next().is_some();
     claims.iter_mut().for_each(|claim| claim.is_partial = is_partial);

@@ -7,11 +7,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::progress;
+use crate::workspace::InterruptWatch;
 
 /// A run shorter than this shows nothing.
 const FIRST_PAUSE: Duration = Duration::from_millis(700);
 const PAUSE: Duration = Duration::from_millis(100);
 const ERASE_LINE: &str = "\r\x1b[K";
+/// Between these, the terminal cuts a line that is too wide. One that wraps could not be erased.
+const WRAP_OFF: &str = "\x1b[?7l";
+const WRAP_ON: &str = "\x1b[?7h";
 
 /// What the line shows now.
 static LINE: Mutex<String> = Mutex::new(String::new());
@@ -24,8 +28,10 @@ pub fn show_during<R>(work: impl FnOnce() -> R) -> R {
     progress::watch();
     let (running, ended) = mpsc::channel::<()>();
     let redraw = move || {
-        let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let (start, mut pause, mut watch) = (Instant::now(), FIRST_PAUSE, None);
         while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+            // The lock is kept, so that nothing is drawn again.
+            watch.get_or_insert_with(|| InterruptWatch::new(|| std::mem::forget(erase()))).poll();
             drop(draw(&text(progress::latest(), start.elapsed())));
             pause = PAUSE;
         }
@@ -54,7 +60,7 @@ fn text(task: Option<String>, elapsed: Duration) -> String {
 fn draw(text: &str) -> MutexGuard<'static, String> {
     let mut line = LINE.lock().unwrap_or_else(PoisonError::into_inner);
     if *line != text {
-        let _ = io::stderr().write_all(format!("{ERASE_LINE}{text}").as_bytes());
+        let _ = io::stderr().write_all(format!("{ERASE_LINE}{WRAP_OFF}{text}{WRAP_ON}").as_bytes());
         text.clone_into(&mut line);
     }
     line

@@ -48,7 +48,11 @@ impl Session {
     pub fn load(&mut self, request: &Request, config: &Config) -> Result<Workspace> {
         self.is_live = request.live.is_some();
         self.notes.accept = config.accepted();
-        workspace::load(request, config, &mut self.sources, &mut self.notes)
+        let mut workspace = workspace::load(request, config, &mut self.sources, &mut self.notes)?;
+        if !self.speaks_json && request.environment.is_none() {
+            workspace.drop_needless_name(config, &mut self.notes);
+        }
+        Ok(workspace)
     }
 
     /// For the commands that show no findings, and give no answer for a part of the input.

@@ -12,8 +12,8 @@ use super::output::{CommandResult, Output, Status};
 use super::rules;
 use super::session::Session;
 use super::unchecked;
-use crate::finding::{InputNote, Notes};
-use crate::report::{html, json, text};
+use crate::finding::{InputNote, Notes, Unchecked};
+use crate::report::{self, html, json, text};
 use crate::sim::{self, Choice, Event, Keep, Replay, Run, ScenarioEvent, ScenarioFile};
 use crate::source::{InputError, Result};
 use crate::workspace::{self, Change, Environment};
@@ -93,7 +93,7 @@ pub(super) fn play(
         clusters.extend(platform.simulation(notes)?);
     }
     if clusters.is_empty() {
-        return Err(no_nodes());
+        return Err(no_nodes(input.notes.unchecked()));
     }
     let mut chooser = Replay::new(scenario.seed.unwrap_or(0), &scenario.choices);
     let run = sim::run(&mut clusters, &scenario.events, &mut chooser, keep)?;
@@ -104,9 +104,14 @@ pub(super) fn play(
     Ok(run)
 }
 
-pub(super) fn no_nodes() -> InputError {
-    InputError::new("the input has no nodes or member clusters")
-        .help("add them to the input, or stand in for nodes with --nodes 3 or --nodes a,b,c")
+/// What was not read may be why.
+pub(super) fn no_nodes<'a>(unchecked: impl Iterator<Item = &'a Unchecked>) -> InputError {
+    let advice = "add them to the input, or stand in for nodes with --nodes 3 or --nodes a,b,c";
+    let help = match report::not_checked(unchecked).join(" ") {
+        causes if causes.is_empty() => advice.to_owned(),
+        causes => format!("{advice}. {causes}"),
+    };
+    InputError::new("the input has no nodes or member clusters").help(help)
 }
 
 impl Arguments {

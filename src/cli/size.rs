@@ -47,7 +47,9 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
     let mut config = arguments.input.open(arguments.format, &arguments.unchecked, session)?;
     config.seeks_node_count = true;
     let mut question = config.with_ignores(arguments.question.question()?);
-    let input = arguments.input.load_single(&changes(&question.events), &config, session)?;
+    let input = arguments.input.load_each(&changes(&question.events), &config, session)?;
+    let input = input.into_single()?;
+    session.notes.extend(&input.notes);
     qualify(question.events.iter_mut(), &input);
     let stand_in = &config.stand_in(input.name.as_deref());
     let mut counted = question.clone();
@@ -60,7 +62,7 @@ pub fn run(arguments: &Arguments, session: &mut Session) -> CommandResult {
         notes.checked = resized[0].notes.checked;
         // Nodes that are guests have a second claim, about their hosts.
         let worst = claims.into_iter().min_by_key(|it| std::cmp::Reverse(it.verdict_on_checked()));
-        Ok(Verified { result: worst.ok_or_else(no_nodes)?, notes })
+        Ok(Verified { result: worst.ok_or_else(|| no_nodes(input.notes.unchecked()))?, notes })
     };
     let size = size::fewest(platform, &*sizing, question, &verify)?;
     size.notes().into_iter().for_each(|notes| session.notes.clone_from(notes));

@@ -1,8 +1,8 @@
 //! Which grades move, and whether chance could have moved them.
 //!
 //! A grade is the worst of some ways of breaking ties, so two sides can differ by luck. A difference
-//! counts if it shows again with other ties, and the milder side does not reach the same grade with
-//! the very ties of the example, nor with many more.
+//! counts if its service was edited or it shows again with other ties, and the milder side does not
+//! reach the same grade with the very ties of the example, nor with many more.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -58,7 +58,7 @@ pub struct GradeChange {
 pub struct GradeChanges {
     pub worse: Vec<GradeChange>,
     pub better: Vec<GradeChange>,
-    /// The services whose grade differed once, and not again with other ties.
+    /// The unedited services whose grade differed once, and not again with other ties.
     pub unconfirmed: BTreeSet<String>,
 }
 
@@ -81,6 +81,7 @@ impl Gap {
 pub fn compare_grades(
     before: &Graded,
     after: &Graded,
+    is_edited: &dyn Fn(&str) -> bool,
     question: &Question,
 ) -> Result<GradeChanges> {
     let mut unconfirmed = BTreeSet::new();
@@ -88,8 +89,8 @@ pub fn compare_grades(
     worse.retain(|gap| gap.milder.is_some() || gap.example.grade().fails());
     let mut better = gaps(before, after);
     better.retain(|gap| gap.milder.is_some());
-    let worse = confirm(worse, after, before, question, &mut unconfirmed)?;
-    let better = confirm(better, before, after, question, &mut unconfirmed)?;
+    let worse = confirm(worse, after, before, is_edited, question, &mut unconfirmed)?;
+    let better = confirm(better, before, after, is_edited, question, &mut unconfirmed)?;
     let change = |gap: Gap, before, after| GradeChange {
         id: gap.example.result.id.clone(),
         platform: gap.grid.0,
@@ -145,6 +146,7 @@ fn confirm(
     mut gaps: Vec<Gap>,
     worse: &Graded,
     milder: &Graded,
+    is_edited: &dyn Fn(&str) -> bool,
     question: &Question,
     unconfirmed: &mut BTreeSet<String>,
 ) -> Result<Vec<Gap>> {
@@ -154,23 +156,42 @@ fn confirm(
         detail: Detail::Grades,
         ..question.clone()
     };
+    let samples = question.samples.saturating_mul(MORE_SAMPLES);
+    let more_ties = Question { samples, ..other_ties.clone() };
     let must_repeat = |gap: &Gap| gap.has_ties && gap.milder.is_some();
     let retries = gaps.iter().filter(|gap| must_repeat(gap)).map(|gap| again(&gap.example));
     let grids = retry(worse.grader, retries, other_ties.clone())?;
     let cells = Cells::new(&grids);
     let once = gaps.extract_if(.., |gap| must_repeat(gap) && gap.grade_in(&cells) <= gap.milder);
-    unconfirmed.extend(once.map(|gap| gap.example.result.id));
+    let mut once = once.collect_vec();
+    if !once.is_empty() {
+        // Other ties put the pods on other nodes, where only another scenario hits them.
+        let grids = (worse.grader)(&other_ties)?;
+        let cells = Cells::new(&grids);
+        let is_chance = |gap: &mut Gap| {
+            gap.grade_in(&cells) <= gap.milder && !is_edited(&gap.example.result.id)
+        };
+        unconfirmed.extend(once.extract_if(.., is_chance).map(|gap| gap.example.result.id));
+    }
+    if !once.is_empty() {
+        drop_reached(&mut once, &(milder.grader)(&more_ties)?);
+        gaps.append(&mut once);
+    }
 
     complete_examples(&mut gaps, worse, question)?;
 
     let examples = gaps.iter().filter(|gap| gap.has_ties).map(|gap| &gap.example);
     let retries = examples.flat_map(|example| [again(example), exactly(example)]);
-    let samples = question.samples.saturating_mul(MORE_SAMPLES);
-    let grids = retry(milder.grader, retries, Question { samples, ..other_ties })?;
-    let cells = Cells::new(&grids);
+    let grids = retry(milder.grader, retries, more_ties)?;
+    drop_reached(&mut gaps, &grids);
+    Ok(gaps)
+}
+
+/// Leaves the gaps that these further grades of the milder side do not close.
+fn drop_reached(gaps: &mut Vec<Gap>, milder: &[Grid]) {
+    let cells = Cells::new(milder);
     gaps.iter_mut().for_each(|gap| gap.milder = gap.milder.max(gap.grade_in(&cells)));
     gaps.retain(|gap| gap.milder < Some(gap.example.grade()));
-    Ok(gaps)
 }
 
 /// Gives each example its choices and its cause.

@@ -119,7 +119,7 @@ fn guess_each(
 fn about_input(cluster: &Cluster, notes: &mut Notes) {
     let declared = &cluster.declared;
     let names = declared.guests.iter().filter_map(|(id, it)| Some((id.clone(), it.name.clone()?)));
-    notes.names.extend(names);
+    notes.names.extend(names.filter(|(_, name)| !name.is_empty()));
     if declared.status_text.is_some() && !declared.lists_rules && declared.groups.is_empty() {
         notes.not_checked("ha/rules.cfg", declared.status_text, ProxmoxReason::NoRules);
     }

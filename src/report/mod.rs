@@ -27,6 +27,7 @@ mod upgrade;
 mod verdict;
 
 pub use diagnosis::word_diagnoses;
+pub use notes::not_checked;
 pub use unified_diff::UnifiedDiff;
 
 use rustc_hash::FxHashMap;

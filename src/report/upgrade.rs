@@ -55,13 +55,15 @@ pub fn sentences(summary: &UpgradeSummary) -> Vec<String> {
     let left = summary.nodes.saturating_sub(reached);
     let rest =
         (left > 0).then(|| format!("That leaves {} not upgraded.", words::count(left, "node")));
-    rest.into_iter().chain(summary.smallest_surge.as_ref().map(smallest_surge)).collect()
+    let surge = summary.smallest_surge.as_ref();
+    rest.into_iter().chain(surge.map(|it| smallest_surge(it, summary.is_counterexample))).collect()
 }
 
-fn smallest_surge(smallest: &SmallestSurge) -> String {
+fn smallest_surge(smallest: &SmallestSurge, fails_as_asked: bool) -> String {
     match smallest {
         SmallestSurge::Found { surge: 0, holds: true } => {
-            "It gets through in place, with no surge.".to_owned()
+            let also = if fails_as_asked { "" } else { "also " };
+            format!("It {also}gets through in place, with no surge.")
         }
         SmallestSurge::Found { surge, holds: true } => {
             format!("The smallest surge that gets through is --surge {surge}.")

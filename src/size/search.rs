@@ -7,8 +7,10 @@ use rayon::prelude::*;
 
 use super::{Answer, Shortfall, Size, Verified};
 use crate::platform::{Platform, PlatformKind, Resized, Sizing};
+use crate::progress::Task;
 use crate::source::{InputError, Result};
 use crate::verify::{Effort, Question, Suspect, Ties, Verdict};
+use crate::words;
 
 /// How many numbers are put to the suspects at once.
 const BATCH: usize = 4;
@@ -37,6 +39,7 @@ struct Search<'a> {
     latest: Option<(usize, Shortfall)>,
     /// The best example of its cause: with the number that there is now, or else the smallest.
     lasting: Option<(usize, Shortfall)>,
+    task: Task,
 }
 
 /// Where going through some numbers ended.
@@ -58,6 +61,7 @@ pub fn fewest(
         suspects: Vec::new(),
         latest: None,
         lasting: None,
+        task: Task::hiding_its_parts("Sizing"),
     };
     let answer = search.answer()?;
     let shortfall = if let Answer::Needed { .. } = answer { search.latest } else { search.lasting };
@@ -178,6 +182,7 @@ impl Search<'_> {
     }
 
     fn attempt(&self, count: usize, effort: Effort, ties: Ties) -> Trial {
+        self.task.say(format_args!("Trying {}", words::count(count, "node")));
         let suspects = self.suspects.clone();
         let question = Question { effort, suspects, ties, ..self.question.clone() };
         let verified = match self.sizing.with(count) {

@@ -91,6 +91,9 @@ pub(super) fn syntax_cause(file: &SourceFile, offset: usize, syntax: Syntax) -> 
         let help = "give the output of `terraform show -json` instead";
         return at(text, "Terraform source files are not read", help);
     }
+    if let Some(fence) = text.lines().find(|line| line.starts_with("```")) {
+        return at(fence, "the text is in a Markdown code fence", "remove the lines with ```");
+    }
     let line_start = |offset: usize| text[..offset].rfind('\n').map_or(0, |index| index + 1);
     let line_at = |start: usize| text[start..].lines().next().unwrap_or_default();
     let line = line_at(line_start(offset));

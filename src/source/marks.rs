@@ -1,10 +1,17 @@
 //! What can be told of YAML or JSON that need not parse.
 
+use crate::words;
+
+/// What may stand around a colon. Invisible characters are often why the text does not parse.
+fn is_padding(c: char) -> bool {
+    matches!(c, '"' | '\'' | ' ' | '\t') || words::invisible_name(c).is_some()
+}
+
 /// The first word after each `key:` in `text`.
 pub fn declared<'a>(text: &'a str, key: &'a str) -> impl Iterator<Item = &'a str> {
     text.match_indices(key).filter_map(|(start, key)| {
-        let value = text[start + key.len()..].trim_start_matches(['"', ' ']).strip_prefix(':')?;
-        value.trim_start_matches(['"', '\'', ' ']).split(|c: char| !c.is_alphanumeric()).next()
+        let value = text[start + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?;
+        value.trim_start_matches(is_padding).split(|c: char| !c.is_alphanumeric()).next()
     })
 }
 

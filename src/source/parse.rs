@@ -72,7 +72,7 @@ fn check_size(text: &str, syntax: Syntax) -> Result<()> {
             Some(*depth)
         });
         if depths.any(|depth| depth > OPEN_BRACKETS) {
-            return Err(too_deep());
+            return Err(too_deep(syntax));
         }
     }
     Ok(())
@@ -85,8 +85,10 @@ fn most_values(bytes: &[u8], syntax: Syntax) -> usize {
     flow + if syntax == Syntax::Yaml { block.iter().sum() } else { 0 }
 }
 
-fn too_deep() -> InputError {
-    limits::passed("the nesting of this document", format!("{} levels", limits::NESTING))
+fn too_deep(syntax: Syntax) -> InputError {
+    // serde_json refuses the last level that serde_yaml reads.
+    let levels = limits::NESTING - usize::from(syntax == Syntax::Json);
+    limits::passed("the nesting of this document", format!("{levels} levels"))
 }
 
 fn yaml_error(file: &SourceFile, piece: &Range<usize>, error: &serde_yaml::Error) -> InputError {
@@ -112,7 +114,7 @@ fn syntax_error(file: &SourceFile, offset: usize, syntax: Syntax, message: &str)
     let cause = message.split(" at line ").next().unwrap_or(message);
     let cause = cause.split(" at position ").next().unwrap_or(cause);
     let error = if cause.contains("recursion limit") {
-        too_deep()
+        too_deep(syntax)
     } else if cause.contains("repetition limit") {
         limits::passed("the use of aliases in this document", "100 for each value written")
     } else if cause.contains("invalid value") || cause.contains("invalid type") {

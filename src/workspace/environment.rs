@@ -3,7 +3,9 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::config::Config;
 use super::read::UnappliedPatches;
+use super::render::PLAIN_FILES;
 use super::short_names::ShortNames;
 use crate::finding::{Finding, InputNote, Label, Notes};
 use crate::platform::Platform;
@@ -54,7 +56,7 @@ impl Workspace {
             let mut own_notes = environment.notes.clone();
             let results = environment.platforms.iter().map(|it| it.lint(sources, &mut own_notes));
             let (findings, errors): (Vec<_>, Vec<_>) = results.partition_result();
-            notes.extend(&own_notes);
+            notes.extend_in(environment.name.as_ref(), &own_notes);
             self.errors.extend(errors);
             for finding in findings.into_iter().flatten().chain(environment.duplicates.clone()) {
                 let mut finding = self.unapplied_patches.qualify(finding, sources);
@@ -74,6 +76,17 @@ impl Workspace {
             }
         }
         merged.into_values().chain(self.duplicates.drain(..)).collect()
+    }
+
+    /// If plain manifests are all that there is, their name tells a reader nothing.
+    pub fn drop_needless_name(&mut self, config: &Config, notes: &mut Notes) {
+        if let [only] = &mut self.environments[..]
+            && only.name.as_deref() == Some(PLAIN_FILES)
+            && !config.environments.contains_key(PLAIN_FILES)
+        {
+            only.name = None;
+            notes.environments.clear();
+        }
     }
 
     /// For the commands that show no findings.

@@ -25,6 +25,7 @@ pub use config::{Config, StandInKeys};
 pub use environment::{Environment, Workspace};
 pub use files::{open, write_atomically};
 pub use git::path_in_repository;
+pub use interrupt::InterruptWatch;
 pub use live::Cluster;
 #[cfg(fuzzing)]
 pub use load::load_bytes;

@@ -282,3 +282,23 @@ fn no_format_shows_a_changed_value_that_is_not_used() {
         );
     }
 }
+
+/// So small a budget leaves one way of breaking ties, and the next puts the pod on another node.
+#[test]
+fn a_loss_that_moves_with_the_ties_is_no_chance() {
+    let scaler = |least: u32| {
+        format!(
+            "{}---\n{{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {{name: web}},
+             spec: {{minReplicas: {least}, maxReplicas: {least},
+             scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: web}}}}}}",
+            web(3).replace("  replicas: 3\n", "")
+        )
+    };
+    for (before, after) in [(web(3), web(1)), (scaler(3), scaler(1))] {
+        for seed in 0..3 {
+            let ran = diff(&before, &after, &format!("--nodes 30 --budget 1 --seed {seed}"));
+            let is_lost = |it: &String| it.contains("web node ok>interrupted");
+            assert!(ran.status == 1 && moved(&ran, "worse").iter().any(is_lost), "{ran:?}");
+        }
+    }
+}

@@ -300,3 +300,24 @@ fn a_second_cluster_and_unusual_quorum_options_are_not_passed_over_in_silence() 
     assert_eq!(scratch.json("lint .").codes(), ["duplicate-definition"]);
     assert!(scratch.json("lint lab").notes().contains("auto_tie_breaker"));
 }
+
+#[test]
+fn a_datacenter_key_in_upper_case_is_discarded() {
+    for (line, is_discarded) in
+        [("CRS: ha=static", true), ("Ha: shutdown_policy=migrate", true), ("crs: ha=basic", false)]
+    {
+        let ran = Scratch::new(&[("rules.cfg", APART), ("datacenter.cfg", line)])
+            .json("lint . --nodes 3");
+        assert_eq!(ran.codes().contains(&"ignored-by-proxmox".to_owned()), is_discarded, "{ran:?}");
+    }
+}
+
+#[test]
+fn an_empty_name_is_not_shown() {
+    let scratch = Scratch::new(&[
+        ("ha/resources.cfg", "vm: 101\n\tstate started\n"),
+        ("nodes/node1/qemu-server/101.conf", "name:\nmemory: 512\ncores: 1\n"),
+    ]);
+    let ran = scratch.run("impact . --nodes 3 --full");
+    assert!(ran.stdout.contains("vm:101") && !ran.stdout.contains("()"), "{ran:?}");
+}

@@ -157,3 +157,22 @@ fn on_proxmox_it_equals_trying_every_number_in_turn() {
         assert_eq!(plan(9).json("size plan.yaml").json()["needed"], json!(expected), "seed {seed}");
     }
 }
+
+#[test]
+fn folders_that_are_environments_are_sized_one_at_a_time() {
+    let scratch =
+        Scratch::new(&[("dev/a.yaml", web(6, 1, APART)), ("prod/a.yaml", web(2, 1, APART))]);
+    let ran = scratch.run("size .");
+    assert!(ran.status == 2 && ran.stderr.contains("--env"), "{ran:?}");
+    assert_eq!(scratch.json("size . --env dev").json()["needed"], 7);
+    let notes = scratch.json("lint .").notes();
+    assert!(notes.contains("In dev: Ignoring CPU and memory, you need 6 nodes"), "{notes}");
+    assert!(notes.lines().any(|it| it.starts_with("The input lists no nodes")), "{notes}");
+}
+
+#[test]
+fn an_upgrade_that_holds_with_a_surge_may_also_hold_without() {
+    let ran =
+        Scratch::new(&[("a.yaml", web(2, 1, APART))]).run("verify . --nodes 3 --upgrade --surge 1");
+    assert!(ran.stdout.contains("It also gets through in place"), "{ran:?}");
+}

@@ -296,3 +296,66 @@ fn an_ignore_without_a_code_accepts_findings_and_losses() {
     scratch.write(".ha-rules.yaml", format!("ignore: [{{subject: {id}, reason: known}}]"));
     assert_eq!(statuses(), [0, 0]);
 }
+
+const APPLICATION_SET: &str = "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata:
+  name: web
+spec:
+  template: {metadata: {name: 'web-{{cluster}}'}}
+";
+
+#[test]
+fn a_stray_character_in_a_folder_is_named() {
+    for (text, cause) in [
+        (DEADLOCKED.replacen("apiVersion: ", "apiVersion:\u{a0}", 1), "no-break space"),
+        (DEADLOCKED.replacen("apiVersion: ", "apiVersion:\u{200b}", 1), "zero-width space"),
+        (APPLICATION_SET.replacen(": ", ":\u{a0}", 1), "no-break space"),
+        (APPLICATION_SET.replace("  name: web", "\tname: web"), "indented with a tab"),
+        (format!("```yaml\n{DEADLOCKED}```\n"), "Markdown code fence"),
+    ] {
+        let ran = beside_an_app("other.yaml", &text).run("verify . --nodes 5");
+        assert!(ran.status == 2 && ran.stderr.contains(cause), "{text}: {ran:?}");
+    }
+}
+
+#[test]
+fn a_flux_or_argo_object_of_nearly_the_right_type_is_not_checked() {
+    for (written, entries) in [
+        ("apiVersion: helm.toolkit.fluxcd.io/v2, kind: Helmrelease", 1),
+        ("apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelase", 1),
+        ("apiVersion: helm.toolkit.flux.io/v2, kind: HelmRelease", 1),
+        ("apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRelease", 1),
+        ("apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomisation", 1),
+        ("apiVersion: argoproj.io/v1alpha1, kind: Applicationset", 1),
+        ("apiVersion: helm.toolkit.fluxcd.io/v2", 1),
+        ("kind: HelmRelease", 1),
+        ("apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmRepository", 0),
+    ] {
+        let text = format!("{{{written}, metadata: {{name: db}}, spec: {{interval: 1m}}}}");
+        for flags in ["", "--render"] {
+            let ran = beside_an_app("db.yaml", &text).json(&format!("lint . --nodes 5 {flags}"));
+            assert_eq!(ran.unchecked(), vec!["db.yaml:1"; entries], "{written} {flags}");
+        }
+    }
+}
+
+#[test]
+fn the_lack_of_nodes_comes_with_what_was_not_read() {
+    let pool = "{apiVersion: karpenter.sh/v1, kind: Nodepool, metadata: {name: a}}";
+    for command in ["simulate", "verify", "impact"] {
+        let ran = beside_an_app("pool.yaml", pool).run(&format!("{command} ."));
+        assert!(ran.status == 2 && ran.stderr.contains("pool.yaml:1"), "{ran:?}");
+    }
+}
+
+#[test]
+fn the_limit_on_nesting_is_the_one_that_is_named() {
+    let lint = |levels| {
+        let text = "[".repeat(levels) + "1" + &"]".repeat(levels);
+        let text = format!(r#"{{"apiVersion": "v1", "kind": "ConfigMap", "data": {text}}}"#);
+        beside_an_app("deep.json", &text).run("lint .").stderr
+    };
+    assert_eq!(lint(126), "");
+    assert!(lint(127).contains("limit of 127 levels"), "{}", lint(127));
+}

@@ -49,12 +49,12 @@ impl Input<'_> {
 }
 
 impl Judged {
-    /// All scenarios are simulated once. Only retries of some are simulated again.
+    /// The first grades are kept. Only retries and other seeds are simulated again.
     pub fn grade(&self, index: usize, question: &Question) -> Result<Vec<Grid>> {
         let environment = &self.workspace.environments[index];
         let grids =
             || judge::grids(environment, question, &self.sources, &mut environment.notes.clone());
-        if question.retries.is_empty() {
+        if question.retries.is_empty() && question.seed == Question::default().seed {
             self.grids[index].get_or_init(grids).clone()
         } else {
             grids()

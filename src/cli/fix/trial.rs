@@ -138,7 +138,7 @@ fn worse_in(sides: [(&Judged, usize); 2], config: &Config) -> Result<Vec<Regress
     // What ran nowhere, or was not there, had nothing to lose.
     let rows = before.grids.iter().flat_map(|grid| &grid.rows);
     let idle: FxHashSet<_> = rows.filter(|row| row.wanted == 0).map(|row| &row.id).collect();
-    let worse = diff::compare_grades(&before, &after, question)?.worse.into_iter();
+    let worse = diff::compare_grades(&before, &after, &|_| false, question)?.worse.into_iter();
     let regressions =
         worse.filter(|it| it.before.is_some() && !idle.contains(&it.id)).map(|it| Regression {
             subjects: vec![it.id.clone()],

@@ -16,6 +16,8 @@ pub enum InputNote {
     LaterDefinitionCounts,
     /// About files.
     NotDeployed,
+    /// About charts that are named by an object that could not be followed.
+    ChartValuesUnknown,
     /// About keys of `environments`.
     UnknownEnvironments,
     StandInFlagsUnused,

@@ -105,6 +105,8 @@ pub struct Accepted {
 pub struct Notes {
     /// Each with the names that it is about.
     notes: IndexMap<Note, BTreeSet<String>>,
+    /// The environments that each came from, if it came from any.
+    said_in: IndexMap<Note, BTreeSet<String>>,
     unchecked: IndexMap<String, Unchecked>,
     guesses: IndexMap<(String, Reason), Unchecked>,
     /// `None` for a command that reads no input.
@@ -157,11 +159,27 @@ impl Notes {
         for (note, names) in &other.notes {
             self.notes.entry(note.clone()).or_default().extend(names.iter().cloned());
         }
+        for (note, environments) in &other.said_in {
+            self.said_in.entry(note.clone()).or_default().extend(environments.iter().cloned());
+        }
         for (id, entry) in &other.unchecked {
             self.unchecked.entry(id.clone()).or_insert_with(|| entry.clone());
         }
         self.guesses.extend(other.guesses.clone());
         self.names.extend(other.names.clone());
+    }
+
+    /// Like [`Self::extend`], for the notes of one environment.
+    pub fn extend_in(&mut self, environment: Option<&String>, other: &Notes) {
+        self.extend(other);
+        for (note, name) in other.notes.keys().cartesian_product(environment) {
+            self.said_in.entry(note.clone()).or_default().insert(name.clone());
+        }
+    }
+
+    /// The environments that a note is true of, unless that is all of them.
+    pub fn only_in(&self, note: &Note) -> Option<&BTreeSet<String>> {
+        self.said_in.get(note).filter(|own| self.environments.iter().any(|it| !own.contains(it)))
     }
 
     /// `vm:101 (mail)`, or just the id.

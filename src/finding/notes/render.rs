@@ -23,6 +23,8 @@ pub enum RenderReason {
     UnknownValue,
     NotParsed {
         place: String,
+        error: String,
+        help: Option<String>,
     },
     Failed {
         place: Option<String>,
@@ -36,5 +38,21 @@ pub enum RenderReason {
     Invalid {
         error: String,
     },
-    LimitPassed,
+    LimitPassed {
+        /// Its value, and what it counts.
+        limit: String,
+    },
+    /// The command is about to end, with an error of its own or by a signal.
+    Stopped,
+}
+
+impl RenderReason {
+    /// Whether what was not rendered lies outside this repository.
+    pub fn is_elsewhere(&self) -> bool {
+        matches!(self, Self::RemoteChart | Self::RemoteBase | Self::OtherRepository)
+    }
+
+    pub fn past_limit(most: impl std::fmt::Display, what: &str) -> Self {
+        Self::LimitPassed { limit: format!("{most} {what}") }
+    }
 }

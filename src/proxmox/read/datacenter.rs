@@ -46,6 +46,18 @@ fn line<T: Default>(
     known: &[(&str, SetOption<T>)],
     otherwise: &str,
 ) -> Option<T> {
+    for (written, _) in reading.content.lines().filter_map(|it| it.split_once(':')) {
+        if written != key && written.trim().eq_ignore_ascii_case(key) {
+            reading.declared.misreadings.push(Misreading {
+                subject: key.to_owned(),
+                message: format!("Proxmox will discard this `{key}` line"),
+                label: Text::new("an unknown key", reading.file.span_of(written)),
+                consequence: None,
+                fix: None,
+                help: format!("write `{key}:` in lower case, at the start of the line"),
+            });
+        }
+    }
     let mut values =
         reading.content.lines().filter_map(|it| it.strip_prefix(key)?.strip_prefix(':'));
     let value = values.next_back()?.trim();

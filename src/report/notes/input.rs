@@ -17,6 +17,9 @@ pub fn note(note: &InputNote) -> String {
         InputNote::NotDeployed => {
             "Skipped manifests that no rendered kustomization or Application includes".into()
         }
+        InputNote::ChartValuesUnknown => {
+            "Skipped charts whose values come from a Flux or Argo CD object that could not be followed".into()
+        }
         InputNote::UnknownEnvironments => {
             "The configuration has settings for environments that this input lacks".into()
         }
@@ -83,7 +86,10 @@ pub fn reason(reason: &InputReason) -> Wording {
             ("Objects without `apiVersion` or `kind`", "add both keys, spelt exactly so")
         }
         InputReason::WrongType { api_version, kind } => (
-            &format!("Objects that look like a {kind}, but have another `apiVersion` or `kind`"),
+            &format!(
+                "Objects that look like {} {kind}, but have another `apiVersion` or `kind`",
+                if kind.starts_with('A') { "an" } else { "a" }
+            ),
             &format!("write `apiVersion: {api_version}` and `kind: {kind}`"),
         ),
         InputReason::ObjectsOutsideList => (

@@ -85,7 +85,11 @@ pub fn in_summary(notes: &Notes) -> impl Iterator<Item = String> {
 /// The other notes, and then the guesses.
 pub fn sentences(notes: &Notes) -> Vec<String> {
     let plain = notes.iter().filter(|(note, _)| !is_in_summary(note));
-    let plain = plain.map(|(note, names)| match stem(note) {
+    let scoped = |note| match notes.only_in(note) {
+        Some(environments) => format!("In {}: {}", words::list(environments), stem(note)),
+        None => stem(note),
+    };
+    let plain = plain.map(|(note, names)| match scoped(note) {
         stem if !names.is_empty() => format!("{stem}: {}.", words::list(names)),
         stem if stem.ends_with('?') => stem,
         stem => stem + ".",
@@ -111,9 +115,15 @@ pub fn coverage(notes: &Notes) -> Option<String> {
     Some(text)
 }
 
+/// A paragraph for each reason.
+pub fn not_checked<'a>(
+    entries: impl Iterator<Item = &'a Unchecked>,
+) -> impl Iterator<Item = String> {
+    by_reason(entries).into_iter().map(|group| format!("Not checked. {}", group.with_help()))
+}
+
 /// For formats that have no place of its own for what was not checked.
 pub fn with_unchecked(notes: &Notes) -> Vec<String> {
-    let groups = by_reason(notes.unchecked());
-    let unchecked = groups.iter().map(|group| format!("Not checked. {}", group.with_help()));
+    let unchecked = not_checked(notes.unchecked());
     unchecked.chain(sentences(notes)).chain(coverage(notes)).collect()
 }

@@ -47,7 +47,7 @@ pub fn note(note: &ProxmoxNote) -> String {
         NoSizes => return format!("Memory was not checked. To check it, {ADD_SIZES}"),
         NoGuestConfigs => {
             "Disks and devices were not checked. To check them, add a copy of /etc/pve: \
-             `rsync -a --exclude priv root@NODE:/etc/pve/ pve/`"
+             `rsync -a --exclude priv --exclude '*.key' root@NODE:/etc/pve/ pve/`"
         }
         Disarmed => "HA is disarmed in the input. Add `--event arm` to see what it does once armed",
         DiscardedLines => {

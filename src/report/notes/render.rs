@@ -59,9 +59,10 @@ pub fn reason(reason: &RenderReason) -> Wording {
             "Depends on a value that is encrypted or not in the repository",
             "put the values that affect placement into a ConfigMap in the repository",
         ),
-        RenderReason::NotParsed { place } => {
-            (&format!("Not rendered, because {place} is not valid YAML"), "correct it")
-        }
+        RenderReason::NotParsed { place, error, help } => (
+            &format!("Not rendered, because {place} cannot be read ({error})"),
+            help.as_deref().unwrap_or("correct it"),
+        ),
         RenderReason::Failed { place, command } => (
             &format!(
                 "Rendering failed{}",
@@ -80,9 +81,10 @@ pub fn reason(reason: &RenderReason) -> Wording {
             &format!("The rendered object is not valid ({error})"),
             "correct the value or template",
         ),
-        RenderReason::LimitPassed => {
-            ("Not rendered, because it is past a limit on time, size or depth", PIPE_IT)
+        RenderReason::LimitPassed { limit } => {
+            (&format!("Not rendered, because it is past the limit of {limit}"), PIPE_IT)
         }
+        RenderReason::Stopped => ("Rendering was stopped", "run the command again"),
     };
     Wording { reason: reason.into(), help: help.into() }
 }

@@ -25,7 +25,7 @@ pub fn size(size: &Size, sources: &Sources, notes: &Notes, look: Look) -> String
     }
     wording::sentences(size).iter().for_each(|sentence| page.paragraph("  ", sentence));
     if let Some((count, shortfall)) = &size.shortfall {
-        let heading = format!("What binds, and what breaks with {}", wording::nodes(size, *count));
+        let heading = format!("What breaks with {}, and why", wording::nodes(size, *count));
         page.heading(Tone::Plain, &heading);
         match shortfall {
             Shortfall::DropsRule(cause) => draw_cause(&mut page, cause, sources),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{near_miss, templates};
 use crate::platform::Reader;
-use crate::source::{self, Found, Result, SourceFile, Text};
+use crate::source::{self, Found, InputError, Result, SourceFile, Text};
 
 const STRUCTURED: [&str; 3] = ["yaml", "yml", "json"];
 /// In a folder, only these and files without an extension are opened: a README that quotes a
@@ -56,10 +56,14 @@ pub enum ParseFailure {
 pub fn judge_parse_failure(
     found: &Found,
     file: &SourceFile,
+    error: &InputError,
     readers: &[Box<dyn Reader>],
 ) -> ParseFailure {
     let is_marked = is_meant_for_us(found, file, readers);
     match templates::has_template_marks(file.text()) {
+        true if (found.named || is_marked) && templates::is_stray_character(file, error) => {
+            ParseFailure::Error
+        }
         true if found.named => ParseFailure::NamedTemplate,
         true if is_marked && near_miss::may_bear_on_placement(file.text()) => {
             ParseFailure::Template

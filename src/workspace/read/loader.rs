@@ -123,7 +123,7 @@ impl<'a> Loader<'a> {
         }
         if let Some(error) = outcome.syntax_error.take() {
             outcome.context.holds_secrets |= file.text().contains("\"terraform_version\"");
-            match file::judge_parse_failure(found, file, &self.readers) {
+            match file::judge_parse_failure(found, file, &error, &self.readers) {
                 ParseFailure::Error => self.errors.push(error),
                 ParseFailure::NamedTemplate => {
                     self.errors.push(error.help(templates::RENDER_FIRST))

@@ -4,26 +4,10 @@ use crate::finding::InputReason;
 use crate::meta::TypeMeta;
 use crate::source::{self, Document, Node, Result, Span};
 use crate::words;
-use crate::workspace::kinds::{Known, is_built_in, known};
+use crate::workspace::kinds::{self, Known, is_built_in, is_near, is_near_group, known};
 
 /// All other kinds of the groups `apps` and `policy`.
 const PASSED_OVER: [&str; 3] = ["ControllerRevision", "Eviction", "PodSecurityPolicy"];
-
-fn is_near(typed: &str, meant: &str) -> bool {
-    let tolerance = if meant.len() > 5 { 2 } else { 1 };
-    typed.len().abs_diff(meant.len()) <= 3 * tolerance
-        && strsim::osa_distance(&typed.to_lowercase(), &meant.to_lowercase()) <= tolerance
-}
-
-/// `policy.k8s.io` for `policy`, or `flagger.io` for `flagger.app`; not `apps.kruise.io` for `apps`.
-fn is_near_group(typed: &str, meant: &str) -> bool {
-    let stem = |group: &str| {
-        let without_ending =
-            group.strip_suffix(".k8s.io").or(group.rsplit_once('.').map(|it| it.0));
-        without_ending.unwrap_or(group).to_owned()
-    };
-    is_near(&stem(typed), &stem(meant))
-}
 
 /// An error where the API server would surely refuse the object, and a reason where that is likely.
 pub fn find(root: &Node) -> Result<Option<InputReason>> {
@@ -36,6 +20,9 @@ pub fn find(root: &Node) -> Result<Option<InputReason>> {
     }
     if (group, kind) == ("template.openshift.io", "Template") || (group, kind) == ("", "Template") {
         return Ok(holds_objects(root.get("objects")).then_some(InputReason::OpenShiftTemplate));
+    }
+    if let Some(meant) = kinds::misspelt_deployer(group, kind) {
+        return Ok(root.get("spec").map(|_| wrong_type(meant)));
     }
     let is_known_group = known().any(|it| it.group == group);
     if let Some(meant) = known().find(|it| it.kind == kind) {
@@ -77,6 +64,8 @@ fn without_type(root: &Node) -> Option<InputReason> {
         let entry = root.entries().ok()?.iter().find(|entry| is_near(entry.key(), key));
         entry?.as_str()
     };
+    // A kustomization of Kustomize's own needs no type, and has no `spec`.
+    let known = || known().chain(kinds::deployers().filter(|_| root.get("spec").is_some()));
     let is_ours = match (value("kind"), value("apiVersion")) {
         (Some(kind), _) => known().any(|it| is_near(kind, it.kind)),
         (None, Some(version)) => {

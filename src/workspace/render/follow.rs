@@ -47,18 +47,22 @@ pub fn follow(context: &Context, first: Deployed, sources: &Objects) -> Vec<Depl
         };
         let Some(next) = pending.iter().map(|(object, _)| turn(object)).min() else { break };
         let due: Vec<_> = pending.extract_if(.., |(object, _)| turn(object) == next).collect();
-        let is_too_much = round > MOST_ROUNDS || seen.len() > MOST_FOLLOWED;
+        let limits = [
+            (round + 1, MOST_ROUNDS, "levels of Flux and Argo CD objects"),
+            (seen.len(), MOST_FOLLOWED, "Flux and Argo CD objects from one root"),
+        ];
+        let passed = limits.into_iter().find(|(count, most, _)| count > most);
         fresh = (due.into_par_iter())
-            .map(|(object, destination)| match is_too_much {
-                true => {
-                    let unchecked = vec![(object.id(), RenderReason::LimitPassed)];
+            .map(|(object, destination)| match passed {
+                Some((_, most, what)) => {
+                    let unchecked = vec![(object.id(), RenderReason::past_limit(most, what))];
                     Deployed {
                         destination,
                         objects: Vec::new(),
                         record: Record { unchecked, ..Record::default() },
                     }
                 }
-                false => deploy(context, &known, &object, destination),
+                None => deploy(context, &known, &object, destination),
             })
             .collect();
     }

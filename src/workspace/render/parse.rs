@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::object::{UNKNOWN, is_encrypted};
 use super::tree::{Data, File, Place, Tree};
-use crate::source::{self, Node, Sources, Value};
+use crate::source::{self, InputError, Node, Sources, Value};
 
 impl Tree {
-    /// The documents of a file, or the line on which it does not parse.
-    pub fn parse_file(file: &Arc<File>) -> Result<Vec<Tree>, usize> {
+    /// The documents of a file, or the line on which it does not parse and why.
+    pub fn parse_file(file: &Arc<File>) -> Result<Vec<Tree>, (usize, InputError)> {
         let place = |range| Some(Place { range: Some(range), ..Place::whole(file) });
         Ok(parse(&file.text, &place)?.into_iter().map(|(tree, _)| tree).collect())
     }
@@ -53,7 +53,7 @@ impl Tree {
 
 type Placer<'a> = &'a dyn Fn(Range<usize>) -> Option<Place>;
 
-fn parse(text: &str, place: Placer) -> Result<Vec<(Tree, Range<usize>)>, usize> {
+fn parse(text: &str, place: Placer) -> Result<Vec<(Tree, Range<usize>)>, (usize, InputError)> {
     let mut sources = Sources::default();
     let id = sources.add(String::new(), PathBuf::new(), text.as_bytes().to_vec().into());
     let mut documents = Vec::new();
@@ -64,7 +64,7 @@ fn parse(text: &str, place: Placer) -> Result<Vec<(Tree, Range<usize>)>, usize> 
         }
         Ok(())
     });
-    parsed.map_err(|error| error.span.map_or(1, |span| sources.position(span).line))?;
+    parsed.map_err(|error| (error.span.map_or(1, |span| sources.position(span).line), error))?;
     Ok(documents)
 }
 

@@ -75,8 +75,9 @@ pub fn render(
             environments: &mut environments,
             record,
             started,
+            has_failed: false,
         };
-        renderer.render_all(&own_files);
+        renderer.render_all(&own_files, notes);
         tools.check()?;
         let own: BTreeSet<_> = own_files.iter().collect();
         files.retain(|found| {
@@ -109,23 +110,40 @@ struct Renderer<'a> {
     record: Record,
     /// The roots among it.
     started: BTreeSet<PathBuf>,
+    /// Whether some of it, which is in this repository, could not be rendered.
+    has_failed: bool,
 }
 
 impl Renderer<'_> {
     /// Whatever may deploy a root comes before it.
-    fn render_all(&mut self, files: &[PathBuf]) {
+    fn render_all(&mut self, files: &[PathBuf], notes: &mut Notes) {
         let [first, second] = self.survey.deploying_roots();
         self.render_roots(first);
         self.render_roots(second);
         self.render_roots(self.survey.kustomize_roots());
         self.render_roots(self.survey.kustomizations_without_top());
         self.render_roots(self.plain_releases(files).into_iter().collect());
-        self.render_roots(self.survey.chart_roots());
+        self.render_roots(self.undeployed_charts(notes));
+    }
+
+    /// Where something deploys a chart with values of its own, the defaults would mislead.
+    fn undeployed_charts(&self, notes: &mut Notes) -> Vec<Root> {
+        let (repository, mut roots) = (self.context.repository, self.survey.chart_roots());
+        roots.retain(|root| self.is_due(root));
+        let unfollowed = self.survey.unfollowed(self.has_failed);
+        let named = roots
+            .extract_if(.., |root| unfollowed.names(&root.path, repository.relative(&root.path)));
+        notes.about(InputNote::ChartValuesUnknown, named.map(|root| repository.name(&root.path)));
+        roots
+    }
+
+    fn is_due(&self, root: &Root) -> bool {
+        let is_started = root.path.is_dir() && self.started.contains(&root.path);
+        !root.is_reached_in(&self.record) && !is_started
     }
 
     fn render_roots(&mut self, mut roots: Vec<Root>) {
-        let is_started = |root: &Root| root.path.is_dir() && self.started.contains(&root.path);
-        roots.retain(|root| !root.is_reached_in(&self.record) && !is_started(root));
+        roots.retain(|root| self.is_due(root));
         let (context, sources) = (&self.context, &self.survey.sources);
         let render = |root: &Root| {
             let (mut deployed, mut record) =
@@ -140,6 +158,8 @@ impl Renderer<'_> {
             if others.any(|(_, record)| root.is_reached_in(record)) {
                 records[index] = Record::default();
             } else {
+                let mut unchecked = deployed.iter().flat_map(|it| &it.record.unchecked);
+                self.has_failed |= unchecked.any(|(_, reason)| !reason.is_elsewhere());
                 self.environments.add(root, deployed, self.settings.namespace);
             }
         }

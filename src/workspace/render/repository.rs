@@ -9,7 +9,7 @@ use super::tools::Content;
 use super::tree::{File, Tree};
 use crate::edit::EditedFiles;
 use crate::finding::RenderReason;
-use crate::source::{self, Excluded};
+use crate::source::{self, Excluded, InputError};
 
 pub type Rendering<T> = Result<T, RenderReason>;
 
@@ -145,8 +145,11 @@ impl Repository {
     pub fn documents(&self, real_path: &Path) -> Rendering<Arc<[Tree]>> {
         remembered(&self.documents, real_path, || {
             let file = self.file(real_path).ok_or(RenderReason::MissingPath)?;
-            let not_parsed =
-                |line| RenderReason::NotParsed { place: format!("{}:{line}", file.name) };
+            let not_parsed = |(line, InputError { message, help, .. })| RenderReason::NotParsed {
+                place: format!("{}:{line}", file.name),
+                error: message,
+                help,
+            };
             Tree::parse_file(&file).map(Arc::from).map_err(not_parsed)
         })
     }

@@ -80,7 +80,7 @@ impl Tools {
     /// Ends the command with this error. The reason that is returned is never shown.
     pub fn stop(&self, error: InputError) -> RenderReason {
         self.fatal.get_or_init(|| error);
-        RenderReason::LimitPassed
+        RenderReason::Stopped
     }
 
     /// With the user's whole environment. Kustomize's ends in `build`.
@@ -130,11 +130,11 @@ impl Tools {
         let size = |path: &PathBuf| path.metadata().map_or(0, |file| file.len());
         let copied =
             job.files.values().map(|it| if let Content::Copy(path) = it { size(path) } else { 0 });
-        if guard.is_interrupted()
-            || self.fatal.get().is_some()
-            || copied.sum::<u64>() > MOST_COPIED_BYTES
-        {
-            return Err(JobError::Other(RenderReason::LimitPassed));
+        if guard.is_interrupted() || self.fatal.get().is_some() {
+            return Err(JobError::Other(RenderReason::Stopped));
+        }
+        if copied.sum::<u64>() > MOST_COPIED_BYTES {
+            return Err(past_limit(MOST_COPIED_BYTES >> 20, "MiB of files"));
         }
         let mut command = self.command(job.tool).map_err(JobError::Other)?;
         let folder = write_files(&job.files).map_err(|error| self.job_error(error.into()))?;
@@ -152,9 +152,15 @@ impl Tools {
                 let message = format!("cannot run Helm or Kustomize: {}", source::cause_of(&error));
                 JobError::Other(self.stop(InputError::new(message)))
             }
-            _ => JobError::Other(RenderReason::LimitPassed),
+            RunError::TimedOut => past_limit(LIMITS.time.as_secs(), "seconds"),
+            RunError::TooMuchOutput => past_limit(LIMITS.output_bytes >> 20, "MiB of output"),
+            RunError::Interrupted => JobError::Other(RenderReason::Stopped),
         }
     }
+}
+
+fn past_limit(most: u64, what: &str) -> JobError {
+    JobError::Other(RenderReason::past_limit(most, &format!("{what} for one run of a program")))
 }
 
 /// The folder is readable by its owner alone, since values may be secret.

@@ -8,6 +8,7 @@ mod flux_objects;
 #[cfg(unix)]
 mod guards;
 mod layouts;
+mod unreadable;
 
 use crate::run::{Ran, Scratch};
 

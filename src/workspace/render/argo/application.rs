@@ -156,7 +156,12 @@ impl Source<'_> {
             }
             (_, text) => {
                 let place = format!("the `values` of {}", self.application.id());
-                let parsed = text.parse_embedded().ok_or(RenderReason::NotParsed { place })?;
+                let error = "not valid YAML".to_owned();
+                let parsed = text.parse_embedded().ok_or(RenderReason::NotParsed {
+                    place,
+                    error,
+                    help: None,
+                })?;
                 parsed.iter().for_each(|it| helm::merge(&mut values, it));
             }
         }

@@ -80,7 +80,10 @@ impl Maker<'_> {
                             .map(|inner| inner.into_iter().chain(outer.clone()).collect()),
                     );
                     if all.len() > MOST_APPLICATIONS {
-                        return Err(RenderReason::LimitPassed);
+                        return Err(RenderReason::past_limit(
+                            MOST_APPLICATIONS,
+                            "Applications from one matrix",
+                        ));
                     }
                 }
                 all

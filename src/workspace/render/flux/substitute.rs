@@ -62,7 +62,8 @@ impl Variables {
             }
             _ => {}
         });
-        if bytes_left == 0 { Err(RenderReason::LimitPassed) } else { Ok(()) }
+        let what = "MiB that Flux's variables add to one object";
+        if bytes_left == 0 { Err(RenderReason::past_limit(MOST_BYTES >> 20, what)) } else { Ok(()) }
     }
 
     fn expand(&self, mut text: &str, depth: usize, bytes_left: &mut usize) -> String {

@@ -114,8 +114,11 @@ impl ChartCopy {
 
     fn copy(&mut self, context: &Context, chart: &Path, from: &Path, to: &Path) -> Rendering<()> {
         self.visited += 1;
-        if self.visited > MOST_FILES || to.iter().count() > MOST_DEPTH {
-            return Err(RenderReason::LimitPassed);
+        if self.visited > MOST_FILES {
+            return Err(RenderReason::past_limit(MOST_FILES, "files in one chart"));
+        }
+        if to.iter().count() > MOST_DEPTH {
+            return Err(RenderReason::past_limit(MOST_DEPTH, "levels of folders in one chart"));
         }
         let Ok(from) = from.canonicalize() else { return Ok(()) };
         let repository = context.repository;

@@ -30,7 +30,17 @@ const PLACEMENT_WORDS: [&str; 14] = [
 /// The documents of a values file, merged as Helm 4 does.
 pub fn read(repository: &Repository, file: &Path) -> Rendering<Tree> {
     let mut values = Tree::default();
-    repository.documents(file)?.iter().for_each(|it| merge(&mut values, it));
+    for document in repository.documents(file)?.iter() {
+        // Helm refuses it too.
+        if !matches!(document.data, Data::Map(_) | Data::Null) {
+            return Err(RenderReason::NotParsed {
+                place: repository.name(file),
+                error: "it is not a mapping of keys to values".into(),
+                help: Some("write `key: value`, with a normal space after the colon".into()),
+            });
+        }
+        merge(&mut values, document);
+    }
     readable(values)
 }
 
@@ -65,7 +75,7 @@ pub fn merge(values: &mut Tree, stronger: &Tree) {
 pub fn assign(values: &mut Tree, path: &str, value: Tree) -> Rendering<()> {
     let (mut target, path) = (values, path.replace("\\.", "\0"));
     if path.split(['.', '[']).count() > MOST {
-        return Err(RenderReason::LimitPassed);
+        return Err(RenderReason::past_limit(MOST, "steps in the name of a Helm parameter"));
     }
     for step in path.split('.') {
         let mut parts = step.split('[');
@@ -73,7 +83,8 @@ pub fn assign(values: &mut Tree, path: &str, value: Tree) -> Rendering<()> {
         for index in parts {
             let index =
                 index.trim_end_matches(']').parse::<usize>().ok().filter(|index| *index < MOST);
-            let (index, items) = (index.ok_or(RenderReason::LimitPassed)?, target.list());
+            let too_long = || RenderReason::past_limit(MOST, "list items for a Helm parameter");
+            let (index, items) = (index.ok_or_else(too_long)?, target.list());
             items.resize(items.len().max(index + 1), Tree::default());
             target = &mut items[index];
         }

@@ -81,8 +81,11 @@ impl<'a> Copy<'a> {
         written: Tree,
         mut objects: Vec<Tree>,
     ) -> Rendering<()> {
-        if self.files.len() > MOST_FILES || self.depth > MOST_DEPTH {
-            return Err(RenderReason::LimitPassed);
+        if self.files.len() > MOST_FILES {
+            return Err(RenderReason::past_limit(MOST_FILES, "files in one kustomization"));
+        }
+        if self.depth > MOST_DEPTH {
+            return Err(RenderReason::past_limit(MOST_DEPTH, "levels of kustomizations"));
         }
         self.visited.insert(folder.to_owned());
         self.record.used.insert(folder.to_owned());

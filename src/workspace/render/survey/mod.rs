@@ -1,6 +1,7 @@
 //! Finds the roots among the files, without running anything.
 
 mod deploying;
+mod unfollowed;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
