@@ -143,25 +143,25 @@ impl<'a> Draft<'a> {
     fn object_path(&self, offset: usize) -> Result<Vec<Step>, Refusal> {
         let root = layout::scan(self.original.text()).ok_or(Refusal::Unsupported)?;
         let offset = offset.saturating_sub(self.original.range.start);
-        if offset > root.range.end {
-            // The layout ends early at syntax that it misreads.
-            return Err(Refusal::Unsupported);
-        }
         let (mut path, mut node): (Vec<Step>, &Layout) = (Vec::new(), &root);
-        while let Some((place, member)) =
-            node.members.iter().find_position(|it| (it.start..=it.end()).contains(&offset))
-        {
-            let kind = meaning::get(&self.data, &path).and_then(|data| data["kind"].as_str());
-            path.push(match member.key {
-                None => Step::Index(place),
-                _ if member.has_key("items") && kind.is_some_and(|it| it.ends_with("List")) => {
-                    Step::Key("items".to_owned())
-                }
-                _ => break,
-            });
+        let is_list = |data: &Data| {
+            data["kind"].as_str().is_some_and(|it| it.ends_with("List")) && data["items"].is_array()
+        };
+        // The layout may misread rare syntax, and then it disagrees with the data.
+        let mut agrees = offset <= root.range.end;
+        while let Some(data) = meaning::get(&self.data, &path).filter(|_| agrees) {
+            let length = data.as_array().map(Vec::len);
+            if length.is_none() && !is_list(data) {
+                return Ok(path);
+            }
+            let mut members = node.members.iter();
+            let found = members.find_position(|it| (it.start..=it.end()).contains(&offset));
+            let Some((place, member)) = found else { break };
+            agrees = length.map_or(member.has_key("items"), |it| it == node.members.len());
+            path.push(length.map_or(Step::Key("items".to_owned()), |_| Step::Index(place)));
             node = &member.value;
         }
-        Ok(path)
+        Err(Refusal::Unsupported)
     }
 
     fn writer(&self) -> Result<Writer<'_>, Refusal> {

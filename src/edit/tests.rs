@@ -135,6 +135,16 @@ fn sections_keep_their_other_lines() {
 }
 
 #[test]
+fn an_edit_of_an_item_never_goes_to_its_list() {
+    // The alias makes the list one text, and the layout misreads an anchor in place of a key.
+    let text = "&k: v\nitems:\n- b: &b 1\n- n1: web\n  a: 1\n  e: *b\nkind: List\n";
+    assert_eq!(edited(text, |web| vec![web.remove("a")]), Err(Refusal::Unsupported));
+    assert_eq!(edited(text, |web| vec![web.set("a", 2)]), Err(Refusal::Unsupported));
+    let plain = text.replace("&k", "k");
+    assert_edit(&plain, |web| web.set("a", 2), &plain.replace("a: 1", "a: 2"));
+}
+
+#[test]
 fn an_object_is_read_again_with_the_spans_of_its_file() {
     for (text, keeps_spans) in [
         ("kind: PodList\nitems:\n- a: 0\n- a: 1\n  n1: web\n", true),
