@@ -208,6 +208,11 @@ mod tests {
     }
 
     #[test]
+    fn a_stray_comma_does_not_make_all_a_name() {
+        assert_eq!("fail all,".parse(), Ok(Event::Fail(NodeSelection::All)));
+    }
+
+    #[test]
     fn a_mistake_gets_the_right_form() {
         let help = |text: &str| text.parse::<Event>().unwrap_err().help.unwrap();
         assert_eq!(help("fial a"), "did you mean `fail`?");

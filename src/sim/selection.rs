@@ -20,15 +20,15 @@ pub enum NodeSelection {
 
 impl NodeSelection {
     pub(super) fn parse(text: &str) -> Option<Self> {
-        if text == "all" {
-            return Some(NodeSelection::All);
-        }
         if let Some((key, value)) = text.split_once('=') {
             let (key, value) = (key.trim().to_owned(), value.trim().to_owned());
             return (!key.is_empty()).then_some(NodeSelection::Labelled { key, value });
         }
         let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
         let names = names.unique().map(str::to_owned).collect_vec();
+        if names == ["all"] {
+            return Some(NodeSelection::All);
+        }
         let is_list = !names.is_empty() && !names.iter().any(|n| n.contains(char::is_whitespace));
         is_list.then_some(NodeSelection::Named(names))
     }
