@@ -156,7 +156,7 @@ impl<'a> Analysis<'a> {
         pair.is_some_and(|pair| !controllers::is_rolled_out(&self.settled, pair.target))
     }
 
-    /// Lends out a copy of the settled cluster, and undoes what `look` does to it. Calls do not nest.
+    /// Gives `look` a copy of the settled cluster, and undoes what it does. Calls do not nest.
     pub fn what_if<R>(&self, look: impl FnOnce(&mut Cluster) -> R) -> R {
         let cluster = &mut *self.scratch.get_or_init(|| self.settled.clone().into()).borrow_mut();
         let before = cluster.checkpoint();

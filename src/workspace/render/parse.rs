@@ -9,8 +9,8 @@ use super::tree::{Data, File, Place, Tree};
 use crate::source::{self, InputError, Node, Sources, Value};
 
 impl Tree {
-    /// The documents of a file, or the line on which it does not parse and why.
-    pub fn parse_file(file: &Arc<File>) -> Result<Vec<Tree>, (usize, InputError)> {
+    /// The documents of a file.
+    pub fn parse_file(file: &Arc<File>) -> Result<Vec<Tree>, SyntaxError> {
         let place = |range| Some(Place { range: Some(range), ..Place::whole(file) });
         Ok(parse(&file.text, &place)?.into_iter().map(|(tree, _)| tree).collect())
     }
@@ -53,7 +53,10 @@ impl Tree {
 
 type Placer<'a> = &'a dyn Fn(Range<usize>) -> Option<Place>;
 
-fn parse(text: &str, place: Placer) -> Result<Vec<(Tree, Range<usize>)>, (usize, InputError)> {
+/// The line on which a text does not parse, and why.
+type SyntaxError = (usize, InputError);
+
+fn parse(text: &str, place: Placer) -> Result<Vec<(Tree, Range<usize>)>, SyntaxError> {
     let mut sources = Sources::default();
     let id = sources.add(String::new(), PathBuf::new(), text.as_bytes().to_vec().into());
     let mut documents = Vec::new();
